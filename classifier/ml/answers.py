@@ -1,0 +1,21 @@
+"""A model's answers for n texts and K labels."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+EMPTY = "empty"
+LANGUAGE = "language"  # written in a script that the model did not learn from
+UNKNOWN = "unknown"  # too few of its words are known
+
+
+@dataclass(frozen=True)
+class Answers:
+    probabilities: NDArray[Any]  # [n, K] float
+    chosen: NDArray[Any]  # [n, K] bool; an empty text has none
+    confidence: NDArray[Any]  # [n] the chance that the whole chosen set is right
+    doubts: NDArray[Any]  # [n] "", or the reason why the answer can never be sure
+
+    def __len__(self) -> int:
+        return len(self.confidence)

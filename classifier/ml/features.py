@@ -1,0 +1,141 @@
+"""Texts as hashed features: units (words, Han characters, marks), their pairs and stems."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from classifier.ml import text_kernels
+from classifier.ml.characters import SIGN, character_table, code_points
+from classifier.ml.protocol import Array, Settings
+from classifier.ml.text_kernels import HASH, KIND, SINGLE
+from classifier.ml.threads import in_threads
+
+_BATCH_CHARACTERS = 100_000  # so that a batch's arrays stay in the processor's cache
+
+
+class Units(NamedTuple):
+    rows: Array  # [units, 5]: see `text_kernels`
+    ends: Array  # [n + 1]: text i has rows ends[i] to ends[i + 1]
+
+
+class Counts(NamedTuple):
+    """The rows of a sparse matrix: text i has the entries from starts[i] to starts[i + 1]."""
+
+    starts: Array  # [n + 1] int64
+    keys: Array  # int32, below KEY_COUNT
+    values: Array  # float32: 1 + log count
+
+
+class Featuriser:
+    """Finds features, less those of the muted words and stop words.
+
+    With no segmenter, a Chinese word is removed wherever its characters stand together. A stop
+    word of one character would tear longer words apart, so it only loses its own feature.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        stop_words = settings.stop_words or ()
+        signs = [word for word in stop_words if _is_one_sign(word)]
+        self._silent_keys = _keys(split_units(signs))[:, SINGLE] if signs else None
+        self._phrases = _phrases(
+            {*settings.muted_words, *stop_words}.difference(
+                set(signs).difference(settings.muted_words)
+            )
+        )
+
+    def keys(self, texts: Sequence[str]) -> tuple[Units, Array]:
+        """The units that are left, and the keys of the features that end at each."""
+        units = split_units(texts)
+        if self._phrases:
+            units = _without(units, self._phrases)
+        keys = _keys(units)
+        if self._silent_keys is not None:
+            keys[np.isin(keys[:, SINGLE], self._silent_keys, kind="table"), SINGLE] = 0
+        return units, keys
+
+    def count_batch(self, texts: Sequence[str]) -> Counts:
+        (_, ends), keys = self.keys(texts)
+        longest = int((ends[1:] - ends[:-1]).max(initial=0)) * keys.shape[1]
+        slots = np.full(2 << longest.bit_length(), -1, np.int32)
+        starts = np.zeros(len(ends), np.int64)
+        found, values = np.empty(keys.size, np.int32), np.empty(keys.size, np.float32)
+        text_kernels.count_keys(keys, ends, slots, starts, found, values)
+        return Counts(starts, found[: starts[-1]].copy(), values[: starts[-1]].copy())
+
+    def count(self, texts: Sequence[str]) -> Counts:
+        """Any number of texts, on all cores."""
+        starts, keys, values = zip(*in_threads(self.count_batch, batches(texts)), strict=True)
+        lengths = np.concatenate([[0], *map(np.diff, starts)])
+        return Counts(lengths.cumsum(), np.concatenate(keys), np.concatenate(values))
+
+
+def batches(texts: Sequence[str]) -> list[Sequence[str]]:
+    """The texts in order, in at least one batch."""
+    if len(texts) < 2:
+        return [texts]
+    batch_of = (np.fromiter(map(len, texts), np.int64, len(texts)) + 1).cumsum()
+    cuts = [0, *(np.flatnonzero(np.diff(batch_of // _BATCH_CHARACTERS)) + 1).tolist(), len(texts)]
+    return [texts[start:stop] for start, stop in pairwise(cuts)]
+
+
+def split_units(texts: Sequence[str]) -> Units:
+    codes, bounds = code_points(texts)
+    rows, ends = np.empty((len(codes), 5), np.uint32), np.zeros(len(bounds), np.int64)
+    text_kernels.split_units(codes, bounds, character_table(), rows, ends)
+    return Units(rows[: ends[-1]], ends)
+
+
+def _keys(units: Units) -> Array:
+    keys = np.empty((len(units.rows), 3), np.int32)
+    text_kernels.hash_features(*units, keys)
+    return keys
+
+
+def _is_one_sign(word: str) -> bool:
+    return len(word) == 1 and split_units([word]).rows[:, KIND].tolist() == [SIGN]
+
+
+def _extend(prefixes: Array, hashes: Array) -> Array:
+    return prefixes * np.uint64(0x9E3779B97F4A7C15) + hashes
+
+
+def _phrases(words: Iterable[str]) -> list[tuple[Array, Array]]:
+    """For 1, 2, 3… units: the hashes of the words' beginnings, and of the words that end there."""
+    listed = list(words)
+    if not listed:
+        return []
+    rows, ends = split_units(listed)
+    places, stops = ends[:-1], ends[1:]
+    prefixes = np.zeros(len(places), np.uint64)
+    levels = []
+    while (going := places < stops).any():
+        places, stops = places[going] + 1, stops[going]
+        prefixes = _extend(prefixes[going], rows[places - 1, HASH])
+        levels.append((np.unique(prefixes), np.unique(prefixes[places == stops])))
+    return levels
+
+
+def _without(units: Units, phrases: list[tuple[Array, Array]]) -> Units:
+    rows, ends = units
+    maybe_first = np.zeros(1 << 16, bool)
+    maybe_first[phrases[0][0].astype(np.uint16)] = True
+    firsts = np.flatnonzero(maybe_first[rows[:, HASH].astype(np.uint16)])
+    limits = ends[np.searchsorted(ends, firsts, side="right")]
+    prefixes = np.zeros(len(firsts), np.uint64)
+    kept = np.ones(len(rows), bool)
+    for offset, (beginnings, whole) in enumerate(phrases):
+        if not len(firsts):
+            break
+        prefixes = _extend(prefixes, rows[firsts + offset, HASH])
+        kept[firsts[_among(prefixes, whole), None] + np.arange(offset + 1)] = False
+        going = _among(prefixes, beginnings) & (firsts + offset + 1 < limits)
+        firsts, limits, prefixes = firsts[going], limits[going], prefixes[going]
+    return Units(rows[kept], np.concatenate([[0], kept.cumsum()])[ends])
+
+
+def _among(values: Array, ordered: Array) -> Array:
+    if not len(ordered):
+        return np.zeros(len(values), bool)
+    return ordered.take(np.searchsorted(ordered, values), mode="clip") == values

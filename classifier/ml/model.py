@@ -1,0 +1,212 @@
+"""`TextClassifier`, the library's one public class."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from classifier.errors import UserError, gettext_noop
+from classifier.ml import inputs, model_file
+from classifier.ml.answers import Answers
+from classifier.ml.calibration import Calibration
+from classifier.ml.decisions import decide
+from classifier.ml.doubts import Familiarity
+from classifier.ml.estimator import Estimator
+from classifier.ml.model_file import PathOrFile, prefixed, require
+from classifier.ml.protocol import Array, Lesson, Passage, Progress, Reading, Recipe, Settings
+from classifier.ml.recipes import make_recipe
+from classifier.ml.words import Splitter
+
+
+@dataclass(frozen=True)
+class _Fit:
+    """All that fitting made. It is replaced whole, so a cancelled fit changes nothing."""
+
+    name: str
+    settings: Settings
+    recipe: Recipe
+    calibration: Calibration
+    familiarity: Familiarity
+
+    def answer(
+        self, texts: list[str], reading: Reading, targets: Sequence[int] | None = None
+    ) -> Answers:
+        doubts = self.familiarity.doubts(texts, reading)
+        return decide(reading.scores, doubts, self.calibration, targets)
+
+
+class TextClassifier(Estimator):
+    """Learns labels from texts, and answers with calibrated probabilities.
+
+    `top_words` and `k` are for the Bayes recipes. `stop_words` and `muted_words` are ignored
+    in every text, and `dictionary` holds lines of a jieba user dictionary.
+    """
+
+    classes_: Array
+    multi_label_: bool
+    _fit: _Fit | None = None
+
+    def fit(
+        self,
+        texts: Iterable[str],
+        labels: Iterable[Any],
+        untagged: Iterable[str] | None = None,
+        label_hints: Mapping[Any, str] | None = None,
+        *,
+        groups: Iterable[int] | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """`labels` has a label for each text, or a list of labels for each.
+
+        Texts that share a number in `groups` stay in one fold. `progress(share)` is called
+        between steps, and may raise to cancel.
+        """
+        settings = self._checked_settings()
+        recipe = make_recipe(self.recipe, settings)
+        texts = inputs.text_list(texts)
+        labels, several = inputs.label_sets(labels, len(texts))
+        classes = inputs.distinct_labels(labels, several)
+        truth = inputs.truth_table(labels, several, classes)
+        lesson = Lesson(
+            texts=texts,
+            truth=truth,
+            multi_label=several,
+            folds=inputs.assign_folds(truth, groups, settings.seed),
+            names=_names(classes),
+            hints=inputs.text_list((label_hints or {}).get(label, "") for label in classes),
+            untagged=[] if untagged is None else inputs.text_list(untagged),
+            progress=progress or _ignore,
+        )
+        lesson.progress(0.0)
+        rows, reading = recipe.fit(lesson)
+        calibration = Calibration.learn(reading.scores, truth[rows], several)
+        familiarity = Familiarity.learn(texts, reading)
+        lesson.progress(1.0)
+        return self._adopt(classes, _Fit(self.recipe, settings, recipe, calibration, familiarity))
+
+    def answer(self, texts: Iterable[str], targets: Sequence[int] | None = None) -> Answers:
+        """`targets` gives, for each class, the column that it counts for, or -1 to drop it."""
+        texts = inputs.text_list(texts)
+        return self._fitted.answer(texts, self._fitted.recipe.read(texts), targets)
+
+    def predict(self, texts: Iterable[str]) -> Any:
+        """An array with a label for each text, or a list of lists, likeliest label first."""
+        answers = self.answer(texts)
+        if not self.multi_label_:
+            return self.classes_[answers.probabilities.argmax(1)]
+        rows, columns = np.nonzero(answers.chosen)
+        order = np.argsort(-answers.probabilities[rows, columns], kind="stable")
+        predicted: list[list[Any]] = [[] for _ in range(len(answers))]
+        labels = self.classes_[columns[order]].tolist()
+        for row, label in zip(rows[order].tolist(), labels, strict=True):
+            predicted[row].append(label)
+        return predicted
+
+    def predict_proba(self, texts: Iterable[str]) -> Array:
+        """[n, K], in the order of `classes_`."""
+        return self.answer(texts).probabilities
+
+    def decision_function(self, texts: Iterable[str]) -> Array:
+        """[n, K]: the recipe's scores before calibration, for two labels too."""
+        return self._fitted.recipe.read(inputs.text_list(texts)).scores
+
+    def score(self, texts: Iterable[str], labels: Iterable[Any]) -> float:
+        """The share of texts whose label, or whole set of labels, is predicted."""
+        predicted = self.predict(texts)
+        labels, several = inputs.label_sets(labels, len(predicted))
+        wanted = (set(item) if several else {item} for item in labels)
+        given = (set(item) if self.multi_label_ else {item} for item in predicted)
+        return float(np.mean([a == b for a, b in zip(wanted, given, strict=True)]))
+
+    def out_of_fold(
+        self,
+        texts: Iterable[str],
+        labels: Iterable[Any],
+        groups: Iterable[int] | None = None,
+        progress: Progress | None = None,
+    ) -> Answers:
+        """Answer each text by a fit, with this model's settings, on the other folds."""
+        fit, texts, classes = self._fitted, inputs.text_list(texts), self.classes_.tolist()
+        if not texts:
+            return self.answer(texts)
+        truth = inputs.truth_table(*inputs.label_sets(labels, len(texts)), classes)
+        folds = inputs.assign_folds(truth, groups, fit.settings.seed)
+        names, hints = _names(classes), [""] * len(classes)
+        lesson = Lesson(
+            texts, truth, self.multi_label_, folds, names, hints, [], progress or _ignore
+        )
+        return fit.answer(texts, fit.recipe.out_of_fold(lesson))
+
+    def explain(self, text: str, label: Any = None) -> list[Passage]:
+        """The words that spoke for and against a label (by default the top one), in order."""
+        recipe, (text,) = self._fitted.recipe, inputs.text_list([text])
+        if label is None:
+            return recipe.explain(text, int(self.predict_proba([text]).argmax()))
+        classes = self.classes_.tolist()
+        if label not in classes:
+            raise UserError(gettext_noop("The model has no label “%(label)s”."), label=label)
+        return recipe.explain(text, classes.index(label))
+
+    def word_weights(self, words: Iterable[str]) -> Array:
+        """[len(words), K]: how much each word speaks for each label."""
+        return self._fitted.recipe.word_weights(inputs.text_list(words))
+
+    @property
+    def splitter(self) -> Splitter | None:
+        """What the recipe splits texts with, if it does. It can be asked before fitting."""
+        if self._fit is None:
+            return make_recipe(self.recipe, self._checked_settings()).splitter
+        return self._fit.recipe.splitter
+
+    def save(self, target: PathOrFile) -> None:
+        fit = self._fitted
+        header = {
+            "recipe": fit.name,
+            "settings": asdict(fit.settings),
+            "labels": self.classes_.tolist(),
+            "multi_label": self.multi_label_,
+        }
+        arrays = {
+            **prefixed("recipe", fit.recipe.parts()),
+            **prefixed("calibration", fit.calibration.parts()),
+            **prefixed("familiarity", fit.familiarity.parts()),
+        }
+        model_file.write_model(target, header, arrays)
+
+    @classmethod
+    def load(cls, source: PathOrFile) -> Self:
+        """Raises `UserError` for a damaged or foreign file."""
+        header, parts = model_file.read_model(source)
+        try:
+            model = cls(header["recipe"], **header["settings"])
+            settings = model._checked_settings()
+            classes, several = header["labels"], header["multi_label"]
+            require(classes == inputs.distinct_labels(classes, False) and type(several) is bool)
+            recipe = make_recipe(model.recipe, settings)
+        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            raise model_file.damaged() from error
+        recipe.restore(parts.under("recipe"), len(classes))
+        calibration = Calibration.restore(parts.under("calibration"), len(classes), several)
+        familiarity = Familiarity.restore(parts.under("familiarity"))
+        return model._adopt(classes, _Fit(model.recipe, settings, recipe, calibration, familiarity))
+
+    def _adopt(self, classes: list[Any], fit: _Fit) -> Self:
+        self.classes_ = np.array(classes, object if isinstance(classes[0], str) else None)
+        self.multi_label_ = fit.calibration.multi_label
+        self._fit = fit
+        return self
+
+    @property
+    def _fitted(self) -> _Fit:
+        if self._fit is None:
+            raise UserError(gettext_noop("The model has not been fitted yet. Call fit first."))
+        return self._fit
+
+
+def _names(classes: list[Any]) -> list[str]:
+    return [label if isinstance(label, str) else "" for label in classes]
+
+
+def _ignore(share: float) -> None:
+    pass

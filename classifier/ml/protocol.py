@@ -1,0 +1,117 @@
+"""What a recipe is given and what it gives back.
+
+A recipe turns texts into raw scores. `TextClassifier` does the rest for all of them: checking
+input, naming labels, calibrating, doubting and saving.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classifier.ml.model_file import Parts
+from classifier.ml.words import Splitter
+
+Array = NDArray[Any]
+Progress = Callable[[float], object]
+
+
+@dataclass(frozen=True)
+class Settings:
+    top_words: int | None = None
+    k: float = 0.5
+    stop_words: tuple[str, ...] | None = None  # None leaves the choice to the recipe
+    dictionary: tuple[str, ...] = ()
+    muted_words: tuple[str, ...] = ()
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What a recipe learns from: n texts and K labels."""
+
+    texts: list[str]
+    truth: Array  # [n, K] bool
+    multi_label: bool
+    folds: Array  # [n] the cross-validation fold of each text
+    names: list[str]  # [K] each label's name, or "" if it is a number
+    hints: list[str]  # [K] what else was said about each label, or ""
+    untagged: list[str]
+    progress: Progress
+
+
+class Reading(NamedTuple):
+    """What a recipe makes of n texts."""
+
+    scores: Array  # [n, K] on any scale; with several labels, 0 divides yes from no
+    words: Array  # [n] how many distinct words each text has
+    known: Array  # [n] how many of those the recipe met in training
+
+
+class HeldOut(NamedTuple):
+    """Readings of some of a lesson's texts, each by a fit that did not learn from it."""
+
+    rows: Array
+    reading: Reading
+
+
+class Passage(NamedTuple):
+    """`text` is the explained text's `[start:end]`. A weight above 0 speaks for the label."""
+
+    start: int
+    end: int
+    text: str
+    weight: float
+
+
+class Recipe(Protocol):
+    """Made as `Recipe(settings)`, then either fitted or restored."""
+
+    @property
+    def splitter(self) -> Splitter | None: ...
+
+    def fit(self, lesson: Lesson) -> HeldOut:
+        """Learn from the whole lesson. The held-out readings calibrate the scores."""
+
+    def out_of_fold(self, lesson: Lesson) -> Reading:
+        """Read every text by a fit on the other folds, leaving this fit as it is."""
+
+    def read(self, texts: Sequence[str]) -> Reading: ...
+
+    def explain(self, text: str, column: int) -> list[Passage]: ...
+
+    def word_weights(self, words: Sequence[str]) -> Array:
+        """[len(words), K]"""
+
+    def parts(self) -> dict[str, Array]:
+        """The arrays of numbers that `restore` needs."""
+
+    def restore(self, parts: Parts, label_count: int) -> None:
+        """Take up saved arrays. They may come from anyone: check all that `read` relies on."""
+
+
+def cross_read(
+    lesson: Lesson, read_fold: Callable[[Array, Array], Reading], enough: int | None = None
+) -> HeldOut:
+    """Call `read_fold(rows to learn from, rows to read)` for each fold, and join the readings.
+
+    It stops early once `enough` texts are read. The rows come back in rising order.
+    """
+    rows: list[Array] = []
+    readings = []
+    for fold in np.unique(lesson.folds):
+        rows.append(np.flatnonzero(lesson.folds == fold))
+        readings.append(read_fold(np.flatnonzero(lesson.folds != fold), rows[-1]))
+        if enough is not None and sum(map(len, rows)) >= enough:
+            break
+    joined = np.concatenate(rows)
+    order = np.argsort(joined)
+    return HeldOut(joined[order], Reading(*(field[order] for field in join_readings(readings))))
+
+
+def join_readings(readings: Sequence[Reading]) -> Reading:
+    if len(readings) == 1:
+        return readings[0]
+    return Reading(*map(np.concatenate, zip(*readings, strict=True)))

@@ -1,0 +1,110 @@
+"""Compiled loops from code points to counted features. `features.py` is their one caller.
+
+They check no bounds and allocate nothing. Changing this file, or a constant that it imports,
+changes what saved models mean: raise `model_file.FORMAT` too.
+"""
+
+import math
+from typing import Any
+
+from numba import njit
+from numpy.typing import NDArray
+
+from classifier.ml.characters import DIGIT, INVISIBLE, KIND_BITS, LETTER, SIGN, SPACE
+
+Array = NDArray[Any]
+
+HASH, STEM, KIND, START, STOP = range(5)  # the columns of `units`
+SINGLE, PAIR, EXTRA = range(3)  # the columns of `keys`
+KEY_COUNT = 1 << 24
+WORD_KEYS = 1 << 22  # keys below this are words and Han characters; 0 is no feature
+STEM_LENGTH = 5
+_LOW = 0xFFFFFFFF
+_PRIME = 0x5BD1E995
+
+
+@njit(nogil=True, cache=True)
+def split_units(codes: Array, bounds: Array, table: Array, units: Array, ends: Array) -> None:
+    """Fill a row of `units` for each word, Han character and mark, and `ends` for each text."""
+    count = 0
+    for text in range(len(bounds) - 1):
+        length = 0  # of the word that is being read
+        state = 0
+        for place in range(bounds[text], bounds[text + 1]):
+            code = codes[place]
+            entry = table[code if code < len(table) else len(table) - 1]
+            kind = entry & (1 << KIND_BITS) - 1
+            if kind <= INVISIBLE:
+                if kind == SPACE:
+                    length = 0
+                continue
+            joins = kind in (LETTER, DIGIT)
+            if not (joins and length):
+                units[count, STEM] = 0
+                units[count, KIND] = kind
+                units[count, START] = place
+                count += 1
+                length = 0
+                state = 0x2545F491
+            elif kind == LETTER:
+                units[count - 1, KIND] = LETTER
+            if length == STEM_LENGTH:
+                units[count - 1, STEM] = state
+            state = (state ^ entry) * _PRIME & _LOW
+            state ^= state >> 15
+            units[count - 1, HASH] = state
+            units[count - 1, STOP] = place + 1
+            length += joins
+        ends[text + 1] = count
+
+
+@njit(nogil=True, cache=True)
+def hash_features(units: Array, ends: Array, keys: Array) -> None:
+    """Fill each unit's row of `keys`: itself, its pair with the unit before, and its stem."""
+    others = KEY_COUNT - WORD_KEYS
+    for text in range(len(ends) - 1):
+        before = 0
+        for unit in range(ends[text], ends[text + 1]):
+            own = units[unit, HASH] * _PRIME & _LOW
+            if units[unit, KIND] >= SIGN:
+                keys[unit, SINGLE] = 1 + (own * (WORD_KEYS - 1) >> 32)
+            else:
+                keys[unit, SINGLE] = WORD_KEYS + (own * others >> 32)
+            pair = (before ^ before >> 13) * 0x2C1B3C6D + own & _LOW
+            keys[unit, PAIR] = WORD_KEYS + (pair * others >> 32) if unit > ends[text] else 0
+            stem = units[unit, STEM] * 0x297A2D39 & _LOW
+            keys[unit, EXTRA] = WORD_KEYS + (stem * others >> 32) if stem else 0
+            before = own
+
+
+@njit(nogil=True, cache=True)
+def count_keys(
+    keys: Array, ends: Array, slots: Array, starts: Array, found: Array, values: Array
+) -> None:
+    """List each text's distinct keys in `found`, with 1 + log count in `values`.
+
+    `slots` is a hash table of places in `found`. It starts as -1s, and its size is a power of
+    two that is at least twice the keys of the longest text.
+    """
+    count = 0
+    for text in range(len(ends) - 1):
+        first = count
+        for unit in range(ends[text], ends[text + 1]):
+            for column in range(keys.shape[1]):
+                key = keys[unit, column]
+                if key == 0:
+                    continue
+                slot = key & len(slots) - 1
+                while slots[slot] >= first and found[slots[slot]] != key:
+                    slot = slot + 1 & len(slots) - 1
+                if slots[slot] >= first:
+                    values[slots[slot]] += 1
+                else:
+                    slots[slot] = count
+                    found[count] = key
+                    values[count] = 1
+                    count += 1
+        for place in range(first, count):
+            if values[place] > 1:
+                values[place] = 1 + math.log(values[place])
+        starts[text + 1] = count
