@@ -1,0 +1,92 @@
+"""Who may do what. Pages and the API both ask here, and nowhere else."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django_htmx.middleware import HtmxDetails
+
+from classifier.models import Job, Member, Project, Role
+
+View = Callable[..., HttpResponseBase]
+
+
+class Request(HttpRequest):
+    """A signed-in person's request. `project_view` adds the project and their role in it."""
+
+    user: User
+    htmx: HtmxDetails
+    project: Project
+    role: Role
+
+
+def is_site_admin(user: User) -> bool:
+    """A site admin creates projects, manages accounts and is an admin of every project."""
+    return user.is_superuser
+
+
+def projects_of(user: User) -> QuerySet[Project]:
+    if is_site_admin(user):
+        return Project.objects.all()
+    return Project.objects.filter(members__user=user)
+
+
+def role_in(project: Project, user: User) -> Role | None:
+    if is_site_admin(user):
+        return Role.ADMIN
+    role = Member.objects.filter(project=project, user=user).values_list("role", flat=True).first()
+    return Role(role) if role else None
+
+
+def open_project(user: User, slug: str, needed: Role) -> tuple[Project, Role]:
+    """To an outsider, a project does not exist."""
+    project = None if "\0" in slug else Project.objects.filter(slug=slug).first()
+    role = role_in(project, user) if project else None
+    if not project or not role:
+        raise Http404
+    require(role, needed)
+    return project, role
+
+
+def require(role: Role, needed: Role) -> None:
+    if role < needed:
+        raise PermissionDenied
+
+
+def require_site_admin(user: User) -> None:
+    if not is_site_admin(user):
+        raise PermissionDenied
+
+
+def may_cancel(job: Job, user: User, role: Role) -> bool:
+    return role == Role.ADMIN or job.user_id == user.pk
+
+
+def project_view(role: Role, *, to_post: Role | None = None) -> Callable[[View], View]:
+    """Guard a view under a project's slug. The view gets the project in place of the slug."""
+
+    def guard(view: View) -> View:
+        @wraps(view)
+        def guarded(request: Request, slug: str, **parts: Any) -> HttpResponseBase:
+            needed = role if request.method in ("GET", "HEAD") else to_post or role
+            request.project, request.role = open_project(request.user, slug, needed)
+            return view(request, request.project, **parts)
+
+        # The test that walks every URL reads this.
+        guarded.__dict__["roles"] = {"GET": role, "POST": to_post or role}
+        return guarded
+
+    return guard
+
+
+def site_admin_view(view: View) -> View:
+    @wraps(view)
+    def guarded(request: Request, **parts: Any) -> HttpResponseBase:
+        require_site_admin(request.user)
+        return view(request, **parts)
+
+    return guarded

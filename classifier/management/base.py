@@ -1,0 +1,84 @@
+"""What every command shares: a ready data folder, `--json`, a progress bar and plain errors."""
+
+import json
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.files import locks
+from django.core.management import call_command
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+from django.utils import translation
+
+from classifier.models import Job
+from classifier.services import running
+
+
+def prepare_database() -> None:
+    """Create or upgrade the tables. The lock keeps two commands from both doing it."""
+    with (settings.DATA_DIR / "migrate.lock").open("a") as lock:
+        locks.lock(lock, locks.LOCK_EX)
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, skip_checks=True)
+
+
+class NbwebCommand(BaseCommand):
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        "--force-color",
+        "--no-color",
+        "--pythonpath",
+        "--settings",
+        "--traceback",
+        "--verbosity",
+        "--version",
+    }
+
+    def create_parser(self, prog_name: str, subcommand: str, **options: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **options)
+        ArgumentParser.add_argument(parser, "--json", action="store_true", help="Print JSON.")
+        return parser
+
+    def execute(self, *arguments: Any, **options: Any) -> str | None:
+        self.wants_json = options["json"]
+        try:
+            with translation.override(None):
+                prepare_database()
+                return super().execute(*arguments, **options)
+        except Exception as error:
+            reason = running.explain(error)
+            if not reason and not isinstance(error, OSError | OperationalError):
+                raise
+            raise CommandError(str(reason or error).strip()) from error
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        """As Django's, but a failure is the message alone, without the name of its class."""
+        self._called_from_command_line = True
+        options = self.create_parser(argv[0], argv[1]).parse_args(argv[2:])
+        try:
+            self.execute(**vars(options))
+        except CommandError as error:
+            sys.exit(str(error))
+
+    def say(self, data: Any, sentence: str) -> None:
+        self.stdout.write(json.dumps(data, ensure_ascii=False) if self.wants_json else sentence)
+
+    def run_here(self, job: Job, handler: running.Handler) -> dict[str, Any]:
+        """Run a new job in this process, and return its result."""
+        from tqdm import tqdm
+
+        layout = "{desc} {percentage:3.0f}% {bar} {elapsed}"
+        with tqdm(total=1, bar_format=layout, leave=False, delay=0.5) as bar:
+
+            def show(job: Job) -> None:
+                bar.set_description_str(job.step or job.title, refresh=False)
+                bar.update(job.progress - bar.n)
+
+            job = running.run(running.claim_new(job), handler, show)
+        if job.state != Job.State.DONE:
+            raise CommandError(job.error or "The job was cancelled.")
+        return job.result

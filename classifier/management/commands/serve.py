@@ -1,0 +1,40 @@
+import socket
+from typing import Any
+
+import waitress
+from django.conf import settings
+from django.core.management.base import CommandError, CommandParser
+from django.core.wsgi import get_wsgi_application
+
+from classifier.management.base import NbwebCommand
+from classifier.management.workers import THREADS, workers
+
+
+class Command(NbwebCommand):
+    help = "Run the web server and a worker together."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets colleagues in.")
+        parser.add_argument("--port", type=int, default=settings.PORT)
+        parser.add_argument("--no-worker", action="store_true", help="Serve the pages only.")
+
+    def handle(self, *, host: str, port: int, no_worker: bool, **options: Any) -> None:
+        try:
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            listener = socket.create_server((host, port), family=family)
+        except (OSError, OverflowError) as error:
+            raise CommandError(
+                f"Cannot listen on {host}, port {port}: {error}. Choose another with --port."
+            ) from None
+        server = waitress.create_server(
+            get_wsgi_application(), sockets=[listener], threads=8, connection_limit=500, ident=""
+        )
+        self.announce(host, listener.getsockname()[1])
+        with workers({} if no_worker else THREADS):
+            server.run()
+
+    def announce(self, host: str, port: int) -> None:
+        name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        address = f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
+        self.stdout.write(f"nbweb is at {address}/ with its data in {settings.DATA_DIR}")
+        self.stdout.flush()

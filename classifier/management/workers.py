@@ -1,0 +1,86 @@
+"""The worker's processes: one for each queue, so that a short job never waits for a long one."""
+
+import multiprocessing
+import os
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from multiprocessing.connection import Connection
+
+THREADS = {"short": 4, "long": 2}
+
+
+@contextmanager
+def workers(threads: Mapping[str, int]) -> Iterator[None]:
+    """Keep a process running for each queue, for as long as the block lasts."""
+    # Leave the block in good order when a service manager stops us, as on Ctrl+C.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    # A worker ends when this pipe closes, which happens even if we are killed.
+    lifeline, our_end = multiprocessing.Pipe(duplex=False)
+    stopping = threading.Event()
+    keepers = [
+        threading.Thread(target=_keep_running, args=(queue, count, lifeline, stopping))
+        for queue, count in threads.items()
+    ]
+    for keeper in keepers:
+        keeper.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        our_end.close()
+        for keeper in keepers:
+            keeper.join()
+
+
+def _keep_running(
+    queue: str, threads: int, lifeline: Connection, stopping: threading.Event
+) -> None:
+    while not stopping.is_set():
+        process = multiprocessing.get_context("spawn").Process(
+            target=_work, args=(queue, threads, lifeline)
+        )
+        process.start()
+        process.join()
+        stopping.wait(1)
+
+
+def _work(queue: str, threads: int, lifeline: Connection) -> None:
+    # Ctrl+C reaches the whole group, but the parent decides when a worker ends.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    import django
+    from django.conf import settings
+    from django.utils.module_loading import import_string
+
+    django.setup()
+    from classifier import ml, tasks
+
+    threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
+    background = tasks.do_chores_forever if queue == "short" else ml.warm_up
+    threading.Thread(target=background, daemon=True).start()
+    import_string(settings.CELERY_APP).WorkController(
+        hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
+        queues=[queue],
+        # Threads, since forking is neither portable nor safe with Numba.
+        pool_cls="threads",
+        concurrency=threads,
+        prefetch_multiplier=50 if queue == "short" else 2,
+        use_eventloop=False,
+        without_gossip=True,
+        without_heartbeat=True,
+        without_mingle=True,
+    ).start()
+
+
+def _end_with_parent(lifeline: Connection) -> None:
+    from classifier.services import running
+
+    try:
+        lifeline.recv()
+    except EOFError:
+        running.hand_back_jobs()
+    finally:
+        os._exit(0)

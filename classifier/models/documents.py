@@ -1,0 +1,138 @@
+from __future__ import annotations
+
+import hashlib
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from classifier.models.datasets import Dataset, Repeat
+from classifier.models.labels import Label
+from classifier.models.projects import Project
+
+BLIND_SHARE = 0.1
+
+
+def model_input(title: str, text: str) -> str:
+    return f"{title}\n{text}"
+
+
+def digest_of(title: str, text: str) -> int:
+    """Equal for exact repeats. It fits a signed 64-bit column."""
+    digest = hashlib.sha256(f"{title}\0{text}".encode()).digest()
+    return int.from_bytes(digest[:8], signed=True)
+
+
+def draw_of(digest: int) -> float:
+    """A number from 0 to 1, as good as random, and the same for the same text."""
+    return digest % 2**52 / 2**52
+
+
+class Origin(models.TextChoices):
+    IMPORTED = "imported", _("Imported")
+    BLIND = "blind", _("Blind")
+    PICKED = "picked", _("Picked")
+    ACCEPTED = "accepted", _("Accepted from a suggestion")
+    MODEL = "model", _("Set by the model")
+
+
+class DocumentQuerySet(models.QuerySet["Document"]):
+    def visible(self, project: Project) -> DocumentQuerySet:
+        """Every read starts here: not deleted, and not part of an unfinished import."""
+        hidden = Dataset.objects.filter(project=project).exclude(state=Dataset.State.READY)
+        return self.filter(project=project, deleted_in=None).exclude(dataset__in=hidden)
+
+    def untagged(self) -> DocumentQuerySet:
+        return self.filter(origin="")
+
+    def tagged_by_people(self) -> DocumentQuerySet:
+        return self.exclude(origin__in=["", Origin.MODEL])
+
+    def drawn_blind(self) -> DocumentQuerySet:
+        return self.filter(draw__lt=BLIND_SHARE)
+
+    def in_test_datasets(self) -> DocumentQuerySet:
+        """Those that a test dataset brought or repeated."""
+        tests = Dataset.objects.filter(is_test=True, state=Dataset.State.READY)
+        repeated = Repeat.objects.filter(document=OuterRef("pk"), dataset__in=tests)
+        return self.filter(Q(dataset__in=tests) | Exists(repeated))
+
+
+class Document(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="documents")
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="documents")
+    digest = models.BigIntegerField()
+    # Set once, from the first digest, so that an edit moves no document in or out of a sample.
+    draw = models.FloatField()
+    created_at = models.DateTimeField(default=timezone.now)
+    deleted_in = models.ForeignKey(
+        "Event", models.RESTRICT, null=True, db_index=False, related_name="deleted_documents"
+    )
+
+    # A document's tags are set together, so they share an origin. It is empty without tags.
+    origin = models.CharField(max_length=10, choices=Origin, blank=True)
+    tagged_by = models.ForeignKey(
+        User, models.SET_NULL, null=True, db_index=False, related_name="+"
+    )
+    tagged_at = models.DateTimeField(null=True)
+    # Counts changes of tags, so that an editor can be told of one that they have not seen.
+    revision = models.PositiveIntegerField(default=0)
+
+    date = models.DateTimeField(null=True)
+    outside_id = models.CharField(max_length=500, blank=True)
+    source = models.TextField(blank=True)
+    link = models.TextField(blank=True)
+    title = models.TextField(blank=True)
+    extra = models.JSONField(default=dict)
+    # Last, because SQLite reads past a long value to reach the columns behind it.
+    text = models.TextField(blank=True)
+
+    objects = DocumentQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["project", "digest"], name="document_digest"),
+            models.Index(fields=["project", "origin", "draw"], name="document_origin"),
+            models.Index(
+                fields=["deleted_in"],
+                condition=Q(deleted_in__isnull=False),
+                name="document_deleted",
+            ),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("document", args=[self.project.slug, self.pk])
+
+    @property
+    def model_input(self) -> str:
+        return model_input(self.title, self.text)
+
+    @property
+    def is_drawn_blind(self) -> bool:
+        return self.draw < BLIND_SHARE
+
+
+class Tag(models.Model):
+    document = models.ForeignKey(Document, models.CASCADE, db_index=False, related_name="tags")
+    label = models.ForeignKey(Label, models.CASCADE, db_index=False, related_name="tags")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["document", "label"], name="one_tag")]
+        indexes = [models.Index(fields=["label", "document"], name="tag_label")]
+
+
+class Prediction(models.Model):
+    """A version's stored answer for a document. Label ids are as they were when it answered."""
+
+    document = models.OneToOneField(
+        Document, models.CASCADE, primary_key=True, related_name="prediction"
+    )
+    version_number = models.PositiveIntegerField()
+    # Likeliest first.
+    label_ids = models.JSONField(default=list)
+    top_label = models.ForeignKey(Label, models.CASCADE, null=True, related_name="+")
+    confidence = models.FloatField()
+    doubted = models.BooleanField(default=False)

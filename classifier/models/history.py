@@ -1,0 +1,49 @@
+from django.contrib.auth.models import User
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext
+
+from classifier.models.documents import Document
+from classifier.models.projects import Project
+
+
+class Event(models.Model):
+    """One entry of the history. No user means nbweb itself, or a command."""
+
+    class Kind(models.TextChoices):
+        TAGS = "tags"
+        DOCUMENTS = "documents"
+        LABELS = "labels"
+        DATASETS = "datasets"
+        VERSIONS = "versions"
+        SETTINGS = "settings"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="events")
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    kind = models.CharField(max_length=10, choices=Kind)
+    # Kept untranslated, with its values apart, so that each reader gets their own language.
+    template = models.TextField()
+    values = models.JSONField(default=dict)
+    undone = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def message(self) -> str:
+        return gettext(self.template) % self.values
+
+
+class TagChange(models.Model):
+    """What an event did to one document's tags, with all that it takes to undo it."""
+
+    event = models.ForeignKey(Event, models.CASCADE, related_name="tag_changes")
+    document = models.ForeignKey(Document, models.CASCADE, related_name="tag_changes")
+    # The document's revision after the change.
+    revision = models.PositiveIntegerField()
+    label_ids = models.JSONField(default=list)
+    origin = models.CharField(max_length=10, blank=True)
+    old_label_ids = models.JSONField(default=list)
+    old_origin = models.CharField(max_length=10, blank=True)
+    old_tagged_by = models.ForeignKey(
+        User, models.SET_NULL, null=True, db_index=False, related_name="+"
+    )
+    old_tagged_at = models.DateTimeField(null=True)

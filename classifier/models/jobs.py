@@ -1,0 +1,70 @@
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from classifier.models.projects import Project
+
+
+class Job(models.Model):
+    class State(models.TextChoices):
+        QUEUED = "queued", _("Waiting")
+        RUNNING = "running", _("Running")
+        DONE = "done", _("Done")
+        FAILED = "failed", _("Failed")
+        CANCELLED = "cancelled", _("Cancelled")
+
+    class Queue(models.TextChoices):
+        SHORT = "short"
+        LONG = "long"
+
+    OPEN = (State.QUEUED, State.RUNNING)
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    kind = models.CharField(max_length=30)
+    # Untranslated, like `step`. A job with no title is housekeeping, and is not listed.
+    title = models.CharField(max_length=200, blank=True)
+    arguments = models.JSONField(default=dict)
+    queue = models.CharField(max_length=10, choices=Queue, default=Queue.LONG)
+    # Jobs that share a lane run one at a time.
+    lane = models.CharField(max_length=100, blank=True)
+
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    progress = models.FloatField(default=0)
+    step = models.CharField(max_length=200, blank=True)
+    cancel_asked = models.BooleanField(default=False)
+    # A finished job's page leads on to result["url"].
+    result = models.JSONField(default=dict)
+    error_template = models.TextField(blank=True)
+    error_values = models.JSONField(default=dict)
+
+    # Counts claims. A worker that holds an older one has lost the job.
+    attempt = models.PositiveSmallIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField(default=timezone.now)
+    sent_at = models.DateTimeField(null=True)
+    heartbeat_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["state", "lane"], name="job_state")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["lane"], condition=Q(state="running") & ~Q(lane=""), name="one_job_a_lane"
+            )
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("job", args=[self.project.slug, self.pk])
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in self.OPEN
+
+    @property
+    def error(self) -> str:
+        return gettext(self.error_template) % self.error_values if self.error_template else ""

@@ -1,0 +1,46 @@
+from django.contrib.auth.models import User
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+
+class Role(models.IntegerChoices):
+    """Each role may do all that the ones before it may."""
+
+    VIEWER = 1, _("Viewer")
+    EDITOR = 2, _("Editor")
+    ADMIN = 3, _("Admin")
+
+
+class Project(models.Model):
+    name = models.CharField(max_length=100)
+    slug = models.SlugField(max_length=120, unique=True, allow_unicode=True)
+    multi_label = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    recipe = models.CharField(max_length=20, default="auto")
+    holdout = models.FloatField(default=0.2)
+    live = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
+    pinned = models.BooleanField(default=False)
+    requires_approval = models.BooleanField(default=False)
+
+    precision_target = models.FloatField(default=0.95)
+    auto_tags = models.BooleanField(default=False)
+
+    # One entry a line. No stop words means the recipe's own.
+    stop_words = models.TextField(blank=True)
+    dictionary = models.TextField(blank=True)
+    muted_words = models.TextField(blank=True)
+
+    def get_absolute_url(self) -> str:
+        return reverse("project", args=[self.slug])
+
+
+class Member(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.PositiveSmallIntegerField(choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_membership")]

@@ -1,0 +1,91 @@
+"""A version's answers in today's labels: they follow renames and merges, and skip retired ones."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from classifier.errors import UserError, gettext_noop
+from classifier.models import Label, Project, Version
+from classifier.queries.labels import current_labels
+from classifier.queries.loaded_models import load_model
+
+if TYPE_CHECKING:
+    from classifier.ml import TextClassifier
+    from classifier.ml.answers import Answers
+
+
+def get_version(project: Project, number: int | None = None) -> Version:
+    """The numbered version, or the live one."""
+    versions = Version.objects.filter(project=project).select_related("threshold")
+    if number is None:
+        if version := versions.filter(pk=project.live_id or 0).first():
+            return version
+        raise UserError(gettext_noop("This project has no live version yet. Train one first."))
+    if version := versions.filter(number=number).first():
+        return version
+    raise UserError(gettext_noop("This project has no version %(number)s."), number=number)
+
+
+@dataclass(frozen=True)
+class Answerer:
+    """A loaded version. `labels` names the columns of its answers."""
+
+    version: Version
+    model: TextClassifier
+    labels: list[Label]
+    # For each of the model's classes, its column, or -1 if its label is retired.
+    targets: list[int]
+    threshold: float | None
+
+    def answer(self, texts: Sequence[str]) -> Answers:
+        return self.model.answer(texts, self.targets)
+
+    def chosen_labels(self, answers: Answers) -> list[list[Label]]:
+        """Each text's labels, likeliest first."""
+        rows, columns = answers.chosen.nonzero()
+        order = (-answers.probabilities[rows, columns]).argsort(kind="stable")
+        chosen: list[list[Label]] = [[] for _ in answers.confidence]
+        for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
+            chosen[row].append(self.labels[column])
+        return chosen
+
+    def sure(self, answers: Answers) -> list[bool]:
+        return [
+            self.threshold is not None and confidence >= self.threshold and not doubt
+            for confidence, doubt in zip(answers.confidence.tolist(), answers.doubts, strict=True)
+        ]
+
+    def results(self, answers: Answers) -> list[dict[str, Any]]:
+        """The answers as the command and the API give them."""
+        parts = self.chosen_labels(answers), answers.confidence.tolist(), self.sure(answers)
+        return [
+            {"labels": [label.name for label in labels], "confidence": confidence, "sure": sure}
+            for labels, confidence, sure in zip(*parts, strict=True)
+        ]
+
+    def class_of(self, label: Label) -> Any:
+        """The model's own name for a label, to explain it with."""
+        return self.model.classes_[self.targets.index(self.labels.index(label))]
+
+
+def answerer(project: Project, version: Version | None = None) -> Answerer:
+    version = version or get_version(project)
+    today = current_labels(project)
+    of_classes = [today[pk] for pk in version.label_ids]
+    labels = [label for label in dict.fromkeys(of_classes) if not label.retired]
+    if not labels:
+        raise UserError(
+            gettext_noop("Every label of version %(number)s is retired. Train a new version."),
+            number=version.number,
+        )
+    columns = {label: column for column, label in enumerate(labels)}
+    threshold = getattr(version, "threshold", None)
+    return Answerer(
+        version=version,
+        model=load_model(version.file.name or ""),
+        labels=labels,
+        targets=[columns.get(label, -1) for label in of_classes],
+        threshold=threshold.confidence if threshold else None,
+    )

@@ -1,0 +1,26 @@
+from collections import defaultdict
+from collections.abc import Collection
+
+from classifier.models import Label, Project, Tag
+
+
+def merge_targets(project: Project) -> dict[int, int]:
+    """For each label id ever used, the id that stands for it today."""
+    rows = Label.objects.filter(project=project).values_list("pk", "merged_into")
+    return {pk: merged_into or pk for pk, merged_into in rows}
+
+
+def current_labels(project: Project) -> dict[int, Label]:
+    """For each label id ever used, the label that stands for it today, which may be retired."""
+    labels = Label.objects.filter(project=project).in_bulk()
+    return {pk: labels[label.merged_into_id or pk] for pk, label in labels.items()}
+
+
+def label_ids_by_document(document_ids: Collection[int]) -> dict[int, list[int]]:
+    """The tags of one batch of documents. An untagged document has no key."""
+    label_ids = defaultdict(list)
+    if document_ids:
+        tags = Tag.objects.filter(document_id__in=document_ids).order_by("document_id", "label_id")
+        for document_id, label_id in tags.values_list("document_id", "label_id"):
+            label_ids[document_id].append(label_id)
+    return dict(label_ids)

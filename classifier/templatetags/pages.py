@@ -1,0 +1,38 @@
+"""Filters and tags that every template has without loading them."""
+
+import re
+from datetime import datetime
+
+from django import template
+from django.templatetags.static import static
+from django.utils import timezone
+from django.utils.html import format_html
+
+register = template.Library()
+register.simple_tag(static, name="static")
+
+HAN = re.compile("[\u3400-\u9fff]")
+
+
+@register.filter
+def percent(share: float | None, digits: int = 1) -> str:
+    return "–" if share is None else f"{share:.{digits}%}"
+
+
+@register.filter
+def count(number: int | None) -> str:
+    return "–" if number is None else f"{number:,}"
+
+
+@register.filter
+def when(time: datetime | None) -> str:
+    if not time:
+        return "–"
+    local = f"{timezone.localtime(time):%Y-%m-%d %H:%M}"
+    return format_html('<time datetime="{}">{}</time>', time.isoformat(), local)
+
+
+@register.filter
+def lang(text: str) -> str:
+    """The `lang` of a user's text, which picks its fonts and line breaks."""
+    return "zh" if HAN.search(text, 0, 500) else "en"

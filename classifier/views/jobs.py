@@ -1,0 +1,40 @@
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
+
+from classifier.access import Request, may_cancel, project_view
+from classifier.models import Job, Project, Role
+from classifier.services.jobs import cancel_job
+
+
+@project_view(Role.VIEWER)
+def job_list(request: Request, project: Project) -> HttpResponse:
+    jobs = project.jobs.exclude(title="").select_related("user").defer("result").order_by("-pk")
+    page = Paginator(jobs, 50).get_page(request.GET.get("page"))
+    return render(request, "jobs/list.html", {"page": page})
+
+
+@project_view(Role.VIEWER)
+def job_page(request: Request, project: Project, job_id: int) -> HttpResponse:
+    """A progress bar that leads on to the job's result. Inside another page, it reloads that."""
+    job = get_object_or_404(project.jobs, pk=job_id)
+    inline = "inline" in request.GET
+    if inline and job.state == Job.State.DONE:
+        return HttpResponseClientRefresh()
+    if url := job.result.get("url"):
+        return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+    template = "parts/job.html" if request.htmx else "jobs/job.html"
+    return render(request, template, {"job": job, "inline": inline})
+
+
+@project_view(Role.VIEWER)
+@require_POST
+def cancel(request: Request, project: Project, job_id: int) -> HttpResponse:
+    job = get_object_or_404(project.jobs, pk=job_id)
+    if not may_cancel(job, request.user, request.role):
+        raise PermissionDenied
+    cancel_job(job)
+    return redirect(job)

@@ -1,0 +1,99 @@
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import NoReverseMatch, reverse
+from django.utils.encoding import iri_to_uri
+from django.utils.translation import gettext_lazy as _
+
+from classifier.models import Project, Role
+
+# Sections and their pages: the URL's name, the title, and the role that sees the link.
+SECTIONS = [
+    (
+        _("Overview"),
+        [
+            ("project", _("Overview"), Role.VIEWER),
+            ("history", _("History"), Role.VIEWER),
+            ("jobs", _("Jobs"), Role.VIEWER),
+        ],
+    ),
+    (_("Desk"), [("desk", _("Desk"), Role.EDITOR)]),
+    (
+        _("Documents"),
+        [
+            ("documents", _("Documents"), Role.VIEWER),
+            ("datasets", _("Datasets"), Role.VIEWER),
+            ("conflicts", _("Conflicts"), Role.EDITOR),
+            ("feeds", _("Feeds"), Role.ADMIN),
+        ],
+    ),
+    (_("Labels"), [("labels", _("Labels"), Role.VIEWER)]),
+    (
+        _("Model"),
+        [
+            ("versions", _("Versions"), Role.VIEWER),
+            ("words", _("Words"), Role.VIEWER),
+            ("evaluations", _("Batch evaluation"), Role.VIEWER),
+            ("auto-tagging", _("Auto-tagging"), Role.VIEWER),
+        ],
+    ),
+    (
+        _("Classify"),
+        [
+            ("classify", _("Classify a text"), Role.VIEWER),
+            ("classify-file", _("Classify a file"), Role.VIEWER),
+        ],
+    ),
+    (
+        _("Settings"),
+        [
+            ("project-settings", _("Project"), Role.ADMIN),
+            ("members", _("Members"), Role.ADMIN),
+            ("webhooks", _("Tags out"), Role.ADMIN),
+        ],
+    ),
+]
+
+
+def navigation(request: HttpRequest) -> dict[str, Any]:
+    """What every template knows about the project at hand."""
+    project: Project | None = getattr(request, "project", None)
+    role: Role | None = getattr(request, "role", None)
+    if not project or not role:
+        return {}
+    return {
+        "project": project,
+        "can_edit": role >= Role.EDITOR,
+        "can_admin": role >= Role.ADMIN,
+        "menu": lambda: _menu(project, role, request.path),
+    }
+
+
+def _url(name: str, project: Project) -> str:
+    try:
+        return reverse(name, args=[project.slug])
+    except NoReverseMatch:
+        return ""
+
+
+def _menu(project: Project, role: Role, path: str) -> list[dict[str, Any]]:
+    """The current page is the one whose address is the longest start of the path."""
+
+    sections: list[dict[str, Any]] = []
+    for title, pages in SECTIONS:
+        links = [
+            {"title": page_title, "url": _url(name, project)}
+            for name, page_title, needed in pages
+            if role >= needed and _url(name, project)
+        ]
+        if links:
+            sections.append({"title": title, "url": links[0]["url"], "links": links})
+    above = [
+        (section, link)
+        for section in sections
+        for link in section["links"]
+        if iri_to_uri(path).startswith(link["url"])
+    ]
+    for entry in max(above, key=lambda pair: len(pair[1]["url"]), default=()):
+        entry["current"] = True
+    return sections

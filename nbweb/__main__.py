@@ -1,0 +1,3 @@
+from nbweb.command import main
+
+main()

@@ -1,0 +1,18 @@
+from nbweb.urls import (
+    api,
+    datasets,
+    desk,
+    documents,
+    feeds,
+    site,
+    team,
+    trust,
+    versions,
+    words,
+)
+
+urlpatterns = [
+    pattern
+    for part in (site, team, datasets, desk, documents, versions, words, trust, feeds, api)
+    for pattern in part.urlpatterns
+]

@@ -1,0 +1,99 @@
+import errno
+from datetime import timedelta
+
+import pytest
+from django.db import transaction
+from django.utils import timezone
+
+from classifier.errors import UserError
+from classifier.models import Job, Label
+from classifier.services import jobs, running
+from tests.factories import make_label
+from tests.processes import wait_for
+
+KIND = jobs.JobKind("example", "Example", lane="example:{project}")
+
+
+def claimed(project, **arguments):
+    return running.claim(jobs.start_job(KIND, project, None, arguments).pk)
+
+
+def go_silent(job):
+    Job.objects.filter(pk=job.pk).update(heartbeat_at=timezone.now() - timedelta(minutes=1))
+    jobs.release_stale_jobs()
+
+
+def test_a_job_is_claimed_once(project):
+    job = claimed(project)
+    assert job.state == "running"
+    assert running.claim(job.pk) is None
+
+
+def test_a_lane_runs_one_job_at_a_time(project):
+    first = claimed(project, n=1)
+    second = jobs.start_job(KIND, project, None, {"n": 2})
+    assert running.claim(second.pk) is None
+    assert running.run(first, lambda job, progress: {"n": 1}).result == {"n": 1}
+    assert running.claim(second.pk) == second
+
+
+def test_a_waiting_job_is_not_queued_twice(project):
+    assert jobs.start_job(KIND, project, None) == jobs.start_job(KIND, project, None)
+
+
+def test_progress_reaches_the_row_and_cancelling_stops_the_job(project):
+    def handler(job, progress):
+        half = progress.part(0.5, 1, "Second half")
+        half(0.5)
+        wait_for(Job.objects.filter(progress=0.75, step="Second half").exists, 20)
+        jobs.cancel_job(job)
+        wait_for(lambda: half(0.6), 20)
+
+    assert running.run(claimed(project), handler).state == "cancelled"
+
+
+@pytest.mark.parametrize(
+    ("error", "reason"),
+    [
+        (UserError("Row %(row)s is 100%% empty.", row=3), "Row 3 is 100% empty."),
+        (OSError(errno.ENOSPC, "No space left on device"), "The disk is full"),
+        (KeyError("private text"), "An unexpected error stopped the job (KeyError)"),
+    ],
+)
+def test_a_failure_has_a_plain_reason(project, admin_client, error, reason):
+    def handler(job, progress):
+        raise error
+
+    job = running.run(claimed(project), handler)
+    assert job.state == "failed"
+    assert reason in admin_client.get(job.get_absolute_url()).text
+
+
+def test_a_silent_job_is_queued_again_a_capped_number_of_times(project):
+    job = jobs.start_job(KIND, project, None)
+    for _ in range(jobs.MAX_ATTEMPTS):
+        go_silent(running.claim(job.pk))
+    job.refresh_from_db()
+    assert job.state == "failed"
+    assert "worker stopped" in job.error
+
+
+def test_a_worker_that_lost_its_job_commits_nothing(project):
+    def handler(job, progress):
+        with transaction.atomic():
+            make_label(project, f"attempt {job.attempt}")
+            return progress.finish({})
+
+    lost = claimed(project)
+    go_silent(lost)
+    taken = running.claim(lost.pk)
+    assert running.run(lost, handler).state == "running"
+    assert running.run(taken, handler).state == "done"
+    assert [label.name for label in Label.objects.all()] == ["attempt 2"]
+
+
+def test_only_an_admin_or_its_owner_cancels_a_job(project, editor, viewer, client_of):
+    job = jobs.start_job(KIND, project, editor)
+    assert client_of(viewer).post(job.get_absolute_url() + "cancel/").status_code == 403
+    page = client_of(editor).post(job.get_absolute_url() + "cancel/", follow=True)
+    assert "The job was cancelled." in page.text
