@@ -13,64 +13,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Project",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.CharField(max_length=100)),
-                ("slug", models.SlugField(allow_unicode=True, max_length=120, unique=True)),
-                ("multi_label", models.BooleanField(default=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("recipe", models.CharField(default="auto", max_length=20)),
-                ("holdout", models.FloatField(default=0.2)),
-                ("pinned", models.BooleanField(default=False)),
-                ("requires_approval", models.BooleanField(default=False)),
-                ("precision_target", models.FloatField(default=0.95)),
-                ("auto_tags", models.BooleanField(default=False)),
-                ("stop_words", models.TextField(blank=True)),
-                ("dictionary", models.TextField(blank=True)),
-                ("muted_words", models.TextField(blank=True)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Version",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("number", models.PositiveIntegerField()),
-                ("recipe", models.CharField(max_length=20)),
-                ("file", models.FileField(max_length=200, upload_to="")),
-                ("label_ids", models.JSONField(default=list)),
-                ("automatic", models.BooleanField(default=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="versions",
-                        to="classifier.project",
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Dataset",
             fields=[
                 (
@@ -115,14 +57,59 @@ class Migration(migrations.Migration):
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Version",
+            fields=[
                 (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="datasets",
-                        to="classifier.project",
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("number", models.PositiveIntegerField()),
+                ("recipe", models.CharField(max_length=20)),
+                ("file", models.FileField(max_length=200, upload_to="")),
+                ("label_ids", models.JSONField(default=list)),
+                ("automatic", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Project",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                ("slug", models.SlugField(allow_unicode=True, max_length=120, unique=True)),
+                ("multi_label", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("recipe", models.CharField(default="auto", max_length=20)),
+                ("holdout", models.FloatField(default=0.2)),
+                ("pinned", models.BooleanField(default=False)),
+                ("requires_approval", models.BooleanField(default=False)),
+                ("precision_target", models.FloatField(default=0.95)),
+                ("auto_tags", models.BooleanField(default=False)),
+                ("least_confidence", models.FloatField(default=0)),
+                ("drift_unread", models.BooleanField(default=False)),
+                ("audits_since", models.DateTimeField(default=django.utils.timezone.now)),
+                ("stop_words", models.TextField(blank=True)),
+                ("dictionary", models.TextField(blank=True)),
+                ("muted_words", models.TextField(blank=True)),
             ],
         ),
         migrations.CreateModel(
@@ -183,11 +170,201 @@ class Migration(migrations.Migration):
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Document",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.BigIntegerField()),
+                ("draw", models.FloatField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "origin",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("imported", "Imported"),
+                            ("blind", "Blind"),
+                            ("picked", "Picked"),
+                            ("accepted", "Accepted from a suggestion"),
+                            ("model", "Set by the model"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("tagged_at", models.DateTimeField(null=True)),
+                ("revision", models.PositiveIntegerField(default=0)),
+                ("date", models.DateTimeField(null=True)),
+                ("outside_id", models.CharField(blank=True, max_length=500)),
+                ("source", models.TextField(blank=True)),
+                ("link", models.TextField(blank=True)),
+                ("title", models.TextField(blank=True)),
+                ("extra", models.JSONField(default=dict)),
+                ("text", models.TextField(blank=True)),
+                (
+                    "tagged_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="documents",
+                        to="classifier.dataset",
+                    ),
+                ),
+                (
+                    "deleted_in",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="deleted_documents",
+                        to="classifier.event",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Confirmation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "document",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="confirmations",
+                        to="classifier.document",
+                    ),
+                ),
+                (
+                    "event",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="classifier.event",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="OutOfFold",
+            fields=[
+                (
+                    "version",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="out_of_fold",
+                        serialize=False,
+                        to="classifier.version",
+                    ),
+                ),
+                ("sample", models.BinaryField()),
+                ("ranking", models.BinaryField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Threshold",
+            fields=[
+                (
+                    "version",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="threshold",
+                        serialize=False,
+                        to="classifier.version",
+                    ),
+                ),
+                ("confidence", models.FloatField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="WordCounts",
+            fields=[
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="classifier.project",
+                    ),
+                ),
+                ("file", models.FileField(max_length=200, upload_to="")),
+                ("key", models.CharField(max_length=50)),
+                ("counted", models.PositiveIntegerField()),
+                ("total", models.PositiveIntegerField()),
+                ("telling", models.JSONField(default=list)),
+                ("counted_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.AddField(
+            model_name="version",
+            name="project",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="versions",
+                to="classifier.project",
+            ),
+        ),
+        migrations.AddField(
+            model_name="project",
+            name="live",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="classifier.version",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Member",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "role",
+                    models.PositiveSmallIntegerField(
+                        choices=[(1, "Viewer"), (2, "Editor"), (3, "Admin")]
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memberships",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
                 (
                     "project",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="events",
+                        related_name="members",
                         to="classifier.project",
                     ),
                 ),
@@ -314,78 +491,32 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.CreateModel(
-            name="Document",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("digest", models.BigIntegerField()),
-                ("draw", models.FloatField()),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "origin",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("imported", "Imported"),
-                            ("blind", "Blind"),
-                            ("picked", "Picked"),
-                            ("accepted", "Accepted from a suggestion"),
-                            ("model", "Set by the model"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                ("tagged_at", models.DateTimeField(null=True)),
-                ("revision", models.PositiveIntegerField(default=0)),
-                ("date", models.DateTimeField(null=True)),
-                ("outside_id", models.CharField(blank=True, max_length=500)),
-                ("source", models.TextField(blank=True)),
-                ("link", models.TextField(blank=True)),
-                ("title", models.TextField(blank=True)),
-                ("extra", models.JSONField(default=dict)),
-                ("text", models.TextField(blank=True)),
-                (
-                    "dataset",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="documents",
-                        to="classifier.dataset",
-                    ),
-                ),
-                (
-                    "tagged_by",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "deleted_in",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="deleted_documents",
-                        to="classifier.event",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="documents",
-                        to="classifier.project",
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="event",
+            name="project",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="events",
+                to="classifier.project",
+            ),
+        ),
+        migrations.AddField(
+            model_name="document",
+            name="project",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="documents",
+                to="classifier.project",
+            ),
+        ),
+        migrations.AddField(
+            model_name="dataset",
+            name="project",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="datasets",
+                to="classifier.project",
+            ),
         ),
         migrations.CreateModel(
             name="Repeat",
@@ -489,30 +620,40 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Threshold",
+            name="Audit",
             fields=[
                 (
-                    "version",
+                    "document",
                     models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE,
                         primary_key=True,
-                        related_name="threshold",
+                        related_name="audit",
                         serialize=False,
-                        to="classifier.version",
+                        to="classifier.document",
                     ),
                 ),
-                ("confidence", models.FloatField(null=True)),
+                ("label_ids", models.JSONField(default=list)),
+                ("confidence", models.FloatField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("right", models.BooleanField(default=False)),
+                (
+                    "event",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="classifier.event",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="audits",
+                        to="classifier.project",
+                    ),
+                ),
             ],
-        ),
-        migrations.AddField(
-            model_name="project",
-            name="live",
-            field=models.ForeignKey(
-                null=True,
-                on_delete=django.db.models.deletion.SET_NULL,
-                related_name="+",
-                to="classifier.version",
-            ),
         ),
         migrations.CreateModel(
             name="Prediction",
@@ -543,7 +684,7 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Member",
+            name="Analysis",
             fields=[
                 (
                     "id",
@@ -551,34 +692,32 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("key", models.CharField(max_length=50)),
+                ("checksum", models.BigIntegerField()),
+                ("data", models.BinaryField()),
                 (
-                    "role",
-                    models.PositiveSmallIntegerField(
-                        choices=[(1, "Viewer"), (2, "Editor"), (3, "Admin")]
-                    ),
-                ),
-                (
-                    "user",
+                    "document",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="memberships",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="members",
-                        to="classifier.project",
+                        related_name="+",
+                        to="classifier.document",
                     ),
                 ),
             ],
             options={
                 "constraints": [
-                    models.UniqueConstraint(fields=("project", "user"), name="one_membership")
+                    models.UniqueConstraint(fields=("document", "key"), name="one_analysis")
                 ],
             },
+        ),
+        migrations.AddConstraint(
+            model_name="version",
+            constraint=models.UniqueConstraint(fields=("project", "number"), name="one_number"),
+        ),
+        migrations.AddConstraint(
+            model_name="member",
+            constraint=models.UniqueConstraint(fields=("project", "user"), name="one_membership"),
         ),
         migrations.AddConstraint(
             model_name="label",
@@ -619,9 +758,5 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="tag",
             constraint=models.UniqueConstraint(fields=("document", "label"), name="one_tag"),
-        ),
-        migrations.AddConstraint(
-            model_name="version",
-            constraint=models.UniqueConstraint(fields=("project", "number"), name="one_number"),
         ),
     ]

@@ -4,9 +4,14 @@ from classifier.models.history import Event, TagChange
 from classifier.models.jobs import Job
 from classifier.models.labels import Label
 from classifier.models.projects import Member, Project, Role
+from classifier.models.trust import Audit, Confirmation, OutOfFold
 from classifier.models.versions import Threshold, Version
+from classifier.models.words import Analysis, WordCounts
 
 __all__ = [
+    "Analysis",
+    "Audit",
+    "Confirmation",
     "Dataset",
     "DatasetFile",
     "Document",
@@ -15,6 +20,7 @@ __all__ = [
     "Label",
     "Member",
     "Origin",
+    "OutOfFold",
     "Prediction",
     "Project",
     "Repeat",
@@ -23,4 +29,5 @@ __all__ = [
     "TagChange",
     "Threshold",
     "Version",
+    "WordCounts",
 ]
