@@ -1,0 +1,209 @@
+"""Which column is the text, the title, the label and so on: by name first, then by values."""
+
+from classifier.errors import gettext_noop
+from classifier.files.names import LONGEST_NAME, PARTIAL, is_blank, meaning
+from classifier.files.rows import PLACE_NAME, ROLES, ChoiceError, Choices, Question
+from classifier.files.tables import column_letter
+from classifier.files.text import label_key
+from classifier.files.values import FEW_ROWS, Values
+
+# A project's own export starts so. Its further columns may have any name.
+_EXPORT = ["id", "title", "text", "labels"]
+_LONGEST_TITLE = 160
+
+
+class ColumnPicker:
+    """Fills `picked` with a column's index, or None, for each role; or asks in `questions`."""
+
+    def __init__(self, place: str, header: list[str], names: list[str], columns: list[Values]):
+        self.place, self.names, self.columns = place, names, columns
+        self.header = header + [""] * (len(columns) - len(header))
+        self.meanings = [meaning(name[: LONGEST_NAME * 2]) for name in self.header]
+        self.picked: dict[str, int | None] = {}
+        self.questions: list[Question] = []
+
+    def obey(self, choices: Choices) -> None:
+        for role in ROLES:
+            choice = getattr(choices, role)
+            if choice == "" or (role == "label" and choice == PLACE_NAME):
+                self.picked[role] = None
+            elif choice is not None:
+                self.picked[role] = self._find(choice)
+
+    def pick(self) -> None:
+        if self.header[:4] == _EXPORT:
+            for index, role in enumerate(("id", "title", "text", "label")):
+                if index not in self.picked.values():
+                    self.picked.setdefault(role, index)
+        for role, find in (
+            ("text", self._text),
+            ("title", self._title),
+            ("date", lambda: self._plain("date")),
+            ("link", lambda: self._plain("link")),
+            ("source", lambda: self._named("source")[:1]),
+            ("id", self._id),
+            ("label", self._label),
+        ):
+            if role not in self.picked:
+                found = find()
+                self.picked[role] = found[0].index if len(found) == 1 else None
+                if len(found) > 1:
+                    self._ask(role, found)
+
+    def _find(self, choice: str | int) -> int:
+        letters = [column_letter(index) for index in range(len(self.names))]
+        numbers = [str(index) for index in range(len(self.names))]
+        if isinstance(choice, str) and choice in self.names:
+            return self.names.index(choice)
+        for spellings in (numbers, self.names, letters):
+            keys = list(map(label_key, spellings))
+            if label_key(str(choice)) in keys:
+                return keys.index(label_key(str(choice)))
+        raise ChoiceError(
+            gettext_noop("%(name)s has no column “%(column)s”. Its columns are: %(columns)s."),
+            name=self.place,
+            column=choice,
+            columns=self._list(self.columns),
+        )
+
+    def _free(self) -> list[Values]:
+        return [column for column in self.columns if column.index not in self.picked.values()]
+
+    def _unknown(self) -> list[Values]:
+        return [column for column in self._free() if not self.meanings[column.index][0]]
+
+    def _named(self, role: str, among: list[Values] | None = None) -> list[Values]:
+        """The free columns with the surest name for the role. Empty ones come last."""
+        ranks = {
+            column.index: (column.kind == "empty", self.meanings[column.index][1])
+            for column in (self._free() if among is None else among)
+            if self.meanings[column.index][0] == role
+        }
+        return [self.columns[index] for index in ranks if ranks[index] == min(ranks.values())]
+
+    def _worded(self) -> list[Values]:
+        """The free columns that could hold text, given how sure their names are."""
+        return [
+            column
+            for column in self._free()
+            if column.kind == "words"
+            or (self.meanings[column.index][1] < PARTIAL and column.kind != "link")
+        ]
+
+    def _text(self) -> list[Values]:
+        named, titles = self._named("text", self._worded()), self._named("title", self._worded())
+        prose = [column for column in self._unknown() if column.is_prose]
+        if named and self.meanings[named[0].index][1] == 0 and (named[0].filled or not prose):
+            return _longest(named)
+        if named and named[0].filled:
+            return _longest(named + [c for c in prose if c.width > 3 * named[0].width])
+        if titles and titles[0].filled:
+            return _longest([c for c in prose if c.width > 1.5 * titles[0].width]) or titles[:1]
+        if self.picked.get("title") is not None:
+            return _longest(prose)
+        words = [column for column in self._unknown() if column.kind == "words"]
+        varied = [column for column in words if column.distinct > len(column.filled) / 2]
+        return _longest(prose or varied or words) or named[:1]
+
+    def _title(self) -> list[Values]:
+        if named := self._named("title", self._worded()):
+            return named[:1]
+        if (text := self.picked["text"]) is None:
+            return []
+        longest = min(_LONGEST_TITLE, self.columns[text].width / 1.5)
+        found = [
+            column
+            for column in self._unknown()
+            if is_blank(self.header[column.index])
+            and column.index < text
+            and column.is_prose
+            and column.width <= longest
+            and (column.width > 20 or len(column.filled) > FEW_ROWS or len(self.columns) > 2)
+            and column.distinct > 0.8 * len(column.filled)
+        ]
+        return [max(found, key=lambda column: column.width)] if found else []
+
+    def _plain(self, kind: str) -> list[Values]:
+        """A date or a link, which the values show beyond doubt."""
+        fitting = [column for column in self._free() if column.kind == kind]
+        unnamed = [column for column in self._unknown() if column.kind == kind]
+        return (self._named(kind) if not fitting else self._named(kind, fitting) or unnamed)[:1]
+
+    def _id(self) -> list[Values]:
+        if named := [c for c in self._named("id") if self.meanings[c.index][1] < PARTIAL]:
+            return named[:1]
+        if named := [column for column in self._named("id") if column.is_unique]:
+            return named[:1]
+        first = self.columns[0]
+        if first not in self._unknown() or first.kind not in ("number", "code"):
+            return []
+        counts_up = first.filled == [str(n + 1) for n in range(len(first.filled))]
+        rivals = any(column.may_be_labels for column in self._free()[1:])
+        sure = counts_up or rivals or any(self.header) or len(first.filled) > FEW_ROWS
+        return [first] if first.is_unique and sure and is_blank(self.header[0]) else []
+
+    def _label(self) -> list[Values]:
+        fitting = [column for column in self._free() if column.may_be_labels]
+        named = self._named("label", fitting)
+        outright = [c for c in self._named("label") if self.meanings[c.index][1] < 2]
+        if outright and (not named or self.meanings[outright[0].index][1] == 0):
+            named = outright
+        if named:
+            twins = [c for c in fitting if self.meanings[c.index][0] == "label" and c not in named]
+            return _without_codes(named + [c for c in twins if _names_of(named[0], c)])
+        found = _without_codes([column for column in self._unknown() if column in fitting])
+        found = [column for column in found if not column.is_unique] or found
+        if len(found) == 1 and not self._is_plainly_label(found[0]):
+            if found[0].distinct > 1 and not found[0].is_unique:
+                self._ask("label", found)
+            return []
+        return [c for c in found if is_blank(self.header[c.index]) or not c.is_unique]
+
+    def _is_plainly_label(self, column: Values) -> bool:
+        """Whether the one column that could be the label can be taken without asking."""
+        no_name_known = not any(role for role, _ in self.meanings)
+        return is_blank(self.header[column.index]) or (no_name_known and len(self.columns) == 2)
+
+    def _list(self, columns: list[Values]) -> str:
+        def describe(column: Values) -> str:
+            name = self.names[column.index][:LONGEST_NAME]
+            unnamed = not self.header[column.index] and column.filled
+            return f"{name} ({' '.join(column.filled[0][:16].split())})" if unnamed else name
+
+        return ", ".join(map(describe, columns[:30]))
+
+    def _ask(self, role: str, columns: list[Values]) -> None:
+        template = (
+            gettext_noop(
+                "Which column of %(name)s holds the text? It could be: %(columns)s. "
+                "Choose one (--text on the command line)."
+            )
+            if role == "text"
+            else gettext_noop(
+                "Which column of %(name)s holds the label, if any? It could be: %(columns)s. "
+                'Choose one (--label on the command line, or --label "" for none).'
+            )
+        )
+        error = ChoiceError(template, name=self.place, columns=self._list(columns))
+        self.questions.append(Question(role, [self.names[c.index] for c in columns], error))
+
+
+def _longest(columns: list[Values]) -> list[Values]:
+    """The one that is clearly the longest, or those that are too close to tell apart."""
+    longest = max((column.width for column in columns), default=0)
+    return [column for column in columns if column.width * 1.5 >= longest]
+
+
+def _names_of(codes: Values, names: Values) -> bool:
+    coded = codes.kind in ("number", "code") and names.kind == "words"
+    return coded and codes.mirrors(names)
+
+
+def _without_codes(columns: list[Values]) -> list[Values]:
+    """Of a label's number and its name, the name; of two copies, the first."""
+    kept: list[Values] = []
+    for column in columns:
+        is_code = any(_names_of(column, other) for other in columns)
+        if not is_code and not any(column.cells == other.cells for other in kept):
+            kept.append(column)
+    return kept

@@ -1,0 +1,140 @@
+"""From a table's cells to rows that can become documents. This loop is the cost of reading."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from functools import lru_cache, partial
+from typing import Any
+
+from classifier.errors import UserError, gettext_noop
+from classifier.files import limits
+from classifier.files.dates import parse_date
+from classifier.files.header import unique_names
+from classifier.files.labels import LabelBook
+from classifier.files.layout import Layout
+from classifier.files.names import PARTIAL, meaning
+from classifier.files.rows import ROLES, Row
+from classifier.files.tables import cell_text
+from classifier.files.text import plain_text
+from classifier.files.values import LINK
+
+EMPTY = UserError(gettext_noop("The row has no text."))
+REPEATED_HEADER = UserError(gettext_noop("The row repeats the header."))
+
+
+class RowMaker:
+    def __init__(self, layout: Layout, book: LabelBook) -> None:
+        self.layout, self.book = layout, book
+        self.place = layout.table.place
+        self.picked = dict(layout.picked)
+        self.labels = lru_cache(maxsize=20_000)(self._labels)
+        self.date = lru_cache(maxsize=4096)(partial(parse_date, day_first=layout.day_first))
+        self.place_label = book.labels([layout.table.name]) if layout.label_is_place else []
+        self._name_columns([column.name for column in layout.columns])
+
+    def rows(self) -> Iterator[Row]:
+        """Every row from the first of data to the last that is not blank."""
+        first, blank_from = self.layout.first_number, None
+        with closing(self.layout.table.records()) as records:
+            for number, cells in records:
+                if number < first:
+                    continue
+                if not cells:
+                    blank_from = blank_from or number
+                    continue
+                if blank_from:
+                    yield from (self._skipped(n, [], EMPTY) for n in range(blank_from, number))
+                    blank_from = None
+                if isinstance(cells, UserError):
+                    yield self._skipped(number, [], cells)
+                else:
+                    yield self._row(number, cells)
+
+    def _name_columns(self, names: list[str]) -> None:
+        self.names = names
+        # -1 is the empty cell that `_row` appends: the value of a role with no column.
+        self.indexes = [-1 if (index := self.picked[role]) is None else index for role in ROLES]
+        self.others = [(i, name) for i, name in enumerate(names) if i not in self.indexes]
+
+    def _row(self, number: int, cells: list[Any]) -> Row:
+        if len(cells) > len(self.names):
+            fitted = self._fit(cells)
+            if isinstance(fitted, UserError):
+                return self._skipped(number, cells, fitted)
+            cells = fitted
+        texts = [
+            (cell if type(cell) is str else cell_text(cell)).replace("\0", "").strip()
+            for cell in cells
+        ]
+        if texts == self.layout.header and self.layout.table.header is None and len(texts) > 1:
+            return self._skipped(number, cells, REPEATED_HEADER)
+        texts += [""] * (len(self.names) + 1 - len(texts))
+        text, title, label, spelt, link, outside_id, source = [texts[i] for i in self.indexes]
+        if len(text) + len(title) > limits.MAX_TEXT_CHARACTERS:
+            return self._skipped(number, cells, _text_too_long())
+        labels = self.labels(label) if label else self.place_label
+        extra = {name: texts[i] for i, name in self.others if texts[i]} if self.others else {}
+        date = self.date(spelt) if spelt else None
+        if spelt and not date:
+            extra[self.names[self.indexes[3]]] = spelt
+        if link and not LINK.fullmatch(link):
+            extra[self.names[self.indexes[4]]], link = link, ""
+        text, title = plain_text(text), title and plain_text(title)
+        problem = None if text or title else EMPTY
+        if isinstance(labels, UserError):
+            problem, labels = labels, []
+        return Row(
+            number, self.place, title, text, labels.copy(), date, link, source, outside_id,
+            extra, problem, self.names, cells,
+        )  # fmt: skip
+
+    def _skipped(self, number: int, cells: list[Any], problem: UserError) -> Row:
+        return Row(number, self.place, "", "", [], None, "", "", "", {}, problem, self.names, cells)
+
+    def _labels(self, cell: str) -> list[str] | UserError:
+        parts = self.layout.splitter.split(cell)
+        if any(len(part) > limits.MAX_LABEL_CHARACTERS for part in parts):
+            return UserError(
+                gettext_noop("A label is over the limit of %(limit)s characters."),
+                limit=limits.MAX_LABEL_CHARACTERS,
+            )
+        return self.book.labels(parts)
+
+    def _fit(self, cells: list[Any]) -> list[Any] | UserError:
+        """Deal with a row that has more cells than the table had columns so far."""
+        table, count = self.layout.table, len(self.names)
+        if not table.separator:
+            self._add_columns(len(cells))
+            return cells
+        if not any(cell.strip() for cell in cells[count:]):
+            return cells[:count]
+        # The text held the separator, and was not quoted.
+        start, label = self.indexes[0], self.indexes[2]
+        end = start + len(cells) - count + 1
+        mended = [*cells[:start], table.separator.join(cells[start:end]), *cells[end:]]
+        label_fits = label >= 0 and mended[label].strip() in self.layout.splitter.seen
+        if start >= 0 and self.indexes[1] < 0 and (start == count - 1 or label_fits):
+            return mended
+        return UserError(
+            gettext_noop(
+                "The row has %(found)s cells, but the table has %(count)s columns. "
+                "Put quotes around a text that holds the separator."
+            ),
+            found=len(cells),
+            count=count,
+        )
+
+    def _add_columns(self, count: int) -> None:
+        limits.check_columns(self.place, count)
+        names = unique_names(self.layout.table.header or self.names, count)
+        for index in range(len(self.names), count):
+            role, rank = meaning(names[index])
+            if role in self.layout.open_roles and self.picked[role] is None and rank < PARTIAL:
+                self.picked[role] = index
+        self._name_columns(names)
+
+
+def _text_too_long() -> UserError:
+    return UserError(
+        gettext_noop("The text is over the limit of %(limit)s characters."),
+        limit=limits.MAX_TEXT_CHARACTERS,
+    )

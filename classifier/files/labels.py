@@ -1,0 +1,161 @@
+"""From a label cell to names, and back."""
+
+import ast
+import json
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from classifier.errors import gettext_noop
+from classifier.files import limits
+from classifier.files.rows import ChoiceError
+from classifier.files.tables import SAMPLE_ROWS, cell_text
+from classifier.files.text import label_key
+
+_SURE_SEPARATOR = re.compile(r"[|｜;；]")
+_COMMA = re.compile(r"[,，、]")
+ANY_SEPARATOR = re.compile(r"[|｜;；,，、\n#]")
+_CONJUNCTION = re.compile(r"\b(?:and|or)\b| & |\w[和与與及]\w")
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+_MISSING = {"nan", "NaN", "null", "NULL", "#N/A", "\\N"}
+_LONGEST_LIST = 20_000
+_CELLS_REMEMBERED = 50_000
+
+
+def flat_cell(cell: Any) -> Any:
+    """A list of names as one cell that reads back as exactly those; anything else as it is."""
+    return _join(tuple(map(cell_text, cell))) if isinstance(cell, list | tuple) else cell
+
+
+@lru_cache(maxsize=4096)
+def _join(names: tuple[str, ...]) -> str:
+    if any(ANY_SEPARATOR.search(n) or n.startswith("[") or _tidy(n) != n for n in names):
+        return cell_text(names)
+    return "|".join(names)
+
+
+def _tidy(name: str) -> str:
+    name = name.strip().removeprefix("__label__")
+    if found := _WHOLE_NUMBER.fullmatch(name):
+        return found[1]
+    return "" if name in _MISSING else name
+
+
+def _as_list(cell: str) -> list[str] | None:
+    """The items of a list as JSON or Python writes one."""
+    if cell[:1] != "[" or cell[-1] != "]" or len(cell) > _LONGEST_LIST:
+        return None
+    for parse in (json.loads, ast.literal_eval):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                items = parse(cell)
+            if isinstance(items, list):
+                # doccano marks spans as [start, end, label].
+                return [cell_text(i[-1] if isinstance(i, list) and i else i).strip() for i in items]
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+    return None
+
+
+class LabelSplitter:
+    """Splits the cells of one column.
+
+    A comma may also be part of a name, as in "crime, law and justice". It separates where the
+    column shows that the parts have a life of their own.
+    """
+
+    def __init__(self, sample: Sequence[str], separator: str | None) -> None:
+        self.separator = separator
+        self.cells_by_part: Counter[str] = Counter()
+        self.seen: set[str] = set()
+        counts = Counter(sample)
+        for cell in counts:
+            self._learn(cell)
+        with_commas = [c for c in counts if _COMMA.search(c) and not _CONJUNCTION.search(c)]
+        recurring = sum(any(self._recurring(_COMMA.split(cell))) for cell in with_commas)
+        too_few_to_recur = len(sample) < SAMPLE_ROWS / 20 and all(
+            counts[cell] == 1 and ", " not in cell for cell in with_commas
+        )
+        self.commas_separate = recurring > len(with_commas) / 2 or too_few_to_recur
+
+    def split(self, cell: str) -> list[str]:
+        cell = cell.strip()
+        if (items := _as_list(cell)) is not None:
+            return items
+        if self.separator is not None:
+            parts = cell.split(self.separator) if self.separator else [cell]
+        elif _WHOLE_NUMBER.fullmatch(cell) or cell in _MISSING:
+            parts = [cell]
+        elif cell.startswith("__label__"):
+            parts = cell.split("__label__")
+        else:
+            self._learn(cell)
+            parts = [name for part in _SURE_SEPARATOR.split(cell) for name in self._weigh(part)]
+        return list(map(_tidy, parts))
+
+    def _learn(self, cell: str) -> None:
+        if cell not in self.seen and len(self.seen) < _CELLS_REMEMBERED:
+            self.seen.add(cell)
+            self.cells_by_part.update(set(map(label_key, ANY_SEPARATOR.split(cell))))
+
+    def _recurring(self, parts: list[str]) -> list[bool]:
+        return [self.cells_by_part[label_key(part)] > 1 for part in parts if part.strip()]
+
+    def _weigh(self, cell: str) -> list[str]:
+        parts = ANY_SEPARATOR.split(cell)
+        recurring = self._recurring(parts)
+        if len(recurring) < 2:
+            return [cell]
+        if all(recurring) and not _CONJUNCTION.search(parts[-1]):
+            return parts
+        if _CONJUNCTION.search(cell):
+            alone = all(part.strip() in self.seen for part in parts)
+            return parts if alone or (self.commas_separate and all(recurring)) else [cell]
+        return _COMMA.split(cell) if self.commas_separate or any(recurring) else [cell]
+
+
+class LabelBook:
+    """The labels of one source: one spelling for each, and names in place of numbers."""
+
+    def __init__(self, place: str, names: Mapping[str, str], every_number_named: bool) -> None:
+        self.place = place
+        self.names = {_code_key(code): name for code, name in names.items()}
+        self.every_number_named = every_number_named
+        self.spellings: dict[str, str] = {}
+
+    def labels(self, parts: Iterable[str]) -> list[str]:
+        found = (self._spelling(part) for part in parts if label_key(part))
+        return list(dict.fromkeys(found))
+
+    def _spelling(self, part: str) -> str:
+        code = _code_key(part)
+        if self.every_number_named and code.isdecimal() and code not in self.names:
+            raise ChoiceError(
+                gettext_noop(
+                    "%(name)s has the label %(label)s, but the %(count)s names given do not "
+                    "cover it. Give a name for every number, from 0."
+                ),
+                name=self.place,
+                label=part,
+                count=len(self.names),
+            )
+        name = self.names.get(code, part)
+        spelling = self.spellings.setdefault(label_key(name), name)
+        if len(self.spellings) > limits.MAX_LABELS:
+            raise ChoiceError(
+                gettext_noop(
+                    "%(name)s is over the limit of %(limit)s labels. "
+                    "Check that the label column is the right one."
+                ),
+                name=self.place,
+                limit=limits.MAX_LABELS,
+            )
+        return spelling
+
+
+def _code_key(code: str) -> str:
+    key = label_key(code)
+    return (key.lstrip("0") or "0") if key.isdecimal() else key

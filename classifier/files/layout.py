@@ -1,0 +1,169 @@
+"""What a table's cells mean, and which of a workbook's sheets hold documents."""
+
+from dataclasses import dataclass, replace
+
+from classifier.errors import UserError, gettext_noop
+from classifier.files.columns import ColumnPicker
+from classifier.files.dates import find_day_first, is_ambiguous
+from classifier.files.header import find_header, known_roles, unique_names
+from classifier.files.labels import LabelSplitter
+from classifier.files.names import may_be_label
+from classifier.files.rows import PLACE_NAME, ROLES, ChoiceError, Choices, Column, Question
+from classifier.files.tables import Table, empty_file
+from classifier.files.values import by_column
+
+
+@dataclass
+class Layout:
+    table: Table
+    header: list[str] | None  # As in the file.
+    columns: list[Column]
+    first_number: int  # Of the first data row.
+    picked: dict[str, int | None]
+    open_roles: set[str]  # Those that a JSON key which turns up late may still take.
+    splitter: LabelSplitter
+    day_first: bool | None
+    volume: float  # About how much text the sample holds, to weigh one sheet against another.
+    questions: list[Question]
+    notes: list[UserError]
+    label_is_place: bool = False
+
+
+def lay_out(table: Table, choices: Choices) -> Layout:
+    sample = table.sample()
+    if table.header is None:
+        header, start = find_header(sample, choices.header)
+        first_number = sample[start - 1][0] + 1 if header else sample[start][0] if sample else 0
+    else:
+        header, start, first_number = list(table.header), 0, 0
+    rows = [cells for _, cells in sample[start:]]
+    if not rows and not table.header:
+        raise empty_file(table.place)
+    count = len(header) if header and table.separator else max(map(len, [header or [], *rows]))
+    names, columns = unique_names(header or [], count), by_column(rows, count)
+    picker = ColumnPicker(table.place, header or [], names, columns)
+    if table.roles is None:
+        picker.obey(choices)
+    else:
+        picker.obey(replace(choices, **_fixed_roles(table, choices)))  # type: ignore[arg-type]
+    picker.pick()
+    values = {r: [] if i is None else columns[i].filled for r, i in picker.picked.items()}
+    if picker.picked["text"] is picker.picked["title"] is None and not picker.questions:
+        error = ChoiceError(
+            gettext_noop(
+                "No column of %(name)s looks like text. Its columns are: %(columns)s. "
+                "Choose one (--text on the command line)."
+            ),
+            name=table.place,
+            columns=", ".join(names[:30]),
+        )
+        picker.questions.append(Question("text", names, error))
+    day_first = find_day_first(values["date"]) if choices.day_first is None else choices.day_first
+    return Layout(
+        table=table,
+        header=header,
+        columns=[Column(c.index, names[c.index], c.filled[:3]) for c in columns],
+        first_number=first_number,
+        picked=picker.picked,
+        open_roles={r for r in ROLES if picker.picked[r] is None and getattr(choices, r) is None},
+        splitter=LabelSplitter(values["label"], choices.label_separator),
+        day_first=day_first,
+        volume=max((c.width * len(c.filled) for c in columns if c.kind == "words"), default=0),
+        questions=picker.questions,
+        notes=table.notes + (_date_notes(table, values["date"]) if day_first is None else []),
+        label_is_place=choices.label == PLACE_NAME and table.roles is None,
+    )
+
+
+def _fixed_roles(table: Table, choices: Choices) -> dict[str, str]:
+    """The format's own columns, but for those that the user chose among them or turned off."""
+    allowed = ["", *(table.header or [])]
+    roles = table.roles or {}
+    return {r: roles.get(r, "") for r in ROLES if getattr(choices, r) not in allowed}
+
+
+def _date_notes(table: Table, dates: list[str]) -> list[UserError]:
+    template = gettext_noop(
+        "In %(name)s, the date %(date)s could have the day or the month first. "
+        "Such dates are kept as another column until you choose the order."
+    )
+    unclear = next(filter(is_ambiguous, dates[:200]), None)
+    return [UserError(template, name=table.place, date=unclear)] if unclear else []
+
+
+def lay_out_sheets(name: str, sheets: list[Table], choices: Choices) -> list[Layout]:
+    """The sheets with documents, but not the pivot tables and notes beside them."""
+    if choices.sheet:
+        return [lay_out(_chosen_sheet(name, sheets, choices.sheet), choices)]
+    layouts, errors = [], []
+    for sheet in [sheet for sheet in sheets if not sheet.hidden] or sheets:
+        try:
+            layouts.append(lay_out(sheet, choices))
+        except UserError as error:
+            errors.append(error)
+    if not layouts:
+        telling = [error for error in errors if error.template != empty_file(name).template]
+        raise telling[0] if telling else empty_file(name)
+    layouts = [one for one in layouts if one.volume] or layouts[:1]
+    main = max(layouts, key=lambda one: one.volume * (10 if _names_its_text(one) else 1))
+    alike = [one for one in layouts if _is_alike(one, main)]
+    rivals = [one for one in layouts if one not in alike and one.volume > main.volume / 2]
+    if rivals and (not _names_its_text(main) or any(map(_names_its_text, rivals))):
+        alike[0].questions.insert(0, _which_sheet(name, alike + rivals))
+    elif left := [sheet.name for sheet in sheets if all(sheet is not a.table for a in alike)]:
+        template = gettext_noop("These sheets of %(name)s were left out: %(sheets)s.")
+        alike[0].notes.append(UserError(template, name=name, sheets=", ".join(left)))
+    label_by_place(alike, choices)
+    return alike
+
+
+def label_by_place(layouts: list[Layout], choices: Choices) -> None:
+    """With a sheet or a file for each label and no label column, their names are the labels."""
+    names = [layout.table.name for layout in layouts]
+    unlabelled = all(layout.picked["label"] is None for layout in layouts)
+    if choices.label is None and unlabelled and sum(map(may_be_label, set(names))) > 1:
+        for layout in layouts:
+            layout.label_is_place = may_be_label(layout.table.name)
+            layout.questions = [q for q in layout.questions if q.choice != "label"]
+
+
+def _names_its_text(layout: Layout) -> bool:
+    return bool(known_roles(layout.header or []) & {"text", "title"})
+
+
+def _is_alike(one: Layout, main: Layout) -> bool:
+    if one.header and one.header == main.header:
+        return True
+    if (one.picked["label"] is None) != (main.picked["label"] is None):
+        return False
+    if _names_its_text(one) and _names_its_text(main):
+        return True
+    same_shape = one.picked == main.picked and len(one.columns) == len(main.columns)
+    both_bare = not one.header and not main.header
+    return same_shape and both_bare and not _is_about_the_others(one.table.name, one is main)
+
+
+def _is_about_the_others(sheet: str, is_main: bool) -> bool:
+    words = ("readme", "notes", "about", "labels", "classes", "说明", "备注", "标签", "类别")
+    return not is_main and any(word in sheet.lower() for word in words)
+
+
+def _chosen_sheet(name: str, sheets: list[Table], chosen: str) -> Table:
+    for sheet in sheets:
+        if sheet.name == chosen:
+            return sheet
+    raise ChoiceError(
+        gettext_noop("%(name)s has no sheet “%(sheet)s”. Its sheets are: %(sheets)s."),
+        name=name,
+        sheet=chosen,
+        sheets=", ".join(sheet.name for sheet in sheets),
+    )
+
+
+def _which_sheet(name: str, layouts: list[Layout]) -> Question:
+    sheets = [layout.table.name for layout in layouts]
+    template = gettext_noop(
+        "Which sheet of %(name)s holds the documents? It could be: %(sheets)s. "
+        "Choose one, or name its text column."
+    )
+    return Question("sheet", sheets, ChoiceError(template, name=name, sheets=", ".join(sheets)))

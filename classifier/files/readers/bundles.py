@@ -1,0 +1,118 @@
+"""Many files at once: articles in a folder for each label, tables, and a list of label names."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import PurePosixPath
+
+from classifier.errors import UserError, gettext_noop
+from classifier.files.decoding import find_encoding, read_text
+from classifier.files.name_lists import LabelNames, parse_label_names
+from classifier.files.names import may_be_label
+from classifier.files.readers import articles
+from classifier.files.readers.lines import read_text_file
+from classifier.files.rows import Choices
+from classifier.files.tables import File, Records, Table
+
+_TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xml", ".rss", ".atom", ".zip"}
+_TABLE_SUFFIXES |= {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+_TEXT_SUFFIX = re.compile(r"|\.(txt|text|md|utf8|train|test|valid|dev|\d+)")
+_LABEL_LIST = re.compile(
+    r"(class(es)?|labels?|categor(y|ies)|类别|分类|标签)[ _-]?(list|names?|map|列表)?\.txt", re.I
+)
+_ABOUT = re.compile(r"(readme|licen[cs]e|copying|说明)(\.\w+)?", re.I)
+_MOST_TEXT_TABLES = 100
+_ROLES = {"title": "title", "text": "text", "label": "folder"}
+
+
+@dataclass
+class Contents:
+    articles: list[File] = field(default_factory=list)
+    tables: list[File] = field(default_factory=list)
+    problems: list[UserError] = field(default_factory=list)
+    folders: dict[str, str] = field(default_factory=dict)  # The label, by file name.
+    label_names: LabelNames | None = None
+
+
+def sort_out(files: list[File], choices: Choices) -> Contents:
+    contents, texts = Contents(), []
+    for file in files:
+        name = PurePosixPath(file.name).name
+        if _LABEL_LIST.fullmatch(name):
+            contents.label_names = parse_label_names(read_text(file))
+        elif _ABOUT.fullmatch(name):
+            continue
+        elif file.suffix in _TABLE_SUFFIXES:
+            contents.tables.append(file)
+        elif file.suffix in (".docx", *articles.HTML_SUFFIXES):
+            contents.articles.append(file)
+        elif _TEXT_SUFFIX.fullmatch(file.suffix):
+            contents.articles.append(file)
+            texts.append(file)
+        else:
+            template = gettext_noop("%(name)s is not a kind of file that can be read.")
+            contents.problems.append(UserError(template, name=file.name))
+    contents.folders = _label_folders([f.name for f in contents.articles + contents.tables])
+    if len(texts) <= _MOST_TEXT_TABLES:
+        # A label's folder holds articles, unless its one file has them all, a line each.
+        held = Counter(contents.folders.get(file.name) for file in texts)
+        loose = [
+            f for f in texts if held[folder := contents.folders.get(f.name)] == 1 or not folder
+        ]
+        tables = [file for file in loose if _holds_rows(file, choices)]
+        contents.tables += tables
+        contents.articles = [file for file in contents.articles if file not in tables]
+    return contents
+
+
+def _holds_rows(file: File, choices: Choices) -> bool:
+    try:
+        table = read_text_file(file, find_encoding(file, choices.encoding), choices)
+        return table.format != "text" and len(table.sample()) > (table.format == "lines") * 10
+    except UserError:
+        return False  # As an article, it is reported in its place.
+
+
+def _label_folders(names: list[str]) -> dict[str, str]:
+    """The highest folder that tells files apart, past such as "train" and "2024"."""
+    paths = {name: PurePosixPath(name).parts[:-1] for name in names}
+    deepest = max(map(len, paths.values()), default=0)
+    # A stray file near the top must not hide what the others have in common.
+    levels = zip(*(path for path in set(paths.values()) if len(path) == deepest), strict=True)
+    shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
+    for depth in range(shared, -1, -1):
+        labels = {
+            path: next(filter(may_be_label, path[depth:]), "") for path in set(paths.values())
+        }
+        if len(set(labels.values()) - {""}) > 1:
+            return {name: labels[path] for name, path in paths.items()}
+    return {}
+
+
+def read_articles(name: str, contents: Contents, choices: Choices) -> Table:
+    def records() -> Records:
+        for number, file in enumerate(contents.articles, 1):
+            kind = "html" if file.suffix in articles.HTML_SUFFIXES else file.suffix[1:]
+            try:
+                title, text = articles.title_and_text(file, kind, choices.encoding)
+            except UserError as error:
+                yield number, error
+            else:
+                folder = contents.folders.get(file.name)
+                yield number, [file.name, title, text, [folder] if folder else []]
+
+    count = len(contents.articles)
+    header = ["file", *_ROLES.values()]
+    roles = _ROLES if contents.folders else articles.ROLES
+    return Table(name, "articles", records, lambda n: n / count, header=header, roles=roles)
+
+
+def unreadable(name: str, problems: list[UserError]) -> Table:
+    """A skipped row for each file that could not be read, so that the report names it."""
+
+    def records() -> Records:
+        yield from enumerate(problems, 1)
+
+    roles = articles.ROLES
+    return Table(name, "articles", records, header=[*roles], roles=roles, notes=problems[:5])

@@ -1,0 +1,170 @@
+"""Which separator and quote a text file uses."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from statistics import median
+
+from classifier.files import limits
+from classifier.files.header import known_roles
+
+# In order of preference, where two fit equally well.
+_SEPARATORS = ("\t", "_!_", "\x01", "|||", "||", "###", "@@@", "::", ",", ";", "|")
+_ALSO_IN_PROSE = (",", ";", "|", "::", "，", "：", ":", " ", "\u3000")
+_LONGEST_LABEL = 40
+
+csv.field_size_limit(limits.MAX_RECORD_CHARACTERS)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str = ""
+    escape: str | None = None
+    # Where only the first or the last separator of a line counts: "first" or "last".
+    label_side: str = ""
+
+    def split(self, line: str) -> list[str]:
+        """The cells of one line, with any quotes taken as text."""
+        line = line.rstrip("\r\n")
+        if self.label_side == "first":
+            return line.split(self.separator, 1)
+        if self.label_side == "last":
+            return line.rsplit(self.separator, 1)
+        return line.split(self.separator) if self.separator else [line]
+
+    def parse(self, lines: Iterable[str], strict: bool = True) -> Iterator[list[str]]:
+        if not self.quote:
+            return map(self.split, lines)
+        return csv.reader(
+            lines,
+            delimiter=self.separator or "\x1f",
+            quotechar=self.quote,
+            escapechar=self.escape,
+            skipinitialspace=self.separator in (",", ";", "|") and not strict,
+            strict=strict,
+        )
+
+
+@dataclass(frozen=True)
+class _Trial:
+    dialect: Dialect
+    width: int  # The usual number of cells.
+    fit: float  # The share of rows that have it.
+    named: bool  # Whether it shows a header with known names.
+    rows: list[list[str]]
+    quoted: int
+
+
+def find_dialect(lines: list[str], is_csv: bool) -> tuple[Dialect, int] | None:
+    """The dialect and the number of columns; None if the lines are not a table."""
+    text = "".join(lines)
+    trials = [_try(dialect, lines, text) for dialect in _candidates(text)]
+    tables = [t for t in trials if t.width > 1 and (t.named or _is_table(t, is_csv))]
+    best = max(tables, key=lambda t: (t.named, round(t.fit, 2), t.quoted), default=None)
+    if best and (best.named or best.fit > 0.95 or best.dialect.separator not in _ALSO_IN_PROSE):
+        return best.dialect, best.width
+    alone = _try(Dialect("", '"'), lines, text)
+    if not alone.named and (labelled := _label_and_text(lines)):
+        return labelled, 2
+    if best and not alone.named:
+        return best.dialect, best.width
+    if is_csv or alone.named:
+        return (alone.dialect if alone.fit > 0.9 else Dialect("")), 1
+    return None
+
+
+def _candidates(text: str) -> Iterator[Dialect]:
+    for separator in _SEPARATORS:
+        if separator not in text:
+            continue
+        if len(separator) == 1:
+            yield Dialect(separator, '"')
+            if '\\"' in text:
+                yield Dialect(separator, '"', "\\")
+            if f"{separator}'" in text or f"'{separator}" in text:
+                yield Dialect(separator, "'")
+        if len(separator) > 1 or '"' in text:
+            yield Dialect(separator)
+
+
+def _try(dialect: Dialect, lines: list[str], text: str) -> _Trial:
+    rows, errors = [], 0
+    parsed = dialect.parse(lines)
+    while True:
+        try:
+            rows.append(next(parsed))
+        except StopIteration:
+            break
+        except csv.Error as error:
+            errors += "end of data" not in str(error)  # The sample may end inside a cell.
+    rows = [cells for cells in rows if any(map(str.strip, cells))]
+    width, named = _usual_width(rows, dialect)
+    first = next((n for n, cells in enumerate(rows[:5]) if len(cells) == width), 0)
+    body = rows[first:] if named or len(rows) > 2 * first + 2 else rows
+    fit = sum(len(cells) == width for cells in body) / max(1, len(body) + errors)
+    quoted = 0
+    if dialect.quote and dialect.separator:
+        mark, between = dialect.quote, re.escape(dialect.separator)
+        quoted = len(re.findall(rf"(?m)(?:^|{between}){mark}|{mark}(?:{between}|\r?$)", text))
+        quoted -= 4 * errors + (mark == "'") * len(rows) // 10 + (mark == "'")
+    return _Trial(dialect, width, fit, named, body, quoted)
+
+
+def _usual_width(rows: list[list[str]], dialect: Dialect) -> tuple[int, bool]:
+    """The header's width, if one with known names is near the top; else the commonest."""
+    for position, cells in enumerate(rows[:20] if dialect.separator else rows[:1]):
+        roles = known_roles([cell.strip() for cell in cells])
+        short = all(len(cell) <= _LONGEST_LABEL for cell in cells)
+        sure = len(roles) > 1 or (position == 0 and short)
+        if sure and roles & {"text", "title"} and (len(cells) > 1 or not dialect.separator):
+            return len(cells), True
+    widths = Counter(map(len, rows)).most_common()
+    return max(widths, key=lambda pair: (pair[1], pair[0]), default=(0, 0))[0], False
+
+
+def _is_table(trial: _Trial, is_csv: bool) -> bool:
+    """Sentences hold commas too: a table has a column that is no part of a sentence."""
+    if trial.fit < 0.6:
+        return False
+    rows = [cells for cells in trial.rows if len(cells) == trial.width]
+    columns = list(zip(*rows, strict=True))
+    if trial.dialect.separator not in _ALSO_IN_PROSE:
+        return sum(any(map(str.strip, column)) for column in columns) > 1 or is_csv
+    if is_csv and (trial.quoted > 0 or not any(cells[1].startswith(" ") for cells in rows)):
+        return trial.fit > 0.8 or any(map(_repeats, columns))
+    return any(_repeats(column) or all(c.strip().isdecimal() for c in column) for column in columns)
+
+
+def _repeats(values: Iterable[str]) -> bool:
+    """Whether these are a few short values, used again and again."""
+    counts = Counter(value.strip() for value in values)
+    short = median(map(len, counts)) <= _LONGEST_LABEL
+    again = sum(count for count in counts.values() if count > 1)
+    return short and any(counts) and again >= max(2, 0.7 * counts.total())
+
+
+def _label_and_text(lines: list[str]) -> Dialect | None:
+    """A label at one end of each line, where the text may hold the separator too."""
+    lines = [line for line in lines if line.strip()]
+    for separator in _ALSO_IN_PROSE:
+        for side, at in (("first", 0), ("last", 1)):
+            dialect = Dialect(separator, label_side=side)
+            pairs = [cells for cells in map(dialect.split, lines) if len(cells) == 2]
+            if len(pairs) < max(4, 0.98 * len(lines)):
+                continue
+            labels = [cells[at].strip() for cells in pairs]
+            few = len(set(labels)) <= len(labels) / 2 and _repeats(labels)
+            if few and (separator != " " or _stand_apart(labels, [p[1 - at] for p in pairs])):
+                return dialect
+    return None
+
+
+def _stand_apart(labels: list[str], texts: list[str]) -> bool:
+    """Whether first words are labels. English sentences also start with the same few words."""
+    if not any(label.isascii() and label.isalpha() for label in labels):
+        return all(label[-1:].isalnum() for label in labels)
+    fresh_starts = sum(not text[:1].islower() for text in texts)
+    return fresh_starts > 0.9 * len(texts) and len(set(labels)) <= len(labels) / 4

@@ -1,0 +1,165 @@
+"""From the shapes that programs give JSON to flat records."""
+
+from itertools import zip_longest
+from typing import Any
+
+from classifier.files import limits
+from classifier.files.header import known_roles
+from classifier.files.names import may_be_label, meaning
+from classifier.files.tables import cell_text
+from classifier.files.text import html_to_text
+
+Record = dict[str, Any]
+_NAME_KEYS = ("name", "label", "term", "value", "event_type", "title", "text")
+
+
+def records_in(whole: Record) -> list[Any]:
+    """The records of a file that is one object."""
+    values = list(whole.values())
+    roles = known_roles(list(whole))
+    texts = [value for key, value in whole.items() if meaning(key)[0] in ("text", "title")]
+    if _is_ninjs(whole) or _is_label_studio(whole) or not values:
+        return [whole]
+    if isinstance(whole.get("columns"), list) and _is_list_of(whole.get("data"), list):
+        names = list(map(cell_text, whole["columns"]))  # pandas, orient="split".
+        return [dict(zip(names, row, strict=False)) for row in whole["data"]]
+    tables = {key: value for key, value in whole.items() if _is_list_of(value, dict)}
+    if len(tables) == len(whole) > 1 and not roles - {"text"}:  # A list for each label or part.
+        return [_in_group(key, record) for key, table in tables.items() for record in table]
+    is_article = any(isinstance(text, str) and len(text) > 200 for text in texts)
+    worded = [table for table in tables.values() if known_roles(list(table[0])) & {"text", "title"}]
+    if worded and not is_article:
+        return max(worded, key=len)
+    if texts and all(isinstance(value, list) for value in values) and len(roles) > 1:
+        return [dict(zip(whole, row, strict=True)) for row in zip_longest(*values)]
+    if texts and all(isinstance(value, dict) for value in values):  # pandas, orient="columns".
+        return [{key: whole[key].get(row) for key in whole} for row in values[0]]
+    if any(isinstance(text, str) for text in texts) and not any(map(_holds_list, values)):
+        return [whole]
+    if all(_is_list_of(value, str) for value in values):
+        return [_in_group(key, {"text": text}) for key in whole for text in whole[key]]
+    if tables:
+        return max(tables.values(), key=len)
+    for value in filter(_holds_list, values):
+        if not known_roles(list(value)) & {"text", "title"}:  # {"response": {"docs": […]}}
+            return max((inner for inner in value.values() if _is_list_of(inner, dict)), key=len)
+    if all(isinstance(value, dict) for value in values) and len(values) > 1:
+        return [{"id": key} | value for key, value in whole.items()]
+    return [whole]
+
+
+def _is_list_of(value: Any, kind: type) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(v, kind) for v in value)
+
+
+def _holds_list(value: Any) -> bool:
+    return isinstance(value, dict) and any(_is_list_of(inner, dict) for inner in value.values())
+
+
+def _in_group(key: str, record: Record) -> Record:
+    labelled = "label" in known_roles(list(record))
+    return (
+        record if labelled or not may_be_label(key) or key == "texts" else record | {"label": key}
+    )
+
+
+def simplified(record: Record) -> Record:
+    """A record of Label Studio, ninjs, Prodigy or spaCy, with its text and labels at the top."""
+    if _is_label_studio(record):
+        return _label_studio(record)
+    if _is_ninjs(record):
+        return _ninjs(record)
+    if isinstance(record.get("accept"), list) and "answer" in record:
+        labels = record["accept"] if record["answer"] == "accept" else []
+        return {"text": record.get("text"), "labels": labels, "meta": record.get("meta")}
+    if isinstance(scores := record.get("cats"), dict):
+        return record | {"cats": [name for name, score in scores.items() if score == 1]}
+    return record
+
+
+def flatten(record: dict[Any, Any], name: str, prefix: str = "", depth: int = 1) -> Record:
+    """Inner keys join their parents' with dots. A list of named things becomes their names."""
+    if depth > limits.MAX_NESTING:
+        raise limits.nested_too_deeply(name)
+    flat: Record = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            flat |= flatten(value, name, f"{prefix}{key}.", depth + 1)
+            continue
+        if isinstance(value, list):
+            if not {dict, list}.isdisjoint(map(type, value)):
+                _check_depth(value, name, depth + 1)
+                value = list(map(_name_of, value))
+            if meaning(str(key))[0] in ("text", "title"):  # Paragraphs.
+                value = "\n".join(map(cell_text, value))
+        flat[f"{prefix}{key}"] = value
+    return flat
+
+
+def _check_depth(value: list[Any], name: str, depth: int) -> None:
+    while value:
+        if depth > limits.MAX_NESTING:
+            raise limits.nested_too_deeply(name)
+        inner = (v.values() if isinstance(v, dict) else v for v in value if type(v) in (dict, list))
+        value, depth = [item for items in inner for item in items], depth + 1
+
+
+def _name_of(item: Any) -> Any:
+    if isinstance(item, dict):
+        return next((item[key] for key in _NAME_KEYS if isinstance(item.get(key), str)), item)
+    return item
+
+
+def _objects(value: Any) -> list[Record]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _is_label_studio(record: Record) -> bool:
+    marks = ("annotations", "completions", "predictions")
+    return isinstance(record.get("data"), dict) and any(mark in record for mark in marks)
+
+
+def _label_studio(task: Record) -> Record:
+    """The ground truth, or else the last annotation that was not cancelled. Never a prediction."""
+    annotations = _objects(task.get("annotations") or task.get("completions"))
+    done = [one for one in annotations if not one.get("was_cancelled")]
+    chosen = [one for one in done if one.get("ground_truth")] or done
+    labels: list[Any] = []
+    for result in _objects(chosen[-1].get("result")) if chosen else []:
+        if isinstance(value := result.get("value"), dict):
+            choices = value.get("choices") or value.get("taxonomy")
+            for choice in choices if isinstance(choices, list) else []:
+                labels += choice[-1:] if isinstance(choice, list) else [choice]
+    data = {f"data.{k}" if k in ("label", "labels") else k: v for k, v in task["data"].items()}
+    return {"id": task.get("id")} | data | {"labels": labels}
+
+
+def _is_ninjs(record: Record) -> bool:
+    marks = ("headlines", "bodies", "body_text", "body_html", "body_xhtml", "versioncreated")
+    return "uri" in record and any(mark in record for mark in marks)
+
+
+def _ninjs(item: Record) -> Record:
+    """Versions 1 to 3."""
+    item = {key.lower(): value for key, value in item.items()}
+    headlines = sorted(_objects(item.get("headlines")), key=lambda one: one.get("role") != "main")
+    bodies = _objects(item.get("bodies")) or _objects(item.get("descriptions"))
+    bodies += [
+        {"value": item[key], "type": key}
+        for key in ("body_text", "body_html", "body_xhtml", "description_text", "description_html")
+        if item.get(key)
+    ]
+    body = bodies[0] if bodies else {}
+    text = cell_text(body.get("value"))
+    is_html = any("html" in cell_text(value) for key, value in body.items() if key != "value")
+    subjects = _objects(item.get("subjects") or item.get("subject"))
+    return {
+        "id": item["uri"],
+        "title": headlines[0].get("value") if headlines else item.get("headline"),
+        "text": html_to_text(text) if is_html else text,
+        "labels": [subject["name"] for subject in subjects if subject.get("name")],
+        "date": item.get("firstcreated") or item.get("versioncreated"),
+        "link": item["uri"] if cell_text(item["uri"]).startswith("http") else "",
+        "byline": item.get("by") or item.get("byline"),
+        "language": item.get("language"),
+    }

@@ -1,0 +1,85 @@
+"""Text files: a table, fastText's form, a document a line, or one article."""
+
+import io
+import re
+from functools import partial
+
+from classifier.errors import UserError, gettext_noop
+from classifier.files.readers.articles import read_article
+from classifier.files.readers.delimited import delimited_records
+from classifier.files.readers.dialects import Dialect, find_dialect
+from classifier.files.readers.streams import TextFile
+from classifier.files.rows import Choices
+from classifier.files.tables import File, Records, Table
+
+_SAMPLE_CHARACTERS = 200_000
+_SAMPLE_LINES = 400
+_LONGEST_ARTICLE = 200  # Lines.
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
+_SEPARATOR_LINE = re.compile(r"sep=.\r?\n")  # Excel's hint.
+_SENTENCE_END = re.compile(r"""[.。!！?？…:：]["'”’）)」]*$""")
+
+
+def read_text_file(file: File, encoding: str, choices: Choices) -> Table:
+    text = TextFile(file, encoding, newline="")
+    head = text.head(_SAMPLE_CHARACTERS)
+    # Where rows end in CR or CRLF, so do the lines inside a cell.
+    if "\r" in head.partition("\n")[0]:
+        text.newline = None
+    skip = ""
+    if "\r\r\n" in head:  # Written on Windows through two layers that each add a CR.
+        text.newline, skip = None, "\n"
+    elif hint := _SEPARATOR_LINE.match(head):
+        skip = f"{hint[0].rstrip(chr(13) + chr(10))}\n"
+    lines = io.StringIO(head, text.newline).readlines()
+    if len(head) == _SAMPLE_CHARACTERS and len(lines) > 1:
+        lines.pop()
+    lines = [line for line in lines if line != skip][:_SAMPLE_LINES]
+    table = partial(Table, file.name, share_read=text.share_read, encoding=encoding)
+    if _is_fasttext(lines):
+        roles = {"text": "text", "label": "label"}
+        return table("fasttext", partial(_fasttext, text), header=list(roles), roles=roles)
+    is_csv = file.suffix in (".csv", ".tsv")
+    if (is_csv or choices.lines is None) and (found := find_dialect(lines, is_csv)):
+        records = partial(delimited_records, text, *found, skip)
+        return table("csv", records, separator=found[0].separator)
+    if _is_list(lines) if choices.lines is None else choices.lines:
+        note = gettext_noop("%(name)s was read as one document a line.")
+        records = partial(delimited_records, text, Dialect(""), 1, skip)
+        found_table = table("lines", records, header=["text"], roles={"text": "text"})
+    else:
+        note = gettext_noop("%(name)s was read as one article.")
+        found_table = read_article(file, "text", encoding)
+    found_table.notes.append(UserError(note, name=file.name))
+    return found_table
+
+
+def _is_fasttext(lines: list[str]) -> bool:
+    filled = [line for line in lines if line.strip()]
+    return sum(bool(_FASTTEXT_LABEL.search(line)) for line in filled) > len(filled) / 2
+
+
+def _fasttext(text: TextFile) -> Records:
+    for number, line in enumerate(text.lines(), 1):
+        parts = _FASTTEXT_LABEL.split(line)
+        labels = [label.rstrip(",") for label in parts[1::2]]
+        yield (
+            number,
+            ["".join(parts[::2]).strip().removeprefix(", "), labels] if line.strip() else [],
+        )
+
+
+def _is_list(lines: list[str]) -> bool:
+    """Whether the lines are documents, such as headlines, rather than an article's paragraphs."""
+    filled = [line.rstrip() for line in lines if line.strip()]
+    if len(filled) < 2:
+        return False
+    if len(filled) >= _LONGEST_ARTICLE or sum(map(len, filled)) > _SAMPLE_CHARACTERS / 4:
+        return True
+    sentences = [bool(_SENTENCE_END.search(line)) for line in filled]
+    indented = sum(line[0].isspace() for line in filled)
+    wrapped = sum(line[0].islower() for line in filled[1:]) if filled[0][0].isupper() else 0
+    gaps = "".join(" x"[bool(line.strip())] for line in lines).split()
+    if max(indented, wrapped) > len(filled) / 3 or len(gaps) > max(2, len(filled) / 3):
+        return False
+    return sum(sentences) < len(filled) / 2 or (sentences[0] and len(filled) > 30)

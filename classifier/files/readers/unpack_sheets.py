@@ -1,0 +1,78 @@
+"""A script that turns a workbook into a file of rows for each sheet, beside it.
+
+calamine holds a sheet as one dense block, and ends its process when it cannot allocate that: one
+stray cell in the far corner of a small file is enough. So it runs apart, with its memory capped.
+"""
+
+import pickle
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+BATCH_ROWS = 200
+
+
+def unpack(path: Path, most_cells: int) -> list[tuple[str, bool, int]]:
+    """The name of each sheet, whether it is hidden, and its height."""
+    import python_calamine as calamine
+
+    with path.open("rb") as stream:
+        workbook = calamine.CalamineWorkbook.from_filelike(stream)
+    sheets: list[tuple[str, bool, int]] = []
+    for about in workbook.sheets_metadata:
+        if about.typ != calamine.SheetTypeEnum.WorkSheet:
+            continue
+        try:
+            sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=True)
+            merged = sheet.merged_cell_ranges
+        except calamine.MergedCellsNotSupported:
+            sheet, merged = workbook.get_sheet_by_name(about.name, load_merged_cells=False), []
+        last_row, last_column = sheet.end or (-1, -1)
+        if (last_row + 1) * (last_column + 1) > most_cells:
+            raise MemoryError
+        rows = _rows(sheet, merged) if sheet.end else iter([])
+        with path.with_name(str(len(sheets))).open("wb") as target:
+            while batch := list(islice(rows, BATCH_ROWS)):
+                pickle.dump(batch, target)
+            pickle.dump([], target)
+        hidden = about.visible != calamine.SheetVisibleEnum.Visible
+        sheets.append((about.name, hidden, last_row + 1))
+    return sheets
+
+
+def _rows(sheet: Any, merged: list[tuple[tuple[int, int], tuple[int, int]]]) -> Iterator[list[Any]]:
+    """Every row from the first, and from column A. A cell merged downwards counts for each row."""
+    margin = [""] * sheet.start[1]
+    starts: dict[int, list[tuple[int, int]]] = {}
+    for (top, left), (bottom, right) in merged:
+        if left == right <= sheet.end[1]:
+            starts.setdefault(top, []).append((left, bottom))
+    running: dict[int, tuple[int, Any]] = {}
+    for number, cells in enumerate(sheet.iter_rows()):
+        if cells.count("") == len(cells):
+            yield []
+            continue
+        cells = margin + cells
+        for column, (bottom, value) in running.items():
+            if number <= bottom:
+                cells[column] = value
+        for column, bottom in starts.get(number, ()):
+            running[column] = bottom, cells[column]
+        yield [int(c) if type(c) is float and c.is_integer() else c for c in cells]
+
+
+def _cap_memory(size: int) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        with suppress(ValueError, OSError):  # macOS refuses, and a lower cap may be in force.
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            resource.setrlimit(resource.RLIMIT_AS, (size, size))
+
+
+if __name__ == "__main__":
+    _cap_memory(int(sys.argv[2]))
+    pickle.dump(unpack(Path(sys.argv[1]), int(sys.argv[3])), sys.stdout.buffer)

@@ -1,0 +1,93 @@
+"""The two ways to read a source: a quick look, and every row."""
+
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import ExitStack, closing
+from itertools import islice
+
+from classifier.errors import UserError, gettext_noop
+from classifier.files import limits
+from classifier.files.documents import RowMaker
+from classifier.files.labels import LabelBook
+from classifier.files.layout import Layout
+from classifier.files.rows import PLACE_NAME, Choices, Preview, Row, Source
+from classifier.files.sources import open_source
+from classifier.files.tables import empty_file
+
+PREVIEW_ROWS = 20
+_PROGRESS_ROWS = 500
+_FIND_OUT = Choices()
+
+
+def read(
+    source: Source, choices: Choices = _FIND_OUT, progress: Callable[[float], object] | None = None
+) -> Iterator[Row]:
+    """Every data row, in order. `Choices(label="")` reads without any question about labels."""
+    with ExitStack() as stack:
+        layouts = open_source(source, choices, stack).layouts
+        for layout in layouts:
+            if layout.questions:
+                raise layout.questions[0].error
+        yield from rows_of(source.name, layouts, choices, progress)
+
+
+def preview(source: Source, choices: Choices = _FIND_OUT) -> Preview:
+    with ExitStack() as stack:
+        opened = open_source(source, choices, stack)
+        layouts = opened.layouts
+        with closing(rows_of(source.name, layouts, choices)) as rows:
+            first_rows = list(islice(rows, PREVIEW_ROWS))
+    shown = next((layout for layout in layouts if layout.questions), layouts[0])
+    picked = {r: "" if i is None else shown.columns[i].name for r, i in shown.picked.items()}
+    return Preview(
+        format=opened.format or shown.table.format,
+        encoding=shown.table.encoding,
+        sheets=opened.sheets,
+        sheets_read=[layout.table.name for layout in layouts] if opened.sheets else [],
+        header=shown.header is not None,
+        columns=shown.columns,
+        picked=picked | {"label": PLACE_NAME} if shown.label_is_place else picked,
+        rows=first_rows,
+        questions=shown.questions,
+        notes=[note for layout in layouts for note in layout.notes],
+    )
+
+
+def rows_of(
+    name: str,
+    layouts: list[Layout],
+    choices: Choices,
+    progress: Callable[[float], object] | None = None,
+) -> Generator[Row, None, None]:
+    book = LabelBook(name, _names_by_code(name, layouts, choices), bool(choices.label_names))
+    count = 0
+    for done, layout in enumerate(layouts):
+        for row in RowMaker(layout, book).rows():
+            count += 1
+            if count > limits.MAX_ROWS:
+                raise UserError(
+                    gettext_noop(
+                        "%(name)s is over the limit of %(limit)s rows. Split it into parts."
+                    ),
+                    name=name,
+                    limit=limits.MAX_ROWS,
+                )
+            if progress and not count % _PROGRESS_ROWS:
+                progress((done + min(1, layout.table.share_read(row.number))) / len(layouts))
+            yield row
+    if not count:
+        raise empty_file(name)
+    if progress:
+        progress(1.0)
+
+
+def _names_by_code(name: str, layouts: list[Layout], choices: Choices) -> Mapping[str, str]:
+    """A list of names counts from 0, unless the labels run from 1 to its length."""
+    names = choices.label_names or layouts[0].table.label_names or {}
+    if isinstance(names, Mapping):
+        return names
+    book = LabelBook(name, {}, every_number_named=False)
+    for layout in layouts:
+        if any("0" in row.labels for row in RowMaker(layout, book).rows()):
+            break
+    first = int("0" not in book.spellings and str(len(names)) in book.spellings)
+    return {str(number): label for number, label in enumerate(names, first)}

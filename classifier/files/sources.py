@@ -1,0 +1,79 @@
+"""From a file, an archive or a folder to the tables that it holds, laid out."""
+
+import os
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import PurePosixPath
+
+from classifier.errors import UserError
+from classifier.files import limits
+from classifier.files.formats import WORKBOOKS, find_format, read_tables
+from classifier.files.layout import Layout, label_by_place, lay_out, lay_out_sheets
+from classifier.files.readers import archives, bundles, nltk_corpus
+from classifier.files.rows import Choices, Source
+from classifier.files.tables import File, empty_file
+
+
+@dataclass
+class Opened:
+    layouts: list[Layout]
+    sheets: list[str] = field(default_factory=list)
+    format: str = ""  # Of the container, if there is one.
+
+
+def open_source(source: Source, choices: Choices, stack: ExitStack) -> Opened:
+    """What `stack` holds must stay open while the rows are read."""
+    if source.name.startswith(nltk_corpus.PREFIX):
+        return Opened([lay_out(nltk_corpus.read_corpus(source.name), choices)])
+    if source.path.is_dir():
+        files = archives.folder_files(source)
+        return Opened(_open_bundle(source.name, files, choices, stack), format="folder")
+    file = source_file(source)
+    if find_format(file) == "zip":
+        files = archives.zip_files(file, stack)
+        return Opened(_open_bundle(source.name, files, choices, stack), format="zip")
+    return _open_file(file, choices, stack)
+
+
+def source_file(source: Source) -> File:
+    open_file = partial(archives.open_path, source.name, source.path)
+    with open_file() as stream:
+        size = os.fstat(stream.fileno()).st_size
+    limits.check_size(source.name, size, limits.MAX_FILE_BYTES)
+    return File(source.name, size, open_file)
+
+
+def _open_file(file: File, choices: Choices, stack: ExitStack) -> Opened:
+    tables = read_tables(file, choices, stack)
+    if all(table.format in WORKBOOKS for table in tables):
+        return Opened(lay_out_sheets(file.name, tables, choices), [t.name for t in tables])
+    tables[0].name = PurePosixPath(file.name).stem
+    return Opened([lay_out(tables[0], choices)])
+
+
+def _open_bundle(name: str, files: list[File], choices: Choices, stack: ExitStack) -> list[Layout]:
+    contents = bundles.sort_out(files, choices)
+    layouts, problems = [], contents.problems
+    for file in contents.tables:
+        try:
+            opened = _open_file(file, choices, stack)
+        except UserError as error:
+            problems.append(error)
+            continue
+        if not any(layout.volume or layout.picked["text"] is not None for layout in opened.layouts):
+            problems += [question.error for question in opened.layouts[0].questions]
+            continue
+        if len(opened.layouts) == 1:
+            folder = contents.folders.get(file.name)
+            opened.layouts[0].table.name = folder or PurePosixPath(file.name).stem
+        layouts += opened.layouts
+    label_by_place(layouts, choices)
+    if contents.articles:
+        layouts.append(lay_out(bundles.read_articles(name, contents, choices), choices))
+    if not layouts:
+        raise problems[0] if problems else empty_file(name)
+    if problems:
+        layouts.append(lay_out(bundles.unreadable(name, problems), Choices()))
+    layouts[0].table.label_names = contents.label_names
+    return layouts

@@ -1,0 +1,126 @@
+"""What a reader is given, and what it gives back."""
+
+import json
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from pathlib import PurePosixPath
+from typing import IO, Any
+
+from classifier.errors import UserError, gettext_noop
+from classifier.files import limits
+
+SAMPLE_ROWS = 1000
+SAMPLE_CHARACTERS = 2_000_000
+
+# A row's number and its cells, or why they cannot be read. A blank row has no cells.
+Record = tuple[int, list[Any] | UserError]
+Records = Generator[Record, None, None]
+Sample = list[tuple[int, list[str]]]
+
+
+@dataclass(frozen=True)
+class File:
+    """Bytes on disk or in an archive."""
+
+    name: str
+    size: int
+    open: Callable[[], IO[bytes]]
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+    def head(self, size: int) -> bytes:
+        with self.open() as stream:
+            return stream.read(size)
+
+    def whole(self) -> bytes:
+        limits.check_size(self.name, self.size, limits.MAX_WHOLE_BYTES)
+        return self.head(limits.MAX_WHOLE_BYTES)
+
+
+@dataclass
+class Table:
+    """Rows of cells, before anything is known of their meaning."""
+
+    place: str
+    format: str
+    records: Callable[[], Records]  # Starts again from the top at each call.
+    share_read: Callable[[int], float] = lambda number: 1.0
+    encoding: str = ""
+    # Set where the format names the columns itself. JSON adds to it as new keys turn up.
+    header: list[str] | None = None
+    roles: Mapping[str, str] | None = None  # Set where the format also fixes their meaning.
+    name: str = ""  # The sheet's or file's name, which may be the label of its rows.
+    hidden: bool = False
+    separator: str = ""  # Between the cells of a text file.
+    label_names: Sequence[str] | Mapping[str, str] | None = None
+    notes: list[UserError] = field(default_factory=list)
+
+    def sample(self) -> Sample:
+        """The first rows that hold anything, as text."""
+        rows: Sample = []
+        characters = 0
+        with closing(self.records()) as records:
+            for number, cells in records:
+                if isinstance(cells, UserError):
+                    continue
+                texts = [cell_text(cell).strip() for cell in cells]
+                if any(texts):
+                    limits.check_columns(self.place, len(texts))
+                    rows.append((number, texts))
+                    characters += sum(map(len, texts))
+                if len(rows) == SAMPLE_ROWS or characters > SAMPLE_CHARACTERS:
+                    break
+        return rows
+
+
+def cell_text(cell: Any) -> str:
+    """A cell as its spreadsheet shows it: 3, not 3.0."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, float):
+        return "" if cell != cell else str(int(cell)) if cell.is_integer() else repr(cell)
+    if isinstance(cell, list | tuple | dict):
+        return _to_json(cell) if cell else ""
+    if isinstance(cell, bool):
+        return "true" if cell else "false"
+    if isinstance(cell, datetime):
+        return cell.isoformat(" ")
+    if isinstance(cell, date | time):
+        return cell.isoformat()
+    return "" if cell is None else str(cell)
+
+
+_to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
+
+
+def column_letter(index: int) -> str:
+    before, last = divmod(index, 26)
+    return (column_letter(before - 1) if before else "") + chr(ord("A") + last)
+
+
+def empty_file(name: str) -> UserError:
+    return UserError(
+        gettext_noop("%(name)s is empty: it has no rows to read. Choose a file with documents."),
+        name=name,
+    )
+
+
+def damaged_file(name: str, kind: str) -> UserError:
+    return UserError(
+        gettext_noop(
+            "%(name)s is damaged, or is not really a %(kind)s file. "
+            "Open it in the program that made it, and save it again."
+        ),
+        name=name,
+        kind=kind,
+    )
+
+
+def locked_file(name: str) -> UserError:
+    return UserError(
+        gettext_noop("%(name)s is protected by a password. Save a copy without one."), name=name
+    )
