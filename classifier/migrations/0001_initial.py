@@ -13,6 +13,101 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Event",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("tags", "Tags"),
+                            ("documents", "Documents"),
+                            ("labels", "Labels"),
+                            ("datasets", "Datasets"),
+                            ("versions", "Versions"),
+                            ("settings", "Settings"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("template", models.TextField()),
+                ("values", models.JSONField(default=dict)),
+                ("undone", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Document",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.BigIntegerField()),
+                ("draw", models.FloatField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "origin",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("imported", "Imported"),
+                            ("blind", "Blind"),
+                            ("picked", "Picked"),
+                            ("accepted", "Accepted from a suggestion"),
+                            ("model", "Set by the model"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("tagged_at", models.DateTimeField(null=True)),
+                ("revision", models.PositiveIntegerField(default=0)),
+                ("date", models.DateTimeField(null=True)),
+                ("outside_id", models.CharField(blank=True, max_length=500)),
+                ("source", models.TextField(blank=True)),
+                ("link", models.TextField(blank=True)),
+                ("title", models.TextField(blank=True)),
+                ("extra", models.JSONField(default=dict)),
+                ("text", models.TextField(blank=True)),
+                (
+                    "deleted_in",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="deleted_documents",
+                        to="classifier.event",
+                    ),
+                ),
+                (
+                    "tagged_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Dataset",
             fields=[
                 (
@@ -113,128 +208,37 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="DatasetFile",
+            name="Reprint",
             fields=[
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.CharField(max_length=300)),
-                ("file", models.FileField(max_length=200, upload_to="")),
-                ("choices", models.JSONField(default=dict)),
-                (
-                    "dataset",
-                    models.ForeignKey(
+                    "document",
+                    models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="files",
-                        to="classifier.dataset",
+                        primary_key=True,
+                        related_name="reprint",
+                        serialize=False,
+                        to="classifier.document",
                     ),
                 ),
+                ("group", models.BigIntegerField(db_index=True)),
+                ("rests_until", models.DateTimeField(null=True)),
             ],
         ),
         migrations.CreateModel(
-            name="Event",
+            name="Signature",
             fields=[
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("tags", "Tags"),
-                            ("documents", "Documents"),
-                            ("labels", "Labels"),
-                            ("datasets", "Datasets"),
-                            ("versions", "Versions"),
-                            ("settings", "Settings"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                ("template", models.TextField()),
-                ("values", models.JSONField(default=dict)),
-                ("undone", models.BooleanField(default=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "user",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Document",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    "document",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="signature",
+                        serialize=False,
+                        to="classifier.document",
                     ),
                 ),
                 ("digest", models.BigIntegerField()),
-                ("draw", models.FloatField()),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "origin",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("imported", "Imported"),
-                            ("blind", "Blind"),
-                            ("picked", "Picked"),
-                            ("accepted", "Accepted from a suggestion"),
-                            ("model", "Set by the model"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                ("tagged_at", models.DateTimeField(null=True)),
-                ("revision", models.PositiveIntegerField(default=0)),
-                ("date", models.DateTimeField(null=True)),
-                ("outside_id", models.CharField(blank=True, max_length=500)),
-                ("source", models.TextField(blank=True)),
-                ("link", models.TextField(blank=True)),
-                ("title", models.TextField(blank=True)),
-                ("extra", models.JSONField(default=dict)),
-                ("text", models.TextField(blank=True)),
-                (
-                    "tagged_by",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "dataset",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="documents",
-                        to="classifier.dataset",
-                    ),
-                ),
-                (
-                    "deleted_in",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="deleted_documents",
-                        to="classifier.event",
-                    ),
-                ),
+                ("value", models.BinaryField()),
             ],
         ),
         migrations.CreateModel(
@@ -260,6 +264,37 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="classifier.event",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="document",
+            name="dataset",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="documents",
+                to="classifier.dataset",
+            ),
+        ),
+        migrations.CreateModel(
+            name="DatasetFile",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=300)),
+                ("file", models.FileField(max_length=200, upload_to="")),
+                ("choices", models.JSONField(default=dict)),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="files",
+                        to="classifier.dataset",
                     ),
                 ),
             ],
@@ -473,6 +508,15 @@ class Migration(migrations.Migration):
                 ("heartbeat_at", models.DateTimeField(null=True)),
                 ("ended_at", models.DateTimeField(null=True)),
                 (
+                    "parent",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="parts",
+                        to="classifier.job",
+                    ),
+                ),
+                (
                     "user",
                     models.ForeignKey(
                         null=True,
@@ -519,6 +563,33 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Rank",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "document",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rank",
+                        to="classifier.document",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="ranks",
+                        to="classifier.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Repeat",
             fields=[
                 (
@@ -543,6 +614,36 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="repeats",
                         to="classifier.document",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Skip",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("until", models.DateTimeField()),
+                (
+                    "document",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="skips",
+                        to="classifier.document",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
             ],
@@ -620,6 +721,32 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Agreement",
+            fields=[
+                (
+                    "event",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="classifier.event",
+                    ),
+                ),
+                ("blind", models.BooleanField()),
+                ("agreed", models.BooleanField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="classifier.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Audit",
             fields=[
                 (
@@ -651,6 +778,77 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="audits",
                         to="classifier.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Flag",
+            fields=[
+                (
+                    "document",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="flag",
+                        serialize=False,
+                        to="classifier.document",
+                    ),
+                ),
+                ("note", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="flags",
+                        to="classifier.project",
+                    ),
+                ),
+                (
+                    "settled_in",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="classifier.event",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Hold",
+            fields=[
+                (
+                    "document",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="hold",
+                        serialize=False,
+                        to="classifier.document",
+                    ),
+                ),
+                ("queue", models.TextField()),
+                ("revision", models.PositiveIntegerField()),
+                ("since", models.DateTimeField(default=django.utils.timezone.now)),
+                ("until", models.DateTimeField()),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
             ],
@@ -751,6 +949,10 @@ class Migration(migrations.Migration):
                 name="document_deleted",
             ),
         ),
+        migrations.AddConstraint(
+            model_name="skip",
+            constraint=models.UniqueConstraint(fields=("document", "user"), name="one_skip"),
+        ),
         migrations.AddIndex(
             model_name="tag",
             index=models.Index(fields=["label", "document"], name="tag_label"),
@@ -758,5 +960,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="tag",
             constraint=models.UniqueConstraint(fields=("document", "label"), name="one_tag"),
+        ),
+        migrations.AddIndex(
+            model_name="agreement",
+            index=models.Index(fields=["project", "blind", "event"], name="agreement_latest"),
         ),
     ]

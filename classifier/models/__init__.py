@@ -1,14 +1,17 @@
 from classifier.models.datasets import Dataset, DatasetFile, Repeat
+from classifier.models.desk import Agreement, Flag, Hold, Rank, Skip
 from classifier.models.documents import Document, Origin, Prediction, Tag
 from classifier.models.history import Event, TagChange
 from classifier.models.jobs import Job
 from classifier.models.labels import Label
 from classifier.models.projects import Member, Project, Role
+from classifier.models.reprints import Reprint, Signature
 from classifier.models.trust import Audit, Confirmation, OutOfFold
 from classifier.models.versions import Threshold, Version
 from classifier.models.words import Analysis, WordCounts
 
 __all__ = [
+    "Agreement",
     "Analysis",
     "Audit",
     "Confirmation",
@@ -16,6 +19,8 @@ __all__ = [
     "DatasetFile",
     "Document",
     "Event",
+    "Flag",
+    "Hold",
     "Job",
     "Label",
     "Member",
@@ -23,8 +28,12 @@ __all__ = [
     "OutOfFold",
     "Prediction",
     "Project",
+    "Rank",
     "Repeat",
+    "Reprint",
     "Role",
+    "Signature",
+    "Skip",
     "Tag",
     "TagChange",
     "Threshold",

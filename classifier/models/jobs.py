@@ -32,6 +32,8 @@ class Job(models.Model):
     queue = models.CharField(max_length=10, choices=Queue, default=Queue.LONG)
     # Jobs that share a lane run one at a time.
     lane = models.CharField(max_length=100, blank=True)
+    # The job that this one is a part of.
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="parts")
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     progress = models.FloatField(default=0)

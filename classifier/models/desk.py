@@ -1,0 +1,60 @@
+from django.contrib.auth.models import User
+from django.db import models
+from django.utils import timezone
+
+from classifier.models.documents import Document
+from classifier.models.projects import Project
+
+
+class Hold(models.Model):
+    """A document that one person has at the desk, and nobody else gets for a while."""
+
+    document = models.OneToOneField(Document, models.CASCADE, primary_key=True, related_name="hold")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    queue = models.TextField()
+    # The document's revision when it was handed out.
+    revision = models.PositiveIntegerField()
+    since = models.DateTimeField(default=timezone.now)
+    until = models.DateTimeField()
+
+
+class Skip(models.Model):
+    """A document that one person does not want to see for a while."""
+
+    document = models.ForeignKey(Document, models.CASCADE, db_index=False, related_name="skips")
+    user = models.ForeignKey(User, models.CASCADE, db_index=False, related_name="+")
+    until = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["document", "user"], name="one_skip")]
+
+
+class Flag(models.Model):
+    """A document that waits in the flagged queue, and in no other, until it is tagged there."""
+
+    document = models.OneToOneField(Document, models.CASCADE, primary_key=True, related_name="flag")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="flags")
+    user = models.ForeignKey(User, models.SET_NULL, null=True, db_index=False, related_name="+")
+    note = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    # The change that answered it. The row stays, so that undoing the change brings the flag back.
+    settled_in = models.ForeignKey("Event", models.CASCADE, null=True, related_name="+")
+
+
+class Rank(models.Model):
+    """A place in the default queue. They are written in order, so the id is the rank."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="ranks")
+    document = models.OneToOneField(Document, models.CASCADE, related_name="rank")
+
+
+class Agreement(models.Model):
+    """Whether a desk tag matched what the model said before it had learnt that tag."""
+
+    event = models.OneToOneField("Event", models.CASCADE, primary_key=True, related_name="+")
+    project = models.ForeignKey(Project, models.CASCADE, db_index=False, related_name="+")
+    blind = models.BooleanField()
+    agreed = models.BooleanField()
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "blind", "event"], name="agreement_latest")]

@@ -1,0 +1,26 @@
+from django.db import models
+
+from classifier.models.documents import Document
+
+
+class Signature(models.Model):
+    """What `ml.reprints` needs of a document, so that no text is read twice."""
+
+    document = models.OneToOneField(
+        Document, models.CASCADE, primary_key=True, related_name="signature"
+    )
+    # The document's digest then. An edit changes it.
+    digest = models.BigIntegerField()
+    value = models.BinaryField()
+
+
+class Reprint(models.Model):
+    """Only a document that has reprints has this row."""
+
+    document = models.OneToOneField(
+        Document, models.CASCADE, primary_key=True, related_name="reprint"
+    )
+    # The id of the group's first document.
+    group = models.BigIntegerField(db_index=True)
+    # One of the group was just at the desk, so the queues leave the others until then.
+    rests_until = models.DateTimeField(null=True)

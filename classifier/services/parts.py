@@ -1,0 +1,69 @@
+"""Splitting a large job into parts that any worker may take."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from classifier.errors import UserError
+from classifier.models import Job
+from classifier.services import jobs, running
+from classifier.services.jobs import JobKind
+from classifier.services.running import Handler, Progress, Stopped
+
+WAIT_SECONDS = 0.1
+
+
+def run_parts(
+    job: Job,
+    kind: JobKind,
+    arguments: Sequence[Mapping[str, Any]],
+    handler: Handler,
+    progress: Progress,
+) -> list[dict[str, Any]]:
+    """Run a job of `kind` for each of `arguments`, and return their results in that order.
+
+    The caller works on the parts too, so it needs no other worker and never holds one idle.
+    When `job` runs a second time, it goes on with the parts of its first run.
+    """
+    parts = Job.objects.filter(parent=job, kind=kind.name).order_by("pk")
+    with transaction.atomic():
+        if not parts.exists():
+            for values in arguments:
+                part = jobs.new_job(kind, job.project, job.user, values)
+                part.parent = job
+                part.save()
+    jobs.send_jobs(parts)
+    try:
+        while _work_on(parts, handler, progress):
+            pass
+    except Exception:
+        # A worker that has taken the job over still needs the parts.
+        if Job.objects.filter(pk=job.pk, attempt=job.attempt).exists():
+            for part in parts.filter(state__in=Job.OPEN):
+                jobs.cancel_job(part)
+        raise
+    return list(parts.values_list("result", flat=True))
+
+
+def _work_on(parts: QuerySet[Job], handler: Handler, progress: Progress) -> bool:
+    """Run one waiting part, or wait a moment for the others. False once all are done."""
+    rows = list(parts.defer("arguments", "result"))
+    for part in rows:
+        if part.state == Job.State.FAILED:
+            raise UserError(part.error_template, **part.error_values)
+        if part.state == Job.State.CANCELLED:
+            raise Stopped
+    if not any(part.is_open for part in rows):
+        return False
+    progress(sum(part.progress for part in rows) / len(rows))
+    # The other workers begin with the first.
+    for part in reversed(rows):
+        if part.state == Job.State.QUEUED and (claimed := running.claim(part.pk)):
+            running.run(claimed, handler)
+            return True
+    jobs.release_stale_jobs()
+    time.sleep(WAIT_SECONDS)
+    return True
