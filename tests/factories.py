@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 
 from classifier.models import Dataset, Document, Job, Label, Member, Origin, Tag
 from classifier.models.documents import digest_of, draw_of
+from classifier.services.search import index_documents
 
 PASSWORD = "a long test password"
 TOPICS = {
@@ -52,6 +53,7 @@ def make_documents(project, rows, origin=Origin.IMPORTED, is_test=False, **field
         values = {"digest": digest, "draw": draw_of(digest), "origin": origin if names else ""}
         documents.append(Document(project=project, dataset=dataset, text=text, **values | fields))
     Document.objects.bulk_create(documents)
+    index_documents((document.pk, document.title, document.text) for document in documents)
     Tag.objects.bulk_create(
         Tag(document=document, label=labels[name])
         for document, (_, names) in zip(documents, rows, strict=True)

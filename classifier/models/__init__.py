@@ -6,6 +6,7 @@ from classifier.models.jobs import Job
 from classifier.models.labels import Label
 from classifier.models.projects import Member, Project, Role
 from classifier.models.reprints import Reprint, Signature
+from classifier.models.search import SearchText
 from classifier.models.trust import Audit, Confirmation, OutOfFold
 from classifier.models.versions import Threshold, Version
 from classifier.models.words import Analysis, WordCounts
@@ -34,6 +35,7 @@ __all__ = [
     "Role",
     "Signature",
     "Skip",
+    "SearchText",
     "Tag",
     "TagChange",
     "Threshold",

@@ -31,6 +31,11 @@ def draw_of(digest: int) -> float:
     return digest % 2**52 / 2**52
 
 
+def hides_answer(origin: str, draw: float) -> bool:
+    """Nobody may see the model's answer for a document that still waits for its blind tag."""
+    return draw < BLIND_SHARE and not origin
+
+
 class Origin(models.TextChoices):
     IMPORTED = "imported", _("Imported")
     BLIND = "blind", _("Blind")
@@ -54,6 +59,10 @@ class DocumentQuerySet(models.QuerySet["Document"]):
     def drawn_blind(self) -> DocumentQuerySet:
         return self.filter(draw__lt=BLIND_SHARE)
 
+    def with_open_answer(self) -> DocumentQuerySet:
+        """Those for which `hides_answer` is false."""
+        return self.exclude(draw__lt=BLIND_SHARE, origin="")
+
     def in_test_datasets(self) -> DocumentQuerySet:
         """Those that a test dataset brought or repeated."""
         tests = Dataset.objects.filter(is_test=True, state=Dataset.State.READY)
@@ -62,7 +71,7 @@ class DocumentQuerySet(models.QuerySet["Document"]):
 
 
 class Document(models.Model):
-    project = models.ForeignKey(Project, models.CASCADE, related_name="documents")
+    project = models.ForeignKey(Project, models.CASCADE, db_index=False, related_name="documents")
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="documents")
     digest = models.BigIntegerField()
     # Set once, from the first digest, so that an edit moves no document in or out of a sample.
@@ -94,6 +103,7 @@ class Document(models.Model):
 
     class Meta:
         indexes = [
+            models.Index(fields=["project", "id"], name="document_order"),
             models.Index(fields=["project", "digest"], name="document_digest"),
             models.Index(fields=["project", "origin", "draw"], name="document_origin"),
             models.Index(

@@ -6,7 +6,8 @@ from datetime import datetime
 from django import template
 from django.templatetags.static import static
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
+from django.utils.safestring import mark_safe
 
 register = template.Library()
 register.simple_tag(static, name="static")
@@ -36,3 +37,13 @@ def when(time: datetime | None) -> str:
 def lang(text: str) -> str:
     """The `lang` of a user's text, which picks its fonts and line breaks."""
     return "zh" if HAN.search(text, 0, 500) else "en"
+
+
+@register.filter
+def with_marks(pieces: list[str]) -> str:
+    """Join the pieces of a text, with every second one marked."""
+    marked = (
+        f"<mark>{escape(piece)}</mark>" if index % 2 else escape(piece)
+        for index, piece in enumerate(pieces)
+    )
+    return mark_safe("".join(marked))

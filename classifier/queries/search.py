@@ -1,0 +1,41 @@
+"""Full-text search. A document matches if it holds each term's units side by side."""
+
+import re
+
+from django.db import connection
+from django.db.models.expressions import RawSQL
+
+from classifier.errors import UserError, gettext_noop
+from classifier.models.search import spaced, units_of
+
+MAX_QUERY_LENGTH = 200
+
+_TERM = re.compile(r'["“]([^"“”]+)["”]|(\S+)')
+
+
+def terms_of(query: str) -> list[list[str]]:
+    """The units of each term. Spaces part the terms, except between quotation marks."""
+    if len(query) > MAX_QUERY_LENGTH:
+        raise UserError(
+            gettext_noop("A search can have at most %(limit)s characters."), limit=MAX_QUERY_LENGTH
+        )
+    return [units for phrase, word in _TERM.findall(query) if (units := units_of(phrase or word))]
+
+
+def ids_holding(terms: list[list[str]], low: int, high: int) -> RawSQL:
+    """A subquery of the ids from `low` to `high`, in any project, that hold every term."""
+    phrases = [spaced(units) for units in terms]
+    if connection.vendor == "sqlite":
+        return RawSQL(
+            "SELECT rowid FROM classifier_search"
+            " WHERE classifier_search MATCH %s AND rowid BETWEEN %s AND %s",
+            [" ".join('"' + phrase.replace('"', '""') + '"' for phrase in phrases), low, high],
+        )
+    # The index finds the texts that have all the units; strpos checks their order.
+    return RawSQL(
+        "SELECT document_id FROM classifier_searchtext"
+        f" WHERE {'strpos(units, %s) > 0 AND ' * len(phrases)}"
+        """ string_to_array(units, ' ', '') COLLATE "C" @> %s::text[]"""
+        " AND document_id BETWEEN %s AND %s",
+        [*phrases, sorted({unit for units in terms for unit in units}), low, high],
+    )
