@@ -225,6 +225,22 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="SearchText",
+            fields=[
+                (
+                    "document",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="search_text",
+                        serialize=False,
+                        to="classifier.document",
+                    ),
+                ),
+                ("units", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Signature",
             fields=[
                 (
@@ -548,6 +564,7 @@ class Migration(migrations.Migration):
             model_name="document",
             name="project",
             field=models.ForeignKey(
+                db_index=False,
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="documents",
                 to="classifier.project",
@@ -932,6 +949,10 @@ class Migration(migrations.Migration):
                 fields=("lane",),
                 name="one_job_a_lane",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="document",
+            index=models.Index(fields=["project", "id"], name="document_order"),
         ),
         migrations.AddIndex(
             model_name="document",

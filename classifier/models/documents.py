@@ -33,7 +33,7 @@ def draw_of(digest: int) -> float:
 
 def hides_answer(origin: str, draw: float) -> bool:
     """Nobody may see the model's answer for a document that still waits for its blind tag."""
-    return draw < BLIND_SHARE and not origin
+    return draw < BLIND_SHARE and origin in ("", Origin.MODEL)
 
 
 class Origin(models.TextChoices):
@@ -61,7 +61,7 @@ class DocumentQuerySet(models.QuerySet["Document"]):
 
     def with_open_answer(self) -> DocumentQuerySet:
         """Those for which `hides_answer` is false."""
-        return self.exclude(draw__lt=BLIND_SHARE, origin="")
+        return self.exclude(draw__lt=BLIND_SHARE, origin__in=["", Origin.MODEL])
 
     def in_test_datasets(self) -> DocumentQuerySet:
         """Those that a test dataset brought or repeated."""
