@@ -329,7 +329,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("sample", models.BinaryField()),
-                ("ranking", models.BinaryField()),
+                ("ranking", models.JSONField(default=list)),
             ],
         ),
         migrations.CreateModel(

@@ -17,8 +17,8 @@ class OutOfFold(models.Model):
     )
     # An `ml.thresholds.Sample` of the honest tags.
     sample = models.BinaryField()
-    # An `ml.suspects.Ranking`, by document and label id.
-    ranking = models.BinaryField()
+    # Likeliest wrong first: [document id, its label ids, suggested label ids, whether disputed].
+    ranking = models.JSONField(default=list)
 
 
 class Confirmation(models.Model):

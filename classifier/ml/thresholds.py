@@ -1,0 +1,87 @@
+"""The confidence from which answers are right as often as a target asks."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classifier.ml.answers import Answers
+
+RISK = 0.1  # the bounds are one-sided, at 90%
+_STORED = np.dtype([("confidence", "<f8"), ("right", "?")])
+
+
+class Sample(NamedTuple):
+    """n answers whose truth is known, most confident first. A doubted one has confidence -1."""
+
+    confidence: NDArray[Any]
+    right: NDArray[Any]
+
+    @classmethod
+    def of(cls, confidence: Any, right: Any) -> Self:
+        confidence = np.asarray(confidence, np.float64)
+        order = np.argsort(-confidence, kind="stable")
+        return cls(confidence[order], np.asarray(right, bool)[order])
+
+    @classmethod
+    def of_answers(cls, answers: Answers, truth: NDArray[Any], rows: Any = slice(None)) -> Self:
+        """`truth` is [n, K] bool. An answer is right if its whole set of labels is."""
+        confidence = np.where(answers.doubts == "", answers.confidence, -1)
+        return cls.of(confidence[rows], (answers.chosen == truth).all(1)[rows])
+
+    @classmethod
+    def from_bytes(cls, data: bytes | memoryview) -> Self:
+        stored = np.frombuffer(data, _STORED)
+        return cls(stored["confidence"], stored["right"])
+
+    def to_bytes(self) -> bytes:
+        return np.rec.fromarrays(list(self), _STORED).tobytes()
+
+    def above(self, threshold: float | None) -> tuple[int, int]:
+        """How many answers are sure, and how many of those are right."""
+        sure = 0 if threshold is None else int((self.confidence >= threshold).sum())
+        return sure, int(self.right[:sure].sum())
+
+
+def find_threshold(sample: Sample, target: float) -> float | None:
+    """The lowest confidence at which the binomial lower bound of precision reaches the target.
+
+    With n answers and e errors, that is when P(Binomial(n, 1 - target) <= e) <= RISK.
+    """
+    from scipy.special import bdtr
+
+    counts, errors = _cuts(sample, target)
+    return _lowest(sample, counts[bdtr(errors, counts, 1 - target) <= RISK])
+
+
+def tags_needed(target: float) -> int:
+    """The fewest answers that can reach the target, if all of them are right."""
+    return int(np.ceil(np.log(RISK) / np.log(target)))
+
+
+def falls_short(count: int, right: int, target: float) -> bool:
+    """Whether so many errors are unlikely to be chance, at a precision that meets the target."""
+    from scipy.special import bdtr
+
+    return count > right and bool(bdtr(right, count, target) <= RISK)
+
+
+def tightened_threshold(audited: Sample, target: float) -> float | None:
+    """The lowest confidence from which the audited answers did meet the target.
+
+    Audits are too few for a bound. They go on, and tighten again if this is not enough.
+    """
+    counts, _ = _cuts(audited, target)
+    return _lowest(audited, counts[counts * (1 - target) >= 0.5])
+
+
+def _cuts(sample: Sample, target: float) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Where a threshold could fall and the answers above it meet the target: counts and errors."""
+    ends = np.flatnonzero(np.diff(sample.confidence, append=-1) < 0)
+    counts, errors = ends + 1, np.cumsum(~sample.right)[ends]
+    met = errors <= counts * (1 - target) + 1e-9
+    return counts[met], errors[met]
+
+
+def _lowest(sample: Sample, counts: NDArray[Any]) -> float | None:
+    return float(sample.confidence[counts[-1] - 1]) if len(counts) else None

@@ -1,0 +1,47 @@
+"""The model's tags that were drawn for people to check blind, and how they fared."""
+
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from django.db.models import Count, Q, QuerySet
+from django.db.models.functions import TruncDate
+
+from classifier.models import Audit, Document, Origin, Project
+
+MOST_PERIODS = 30
+
+
+class Period(NamedTuple):
+    start: date
+    checked: int
+    right: int
+
+    @property
+    def precision(self) -> float:
+        return self.right / self.checked
+
+
+def waiting_audits(project: Project) -> QuerySet[Document]:
+    """Newest first, since those say most about today's news."""
+    drawn = Audit.objects.filter(project=project).exclude(event__undone=False)
+    documents = Document.objects.visible(project).filter(pk__in=drawn.values("document"))
+    return documents.filter(origin=Origin.MODEL).order_by("-pk")
+
+
+def answered_audits(project: Project) -> QuerySet[Audit]:
+    return Audit.objects.filter(project=project, event__undone=False)
+
+
+def precision_by_period(project: Project) -> list[Period]:
+    """By the day on which the model tagged, or by the week once there are many days."""
+    days = answered_audits(project).values_list(TruncDate("created_at"))
+    counted = days.annotate(checked=Count("pk"), agreed=Count("pk", filter=Q(right=True)))
+    periods = sorted(Period(*row) for row in counted)
+    if len(periods) <= MOST_PERIODS:
+        return periods
+    weeks: dict[date, Period] = {}
+    for day in periods:
+        monday = day.start - timedelta(days=day.start.weekday())
+        _, checked, right = weeks.get(monday, (monday, 0, 0))
+        weeks[monday] = Period(monday, checked + day.checked, right + day.right)
+    return list(weeks.values())[-MOST_PERIODS:]

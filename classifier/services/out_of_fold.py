@@ -1,0 +1,70 @@
+"""A training's last step: out-of-fold answers, kept for the threshold and the suspects."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from classifier.models import Origin, OutOfFold, Project, Threshold, Version
+from classifier.services.thresholds import threshold_of
+
+if TYPE_CHECKING:
+    from classifier.ml import TextClassifier
+    from classifier.ml.answers import Answers
+    from classifier.ml.protocol import Array
+    from classifier.ml.thresholds import Sample
+
+MOST_SUSPECTS = 50_000
+# The queues pick hard documents, and a suggestion steers the editor.
+HONEST_ORIGINS = (Origin.IMPORTED, Origin.BLIND)
+
+
+class CrossCheck(NamedTuple):
+    sample: Sample
+    ranking: list[Any]
+
+
+def cross_check(
+    model: TextClassifier,
+    label_ids: Sequence[int],
+    document_ids: Sequence[int],
+    texts: Sequence[str],
+    labels: Sequence[Any],
+    origins: Sequence[str],
+    groups: Iterable[int] | None = None,
+    progress: Callable[[float], object] | None = None,
+    answers: Answers | None = None,
+) -> CrossCheck:
+    """`texts` and `labels` are those that the model was fitted on."""
+    from classifier.ml import inputs
+    from classifier.ml.suspects import rank_suspects
+    from classifier.ml.thresholds import Sample
+
+    if answers is None:
+        answers = model.out_of_fold(texts, labels, groups, progress)
+    truth = inputs.truth_table(*inputs.label_sets(labels, len(texts)), model.classes_.tolist())
+    honest = [origin in HONEST_ORIGINS for origin in origins]
+    rows, suggested, disputed = rank_suspects(answers, truth, model.multi_label_, MOST_SUSPECTS)
+    ranking = zip(
+        [document_ids[row] for row in rows.tolist()],
+        _label_lists(truth[rows], label_ids),
+        _label_lists(suggested, label_ids),
+        disputed.tolist(),
+        strict=True,
+    )
+    return CrossCheck(Sample.of_answers(answers, truth, honest), list(ranking))
+
+
+def keep(version: Version, found: CrossCheck) -> None:
+    """Call it in the transaction that publishes the version."""
+    # The target may have changed while the version was trained.
+    project = Project.objects.select_for_update().get(pk=version.project_id)
+    OutOfFold.objects.create(version=version, sample=found.sample.to_bytes(), ranking=found.ranking)
+    Threshold.objects.create(version=version, confidence=threshold_of(project, found.sample))
+
+
+def _label_lists(table: Array, label_ids: Sequence[int]) -> list[list[int]]:
+    lists: list[list[int]] = [[] for _ in range(len(table))]
+    for row, column in zip(*(axis.tolist() for axis in table.nonzero()), strict=True):
+        lists[row].append(label_ids[column])
+    return lists
