@@ -143,6 +143,10 @@ class Migration(migrations.Migration):
                 ("added", models.PositiveIntegerField(default=0)),
                 ("repeated", models.PositiveIntegerField(default=0)),
                 ("skipped", models.PositiveIntegerField(default=0)),
+                ("report", models.FileField(blank=True, max_length=200, upload_to="")),
+                ("made_project", models.BooleanField(default=False)),
+                ("made_multi_label", models.BooleanField(default=False)),
+                ("new_label_ids", models.JSONField(default=list)),
                 (
                     "user",
                     models.ForeignKey(
@@ -314,6 +318,86 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Job",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(max_length=30)),
+                ("title", models.CharField(blank=True, max_length=200)),
+                ("arguments", models.JSONField(default=dict)),
+                (
+                    "queue",
+                    models.CharField(
+                        choices=[("short", "Short"), ("long", "Long")],
+                        default="long",
+                        max_length=10,
+                    ),
+                ),
+                ("lane", models.CharField(blank=True, max_length=100)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Waiting"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="queued",
+                        max_length=10,
+                    ),
+                ),
+                ("progress", models.FloatField(default=0)),
+                ("step", models.CharField(blank=True, max_length=200)),
+                ("cancel_asked", models.BooleanField(default=False)),
+                ("result", models.JSONField(default=dict)),
+                ("error_template", models.TextField(blank=True)),
+                ("error_values", models.JSONField(default=dict)),
+                ("attempt", models.PositiveSmallIntegerField(default=0)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("sent_at", models.DateTimeField(null=True)),
+                ("heartbeat_at", models.DateTimeField(null=True)),
+                ("ended_at", models.DateTimeField(null=True)),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="parts",
+                        to="classifier.job",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="dataset",
+            name="job",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="classifier.job",
+            ),
         ),
         migrations.CreateModel(
             name="OutOfFold",
@@ -476,80 +560,14 @@ class Migration(migrations.Migration):
                 "ordering": ["id"],
             },
         ),
-        migrations.CreateModel(
-            name="Job",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("kind", models.CharField(max_length=30)),
-                ("title", models.CharField(blank=True, max_length=200)),
-                ("arguments", models.JSONField(default=dict)),
-                (
-                    "queue",
-                    models.CharField(
-                        choices=[("short", "Short"), ("long", "Long")],
-                        default="long",
-                        max_length=10,
-                    ),
-                ),
-                ("lane", models.CharField(blank=True, max_length=100)),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("queued", "Waiting"),
-                            ("running", "Running"),
-                            ("done", "Done"),
-                            ("failed", "Failed"),
-                            ("cancelled", "Cancelled"),
-                        ],
-                        default="queued",
-                        max_length=10,
-                    ),
-                ),
-                ("progress", models.FloatField(default=0)),
-                ("step", models.CharField(blank=True, max_length=200)),
-                ("cancel_asked", models.BooleanField(default=False)),
-                ("result", models.JSONField(default=dict)),
-                ("error_template", models.TextField(blank=True)),
-                ("error_values", models.JSONField(default=dict)),
-                ("attempt", models.PositiveSmallIntegerField(default=0)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("sent_at", models.DateTimeField(null=True)),
-                ("heartbeat_at", models.DateTimeField(null=True)),
-                ("ended_at", models.DateTimeField(null=True)),
-                (
-                    "parent",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="parts",
-                        to="classifier.job",
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="jobs",
-                        to="classifier.project",
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="job",
+            name="project",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="jobs",
+                to="classifier.project",
+            ),
         ),
         migrations.AddField(
             model_name="event",
@@ -617,6 +635,7 @@ class Migration(migrations.Migration):
                 ),
                 ("label_ids", models.JSONField(default=list)),
                 ("conflicts", models.BooleanField(default=False)),
+                ("gave_tags", models.BooleanField(default=False)),
                 (
                     "dataset",
                     models.ForeignKey(
@@ -964,10 +983,22 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="document",
+            index=models.Index(fields=["dataset", "outside_id"], name="document_outside_id"),
+        ),
+        migrations.AddIndex(
+            model_name="document",
             index=models.Index(
                 condition=models.Q(("deleted_in__isnull", False)),
                 fields=["deleted_in"],
                 name="document_deleted",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="repeat",
+            index=models.Index(
+                condition=models.Q(("conflicts", True)),
+                fields=["dataset", "document"],
+                name="repeat_conflicts",
             ),
         ),
         migrations.AddConstraint(

@@ -1,5 +1,6 @@
 from django.contrib.auth.models import User
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
 from classifier.models.projects import Project
@@ -28,9 +29,29 @@ class Dataset(models.Model):
     added = models.PositiveIntegerField(default=0)
     repeated = models.PositiveIntegerField(default=0)
     skipped = models.PositiveIntegerField(default=0)
+    # A line of JSON for each row that was skipped or repeated.
+    report = models.FileField(max_length=200, blank=True)
+    # Its latest import.
+    job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+")
+
+    # What the upload changed besides documents, so that undoing it can change that back.
+    made_project = models.BooleanField(default=False)
+    made_multi_label = models.BooleanField(default=False)
+    new_label_ids = models.JSONField(default=list)
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("dataset", args=[self.project.slug, self.pk])
+
+    @property
+    def is_imported(self) -> bool:
+        return self.state in (self.State.READY, self.State.UNDONE)
+
+    @property
+    def is_busy(self) -> bool:
+        return self.job is not None and self.job.is_open
 
 
 class DatasetFile(models.Model):
@@ -41,6 +62,9 @@ class DatasetFile(models.Model):
     file = models.FileField(max_length=200)
     choices = models.JSONField(default=dict)
 
+    class Meta:
+        ordering = ["id"]
+
 
 class Repeat(models.Model):
     """A row of a dataset whose title and text were stored already."""
@@ -50,3 +74,14 @@ class Repeat(models.Model):
     label_ids = models.JSONField(default=list)
     # The row has other labels than the document, and nobody has settled it yet.
     conflicts = models.BooleanField(default=False)
+    # The document had no tags from a person, and took this row's.
+    gave_tags = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["dataset", "document"],
+                condition=models.Q(conflicts=True),
+                name="repeat_conflicts",
+            )
+        ]

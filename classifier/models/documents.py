@@ -106,6 +106,7 @@ class Document(models.Model):
             models.Index(fields=["project", "id"], name="document_order"),
             models.Index(fields=["project", "digest"], name="document_digest"),
             models.Index(fields=["project", "origin", "draw"], name="document_origin"),
+            models.Index(fields=["dataset", "outside_id"], name="document_outside_id"),
             models.Index(
                 fields=["deleted_in"],
                 condition=Q(deleted_in__isnull=False),

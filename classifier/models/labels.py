@@ -31,7 +31,7 @@ class Label(models.Model):
     retired = models.BooleanField(default=False)
     # Always a label that is not merged itself.
     merged_into = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
-    # The unfinished import that brought it.
+    # The upload that brought it, while that is unfinished or undone.
     pending_in = models.ForeignKey("Dataset", models.CASCADE, null=True, related_name="+")
 
     objects = LabelQuerySet.as_manager()

@@ -1,16 +1,106 @@
 """Writing many rows at once."""
 
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from django.db import connection, connections, models, transaction
 
 T = TypeVar("T")
 
 # SQLite has one writer, so a batch must be over before an editor notices the wait.
 BATCH_SIZE = 1000
+BATCH_CHARACTERS = 1_000_000
 
 
 def batches(items: Iterable[T], size: int = BATCH_SIZE) -> Iterator[list[T]]:
     iterator = iter(items)
     while batch := list(islice(iterator, size)):
         yield batch
+
+
+def text_batches(items: Iterable[T], length: Callable[[T], int]) -> Iterator[list[T]]:
+    """As `batches`, but long texts make a batch end sooner."""
+    batch: list[T] = []
+    characters = 0
+    for item in items:
+        batch.append(item)
+        characters += length(item)
+        if len(batch) == BATCH_SIZE or characters > BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def insert_rows(
+    model: type[models.Model], names: Sequence[str], rows: Sequence[Sequence[Any]], **shared: Any
+) -> list[int]:
+    """Insert rows without building objects, many times faster than `bulk_create`.
+
+    A row has a value for each of `names`, such as "label_id". Any other column takes its value
+    in `shared`, or its default. Returns the new ids, if the database gives the table's ids.
+    """
+    if not rows:
+        return []
+    fields = {f.attname: f for f in model._meta.concrete_fields if f is not model._meta.auto_field}
+    columns = [
+        _adapted(fields.pop(name), values)
+        for name, values in zip(names, zip(*rows, strict=True), strict=True)
+    ]
+    for name, field in fields.items():
+        value = shared[name] if name in shared else field.get_default()
+        columns.append([*_adapted(field, [value])] * len(rows))
+    insert = _copy if connection.vendor == "postgresql" else _execute_many
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+        return insert(cursor, model, [*names, *fields], columns)
+
+
+def _adapted(field: "models.Field[Any, Any]", values: Sequence[Any]) -> Sequence[Any]:
+    if isinstance(field, models.JSONField):
+        return ["{}" if value == {} else json.dumps(value) for value in values]
+    if isinstance(field, models.DateField):
+        adapt = partial(field.get_db_prep_save, connection=connections["default"])
+        return [value and adapt(value) for value in values]
+    return values
+
+
+def _target(model: type[models.Model], names: Sequence[str]) -> str:
+    quote = connection.ops.quote_name
+    return f"{quote(model._meta.db_table)} ({', '.join(map(quote, names))})"
+
+
+def _execute_many(
+    cursor: Any, model: type[models.Model], names: list[str], columns: list[Sequence[Any]]
+) -> list[int]:
+    marks = ", ".join(["%s"] * len(names))
+    rows = list(zip(*columns, strict=True))
+    cursor.executemany(f"INSERT INTO {_target(model, names)} VALUES ({marks})", rows)
+    if not model._meta.auto_field:
+        return []
+    # This transaction is the only writer, so its ids are consecutive.
+    (last,) = cursor.execute("SELECT last_insert_rowid()").fetchone()
+    return list(range(last - len(rows) + 1, last + 1))
+
+
+def _copy(
+    cursor: Any, model: type[models.Model], names: list[str], columns: list[Sequence[Any]]
+) -> list[int]:
+    ids = []
+    if key := model._meta.auto_field:
+        cursor.execute(
+            "SELECT nextval((SELECT pg_get_serial_sequence(%s, %s)::regclass))"
+            " FROM generate_series(1, %s)",
+            [model._meta.db_table, key.attname, len(columns[0])],
+        )
+        ids = [pk for (pk,) in cursor.fetchall()]
+        names, columns = [key.attname, *names], [ids, *columns]
+    with (
+        connection.wrap_database_errors,
+        cursor.copy(f"COPY {_target(model, names)} FROM STDIN") as copy,
+    ):
+        for row in zip(*columns, strict=True):
+            copy.write_row(row)
+    return ids

@@ -52,6 +52,11 @@ class Progress:
         self.job.step = step or self.job.step
         return replace(self, start=self._of_whole(start), end=self._of_whole(end))
 
+    def hold(self) -> None:
+        """Call it first in a transaction that must not write once another worker has the job."""
+        if not _claimed_row(self.job).update(heartbeat_at=timezone.now()):
+            raise Stopped
+
     def finish(self, result: dict[str, Any]) -> dict[str, Any]:
         """Mark the job done inside the transaction that makes its work visible.
 
