@@ -1,4 +1,5 @@
 import django.db.models.deletion
+import django.db.models.functions.comparison
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
@@ -12,44 +13,6 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.CreateModel(
-            name="Event",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("tags", "Tags"),
-                            ("documents", "Documents"),
-                            ("labels", "Labels"),
-                            ("datasets", "Datasets"),
-                            ("versions", "Versions"),
-                            ("settings", "Settings"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                ("template", models.TextField()),
-                ("values", models.JSONField(default=dict)),
-                ("undone", models.BooleanField(default=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "user",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-        ),
         migrations.CreateModel(
             name="Document",
             fields=[
@@ -85,16 +48,6 @@ class Migration(migrations.Migration):
                 ("title", models.TextField(blank=True)),
                 ("extra", models.JSONField(default=dict)),
                 ("text", models.TextField(blank=True)),
-                (
-                    "deleted_in",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="deleted_documents",
-                        to="classifier.event",
-                    ),
-                ),
                 (
                     "tagged_by",
                     models.ForeignKey(
@@ -147,6 +100,44 @@ class Migration(migrations.Migration):
                 ("made_project", models.BooleanField(default=False)),
                 ("made_multi_label", models.BooleanField(default=False)),
                 ("new_label_ids", models.JSONField(default=list)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Event",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("tags", "Tags"),
+                            ("documents", "Documents"),
+                            ("labels", "Labels"),
+                            ("datasets", "Datasets"),
+                            ("versions", "Versions"),
+                            ("settings", "Settings"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("template", models.TextField()),
+                ("values", models.JSONField(default=dict)),
+                ("undone", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "user",
                     models.ForeignKey(
@@ -261,33 +252,6 @@ class Migration(migrations.Migration):
                 ("value", models.BinaryField()),
             ],
         ),
-        migrations.CreateModel(
-            name="Confirmation",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "document",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="confirmations",
-                        to="classifier.document",
-                    ),
-                ),
-                (
-                    "event",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="classifier.event",
-                    ),
-                ),
-            ],
-        ),
         migrations.AddField(
             model_name="document",
             name="dataset",
@@ -321,6 +285,44 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["id"],
             },
+        ),
+        migrations.AddField(
+            model_name="document",
+            name="deleted_in",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.RESTRICT,
+                related_name="deleted_documents",
+                to="classifier.event",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Confirmation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "document",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="confirmations",
+                        to="classifier.document",
+                    ),
+                ),
+                (
+                    "event",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="classifier.event",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Job",
@@ -757,32 +759,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Agreement",
-            fields=[
-                (
-                    "event",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="+",
-                        serialize=False,
-                        to="classifier.event",
-                    ),
-                ),
-                ("blind", models.BooleanField()),
-                ("agreed", models.BooleanField()),
-                (
-                    "project",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="classifier.project",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Audit",
             fields=[
                 (
@@ -945,6 +921,41 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.CreateModel(
+            name="Receipt",
+            fields=[
+                (
+                    "event",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="classifier.event",
+                    ),
+                ),
+                ("key", models.UUIDField(unique=True)),
+                ("blind", models.BooleanField(default=False)),
+                ("agreed", models.BooleanField(null=True)),
+                (
+                    "document",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="classifier.document",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="classifier.project",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddConstraint(
             model_name="version",
             constraint=models.UniqueConstraint(fields=("project", "number"), name="one_number"),
@@ -988,6 +999,16 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="document",
             index=models.Index(
+                models.F("project"),
+                django.db.models.functions.comparison.Coalesce("date", "created_at"),
+                models.F("id"),
+                condition=models.Q(("origin", "")),
+                name="document_newest",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="document",
+            index=models.Index(
                 condition=models.Q(("deleted_in__isnull", False)),
                 fields=["deleted_in"],
                 name="document_deleted",
@@ -1014,7 +1035,7 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("document", "label"), name="one_tag"),
         ),
         migrations.AddIndex(
-            model_name="agreement",
-            index=models.Index(fields=["project", "blind", "event"], name="agreement_latest"),
+            model_name="receipt",
+            index=models.Index(fields=["project", "blind", "event"], name="receipt_latest"),
         ),
     ]

@@ -1,5 +1,5 @@
 from classifier.models.datasets import Dataset, DatasetFile, Repeat
-from classifier.models.desk import Agreement, Flag, Hold, Rank, Skip
+from classifier.models.desk import Flag, Hold, Rank, Receipt, Skip
 from classifier.models.documents import Document, Origin, Prediction, Tag
 from classifier.models.history import Event, TagChange
 from classifier.models.jobs import Job
@@ -12,7 +12,6 @@ from classifier.models.versions import Threshold, Version
 from classifier.models.words import Analysis, WordCounts
 
 __all__ = [
-    "Agreement",
     "Analysis",
     "Audit",
     "Confirmation",
@@ -30,6 +29,7 @@ __all__ = [
     "Prediction",
     "Project",
     "Rank",
+    "Receipt",
     "Repeat",
     "Reprint",
     "Role",

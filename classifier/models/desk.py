@@ -48,13 +48,16 @@ class Rank(models.Model):
     document = models.OneToOneField(Document, models.CASCADE, related_name="rank")
 
 
-class Agreement(models.Model):
-    """Whether a desk tag matched what the model said before it had learnt that tag."""
+class Receipt(models.Model):
+    """A tag or a flag from the desk, under the browser's key for it, so that it applies once."""
 
     event = models.OneToOneField("Event", models.CASCADE, primary_key=True, related_name="+")
+    key = models.UUIDField(unique=True)
     project = models.ForeignKey(Project, models.CASCADE, db_index=False, related_name="+")
-    blind = models.BooleanField()
-    agreed = models.BooleanField()
+    document = models.ForeignKey(Document, models.CASCADE, related_name="+")
+    blind = models.BooleanField(default=False)
+    # Whether the tag matched what the model said before it could learn from it.
+    agreed = models.BooleanField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["project", "blind", "event"], name="agreement_latest")]
+        indexes = [models.Index(fields=["project", "blind", "event"], name="receipt_latest")]

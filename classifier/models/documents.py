@@ -5,6 +5,7 @@ import hashlib
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -107,6 +108,13 @@ class Document(models.Model):
             models.Index(fields=["project", "digest"], name="document_digest"),
             models.Index(fields=["project", "origin", "draw"], name="document_origin"),
             models.Index(fields=["dataset", "outside_id"], name="document_outside_id"),
+            models.Index(
+                "project",
+                Coalesce("date", "created_at"),
+                "id",
+                condition=Q(origin=""),
+                name="document_newest",
+            ),
             models.Index(
                 fields=["deleted_in"],
                 condition=Q(deleted_in__isnull=False),
