@@ -76,8 +76,6 @@ def project_view(role: Role, *, to_post: Role | None = None) -> Callable[[View],
             request.project, request.role = open_project(request.user, slug, needed)
             return view(request, request.project, **parts)
 
-        # The test that walks every URL reads this.
-        guarded.__dict__["roles"] = {"GET": role, "POST": to_post or role}
         return guarded
 
     return guard

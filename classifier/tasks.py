@@ -7,7 +7,7 @@ from collections.abc import Callable
 from celery import shared_task
 from django.db import close_old_connections
 
-from classifier.services import jobs, running
+from classifier.services import erasing, jobs, running
 
 logger = logging.getLogger(__name__)
 
@@ -16,6 +16,7 @@ HANDLERS: dict[str, running.Handler] = {}
 # Seconds between runs. Every worker does them, so each must be safe to run twice at once.
 CHORES: dict[Callable[[], object], int] = {
     jobs.resend_jobs: 1,
+    erasing.erase_deleted_projects: 3,
     jobs.forget_housekeeping: 3600,
 }
 

@@ -72,6 +72,9 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 
+OIDC_ISSUER = environment.text("OIDC_ISSUER")
+OIDC_CLIENT_ID = environment.text("OIDC_CLIENT_ID")
+OIDC_CLIENT_SECRET = environment.text("OIDC_CLIENT_SECRET")
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "projects"
 LOGOUT_REDIRECT_URL = "sign-in"

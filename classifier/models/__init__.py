@@ -1,3 +1,4 @@
+from classifier.models.accounts import Identity, Link, SignInAttempt, Token
 from classifier.models.datasets import Dataset, DatasetFile, Repeat
 from classifier.models.desk import Flag, Hold, Rank, Receipt, Skip
 from classifier.models.documents import Document, Origin, Prediction, Tag
@@ -21,8 +22,10 @@ __all__ = [
     "Event",
     "Flag",
     "Hold",
+    "Identity",
     "Job",
     "Label",
+    "Link",
     "Member",
     "Origin",
     "OutOfFold",
@@ -34,11 +37,13 @@ __all__ = [
     "Reprint",
     "Role",
     "SearchText",
+    "SignInAttempt",
     "Signature",
     "Skip",
     "Tag",
     "TagChange",
     "Threshold",
+    "Token",
     "Version",
     "WordCounts",
 ]

@@ -13,11 +13,18 @@ class Role(models.IntegerChoices):
     ADMIN = 3, _("Admin")
 
 
+class ProjectManager(models.Manager["Project"]):
+    def get_queryset(self) -> models.QuerySet["Project"]:
+        return super().get_queryset().filter(deleted=False)
+
+
 class Project(models.Model):
     name = models.CharField(max_length=100)
     slug = models.SlugField(max_length=120, unique=True, allow_unicode=True)
     multi_label = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
+    # Gone for everyone at once, while a worker erases its rows batch by batch.
+    deleted = models.BooleanField(default=False)
 
     recipe = models.CharField(max_length=20, default="auto")
     holdout = models.FloatField(default=0.2)
@@ -37,6 +44,9 @@ class Project(models.Model):
     stop_words = models.TextField(blank=True)
     dictionary = models.TextField(blank=True)
     muted_words = models.TextField(blank=True)
+
+    objects = ProjectManager()
+    with_deleted = models.Manager()
 
     def get_absolute_url(self) -> str:
         return reverse("project", args=[self.slug])

@@ -1,7 +1,9 @@
+from django.db.models import Count, F, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.utils.text import slugify
 
 from classifier.errors import UserError, gettext_noop
-from classifier.models import Project
+from classifier.models import Label, Project
 
 
 def find_project(name: str) -> Project | None:
@@ -19,3 +21,14 @@ def get_project(name: str) -> Project:
     raise UserError(
         gettext_noop("There is no project named “%(name)s”. `nbweb import` creates one."), name=name
     )
+
+
+def with_counts(projects: QuerySet[Project]) -> QuerySet[Project]:
+    """Each with `label_count` and `live_number`, newest first."""
+    labels = Label.objects.filter(
+        project=OuterRef("pk"), pending_in=None, merged_into=None, retired=False
+    )
+    count = labels.order_by().values("project").annotate(count=Count("pk")).values("count")
+    return projects.annotate(
+        label_count=Coalesce(Subquery(count), 0), live_number=F("live__number")
+    ).order_by("-pk")

@@ -1,26 +1,70 @@
+import uuid
+from typing import Any
+
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Count
 from django.utils.text import slugify
 
 from classifier.errors import UserError, gettext_noop
-from classifier.models import Event, Member, Project, Role
+from classifier.models import Event, Job, Member, Project, Role, Tag
 from classifier.services.history import record
+from classifier.services.jobs import cancel_job
 
 MAX_NAME_LENGTH = 100
 
 
 @transaction.atomic
 def create_project(name: str, user: User | None, *, multi_label: bool = False) -> Project:
-    name = " ".join(name.split())
-    if not 0 < len(name) <= MAX_NAME_LENGTH:
-        raise UserError(
-            gettext_noop("A project's name needs 1 to %(limit)s characters."), limit=MAX_NAME_LENGTH
-        )
+    name = _checked_name(name)
     project = Project.objects.create(name=name, slug=_free_slug(name), multi_label=multi_label)
     if user:
         Member.objects.create(project=project, user=user, role=Role.ADMIN)
     record(project, user, Event.Kind.SETTINGS, gettext_noop("Created the project"))
     return project
+
+
+@transaction.atomic
+def change_project(project: Project, user: User, **changes: Any) -> None:
+    """Change `name`, `multi_label`, `recipe`, `holdout` or `requires_approval`. The slug stays."""
+    for field, value in changes.items():
+        setattr(project, field, value)
+    project.name = _checked_name(project.name)
+    if changes.get("multi_label") is False:
+        _check_one_label_each(project)
+    project.save(update_fields=list(changes))
+    record(project, user, Event.Kind.SETTINGS, gettext_noop("Changed the project's settings"))
+
+
+@transaction.atomic
+def delete_project(project: Project) -> None:
+    """Hide it and free its name. `erasing` does the rest."""
+    Project.objects.filter(pk=project.pk).update(deleted=True, slug=uuid.uuid4().hex, live=None)
+    project.invitations.all().delete()
+    for job in project.jobs.filter(state__in=Job.OPEN):
+        cancel_job(job)
+
+
+def _checked_name(name: str) -> str:
+    name = " ".join(name.replace("\0", " ").split())
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise UserError(
+            gettext_noop("A project's name needs 1 to %(limit)s characters."), limit=MAX_NAME_LENGTH
+        )
+    return name
+
+
+def _check_one_label_each(project: Project) -> None:
+    if not Project.objects.filter(pk=project.pk, multi_label=True).exists():
+        return
+    tags = Tag.objects.filter(label__project=project).values("document")
+    if several := tags.annotate(labels=Count("pk")).filter(labels__gt=1).count():
+        raise UserError(
+            gettext_noop(
+                "Documents with several labels: %(count)s. Leave each with one label first."
+            ),
+            count=several,
+        )
 
 
 def _free_slug(name: str) -> str:

@@ -1,5 +1,4 @@
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 from django.views.i18n import set_language
 
@@ -9,8 +8,6 @@ urlpatterns = [
     path("", projects.project_list, name="projects"),
     path("healthz", health.alive, name="healthz"),
     path("language/", login_not_required(set_language), name="language"),
-    path("sign-in/", LoginView.as_view(template_name="accounts/sign_in.html"), name="sign-in"),
-    path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("projects/<str:slug>/", projects.overview, name="project"),
     path("projects/<str:slug>/jobs/", jobs.job_list, name="jobs"),
     path("projects/<str:slug>/jobs/<int:job_id>/", jobs.job_page, name="job"),

@@ -5,9 +5,11 @@ import waitress
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
 
 from classifier.management.base import NbwebCommand
 from classifier.management.workers import THREADS, workers
+from classifier.services.links import first_admin_link
 
 
 class Command(NbwebCommand):
@@ -37,4 +39,7 @@ class Command(NbwebCommand):
         name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         address = f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
         self.stdout.write(f"nbweb is at {address}/ with its data in {settings.DATA_DIR}")
+        if secret := first_admin_link():
+            self.stdout.write("Open this link to create the admin. It works once:")
+            self.stdout.write(f"{address}{reverse('link', args=[secret])}")
         self.stdout.flush()

@@ -1,0 +1,81 @@
+"""Single sign-on by OpenID Connect. Authlib checks the state, the nonce and the ID token."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.models import User
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from classifier.errors import UserError, gettext_noop
+from classifier.services.accounts import account_of_identity
+
+logger = logging.getLogger(__name__)
+
+
+@login_not_required
+@require_POST
+def start(request: HttpRequest) -> HttpResponse:
+    target = request.POST.get("next", "")
+    request.session["sso_next"] = target if url_has_allowed_host_and_scheme(target, None) else ""
+    with _provider() as provider:
+        return provider.authorize_redirect(request, request.build_absolute_uri(reverse("sso-back")))
+
+
+@login_not_required
+def back(request: HttpRequest) -> HttpResponse:
+    with _provider() as provider:
+        claims = provider.authorize_access_token(request)["userinfo"]
+    name = claims.get("preferred_username") or claims.get("email") or claims.get("name") or ""
+    owner = request.user if isinstance(request.user, User) else None
+    user = account_of_identity(claims["iss"], claims["sub"], name, owner)
+    target = request.session.pop("sso_next", "")
+    if owner:
+        messages.success(request, _("You can now use single sign-on with this account."))
+    login(request, user)
+    return redirect(target if target.startswith("/") else "projects")
+
+
+@contextmanager
+def _provider() -> Iterator[Any]:
+    if not settings.OIDC_ISSUER:
+        raise Http404
+    from authlib.common.errors import AuthlibBaseError
+    from joserfc.errors import JoseError
+
+    try:
+        yield _client(settings.OIDC_ISSUER)
+    except (AuthlibBaseError, JoseError, OSError) as error:
+        logger.warning("Single sign-on failed: %s", type(error).__name__)
+        raise UserError(
+            gettext_noop("Single sign-on did not succeed (%(name)s). Try again, or ask an admin."),
+            name=type(error).__name__,
+        ) from None
+
+
+@cache
+def _client(issuer: str) -> Any:
+    from authlib.integrations.django_client import OAuth
+
+    return OAuth().register(
+        "provider",
+        client_id=settings.OIDC_CLIENT_ID,
+        client_secret=settings.OIDC_CLIENT_SECRET,
+        server_metadata_url=f"{issuer.rstrip('/')}/.well-known/openid-configuration",
+        client_kwargs={
+            "scope": "openid profile email",
+            "code_challenge_method": "S256",
+            "default_timeout": 10,
+        },
+    )
