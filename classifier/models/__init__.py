@@ -2,6 +2,7 @@ from classifier.models.accounts import Identity, Link, SignInAttempt, Token
 from classifier.models.datasets import Dataset, DatasetFile, Repeat
 from classifier.models.desk import Flag, Hold, Rank, Receipt, Skip
 from classifier.models.documents import Document, Origin, Prediction, Tag
+from classifier.models.evaluations import Comparison, Evaluation, Method
 from classifier.models.history import Event, TagChange
 from classifier.models.jobs import Job
 from classifier.models.labels import Label
@@ -15,10 +16,12 @@ from classifier.models.words import Analysis, WordCounts
 __all__ = [
     "Analysis",
     "Audit",
+    "Comparison",
     "Confirmation",
     "Dataset",
     "DatasetFile",
     "Document",
+    "Evaluation",
     "Event",
     "Flag",
     "Hold",
@@ -27,6 +30,7 @@ __all__ = [
     "Label",
     "Link",
     "Member",
+    "Method",
     "Origin",
     "OutOfFold",
     "Prediction",

@@ -2,7 +2,9 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext
 
+from classifier.models.evaluations import Comparison, Evaluation
 from classifier.models.projects import Project
 
 
@@ -18,11 +20,34 @@ class Version(models.Model):
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
+    uploaded = models.BooleanField(default=False)
+    # The tagged documents that it learnt from, and on which side of the held-out share each was.
+    lesson_file = models.FileField(max_length=200, blank=True)
+    document_count = models.PositiveIntegerField(default=0)
+    # What else it was trained with. The word lists themselves are in the model file.
+    settings = models.JSONField(default=dict)
+    # The share that was held out, and the check model that was fitted without it.
+    holdout = models.FloatField(null=True)
+    check_file = models.FileField(max_length=200, blank=True)
+    check_label_ids = models.JSONField(default=list)
+    evaluation = models.OneToOneField(Evaluation, models.SET_NULL, null=True, related_name="+")
+
+    # The rest is its standing, which may change: why it went live or did not, and on what evidence.
+    comparison = models.ForeignKey(Comparison, models.SET_NULL, null=True, related_name="+")
+    reason_template = models.TextField(blank=True)
+    reason_values = models.JSONField(default=dict)
+    waiting = models.BooleanField(default=False)
+    was_pinned = models.BooleanField(default=False)
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "number"], name="one_number")]
 
     def get_absolute_url(self) -> str:
         return reverse("version", args=[self.project.slug, self.number])
+
+    @property
+    def reason(self) -> str:
+        return gettext(self.reason_template) % self.reason_values if self.reason_template else ""
 
 
 class Threshold(models.Model):

@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from classifier.views import versions
+
+urlpatterns = [
+    path("projects/<str:slug>/versions/", versions.version_list, name="versions"),
+    path("projects/<str:slug>/versions/<int:number>/", versions.version_page, name="version"),
+]

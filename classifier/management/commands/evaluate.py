@@ -1,0 +1,63 @@
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from classifier.files import Choices, Source
+from classifier.files.lists import read_label_names
+from classifier.management.base import NbwebCommand
+from classifier.queries.answers import get_version
+from classifier.queries.projects import get_project
+from classifier.queries.reports import evaluation_data
+from classifier.services.evaluations import EVALUATE, evaluate_source
+from classifier.services.jobs import new_job
+
+
+class Command(NbwebCommand):
+    help = "Score a version on a labelled file."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("file")
+        parser.add_argument("--model", type=int, metavar="N", help="Not the live version, but N.")
+        for column in ("text", "title", "label"):
+            parser.add_argument(f"--{column}", metavar="COL", help=f"The {column}'s column.")
+        parser.add_argument("--label-names", metavar="FILE", help="Names for label numbers.")
+        parser.add_argument("--encoding", metavar="E")
+
+    def handle(self, *_: Any, **options: Any) -> None:
+        project = get_project(options["project"])
+        version = get_version(project, options["model"])
+        names = options["label_names"]
+        choices = Choices(
+            **{name: options[name] for name in ("text", "title", "label", "encoding")},
+            label_names=read_label_names(Source(names, Path(names))) if names else None,
+        )
+        path = Path(options["file"])
+        job = new_job(EVALUATE, project, None, {"version": version.number})
+        result = self.run_here(job, partial(evaluate_source, Source(path.name, path), choices))
+        data = evaluation_data(project.evaluations.get(pk=result["evaluation"]))
+        self.say(data, _in_words(data))
+
+
+def _in_words(data: dict[str, Any]) -> str:
+    low, high = data["interval"]
+    lines = [
+        f"Version {data['version']} on {data['count']:,} rows: accuracy {data['accuracy']:.1%} "
+        f"({low:.1%} to {high:.1%}), micro F1 {data['micro_f1']:.1%}, "
+        f"macro F1 {data['macro_f1']:.1%}.",
+        "",
+        "precision  recall      F1  support  label",
+        *(
+            "{precision:9.1%} {recall:7.1%} {f1:7.1%} {support:8,}  ".format(**scores) + name
+            for name, scores in data["labels"].items()
+        ),
+    ]
+    if data["skipped"]:
+        lines.append(f"Rows left out for lack of a text or a label: {data['skipped']:,}.")
+    if data["learnt"]:
+        lines.append(f"Rows that the version learnt from, which flatter it: {data['learnt']:,}.")
+    if data["unknown"]:
+        lines.append(f"Labels that it does not know, so errors: {', '.join(data['unknown'])}.")
+    return "\n".join(lines)

@@ -1,0 +1,48 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from classifier.management.base import NbwebCommand
+from classifier.ml.recipes import RECIPES
+from classifier.models import Version
+from classifier.queries.projects import get_project
+from classifier.services.jobs import new_job
+from classifier.services.training import TRAIN, run_training, training_arguments
+
+
+class Command(NbwebCommand):
+    help = "Train a new version on a project's tags, and report how good it is."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("--recipe", metavar="R", help=f"One of {', '.join(RECIPES)}.")
+        parser.add_argument(
+            "--holdout", type=float, metavar="SHARE", help="The share to score on, such as 0.3."
+        )
+        parser.add_argument("--seed", type=int, metavar="N", help="Seeds the model's own choices.")
+        parser.add_argument(
+            "--top-words", type=int, metavar="N", help="The size of a Bayes recipe's vocabulary."
+        )
+
+    def handle(self, *_: Any, **options: Any) -> None:
+        project = get_project(options["project"])
+        names = ("recipe", "holdout", "seed", "top_words")
+        arguments = training_arguments(*(options[name] for name in names))
+        result = self.run_here(new_job(TRAIN, project, None, arguments), run_training)
+        del result["url"]
+        self.say(result, _in_words(project.versions.get(number=result["version"])))
+
+
+def _in_words(version: Version) -> str:
+    standing = "waits for an admin" if version.waiting else "is live"
+    lines = [f"Version {version.number} ({version.recipe}) {standing}. {version.reason}"]
+    if evaluation := version.evaluation:
+        low, high = evaluation.report["interval"]
+        lines.append(
+            f"Accuracy {evaluation.accuracy:.1%} ({low:.1%} to {high:.1%}), "
+            f"macro F1 {evaluation.macro_f1:.1%}, on {evaluation.count:,} documents "
+            f"({evaluation.get_method_display().lower()})."
+        )
+    if not evaluation or evaluation.too_few:
+        lines.append("There are too few honest tags to tell how good it is.")
+    return "\n".join(lines)

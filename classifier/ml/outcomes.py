@@ -1,0 +1,97 @@
+"""What was true and what a model answered, for each text that it was scored on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import IO, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    keys: Array  # [n] what each text is known by
+    truth: Array  # [n, K] bool
+    chosen: Array  # [n, K] bool
+    confidence: Array  # [n]
+    # Ways to slice the texts. Each has a code for each text, or -1 where it has none.
+    slices: dict[str, Array] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def right(self) -> Array:
+        """[n] whether the whole set of labels was right."""
+        return (self.truth == self.chosen).all(1)
+
+    def rows(self, rows: Array) -> Self:
+        return replace(
+            self,
+            keys=self.keys[rows],
+            truth=self.truth[rows],
+            chosen=self.chosen[rows],
+            confidence=self.confidence[rows],
+            slices={name: codes[rows] for name, codes in self.slices.items()},
+        )
+
+    def columns(self, columns: Array) -> Self:
+        return replace(self, truth=self.truth[:, columns], chosen=self.chosen[:, columns])
+
+    def used_columns(self) -> Array:
+        return np.flatnonzero(self.truth.any(0) | self.chosen.any(0))
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """One after another. A part with fewer columns has none of the later labels."""
+        width = max(part.truth.shape[1] for part in parts)
+        return cls(
+            np.concatenate([part.keys for part in parts]),
+            np.concatenate([widen(part.truth, width) for part in parts]),
+            np.concatenate([widen(part.chosen, width) for part in parts]),
+            np.concatenate([part.confidence for part in parts]),
+            {
+                name: np.concatenate([part.slices[name] for part in parts])
+                for name in parts[0].slices
+            },
+        )
+
+    def save(self, file: IO[bytes]) -> None:
+        slices: dict[str, Any] = {f"slice_{name}": codes for name, codes in self.slices.items()}
+        np.savez(
+            file,
+            keys=self.keys,
+            width=self.truth.shape[1],
+            truth=np.packbits(self.truth, 1),
+            chosen=np.packbits(self.chosen, 1),
+            confidence=self.confidence,
+            **slices,
+        )
+
+    @classmethod
+    def load(cls, file: IO[bytes]) -> Self:
+        with np.load(file) as saved:
+            truth, chosen = (
+                np.unpackbits(saved[name], 1, int(saved["width"])).view(bool)
+                for name in ("truth", "chosen")
+            )
+            slices = {
+                name.removeprefix("slice_"): saved[name]
+                for name in saved.files
+                if name.startswith("slice_")
+            }
+            return cls(saved["keys"], truth, chosen, saved["confidence"], slices)
+
+
+def widen(table: Array, width: int) -> Array:
+    return np.pad(table, ((0, 0), (0, width - table.shape[1])))
+
+
+def table_of(columns: Sequence[Sequence[int]], width: int) -> Array:
+    """[n, width] bool, from each text's columns."""
+    table = np.zeros((len(columns), width), bool)
+    rows = np.arange(len(columns)).repeat([len(item) for item in columns])
+    table[rows, [column for item in columns for column in item]] = True
+    return table

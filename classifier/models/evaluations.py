@@ -1,0 +1,73 @@
+"""Stored reports. They name versions by number and labels as they were, so they never change."""
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from classifier.models.projects import Project
+
+# With fewer honest tags than this to score on, a figure is too few to tell.
+ENOUGH_TO_TELL = 100
+
+
+class Method(models.TextChoices):
+    HELD_OUT = "held-out", _("Held-out share")
+    FOLDS = "folds", _("Cross-validation")
+    TEST = "test", _("Test datasets")
+    FILE = "file", _("A labelled file")
+
+
+class Evaluation(models.Model):
+    """A version's own report, or that of a batch evaluation."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="evaluations")
+    version_number = models.PositiveIntegerField()
+    method = models.CharField(max_length=10, choices=Method)
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    # The texts scored, and how many of them are no reprint of another.
+    count = models.PositiveIntegerField()
+    stories = models.PositiveIntegerField()
+    accuracy = models.FloatField()
+    macro_f1 = models.FloatField()
+    outcomes_file = models.FileField(max_length=200)
+    # A batch evaluation's file name, and its rows as [stored file, number of rows] pairs.
+    name = models.CharField(max_length=300, blank=True)
+    row_files = models.JSONField(default=list)
+    # The slow figures, which a later job adds once.
+    extras = models.JSONField(null=True)
+    report = models.JSONField()
+
+    def get_absolute_url(self) -> str:
+        if self.method == Method.FILE:
+            return reverse("evaluation", args=[self.project.slug, self.pk])
+        return reverse("version", args=[self.project.slug, self.version_number])
+
+    @property
+    def too_few(self) -> bool:
+        return self.stories < ENOUGH_TO_TELL
+
+
+class Comparison(models.Model):
+    """Two versions on the same documents."""
+
+    class Verdict(models.TextChoices):
+        BETTER = "better", _("Better")
+        WORSE = "worse", _("Worse")
+        CLOSE = "close", _("Too close to call")
+        TOO_FEW = "too-few", _("Too few to tell")
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="comparisons")
+    old_number = models.PositiveIntegerField()
+    new_number = models.PositiveIntegerField()
+    method = models.CharField(max_length=10, choices=Method)
+    verdict = models.CharField(max_length=10, choices=Verdict)
+    created_at = models.DateTimeField(default=timezone.now)
+    old_file = models.FileField(max_length=200)
+    new_file = models.FileField(max_length=200)
+    report = models.JSONField()
+
+    def get_absolute_url(self) -> str:
+        return reverse("comparison", args=[self.project.slug, self.pk])

@@ -1,0 +1,90 @@
+"""A project's tagged documents, read into memory once for a job to train and score on."""
+
+from __future__ import annotations
+
+import sys
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from django.utils import timezone
+
+from classifier.ml.outcomes import Array, table_of
+from classifier.models import Label, Origin, Project, Tag
+from classifier.models.documents import DocumentQuerySet, model_input
+from classifier.queries.labels import merge_targets
+from classifier.queries.training import HONEST, pages_of
+
+COLUMNS = ("pk", "digest", "draw", "origin", "dataset", "source", "date", "title", "text")
+_TYPES = (np.int64, np.int64, float, object, np.int64, object, "datetime64[s]", object)
+
+
+@dataclass(frozen=True)
+class Examples:
+    """n documents, as columns."""
+
+    ids: Array
+    digests: Array
+    draws: Array
+    origins: Array
+    datasets: Array
+    sources: Array
+    dates: Array  # in the site's time zone, or NaT
+    texts: Array
+    truth: Array  # [n, K] bool
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, rows: Array | slice) -> Examples:
+        return Examples(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    @property
+    def honest(self) -> Array:
+        return np.isin(self.origins, [origin.value for origin in HONEST])
+
+    def of_origin(self, origin: Origin) -> Array:
+        return self.origins == origin.value
+
+
+def read_examples(
+    project: Project,
+    documents: DocumentQuerySet,
+    labels: list[Label],
+    progress: Callable[[float], object],
+) -> Examples:
+    """Those of the documents that have one of the labels, which are the columns of `truth`."""
+    column_of = {label.pk: column for column, label in enumerate(labels)}
+    columns = {pk: column_of.get(target) for pk, target in merge_targets(project).items()}
+    pages = [_examples([], {}, len(labels))]
+    for rows in pages_of(documents, COLUMNS, progress):
+        tags = Tag.objects.filter(document_id__in=[row[0] for row in rows])
+        tagged = defaultdict(list)
+        for document_id, label_id in tags.values_list("document_id", "label_id"):
+            if (column := columns.get(label_id)) is not None:
+                tagged[document_id].append(column)
+        # The model may have tagged it, or a person untagged it, since its id was read.
+        kept = [row for row in rows if row[0] in tagged and row[3] not in ("", Origin.MODEL)]
+        pages.append(_examples(kept, tagged, len(labels)))
+    return Examples(
+        *(np.concatenate([getattr(page, c.name) for page in pages]) for c in fields(Examples))
+    )
+
+
+def _examples(rows: list[Any], tagged: dict[int, list[int]], width: int) -> Examples:
+    zone = timezone.get_default_timezone()
+    values = [
+        (
+            *(pk, digest, draw, sys.intern(origin), dataset, sys.intern(source)),
+            date.astimezone(zone).replace(tzinfo=None) if date else None,
+            model_input(title, text),
+        )
+        for pk, digest, draw, origin, dataset, source, date, title, text in rows
+    ]
+    columns: list[Array] = [
+        np.array([row[index] for row in values], kind) for index, kind in enumerate(_TYPES)
+    ]
+    columns.append(table_of([tagged[row[0]] for row in rows], width))
+    return Examples(*columns)

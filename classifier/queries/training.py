@@ -1,0 +1,58 @@
+"""The documents that a version may learn from, or be scored on."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from django.db.models import Q
+
+from classifier.models import Dataset, Document, Label, Origin, Project, Repeat
+from classifier.models.documents import DocumentQuerySet
+
+# The queue picks hard documents and a suggestion steers the editor. Only these are a fair sample.
+HONEST = (Origin.IMPORTED, Origin.BLIND)
+PAGE = 5000
+
+
+def has_test_datasets(project: Project) -> bool:
+    return project.datasets.filter(is_test=True, state=Dataset.State.READY).exists()
+
+
+def _outside_tests(project: Project) -> DocumentQuerySet:
+    documents = Document.objects.visible(project)
+    if not has_test_datasets(project):
+        return documents
+    tests = project.datasets.filter(is_test=True, state=Dataset.State.READY)
+    repeated = Repeat.objects.filter(dataset__in=tests).values("document")
+    tested = Document.objects.filter(Q(dataset__in=tests) | Q(pk__in=repeated))
+    return documents.exclude(digest__in=tested.values("digest"))
+
+
+def training_documents(project: Project) -> DocumentQuerySet:
+    """Tagged by people, and with a text that is in no test dataset."""
+    return _outside_tests(project).tagged_by_people()
+
+
+def untagged_documents(project: Project) -> DocumentQuerySet:
+    """Texts to learn from without their tags. The model's own tags count as none."""
+    return _outside_tests(project).filter(origin__in=["", Origin.MODEL])
+
+
+def scoring_documents(project: Project) -> DocumentQuerySet:
+    """The honestly tagged documents of the test datasets."""
+    documents = Document.objects.visible(project).in_test_datasets().filter(origin__in=HONEST)
+    return documents if has_test_datasets(project) else documents.none()
+
+
+def label_hints(labels: list[Label]) -> dict[str, str]:
+    return {label.name: f"{label.description}\n{label.words}".strip() for label in labels}
+
+
+def pages_of(
+    documents: DocumentQuerySet, columns: tuple[str, ...], progress: Callable[[float], object]
+) -> Iterator[list[Any]]:
+    """Rows of these columns, in the order of their ids, with no cursor left open between pages."""
+    ids = sorted(documents.values_list("pk", flat=True))
+    for start in range(0, len(ids), PAGE):
+        progress(start / len(ids))
+        page = Document.objects.filter(pk__in=ids[start : start + PAGE])
+        yield list(page.order_by("pk").values_list(*columns))

@@ -1,0 +1,69 @@
+"""Asking for a batch evaluation: a version scored on a labelled file."""
+
+from dataclasses import asdict
+from typing import IO, Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from classifier.errors import gettext_noop
+from classifier.files import Choices, Source
+from classifier.models import Evaluation, Event, Job, Project
+from classifier.queries.answers import get_version
+from classifier.services import storage
+from classifier.services.history import record
+from classifier.services.jobs import JobKind, start_job
+from classifier.services.running import Progress
+from classifier.services.version_files import NewFiles, delete_files
+
+EVALUATE = JobKind("evaluate", gettext_noop("Evaluating a version on a file"))
+EVALUATE_PART = JobKind("evaluate-part")
+
+
+def start_evaluation(
+    project: Project,
+    user: User,
+    name: str,
+    content: IO[bytes],
+    number: int | None = None,
+    choices: Choices | None = None,
+) -> Job:
+    """Without a number, the live version is scored."""
+    arguments = {
+        "version": get_version(project, number).number,
+        "name": name,
+        "file": NewFiles(project).keep(content),
+        "choices": asdict(choices or Choices()),
+    }
+    return start_job(EVALUATE, project, user, arguments)
+
+
+def run_evaluation(job: Job, progress: Progress) -> dict[str, Any]:
+    asked = job.arguments
+    with storage.local_path(asked["file"]) as path:
+        source, choices = Source(asked["name"], path), Choices(**asked["choices"])
+        result = evaluate_source(source, choices, job, progress)
+    delete_files([asked["file"]])
+    return result
+
+
+def evaluate_source(
+    source: Source, choices: Choices, job: Job, progress: Progress
+) -> dict[str, Any]:
+    from classifier.services.review.batch import evaluate
+
+    return evaluate(source, choices, job, progress)
+
+
+def run_evaluation_part(job: Job, progress: Progress) -> dict[str, Any]:
+    from classifier.services.review.batch import answer_part
+
+    return answer_part(job, progress)
+
+
+@transaction.atomic
+def delete_evaluation(evaluation: Evaluation, user: User) -> None:
+    delete_files([evaluation.outcomes_file.name, *(name for name, _ in evaluation.row_files)])
+    evaluation.delete()
+    template = gettext_noop("Deleted the evaluation on %(name)s")
+    record(evaluation.project, user, Event.Kind.VERSIONS, template, name=evaluation.name)

@@ -1,0 +1,115 @@
+"""Training one version: its check, its model, its report, and how it does beside the live one."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from classifier.errors import gettext_noop
+from classifier.ml.outcomes import Array
+from classifier.services.out_of_fold import CrossCheck, cross_check
+from classifier.models import Evaluation, Method, Origin, Version
+from classifier.queries.report_files import Learnt
+from classifier.services.review.checking import check
+from classifier.services.review.fitting import Fitted, Learner, outcomes_on
+from classifier.services.review.material import Material, Split
+from classifier.services.review.reports import new_evaluation, slices_of
+from classifier.services.running import Progress
+from classifier.services.version_files import NewFiles
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A version whose files are stored, and whose rows are not saved yet."""
+
+    version: Version
+    evaluation: Evaluation | None
+    cross_check: CrossCheck | None
+
+
+def draft_version(
+    learner: Learner, split: Split | None, may_fold: bool, files: NewFiles, progress: Progress
+) -> Draft:
+    """With no split, the version is scored on the test datasets."""
+    material, tagged = learner.material, learner.material.tagged
+    version = Version(project=material.project, document_count=len(tagged))
+    everything, evaluation = np.ones(len(tagged), bool), None
+    if split:
+        step = progress.part(0, 0.3, gettext_noop("Checking on held-out documents"))
+        evaluation = _run_check(version, learner, split, may_fold, files, step)
+
+    step = progress.part(0.3 if split else 0, 0.6, gettext_noop("Learning from all tags"))
+    fitted = learner.fit(everything, step)
+    version.recipe, version.label_ids = fitted.model.recipe, fitted.label_ids
+    version.settings = _settings(material, fitted)
+    version.file = files.write(fitted.model.save)
+    held = split.held if split else ~everything
+    version.lesson_file = store_learnt(Learnt(tagged.ids, tagged.digests, held), files)
+    if not split:
+        step = progress.part(0.6, 0.65, gettext_noop("Scoring on the test datasets"))
+        evaluation = tested(material, fitted, np.ones(len(material.tests), bool), files, step)
+
+    step = progress.part(0.65, 1, gettext_noop("Finding out when it can be sure"))
+    lesson = tagged.ids.tolist(), learner.texts.tolist(), learner.labels_of(everything)
+    found = cross_check(*fitted, *lesson, tagged.origins.tolist(), material.groups, step)
+    return Draft(version, evaluation, found)
+
+
+def store_learnt(learnt: Learnt, files: NewFiles) -> str:
+    return files.write(lambda file: np.savez(file, **learnt._asdict()))
+
+
+def tested(
+    material: Material, fitted: Fitted, rows: Array, files: NewFiles, progress: Progress
+) -> Evaluation:
+    tests = material.tests[rows]
+    return new_evaluation(
+        files,
+        Method.TEST,
+        material.labels,
+        outcomes_on(tests, material.labels, fitted, progress),
+        slices_of(material.project, tests),
+        stories=len(np.unique(material.test_groups[rows])),
+        left_out=int((~rows).sum()),
+    )
+
+
+def _run_check(
+    version: Version,
+    learner: Learner,
+    split: Split,
+    may_fold: bool,
+    files: NewFiles,
+    progress: Progress,
+) -> Evaluation | None:
+    """Give the version its check model, and return the report."""
+    material, version.holdout = learner.material, split.share
+    checked = check(learner, split, may_fold, progress)
+    if not checked:
+        return None
+    version.check_file = files.write(checked.fitted.model.save)
+    version.check_label_ids = checked.fitted.label_ids
+    scored = material.tagged[checked.rows]
+    return new_evaluation(
+        files,
+        checked.method,
+        material.labels,
+        checked.outcomes,
+        slices_of(material.project, scored),
+        stories=len(np.unique(material.groups[checked.rows])),
+        share=split.share,
+        check_learnt=int((~split.held).sum()),
+        blind=int(scored.of_origin(Origin.BLIND).sum()),
+        biased=int((~material.tagged.honest).sum()),
+        parts_reprints=split.parts_reprints,
+    )
+
+
+def _settings(material: Material, fitted: Fitted) -> dict[str, Any]:
+    counts = material.tagged.truth.sum(0).tolist()
+    return {
+        "seed": fitted.model.seed,
+        "top_words": fitted.model.top_words,
+        "untagged": len(material.untagged.texts),
+        "tags": [(label.pk, count) for label, count in zip(material.labels, counts, strict=True)],
+    }

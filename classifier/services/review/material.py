@@ -1,0 +1,107 @@
+"""Everything that one job trains and scores on, and which side of the held-out share it is on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from classifier.ml import holdout
+from classifier.ml.outcomes import Array
+from classifier.ml.reprints import reprint_groups
+from classifier.models import Label, Origin, Project
+from classifier.models.documents import BLIND_SHARE
+from classifier.queries.examples import Examples, read_examples
+from classifier.queries.report_files import learnt_by
+from classifier.queries.training import scoring_documents, training_documents
+from classifier.queries.untagged import Untagged, read_untagged
+from classifier.services.running import Progress
+
+# An article this long is the same article under any title.
+DISTINCT_LENGTH = 100
+
+
+@dataclass(frozen=True)
+class Split:
+    share: float
+    candidates: holdout.Candidates
+    held: Array  # [n] bool
+    # The documents are so alike that reprints had to be parted.
+    parts_reprints: bool = False
+
+
+@dataclass(frozen=True)
+class Material:
+    project: Project
+    labels: list[Label]
+    tagged: Examples
+    tests: Examples
+    untagged: Untagged
+
+    @cached_property
+    def _groups(self) -> Array:
+        return reprint_groups([*self.tagged.texts, *self.untagged.texts])
+
+    @cached_property
+    def test_groups(self) -> Array:
+        return reprint_groups(self.tests.texts.tolist())
+
+    @cached_property
+    def groups(self) -> Array:
+        """[len(tagged)] equal for reprints, and below len(tagged)."""
+        return np.unique(self._groups[: len(self.tagged)], return_inverse=True)[1]
+
+    def untagged_apart_from(self, scored: Array) -> Array:
+        """The rows of `untagged` that give away no scored document, nor one drawn to be blind."""
+        groups, count = self._groups, len(self.tagged)
+        apart = ~np.isin(groups[count:], groups[:count][scored])
+        return np.flatnonzero(apart & (self.untagged.draws >= BLIND_SHARE))
+
+    def split(self, share: float) -> Split:
+        before, old_share = self._last_sides()
+        groups = self.groups
+        texts = holdout.Candidates(
+            strata=holdout.strata_of(self.tagged.truth),
+            groups=groups,
+            draws=self.tagged.draws,
+            sampled=self.tagged.of_origin(Origin.IMPORTED),
+            forced=self.tagged.of_origin(Origin.BLIND),
+        )
+        held = holdout.hold_out(texts, share, before, share == old_share)
+        one_story = np.bincount(groups)[groups] > len(groups) * share
+        if one_story.mean() < 0.5 or not (np.bincount(groups).max() > 2):
+            return Split(share, texts, held)
+        texts = texts._replace(groups=np.unique(self.tagged.digests, return_inverse=True)[1])
+        return Split(share, texts, holdout.hold_out(texts, share, before, share == old_share), True)
+
+    def _last_sides(self) -> tuple[Array, float | None]:
+        before = np.full(len(self.tagged), holdout.NEW)
+        last = self.project.versions.exclude(holdout=None).order_by("number").last()
+        if not last:
+            return before, None
+        learnt = learnt_by(last)
+        for side, rows in ((holdout.LEARNT, ~learnt.held), (holdout.HELD, learnt.held)):
+            before[among(self.tagged, learnt.ids[rows], learnt.digests[rows])] = side
+        return before, last.holdout
+
+
+def among(examples: Examples, ids: Array, digests: Array) -> Array:
+    """An edited document keeps its id, and one that is imported again keeps its digest."""
+    return np.isin(examples.ids, ids) | np.isin(examples.digests, digests)
+
+
+def read_material(project: Project, progress: Progress, untagged_characters: int = 0) -> Material:
+    labels = list(Label.objects.active(project))
+    tagged = read_examples(project, training_documents(project), labels, progress.part(0, 0.7))
+    tests = read_examples(project, scoring_documents(project), labels, progress.part(0.7, 0.9))
+    untagged = read_untagged(project, untagged_characters)
+    if len(tests):
+        tested = set(map(_article, tests.texts))
+        tagged = tagged[np.array([_article(text) not in tested for text in tagged.texts], bool)]
+        untagged = untagged[np.array([_article(t) not in tested for t in untagged.texts], bool)]
+    return Material(project, labels, tagged, tests, untagged)
+
+
+def _article(model_input: str) -> int:
+    """Equal for one text that two files have put into other columns."""
+    text = model_input.partition("\n")[2]
+    return hash(text if len(text) >= DISTINCT_LENGTH else model_input.strip())

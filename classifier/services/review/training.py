@@ -1,0 +1,85 @@
+"""The training job."""
+
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+
+from classifier.errors import UserError, gettext_noop
+from classifier.models import Job, Project, Version
+from classifier.services import promotion
+from classifier.services.review.comparing import Bench
+from classifier.services.review.drafts import draft_version
+from classifier.services.review.fitting import Learner
+from classifier.services.review.material import Material, read_material
+from classifier.services.review.publishing import beside_live, save_draft
+from classifier.services.running import Progress
+from classifier.services.training import new_classifier
+from classifier.services.version_files import new_files
+
+# How many characters of untagged text a version learns from. Retraining must stay cheap.
+UNTAGGED = 30_000_000
+UNTAGGED_WHEN_AUTOMATIC = 8_000_000
+DEFAULT_SHARE = Project._meta.get_field("holdout").default
+
+
+def train(job: Job, progress: Progress) -> dict[str, Any]:
+    project, asked = job.project, job.arguments
+    automatic = asked.get("automatic", False)
+    step = progress.part(0, 0.1, gettext_noop("Reading the documents"))
+    material = read_material(project, step, UNTAGGED_WHEN_AUTOMATIC if automatic else UNTAGGED)
+    require_two_labels(material)
+    bench = bench_of(material, asked.get("holdout") or project.holdout)
+    new_model = partial(
+        new_classifier, project, asked.get("recipe"), asked.get("seed", 0), asked.get("top_words")
+    )
+    with new_files(project) as files:
+        learner = Learner.prepare(material, new_model, progress.part(0.1, 0.2))
+        draft = draft_version(learner, bench.split, may_fold(job), files, progress.part(0.2, 0.93))
+        draft.version.automatic = automatic
+        step = progress.part(0.93, 1, gettext_noop("Comparing with the live version"))
+        live, comparison = beside_live(bench, draft, files, step)
+        with transaction.atomic():
+            version = save_draft(draft, job, comparison)
+            promotion.consider(version, live)
+            return progress.finish(result_of(version))
+
+
+def bench_of(material: Material, share: float) -> Bench:
+    tested = len(material.tests) or not len(material.tagged)
+    return Bench(material, None if tested else material.split(share))
+
+
+def may_fold(job: Job) -> bool:
+    """Someone who has set the held-out share gets exactly that share, however small."""
+    return not job.arguments.get("holdout") and job.project.holdout == DEFAULT_SHARE
+
+
+def require_two_labels(material: Material) -> None:
+    used = material.tagged.truth.any(0).nonzero()[0]
+    if len(used) == 1:
+        raise UserError(
+            gettext_noop(
+                "Training needs at least two labels, and every tagged document has “%(label)s”. "
+                "Import or tag documents of another label."
+            ),
+            label=material.labels[used[0]].name,
+        )
+    if not len(used):
+        raise UserError(
+            gettext_noop(
+                "There are no tags to learn from outside the test datasets. "
+                "Import a file with labels, or tag documents at the desk."
+            )
+        )
+
+
+def result_of(version: Version) -> dict[str, Any]:
+    evaluation = version.evaluation
+    return {
+        "url": version.get_absolute_url(),
+        "version": version.number,
+        "live": not version.waiting,
+        "accuracy": evaluation and evaluation.accuracy,
+        "macro_f1": evaluation and evaluation.macro_f1,
+    }

@@ -1,0 +1,77 @@
+"""Asking for a version to be trained. The work itself is in `services.review`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from django.contrib.auth.models import User
+
+from classifier.errors import UserError, gettext_noop
+from classifier.ml.recipes import RECIPES
+from classifier.models import Job, Project
+from classifier.services.jobs import JobKind, start_job
+from classifier.services.running import Progress
+
+if TYPE_CHECKING:
+    from classifier.ml import TextClassifier
+
+LANE = "train-{project}"
+TRAIN = JobKind("train", gettext_noop("Training a version"), lane=LANE)
+SMALLEST_SHARE, LARGEST_SHARE = 0.01, 0.9
+
+
+def start_training(
+    project: Project,
+    user: User | None,
+    recipe: str | None = None,
+    automatic: bool = False,
+    **options: Any,
+) -> Job:
+    """`options` are those of `training_arguments`."""
+    arguments = training_arguments(recipe, **options) | ({"automatic": True} if automatic else {})
+    return start_job(TRAIN, project, user, arguments)
+
+
+def training_arguments(
+    recipe: str | None = None,
+    holdout: float | None = None,
+    seed: int | None = None,
+    top_words: int | None = None,
+) -> dict[str, Any]:
+    """Checked, and without those that are left to the project's settings."""
+    if recipe and recipe not in RECIPES:
+        raise UserError(
+            gettext_noop("There is no recipe called “%(name)s”. Choose one of: %(recipes)s."),
+            name=recipe,
+            recipes=", ".join(RECIPES),
+        )
+    if holdout is not None and not SMALLEST_SHARE <= holdout <= LARGEST_SHARE:
+        raise UserError(
+            gettext_noop("The held-out share must be from %(low)s to %(high)s, such as 0.3."),
+            low=SMALLEST_SHARE,
+            high=LARGEST_SHARE,
+        )
+    asked = {"recipe": recipe or None, "holdout": holdout, "seed": seed, "top_words": top_words}
+    return {name: value for name, value in asked.items() if value is not None}
+
+
+def new_classifier(
+    project: Project, recipe: str | None = None, seed: int = 0, top_words: int | None = None
+) -> TextClassifier:
+    """An unfitted model with the project's word lists."""
+    from classifier.ml import TextClassifier
+
+    return TextClassifier(
+        recipe or project.recipe,
+        top_words=top_words,
+        stop_words=project.stop_words.splitlines() or None,
+        dictionary=project.dictionary.splitlines() or None,
+        muted_words=project.muted_words.splitlines() or None,
+        seed=seed,
+    )
+
+
+def run_training(job: Job, progress: Progress) -> dict[str, Any]:
+    from classifier.services.review.training import train
+
+    return train(job, progress)

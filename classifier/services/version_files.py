@@ -1,0 +1,81 @@
+"""The stored files of versions and reports: kept only while a row names them."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import IO
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.utils import timezone
+
+from classifier.models import Job, Project
+from classifier.services import storage
+
+# Marks the files that `remove_leftovers` may judge.
+SUFFIX = ".review"
+LEFTOVER_AGE = timedelta(days=1)
+
+
+@dataclass
+class NewFiles:
+    project: Project
+    names: list[str] = field(default_factory=list)
+
+    def write(self, save: Callable[[IO[bytes]], object]) -> str:
+        with tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as file:
+            save(file)
+            file.seek(0)
+            return self.keep(file)
+
+    def keep(self, file: IO[bytes]) -> str:
+        self.names.append(storage.store(self.project, file, SUFFIX))
+        return self.names[-1]
+
+
+@contextmanager
+def new_files(project: Project) -> Iterator[NewFiles]:
+    """Files for rows that are saved inside the block. If it fails, those with no row go."""
+    files = NewFiles(project)
+    try:
+        yield files
+    except BaseException:
+        delete_files(set(files.names) - _names_in_use(project))
+        raise
+
+
+def delete_files(names: Iterable[str | None]) -> None:
+    """Once the transaction that deleted their rows has committed."""
+    doomed = [name for name in names if name]
+
+    def delete() -> None:
+        for name in doomed:
+            default_storage.delete(name)
+
+    transaction.on_commit(delete, robust=True)
+
+
+def remove_leftovers() -> None:
+    """Delete the files that a killed job left behind."""
+    old = timezone.now() - LEFTOVER_AGE
+    for project in Project.objects.exclude(jobs__state__in=Job.OPEN):
+        try:
+            names = default_storage.listdir(str(project.pk))[1]
+        except FileNotFoundError:
+            continue
+        stored = {f"{project.pk}/{name}" for name in names if name.endswith(SUFFIX)}
+        unused = stored - _names_in_use(project)
+        delete_files(name for name in unused if default_storage.get_modified_time(name) < old)
+
+
+def _names_in_use(project: Project) -> set[str]:
+    rows = [
+        *project.versions.values_list("file", "check_file", "lesson_file"),
+        *project.evaluations.values_list("outcomes_file"),
+        *project.comparisons.values_list("old_file", "new_file"),
+    ]
+    batches = project.evaluations.values_list("row_files", flat=True)
+    return {name for row in rows for name in row} | {n for files in batches for n, _ in files}
