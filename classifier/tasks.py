@@ -7,17 +7,22 @@ from collections.abc import Callable
 from celery import shared_task
 from django.db import close_old_connections
 
-from classifier.services import erasing, jobs, running
+from classifier.services import erasing, evaluations, jobs, running, training, version_files
 
 logger = logging.getLogger(__name__)
 
-HANDLERS: dict[str, running.Handler] = {}
+HANDLERS: dict[str, running.Handler] = {
+    training.TRAIN.name: training.run_training,
+    evaluations.EVALUATE.name: evaluations.run_evaluation,
+    evaluations.EVALUATE_PART.name: evaluations.run_evaluation_part,
+}
 
 # Seconds between runs. Every worker does them, so each must be safe to run twice at once.
 CHORES: dict[Callable[[], object], int] = {
     jobs.resend_jobs: 1,
     erasing.erase_deleted_projects: 3,
     jobs.forget_housekeeping: 3600,
+    version_files.remove_leftovers: 6 * 3600,
 }
 
 

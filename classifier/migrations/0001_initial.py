@@ -61,6 +61,47 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Comparison",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("old_number", models.PositiveIntegerField()),
+                ("new_number", models.PositiveIntegerField()),
+                (
+                    "method",
+                    models.CharField(
+                        choices=[
+                            ("held-out", "Held-out share"),
+                            ("folds", "Cross-validation"),
+                            ("test", "Test datasets"),
+                            ("file", "A labelled file"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "verdict",
+                    models.CharField(
+                        choices=[
+                            ("better", "Better"),
+                            ("worse", "Worse"),
+                            ("close", "Too close to call"),
+                            ("too-few", "Too few to tell"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("old_file", models.FileField(max_length=200, upload_to="")),
+                ("new_file", models.FileField(max_length=200, upload_to="")),
+                ("report", models.JSONField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Dataset",
             fields=[
                 (
@@ -164,13 +205,24 @@ class Migration(migrations.Migration):
                 ("label_ids", models.JSONField(default=list)),
                 ("automatic", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("uploaded", models.BooleanField(default=False)),
+                ("lesson_file", models.FileField(blank=True, max_length=200, upload_to="")),
+                ("document_count", models.PositiveIntegerField(default=0)),
+                ("settings", models.JSONField(default=dict)),
+                ("holdout", models.FloatField(null=True)),
+                ("check_file", models.FileField(blank=True, max_length=200, upload_to="")),
+                ("check_label_ids", models.JSONField(default=list)),
+                ("reason_template", models.TextField(blank=True)),
+                ("reason_values", models.JSONField(default=dict)),
+                ("waiting", models.BooleanField(default=False)),
+                ("was_pinned", models.BooleanField(default=False)),
                 (
-                    "user",
+                    "comparison",
                     models.ForeignKey(
                         null=True,
                         on_delete=django.db.models.deletion.SET_NULL,
                         related_name="+",
-                        to=settings.AUTH_USER_MODEL,
+                        to="classifier.comparison",
                     ),
                 ),
             ],
@@ -303,6 +355,49 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["id"],
             },
+        ),
+        migrations.CreateModel(
+            name="Evaluation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("version_number", models.PositiveIntegerField()),
+                (
+                    "method",
+                    models.CharField(
+                        choices=[
+                            ("held-out", "Held-out share"),
+                            ("folds", "Cross-validation"),
+                            ("test", "Test datasets"),
+                            ("file", "A labelled file"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("count", models.PositiveIntegerField()),
+                ("stories", models.PositiveIntegerField()),
+                ("accuracy", models.FloatField()),
+                ("macro_f1", models.FloatField()),
+                ("outcomes_file", models.FileField(max_length=200, upload_to="")),
+                ("name", models.CharField(blank=True, max_length=300)),
+                ("row_files", models.JSONField(default=list)),
+                ("extras", models.JSONField(null=True)),
+                ("report", models.JSONField()),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
         ),
         migrations.AddField(
             model_name="document",
@@ -451,6 +546,26 @@ class Migration(migrations.Migration):
                 ),
                 ("confidence", models.FloatField(null=True)),
             ],
+        ),
+        migrations.AddField(
+            model_name="version",
+            name="evaluation",
+            field=models.OneToOneField(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="classifier.evaluation",
+            ),
+        ),
+        migrations.AddField(
+            model_name="version",
+            name="user",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
         ),
         migrations.CreateModel(
             name="WordCounts",
@@ -656,6 +771,15 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="evaluation",
+            name="project",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="evaluations",
+                to="classifier.project",
+            ),
+        ),
+        migrations.AddField(
             model_name="document",
             name="project",
             field=models.ForeignKey(
@@ -671,6 +795,15 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="datasets",
+                to="classifier.project",
+            ),
+        ),
+        migrations.AddField(
+            model_name="comparison",
+            name="project",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="comparisons",
                 to="classifier.project",
             ),
         ),

@@ -29,7 +29,9 @@ def summary(outcomes: Outcomes, stories: int) -> dict[str, Any]:
         "interval": metrics.interval(accuracy, stories),
         "micro_f1": scores.micro_f1,
         "macro_f1": scores.macro_f1,
-        "scores": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
+        "scores": [
+            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+        ],
         "cells": [[i, j, int(matrix[i, j])] for i, j in np.argwhere(matrix).tolist()],
     }
 
@@ -87,4 +89,6 @@ def by_length(lengths: Sequence[int] | Array) -> tuple[Array, list[str]]:
 
 
 def by_month(dates: Array) -> tuple[Array, list[str]]:
-    return by_name([month.replace("NaT", "") for month in np.datetime_as_string(dates, "M").tolist()])
+    return by_name(
+        [month.replace("NaT", "") for month in np.datetime_as_string(dates, "M").tolist()]
+    )

@@ -32,7 +32,9 @@ def evaluation_data(evaluation: Evaluation) -> dict[str, Any]:
     report = evaluation.report
     return {
         "version": evaluation.version_number,
-        **{name: report[name] for name in ("accuracy", "micro_f1", "macro_f1", "interval", "count")},
+        **{
+            name: report[name] for name in ("accuracy", "micro_f1", "macro_f1", "interval", "count")
+        },
         **{name: report[name] for name in ("skipped", "learnt", "unknown") if name in report},
         "labels": {
             row["name"]: {name: row[name] for name in ("precision", "recall", "f1", "support")}

@@ -79,7 +79,9 @@ def make_live(version: Version, user: User | None, *, pin: bool = False) -> None
     pin = pin or rolls_back or project.pinned
     changes = {"waiting": False} | ({"was_pinned": True} if pin else {})
     if not project.versions.filter(pk=version.pk).update(**changes):
-        raise UserError(gettext_noop("This project has no version %(number)s."), number=version.number)
+        raise UserError(
+            gettext_noop("This project has no version %(number)s."), number=version.number
+        )
     if live == version and pin == project.pinned:
         return
     Project.objects.filter(pk=project.pk).update(live=version, pinned=pin)

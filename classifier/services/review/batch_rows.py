@@ -103,7 +103,10 @@ def _with_known_names(
 ) -> Choices:
     """Label numbers mean what they meant when the project last imported such a file."""
     imports = DatasetFile.objects.filter(dataset__project=project, dataset__state="ready")
-    given = (used.get("label_names") for used in imports.order_by("-pk").values_list("choices", flat=True))
+    given = (
+        used.get("label_names")
+        for used in imports.order_by("-pk").values_list("choices", flat=True)
+    )
     if choices.label_names or not (names := next(filter(None, given), None)):
         return choices
     found = {name for row in preview(source, choices).rows for name in row.labels}

@@ -7,9 +7,9 @@ import numpy as np
 
 from classifier.errors import gettext_noop
 from classifier.ml.outcomes import Array
-from classifier.services.out_of_fold import CrossCheck, cross_check
 from classifier.models import Evaluation, Method, Origin, Version
 from classifier.queries.report_files import Learnt
+from classifier.services.out_of_fold import CrossCheck, cross_check
 from classifier.services.review.checking import check
 from classifier.services.review.fitting import Fitted, Learner, outcomes_on
 from classifier.services.review.material import Material, Split

@@ -69,7 +69,6 @@ class Learner:
             return [names[row].tolist() for row in truth]
         return names[truth.argmax(1)].tolist()
 
-
     def score(self, rows: Array, fitted: Fitted, progress: Progress) -> Outcomes:
         examples = replace(self.material.tagged[rows], texts=self.texts[rows])
         return outcomes_on(examples, self.material.labels, fitted, progress)

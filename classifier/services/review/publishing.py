@@ -43,5 +43,12 @@ def save_draft(draft: Draft, job: Job, comparison: Comparison | None = None) -> 
         if version.uploaded
         else gettext_noop("Trained version %(number)s (%(recipe)s)")
     )
-    record(job.project, job.user, Event.Kind.VERSIONS, template, number=version.number, recipe=version.recipe)
+    record(
+        job.project,
+        job.user,
+        Event.Kind.VERSIONS,
+        template,
+        number=version.number,
+        recipe=version.recipe,
+    )
     return version
