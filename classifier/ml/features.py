@@ -16,7 +16,7 @@ _BATCH_CHARACTERS = 100_000  # so that a batch's arrays stay in the processor's 
 
 
 class Units(NamedTuple):
-    rows: Array  # [units, 5]: see `text_kernels`
+    rows: Array  # [units, 6]: see `text_kernels`
     ends: Array  # [n + 1]: text i has rows ends[i] to ends[i + 1]
 
 
@@ -26,6 +26,7 @@ class Counts(NamedTuple):
     starts: Array  # [n + 1] int64
     keys: Array  # int32, below KEY_COUNT
     values: Array  # float32: 1 + log count
+    places: Array  # uint8: how many units into the text the feature is first found
 
 
 class Featuriser:
@@ -36,14 +37,11 @@ class Featuriser:
     """
 
     def __init__(self, settings: Settings) -> None:
+        self.settings = settings
         stop_words = settings.stop_words or ()
         signs = [word for word in stop_words if _is_one_sign(word)]
-        self._silent_keys = _keys(split_units(signs))[:, SINGLE] if signs else None
-        self._phrases = _phrases(
-            {*settings.muted_words, *stop_words}.difference(
-                set(signs).difference(settings.muted_words)
-            )
-        )
+        self._silent_keys = np.sort(_keys(split_units(signs))[:, SINGLE]) if signs else None
+        self._phrases = _phrases({*stop_words}.difference(signs).union(settings.muted_words))
 
     def keys(self, texts: Sequence[str]) -> tuple[Units, Array]:
         """The units that are left, and the keys of the features that end at each."""
@@ -52,7 +50,7 @@ class Featuriser:
             units = _without(units, self._phrases)
         keys = _keys(units)
         if self._silent_keys is not None:
-            keys[np.isin(keys[:, SINGLE], self._silent_keys, kind="table"), SINGLE] = 0
+            keys[_among(keys[:, SINGLE], self._silent_keys), SINGLE] = 0
         return units, keys
 
     def count_batch(self, texts: Sequence[str]) -> Counts:
@@ -60,15 +58,15 @@ class Featuriser:
         longest = int((ends[1:] - ends[:-1]).max(initial=0)) * keys.shape[1]
         slots = np.full(2 << longest.bit_length(), -1, np.int32)
         starts = np.zeros(len(ends), np.int64)
-        found, values = np.empty(keys.size, np.int32), np.empty(keys.size, np.float32)
-        text_kernels.count_keys(keys, ends, slots, starts, found, values)
-        return Counts(starts, found[: starts[-1]].copy(), values[: starts[-1]].copy())
+        entries = [np.empty(keys.size, dtype) for dtype in (np.int32, np.float32, np.uint8)]
+        text_kernels.count_keys(keys, ends, slots, starts, *entries)
+        return Counts(starts, *(field[: starts[-1]].copy() for field in entries))
 
     def count(self, texts: Sequence[str]) -> Counts:
         """Any number of texts, on all cores."""
-        starts, keys, values = zip(*in_threads(self.count_batch, batches(texts)), strict=True)
+        starts, *entries = zip(*in_threads(self.count_batch, batches(texts)), strict=True)
         lengths = np.concatenate([[0], *map(np.diff, starts)])
-        return Counts(lengths.cumsum(), np.concatenate(keys), np.concatenate(values))
+        return Counts(lengths.cumsum(), *map(np.concatenate, entries))
 
 
 def batches(texts: Sequence[str]) -> list[Sequence[str]]:
@@ -82,13 +80,13 @@ def batches(texts: Sequence[str]) -> list[Sequence[str]]:
 
 def split_units(texts: Sequence[str]) -> Units:
     codes, bounds = code_points(texts)
-    rows, ends = np.empty((len(codes), 5), np.uint32), np.zeros(len(bounds), np.int64)
+    rows, ends = np.empty((len(codes), 6), np.uint32), np.zeros(len(bounds), np.int64)
     text_kernels.split_units(codes, bounds, character_table(), rows, ends)
     return Units(rows[: ends[-1]], ends)
 
 
 def _keys(units: Units) -> Array:
-    keys = np.empty((len(units.rows), 3), np.int32)
+    keys = np.empty((len(units.rows), 4), np.int32)
     text_kernels.hash_features(*units, keys)
     return keys
 

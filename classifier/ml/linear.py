@@ -1,110 +1,141 @@
-"""The `linear` recipe: Naive Bayes weights under a linear SVM."""
+"""The `linear` and `auto` recipes. `docs/method.md` says how they work."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from classifier.ml.features import Featuriser
+from classifier.ml.blend import Blend, learn_blend
+from classifier.ml.features import Counts, Featuriser
+from classifier.ml.lanes import LANES
+from classifier.ml.linear_model import LinearModel
+from classifier.ml.members import Bayes, Member, Svm
 from classifier.ml.model_file import Parts
-from classifier.ml.passages import gather_passages
-from classifier.ml.protocol import Array, HeldOut, Lesson, Passage, Reading, Settings, cross_read
-from classifier.ml.svm_kernels import descend
-from classifier.ml.text_kernels import KEY_COUNT, PAIR, WORD_KEYS
+from classifier.ml.protocol import Array, HeldOut, Lesson, Passage, Progress, Reading, Settings
+from classifier.ml.training import Training, known_to_others
+from classifier.ml.vocabulary import Rows, Vocabulary
+
+_ENOUGH_HELD_OUT = 3000
+_MOST_HELD_OUT = 10_000
+
+
+class Solution(NamedTuple):
+    weights: Array  # [F, K]
+    bias: Array  # [K]
+    held_out: HeldOut
 
 
 class Linear:
+    """Naive Bayes weights under a linear SVM."""
+
     splitter = None
+    # Each with its usual share. With several labels per text, only the first is used.
+    members: dict[Member, float] = {Svm(smoothing=1.0, power=1.5, cost=1.0): 1.0}
+
+    model: LinearModel
+    blend: Blend
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.featuriser = Featuriser(settings)
 
     def fit(self, lesson: Lesson) -> HeldOut:
-        matrix = self._matrix(lesson.texts)
-        held_out = self._cross_read(matrix, lesson, 1000)
-        lesson.progress(0.5)
-        self._learn(matrix, lesson.truth)
+        vocabulary, rows = self._vocabulary_and_rows(lesson)
+        weights, bias, held_out = self.solve(vocabulary, rows, lesson)
+        self.model = LinearModel.of(self.settings, vocabulary, weights, bias)
         return held_out
 
+    def solve(self, vocabulary: Vocabulary, rows: Rows, lesson: Lesson) -> Solution:
+        """Choose the blend on held-out folds, then fit it on all the lesson's rows."""
+        training, members = Training(rows, lesson, self.settings.seed), self._members(lesson)
+        held_out = _rows_to_hold_out(lesson, self.settings.seed)
+        scores = training.held_out_scores(members, held_out, _stage(lesson, 0.2, 0.6))
+        if len(members) > 1:
+            usual = np.array(list(self.members.values()))
+            self.blend = learn_blend(scores, lesson.truth[held_out], usual)
+        else:
+            self.blend = Blend(np.ones(len(self.members)), np.zeros(lesson.truth.shape[1]))
+        weights, bias = training.weights(
+            members, self.blend.shares[: len(members)], _stage(lesson, 0.6, 0.95)
+        )
+        bias = bias + self.blend.bias
+        if not lesson.multi_label:
+            # Only differences between labels count, so let 0 mean "neither for nor against".
+            weights -= np.einsum("fk->f", weights)[:, None] / len(bias)
+            bias -= bias.mean()
+        reading = self._blended(scores, vocabulary, training, held_out)
+        return Solution(weights, bias, HeldOut(held_out, reading))
+
     def out_of_fold(self, lesson: Lesson) -> Reading:
-        return self._cross_read(self._matrix(lesson.texts), lesson, None).reading
+        return self.read_folds(*self._vocabulary_and_rows(lesson), lesson)
+
+    def read_folds(self, vocabulary: Vocabulary, rows: Rows, lesson: Lesson) -> Reading:
+        """Every row by a fit on the other folds, in the blend that `solve` chose."""
+        training, everything = Training(rows, lesson, self.settings.seed), np.arange(len(rows.words))
+        scores = training.held_out_scores(self._members(lesson), everything, _stage(lesson, 0.1, 1))
+        return self._blended(scores, vocabulary, training, everything)
 
     def read(self, texts: Sequence[str]) -> Reading:
-        return self._read(self._matrix(texts))
+        return self.model.read(texts)
 
     def explain(self, text: str, column: int) -> list[Passage]:
-        units, keys = self.featuriser.keys([text])
-        shares = self._weights_of(keys)[..., column]
-        weights = shares.sum(1) - shares[:, PAIR] / 2
-        weights[:-1] += shares[1:, PAIR] / 2
-        return gather_passages(text, units.rows, weights, self.settings.dictionary)
+        return self.model.explain(text, column)
 
     def word_weights(self, words: Sequence[str]) -> Array:
-        return self._known(self._matrix(words)) @ self.weights
+        return self.model.word_weights(words)
 
     def parts(self) -> dict[str, Array]:
-        return {"keys": self.keys, "idf": self.idf, "ratios": self.ratios, "weights": self.weights}
+        return self.model.parts() | {"shares": self.blend.shares, "offsets": self.blend.bias}
 
     def restore(self, parts: Parts, label_count: int) -> None:
-        self.keys = parts.array("keys", np.int32, None)
-        self.idf = parts.array("idf", np.float32, len(self.keys))
-        self.ratios = parts.array("ratios", np.float32, len(self.keys), label_count)
-        self.weights = parts.array("weights", np.float32, len(self.keys), label_count)
+        self.model = LinearModel.restore(self.settings, parts, label_count)
+        shares = parts.array("shares", np.float64, len(self.members))
+        self.blend = Blend(shares, parts.array("offsets", np.float64, label_count))
 
-    def _matrix(self, texts: Sequence[str]) -> Any:
-        starts, keys, values = self.featuriser.count(texts)
-        return sparse.csr_array((values, keys, starts), (len(texts), KEY_COUNT))
+    def with_lead(self, vocabulary: Vocabulary, counts: Counts, lesson: Lesson) -> Vocabulary:
+        """The vocabulary with the lead that suits the lesson, whose texts these counts are."""
+        training = Training(vocabulary.rows(counts), lesson, self.settings.seed)
+        return vocabulary.with_lead(training.lead(counts, vocabulary))
 
-    def _columns(self, keys: Array) -> tuple[Array, Array]:
-        columns = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
-        return columns, (self.keys[columns] == keys) * self.idf[columns]
+    def _vocabulary_and_rows(self, lesson: Lesson) -> tuple[Vocabulary, Rows]:
+        counts = Featuriser(self.settings).count(lesson.texts)
+        lesson.progress(0.1)
+        vocabulary = Vocabulary.learn([counts], lesson.truth.shape[1])
+        vocabulary = self.with_lead(vocabulary, counts, lesson)
+        return vocabulary, vocabulary.rows(counts)
 
-    def _weights_of(self, keys: Array) -> Array:
-        columns, idf = self._columns(keys)
-        return self.weights[columns] * idf[..., None]
+    def _members(self, lesson: Lesson) -> list[Member]:
+        return list(self.members)[: 1 if lesson.multi_label else None]
 
-    def _known(self, matrix: Any) -> Any:
-        columns, idf = self._columns(matrix.indices)
-        shape = (matrix.shape[0], len(self.keys))
-        return sparse.csr_array((matrix.data * idf, columns, matrix.indptr), shape)
+    def _blended(
+        self, scores: Array, vocabulary: Vocabulary, training: Training, held_out: Array
+    ) -> Reading:
+        blended = Blend(self.blend.shares[: len(scores)], self.blend.bias).of(scores)
+        if not training.lesson.multi_label:
+            blended -= blended.mean(1, keepdims=True)
+        known = known_to_others(training.rows, held_out, vocabulary.word_count)
+        return Reading(blended, training.rows.words[held_out], known)
 
-    def _scales(self, known: Any) -> Array:
-        return 1 / np.sqrt(known.power(2) @ self.ratios + np.float32(1e-9))
 
-    def _read(self, matrix: Any) -> Reading:
-        known = self._known(matrix)
-        words = self._known(matrix)
-        is_word = matrix.indices < WORD_KEYS
-        totals = [
-            np.append(0, a.cumsum())[matrix.indptr] for a in (is_word, is_word & (words.data > 0))
-        ]
-        return Reading(known @ self.weights * self._scales(known), *map(np.diff, totals))
+class Auto(Linear):
+    """Two such SVMs, one for rare telling features and one for common ones, and Naive Bayes."""
 
-    def _cross_read(self, matrix: Any, lesson: Lesson, enough: int | None) -> HeldOut:
-        def read_fold(train: Array, test: Array) -> Reading:
-            fold = Linear(self.settings)
-            fold._learn(matrix[train], lesson.truth[train])
-            return fold._read(matrix[test])
+    members = {
+        Svm(smoothing=1.0, power=1.5, cost=1.0): 1.0,
+        Svm(smoothing=15.0, power=2.0, cost=1.5): 0.6,
+        Bayes(smoothing=0.15): 0.15,
+        Bayes(smoothing=1.0, complement=True): 0.4,
+    }
 
-        return cross_read(lesson, read_fold, enough)
 
-    def _learn(self, matrix: Any, truth: Array) -> None:
-        keys, frequencies = np.unique(np.append(matrix.indices, [0, 0]), return_counts=True)
-        kept = frequencies >= (2 if len(keys) > 200_000 else 1)
-        self.keys = keys[kept].astype(np.int32)
-        self.idf = (np.log((len(truth) + 2) / frequencies[kept]) + 1).astype(np.float32)
-        known = self._known(matrix)
-        inside = (known > 0).T @ truth.astype(np.float32)
-        outside = frequencies[kept, None] - inside + 1
-        inside += 1
-        ratios = np.log(inside / inside.sum(0) / (outside / outside.sum(0)))
-        self.ratios = np.ascontiguousarray(np.abs(ratios), np.float32)
-        self.weights = np.zeros_like(self.ratios)
-        scales, duals = self._scales(known), np.zeros(truth.shape, np.float32)
-        rows = known.indptr.astype(np.int64), known.indices.astype(np.int32), known.data
-        random = np.random.default_rng(self.settings.seed)
-        for _ in range(5):
-            order = random.permutation(len(truth))
-            descend(*rows, truth, order, self.ratios, scales, duals, self.weights)
+def _rows_to_hold_out(lesson: Lesson, seed: int) -> Array:
+    """The rows of as few folds as give enough, and of any more that spare lanes can take."""
+    folds, sizes = np.unique(lesson.folds, return_counts=True)
+    label_count = lesson.truth.shape[1]
+    needed = int(np.searchsorted(sizes.cumsum(), _ENOUGH_HELD_OUT)) + 1
+    affordable = -(-needed * label_count // LANES) * LANES // label_count
+    rows = np.flatnonzero(np.isin(lesson.folds, folds[:affordable]))
+    return np.sort(np.random.default_rng(seed).permutation(rows)[:_MOST_HELD_OUT])
+
+
+def _stage(lesson: Lesson, start: float, stop: float) -> Progress:
+    return lambda share: lesson.progress(start + (stop - start) * share)

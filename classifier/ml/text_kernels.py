@@ -14,11 +14,11 @@ from classifier.ml.characters import DIGIT, INVISIBLE, KIND_BITS, LETTER, SIGN, 
 
 Array = NDArray[Any]
 
-HASH, STEM, KIND, START, STOP = range(5)  # the columns of `units`
-SINGLE, PAIR, EXTRA = range(3)  # the columns of `keys`
+HASH, STEM_4, STEM_6, KIND, START, STOP = range(6)  # the columns of `units`
+SINGLE, PAIR, SHORT_STEM, LONG_STEM = range(4)  # the columns of `keys`
 KEY_COUNT = 1 << 24
 WORD_KEYS = 1 << 22  # keys below this are words and Han characters; 0 is no feature
-STEM_LENGTH = 5
+LAST_PLACE = 255
 _LOW = 0xFFFFFFFF
 _PRIME = 0x5BD1E995
 
@@ -38,9 +38,9 @@ def split_units(codes: Array, bounds: Array, table: Array, units: Array, ends: A
                 if kind == SPACE:
                     length = 0
                 continue
-            joins = kind in (LETTER, DIGIT)
+            joins = (kind == LETTER) | (kind == DIGIT)
             if not (joins and length):
-                units[count, STEM] = 0
+                units[count, STEM_4] = units[count, STEM_6] = 0
                 units[count, KIND] = kind
                 units[count, START] = place
                 count += 1
@@ -48,19 +48,21 @@ def split_units(codes: Array, bounds: Array, table: Array, units: Array, ends: A
                 state = 0x2545F491
             elif kind == LETTER:
                 units[count - 1, KIND] = LETTER
-            if length == STEM_LENGTH:
-                units[count - 1, STEM] = state
             state = (state ^ entry) * _PRIME & _LOW
             state ^= state >> 15
             units[count - 1, HASH] = state
             units[count - 1, STOP] = place + 1
             length += joins
+            if length == 4:
+                units[count - 1, STEM_4] = state
+            elif length == 6:
+                units[count - 1, STEM_6] = state
         ends[text + 1] = count
 
 
 @njit(nogil=True, cache=True)
 def hash_features(units: Array, ends: Array, keys: Array) -> None:
-    """Fill each unit's row of `keys`: itself, its pair with the unit before, and its stem."""
+    """Fill each unit's row of `keys`: itself, its pair with the unit before, its two stems."""
     others = KEY_COUNT - WORD_KEYS
     for text in range(len(ends) - 1):
         before = 0
@@ -72,18 +74,20 @@ def hash_features(units: Array, ends: Array, keys: Array) -> None:
                 keys[unit, SINGLE] = WORD_KEYS + (own * others >> 32)
             pair = (before ^ before >> 13) * 0x2C1B3C6D + own & _LOW
             keys[unit, PAIR] = WORD_KEYS + (pair * others >> 32) if unit > ends[text] else 0
-            stem = units[unit, STEM] * 0x297A2D39 & _LOW
-            keys[unit, EXTRA] = WORD_KEYS + (stem * others >> 32) if stem else 0
+            for column, source in ((SHORT_STEM, STEM_4), (LONG_STEM, STEM_6)):
+                stem = units[unit, source] * 0x297A2D39 & _LOW if units[unit, KIND] == LETTER else 0
+                keys[unit, column] = WORD_KEYS + (stem * others >> 32) if stem else 0
             before = own
 
 
 @njit(nogil=True, cache=True)
 def count_keys(
-    keys: Array, ends: Array, slots: Array, starts: Array, found: Array, values: Array
+    keys: Array, ends: Array, slots: Array, starts: Array, found: Array, values: Array, places: Array
 ) -> None:
-    """List each text's distinct keys in `found`, with 1 + log count in `values`.
+    """List each text's distinct keys in `found`, with 1 + log count in `values` and the unit
+    at which each first ends in `places`.
 
-    `slots` is a hash table of places in `found`. It starts as -1s, and its size is a power of
+    `slots` is a hash table of indexes into `found`. It starts as -1s, and its size is a power of
     two that is at least twice the keys of the longest text.
     """
     count = 0
@@ -103,8 +107,9 @@ def count_keys(
                     slots[slot] = count
                     found[count] = key
                     values[count] = 1
+                    places[count] = min(unit - ends[text], LAST_PLACE)
                     count += 1
-        for place in range(first, count):
-            if values[place] > 1:
-                values[place] = 1 + math.log(values[place])
+        for entry in range(first, count):
+            if values[entry] > 1:
+                values[entry] = 1 + math.log(values[entry])
         starts[text + 1] = count

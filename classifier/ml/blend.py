@@ -1,0 +1,56 @@
+"""How much each of several classifiers should count, learnt from their held-out scores."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from classifier.ml.optimise import minimise
+from classifier.ml.protocol import Array
+
+# The loss is -log(probability + this). It stops caring about texts that no blend gets right,
+# so it follows accuracy more closely than the log loss does.
+_FORGIVENESS = 0.15
+_SHARE_PULL = 1.0
+_BIAS_PULL = 10.0
+
+
+class Blend(NamedTuple):
+    shares: Array  # [members], above 0
+    bias: Array  # [K]
+
+    def of(self, scores: Array) -> Array:
+        """[members, n, K] to [n, K]"""
+        return np.einsum("m,mnk->nk", self.shares.astype(np.float32), scores) + self.bias
+
+
+def learn_blend(scores: Array, truth: Array, usual: Array) -> Blend:
+    """For one label per text. With little evidence the shares stay in the `usual` proportions.
+
+    `scores` is [members, n, K], and `usual` applies to scores of equal spread.
+    """
+    members = len(scores)
+    by_label = np.array(scores.transpose(0, 2, 1), np.float32, order="C")
+    by_label -= by_label.mean(1, keepdims=True)
+    spreads = np.sqrt(np.square(by_label).mean((1, 2))) + 1e-9
+    if spreads.min() < 1e-4:  # nothing could be learnt without the held-out texts
+        return Blend(usual, np.zeros(truth.shape[1]))
+    by_label /= spreads[:, None, None]
+    right = truth.argmax(1), np.arange(len(truth))
+
+    def objective(point: Array) -> tuple[float, Array]:
+        shares, bias = usual * np.exp(point[:members]), point[members:]
+        logits = np.einsum("m,mkn->kn", shares.astype(np.float32), by_label)
+        logits += bias[:, None].astype(np.float32)
+        slopes = np.exp(np.maximum(logits - logits.max(0), -40))
+        slopes /= slopes.sum(0)
+        chances = slopes[right]
+        slopes[right] -= 1
+        slopes *= chances / (chances + _FORGIVENESS)
+        drift = point[:members] - 0.9 * point[:members].mean()
+        loss = -np.log((chances + _FORGIVENESS) / (1 + _FORGIVENESS)).sum(dtype=np.float64)
+        loss += (_SHARE_PULL * point[:members] @ drift + _BIAS_PULL * bias @ bias) / 2
+        share_slopes = shares * np.einsum("mkn,kn->m", by_label, slopes) + _SHARE_PULL * drift
+        return loss, np.concatenate([share_slopes, slopes.sum(1) + _BIAS_PULL * bias])
+
+    point = minimise(objective, np.zeros(members + truth.shape[1]))
+    return Blend(usual * np.exp(point[:members]) / spreads, point[members:])

@@ -1,0 +1,112 @@
+"""Sixteen floats that Numba treats as one value, for the solver's inner loops.
+
+Sixteen floats are one cache line, so a pass over the documents trains sixteen classifiers in
+about the time of one. Numba does not vectorise so short a loop by itself. LLVM turns these
+operations into whatever vector instructions the processor has.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
+
+LANES = 16
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+
+def lane_table(rows: int) -> NDArray[Any]:
+    """[rows, LANES] zeros, each row in a cache line of its own."""
+    memory = np.zeros((rows + 1) * LANES, np.float32)
+    start = -memory.ctypes.data // memory.itemsize % LANES
+    return memory[start : start + rows * LANES].reshape(rows, LANES)
+
+
+class _LanesType(types.Type):
+    pass
+
+
+_lanes = _LanesType("lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+def _row_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    table = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.gep(builder.bitcast(table.data, _VECTOR.as_pointer()), [arguments[1]])
+
+
+@intrinsic
+def load(typing: Any, table: Any, row: Any) -> Any:
+    """`table[row]`, of a contiguous float32 table with LANES columns."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_row_address(context, builder, signature, arguments), align=4)
+
+    return _lanes(table, types.intp), build
+
+
+@intrinsic
+def store(typing: Any, table: Any, row: Any, value: Any) -> Any:
+    """`table[row] = value`"""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _row_address(context, builder, signature, arguments), align=4)
+
+    return types.void(table, types.intp, _lanes), build
+
+
+@intrinsic
+def spread(typing: Any, number: Any) -> Any:
+    """The number in every lane."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.insert_element(_VECTOR(None), arguments[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+    return _lanes(types.float32), build
+
+
+@intrinsic
+def at_least_zero(typing: Any, value: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        is_positive = builder.fcmp_ordered(">", arguments[0], _VECTOR(None))
+        return builder.select(is_positive, arguments[0], _VECTOR(None))
+
+    return _lanes(_lanes), build
+
+
+@intrinsic
+def any_lane(typing: Any, value: Any) -> Any:
+    """Whether any lane is not zero."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(
+            builder.fcmp_ordered("!=", arguments[0], _VECTOR(None)), ir.IntType(LANES)
+        )
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(_lanes), build
+
+
+def _define(operation: Callable[..., Any], instruction: str) -> None:
+    @type_callable(operation)
+    def result_type(context: Any) -> Any:
+        return lambda left, right: _lanes if left == right == _lanes else None
+
+    @lower_builtin(operation, _LanesType, _LanesType)
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return getattr(builder, instruction)(*arguments)
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")

@@ -1,0 +1,90 @@
+"""A fitted linear model: scores = rows @ weights + bias."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from classifier.ml import model_kernels
+from classifier.ml.features import Featuriser, batches
+from classifier.ml.model_file import Parts, prefixed
+from classifier.ml.passages import gather_passages
+from classifier.ml.protocol import Array, Passage, Reading, Settings, join_readings
+from classifier.ml.text_kernels import PAIR
+from classifier.ml.threads import in_threads
+from classifier.ml.vocabulary import Vocabulary
+
+_CHUNK = 1 << 16  # weights that are rounded at a time
+
+
+@dataclass(frozen=True)
+class LinearModel:
+    """A weight is its feature's step times a level from -127 to 127, so it takes one byte."""
+
+    featuriser: Featuriser
+    vocabulary: Vocabulary
+    steps: Array  # [F] float32
+    levels: Array  # [F, K] int8
+    bias: Array  # [K] float32
+
+    @classmethod
+    def of(cls, settings: Settings, vocabulary: Vocabulary, weights: Array, bias: Array) -> Self:
+        steps, levels = np.empty(len(weights), np.float32), np.empty(weights.shape, np.int8)
+        size = 1 + _CHUNK // len(bias)
+        for start in range(0, len(weights), size):
+            # NumPy is slow along a short last axis, so work on the transpose.
+            chunk = np.array(weights[start : start + size].T, np.float32, order="C")
+            steps[start : start + size] = step = np.abs(chunk).max(0) / 127 + 1e-20
+            levels[start : start + size] = np.rint(chunk / step).astype(np.int8).T
+        return cls(Featuriser(settings), vocabulary, steps, levels, bias.astype(np.float32))
+
+    def read(self, texts: Sequence[str]) -> Reading:
+        return join_readings(list(in_threads(self._read_batch, batches(texts))))
+
+    def _read_batch(self, texts: Sequence[str]) -> Reading:
+        rows = self.vocabulary.rows(self.featuriser.count_batch(texts))
+        scores = self.bias[None].repeat(len(texts), 0)
+        model_kernels.add_scores(rows.matrix, self.steps, self.levels, scores)
+        return Reading(scores, rows.words, rows.known)
+
+    def explain(self, text: str, column: int) -> list[Passage]:
+        """The passages' weights and the label's bias add up to its score."""
+        rows = self.vocabulary.rows(self.featuriser.count_batch([text]))
+        order = np.argsort(rows.columns)
+        columns = rows.columns[order]
+        totals = rows.values[order] * self.steps[columns] * self.levels[columns, column]
+        units, keys = self.featuriser.keys([text])
+        is_known, used = self.vocabulary.find(keys)
+        features = np.searchsorted(columns, used)
+        shares = np.zeros(keys.shape)
+        shares[is_known] = (totals / np.bincount(features, minlength=len(totals)))[features]
+        shares[:, PAIR] /= 2  # the other half is for the unit before
+        weights = shares.sum(1)
+        weights[:-1] += shares[1:, PAIR]
+        return gather_passages(text, units.rows, weights, self.featuriser.settings.dictionary)
+
+    def word_weights(self, words: Sequence[str]) -> Array:
+        counts = self.featuriser.count(words)
+        is_known, columns = self.vocabulary.find(counts.keys)
+        starts = np.concatenate([[0], is_known.cumsum()])[counts.starts]
+        values = counts.values[is_known] * self.vocabulary.idf[columns]
+        weights = np.zeros((len(words), len(self.bias)), np.float32)
+        matrix = starts, columns.astype(np.int32), values
+        model_kernels.add_scores(matrix, self.steps, self.levels, weights)
+        return weights
+
+    def parts(self) -> dict[str, Array]:
+        own = {"steps": self.steps, "levels": self.levels, "bias": self.bias}
+        return own | prefixed("vocabulary", self.vocabulary.parts())
+
+    @classmethod
+    def restore(cls, settings: Settings, parts: Parts, label_count: int) -> Self:
+        vocabulary = Vocabulary.restore(parts.under("vocabulary"))
+        return cls(
+            Featuriser(settings),
+            vocabulary,
+            parts.array("steps", np.float32, len(vocabulary.keys)),
+            parts.array("levels", np.int8, len(vocabulary.keys), label_count),
+            parts.array("bias", np.float32, label_count),
+        )

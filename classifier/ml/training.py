@@ -1,0 +1,130 @@
+"""Members fitted for every label and fold, LANES at a time, on all cores."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from classifier.ml.features import Counts
+from classifier.ml.lanes import LANES, lane_table
+from classifier.ml.members import Member, Problems
+from classifier.ml.protocol import Array, Lesson
+from classifier.ml.threads import in_threads
+from classifier.ml.vocabulary import EARLINESS, Rows, Vocabulary
+
+_NO_FOLD = -1
+_MEMORY = 1_200_000_000  # bytes for the blocks of lanes that are worked on at one time
+
+
+@dataclass(frozen=True)
+class Training:
+    rows: Rows
+    lesson: Lesson
+    seed: int
+
+    def held_out_scores(
+        self, members: Sequence[Member], held_out: Array, progress: Callable[[float], object]
+    ) -> Array:
+        """[members, len(held_out), K]: each row's scores by fits that leave out its fold."""
+        label_count, fold_of = self.lesson.truth.shape[1], self.lesson.folds[held_out]
+        lanes = [(fold, label) for fold in np.unique(fold_of) for label in range(label_count)]
+        scores = np.empty((len(members), label_count, len(held_out)), np.float32)
+
+        def score(problems: Problems, block: list[tuple[int, int]]) -> None:
+            wanted = np.flatnonzero((fold_of >= block[0][0]) & (fold_of <= block[-1][0]))
+            for member, member_scores in zip(members, scores, strict=True):
+                weights, bias = member.solve(problems)
+                products = problems.products(held_out[wanted], weights) + bias
+                for lane, (fold, label) in enumerate(block):
+                    own = fold_of[wanted] == fold
+                    member_scores[label, wanted[own]] = products[own, lane]
+
+        self._run(lanes, score, progress)
+        return scores.transpose(0, 2, 1)
+
+    def weights(
+        self, members: Sequence[Member], shares: Array, progress: Callable[[float], object]
+    ) -> tuple[Array, Array]:
+        """Weights [F, K] and bias [K] of the members' weighted sum, fitted on all rows."""
+        label_count = self.lesson.truth.shape[1]
+        weights = np.empty((self.rows.width, label_count), np.float32)
+        bias = np.zeros(label_count, np.float32)
+
+        def fit(problems: Problems, block: list[tuple[int, int]]) -> None:
+            labels, total = slice(block[0][1], block[-1][1] + 1), problems.table()
+            for member, share in zip(members, shares.tolist(), strict=True):
+                member_weights, member_bias = member.solve(problems)
+                member_weights *= share
+                total += member_weights
+                bias[labels] += share * member_bias[: len(block)]
+            weights[:, labels] = total[: len(weights), : len(block)]
+
+        self._run([(_NO_FOLD, label) for label in range(label_count)], fit, progress)
+        return weights, bias
+
+    def lead(self, counts: Counts, vocabulary: Vocabulary) -> float:
+        """How much more the start of a text should count: news says it first, a review may not.
+
+        A feature's evidence is how far its other documents agree with its own on their labels.
+        The lead is half the slope of evidence on earliness, relative to the evidence late on.
+        """
+        truth = self.lesson.truth
+        largest = np.argsort(-truth.sum(0), kind="stable")[:LANES]
+        problems = self._problems([(_NO_FOLD, label) for label in largest])
+        sample = np.flatnonzero(truth[:, largest].any(1))[:: 1 + len(counts.keys) // 200_000]
+        rows, entries = _entries(counts.starts, sample)
+        is_known, columns = vocabulary.find(counts.keys[entries])
+        lanes = truth[sample][:, largest].argmax(1)[rows[is_known]]
+        sides = problems.documents
+        share = (sides.inside_total / (sides.inside_total + sides.outside_total + 1))[lanes]
+        agreeing = sides.inside[columns, lanes] - 1
+        others = agreeing + sides.outside[columns, lanes]
+        evidence = (agreeing - share * others) / (others + 2)
+        weights = vocabulary.idf[columns] * (others > 0)
+        slope, late = _line(EARLINESS[counts.places[entries[is_known]]], evidence, weights)
+        return float(np.clip(slope / 2 / max(late, 1e-3), 0, 1.2))
+
+    def _run(
+        self,
+        lanes: list[tuple[int, int]],
+        work: Callable[[Problems, list[tuple[int, int]]], None],
+        progress: Callable[[float], object],
+    ) -> None:
+        blocks = [lanes[start : start + LANES] for start in range(0, len(lanes), LANES)]
+        block_bytes = LANES * 4 * (8 * self.rows.width + 7 * len(self.lesson.truth))
+        finished: Iterator[None] = in_threads(
+            lambda block: work(self._problems(block), block), blocks, 1 + _MEMORY // block_bytes
+        )
+        for count, _ in enumerate(finished, 1):
+            progress(count / len(blocks))
+
+    def _problems(self, block: list[tuple[int, int]]) -> Problems:
+        """A lane for each (fold to leave out, label)."""
+        truth, signs = self.lesson.truth, lane_table(len(self.lesson.truth))
+        folds, labels = np.array(block).T
+        taught = self.lesson.folds[:, None] != folds
+        signs[:, : len(block)] = (truth[:, labels].view(np.int8) * 2 - 1) * taught
+        typical_size = max(np.count_nonzero(truth) / truth.shape[1], 1.0)
+        return Problems(self.rows, signs, float(typical_size), self.seed)
+
+
+def known_to_others(rows: Rows, held_out: Array, word_count: int) -> Array:
+    """How many of each held-out row's words some other row has too."""
+    is_shared = np.bincount(rows.columns[rows.columns < word_count], minlength=rows.width) > 1
+    owners, entries = _entries(rows.starts, held_out)
+    return np.bincount(owners[is_shared[rows.columns[entries]]], minlength=len(held_out))
+
+
+def _entries(starts: Array, rows: Array) -> tuple[Array, Array]:
+    """For all entries of these rows: which of the rows it is in, and its index."""
+    lengths = starts[rows + 1] - starts[rows]
+    owners = np.arange(len(rows)).repeat(lengths)
+    return owners, np.arange(len(owners)) + (starts[rows] - lengths.cumsum() + lengths)[owners]
+
+
+def _line(x: Array, y: Array, weights: Array) -> tuple[float, float]:
+    """The slope and intercept of weighted least squares, the slope shrunk when data is thin."""
+    total = weights.sum() + 1e-9
+    x_mean, y_mean = (weights * x).sum() / total, (weights * y).sum() / total
+    slope = (weights * (x - x_mean) * y).sum() / ((weights * (x - x_mean) ** 2).sum() + 100)
+    return slope, y_mean - slope * x_mean

@@ -1,0 +1,111 @@
+"""The features that a model knows, and texts as rows of unit length over them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from classifier.ml import model_kernels
+from classifier.ml.features import Counts
+from classifier.ml.model_file import Parts, require
+from classifier.ml.protocol import Array
+from classifier.ml.text_kernels import KEY_COUNT, LAST_PLACE, WORD_KEYS
+
+MOST_FEATURES = 1_000_000
+MOST_WEIGHTS = 64_000_000  # features × labels
+EARLINESS = 15 / (15 + np.arange(LAST_PLACE + 1))  # by place: 1 at the start, half at unit 15
+_IDF_POWER = 0.8
+
+
+class Rows(NamedTuple):
+    """A sparse [n, F] matrix: text i has the entries from starts[i] to starts[i + 1]."""
+
+    starts: Array  # [n + 1] int64
+    columns: Array  # int32
+    values: Array  # float32
+    words: Array  # [n] distinct words and Han characters
+    known: Array  # [n] those of them that have a column
+    width: int  # F
+
+    @property
+    def matrix(self) -> tuple[Array, Array, Array]:
+        return self.starts, self.columns, self.values
+
+
+class Vocabulary:
+    """A feature's value is (1 + log count) × idf × (1 + lead × earliness), over the row's length.
+
+    Unknown features count towards the length, so that a text full of them scores near zero.
+    """
+
+    def __init__(self, keys: Array, idf: Array, unknown_idf: float, lead: float) -> None:
+        self.keys = keys  # [F] int32, rising: words come first
+        self.idf = idf  # [F] float32
+        self.unknown_idf = unknown_idf
+        self.lead = lead
+        self._directory = _directory(keys)
+        self._boosts = (1 + lead * EARLINESS).astype(np.float32)
+
+    @classmethod
+    def learn(cls, counts: Sequence[Counts], label_count: int, lead: float = 0.0) -> Self:
+        """The features of these texts, or the commonest if there are too many."""
+        keys, frequencies = np.unique(
+            np.concatenate([part.keys for part in counts]), return_counts=True
+        )
+        limit = min(MOST_FEATURES, MOST_WEIGHTS // label_count)
+        if len(keys) > limit:
+            merit = np.minimum(frequencies * np.where(keys < WORD_KEYS, 3, 1), 1 << 15)
+            kept = np.sort(np.argsort(merit.astype(np.uint16), kind="stable")[-limit:])
+            keys, frequencies = keys[kept], frequencies[kept]
+        texts = sum(len(part.starts) - 1 for part in counts)
+        by_frequency = (np.log((texts + 1) / np.arange(1, texts + 2)) + 1) ** _IDF_POWER
+        idf = by_frequency.astype(np.float32)[frequencies]
+        return cls(keys, idf, float(by_frequency[min(texts, 1)]), lead)
+
+    def with_lead(self, lead: float) -> "Vocabulary":
+        return Vocabulary(self.keys, self.idf, self.unknown_idf, lead)
+
+    def rows(self, counts: Counts) -> Rows:
+        starts = np.zeros(len(counts.starts), np.int64)
+        columns, values = np.empty_like(counts.keys), np.empty_like(counts.values)
+        words, known = np.zeros((2, len(starts) - 1), np.int32)
+        index = self._directory, self.idf, self._boosts
+        filled = starts, columns, values, words, known
+        model_kernels.weigh(tuple(counts), index, self.unknown_idf, filled)
+        size = starts[-1]
+        return Rows(starts, columns[:size], values[:size], words, known, len(self.keys))
+
+    def find(self, keys: Array) -> tuple[Array, Array]:
+        """Which of the keys are known, and the columns of those."""
+        is_known = (self._directory[keys >> 5] >> (keys & 31) & 1).astype(bool)
+        return is_known, np.searchsorted(self.keys, keys[is_known])
+
+    @property
+    def word_count(self) -> int:
+        return int(np.searchsorted(self.keys, np.int32(WORD_KEYS)))
+
+    def parts(self) -> dict[str, Array]:
+        return {"keys": self.keys, "idf": self.idf, "more": np.array([self.unknown_idf, self.lead])}
+
+    @classmethod
+    def restore(cls, parts: Parts) -> Self:
+        keys = parts.array("keys", np.int32, None)
+        require(not len(keys) or (keys[0] > 0 and keys[-1] < KEY_COUNT))
+        require((keys[1:] > keys[:-1]).all())
+        unknown_idf, lead = parts.array("more", np.float64, 2).tolist()
+        require(0 <= lead < 100)
+        return cls(keys, parts.array("idf", np.float32, len(keys)), unknown_idf, lead)
+
+
+def _directory(keys: Array) -> Array:
+    """For each run of 32 keys: a bit for each that is known, under the column of the first.
+
+    It takes 4 MB, where a column for every key would take 64 MB and miss the cache.
+    """
+    directory = np.zeros(KEY_COUNT >> 5, np.int64)
+    runs = keys >> 5
+    firsts = np.flatnonzero(np.diff(runs, prepend=np.int32(-1)))
+    if len(keys):
+        bits = np.bitwise_or.reduceat(np.uint32(1) << (keys & 31).view(np.uint32), firsts)
+        directory[runs[firsts]] = firsts.astype(np.int64) << 32 | bits
+    return directory
