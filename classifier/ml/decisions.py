@@ -7,17 +7,18 @@ import numpy as np
 from classifier.errors import UserError, gettext_noop
 from classifier.ml.answers import EMPTY, Answers
 from classifier.ml.calibration import Calibration
-from classifier.ml.protocol import Array
+from classifier.ml.protocol import Array, Reading
+from classifier.ml.set_calibration import SetCalibration
 
 
 def decide(
-    scores: Array, doubts: Array, calibration: Calibration, targets: Sequence[int] | None = None
+    reading: Reading,
+    doubts: Array,
+    calibration: Calibration | SetCalibration,
+    targets: Sequence[int] | None = None,
 ) -> Answers:
-    probabilities = calibration.probabilities(scores)
-    if calibration.multi_label:
-        chosen = probabilities >= calibration.thresholds
-    else:
-        chosen = np.zeros(probabilities.shape, bool)
+    probabilities = calibration.probabilities(reading)
+    chosen = calibration.chosen(probabilities)
     if targets is not None:
         probabilities, chosen = _merge(probabilities, chosen, targets, calibration.multi_label)
     if probabilities.size:

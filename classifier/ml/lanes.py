@@ -11,9 +11,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba import extending, types
+from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
+
+intrinsic: Any = extending.intrinsic  # its type hints count `typing` as an argument
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)

@@ -70,7 +70,10 @@ class Linear:
 
     def read_folds(self, vocabulary: Vocabulary, rows: Rows, lesson: Lesson) -> Reading:
         """Every row by a fit on the other folds, in the blend that `solve` chose."""
-        training, everything = Training(rows, lesson, self.settings.seed), np.arange(len(rows.words))
+        training, everything = (
+            Training(rows, lesson, self.settings.seed),
+            np.arange(len(rows.words)),
+        )
         scores = training.held_out_scores(self._members(lesson), everything, _stage(lesson, 0.1, 1))
         return self._blended(scores, vocabulary, training, everything)
 

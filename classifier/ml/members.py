@@ -124,7 +124,9 @@ class Bayes:
 
     def solve(self, problems: Problems) -> tuple[Array, Array]:
         sides, weights = problems.values, problems.table()
-        seen = sum(((inside + outside) > 0).sum(0, np.float32) for inside, outside in sides.chunks())
+        seen = sum(
+            ((inside + outside) > 0).sum(0, np.float32) for inside, outside in sides.chunks()
+        )
         features = _lane_sums(np.zeros(LANES * _WIDE, np.float32) + seen) + 1
         per_document = (sides.inside_total + sides.outside_total + 1) / len(problems.signs)
         added = self.smoothing * per_document * problems.typical_size / features

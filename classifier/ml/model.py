@@ -16,6 +16,7 @@ from classifier.ml.estimator import Estimator
 from classifier.ml.model_file import PathOrFile, prefixed, require
 from classifier.ml.protocol import Array, Lesson, Passage, Progress, Reading, Recipe, Settings
 from classifier.ml.recipes import make_recipe
+from classifier.ml.set_calibration import SetCalibration
 from classifier.ml.words import Splitter
 
 
@@ -26,14 +27,14 @@ class _Fit:
     name: str
     settings: Settings
     recipe: Recipe
-    calibration: Calibration
+    calibration: Calibration | SetCalibration
     familiarity: Familiarity
 
     def answer(
         self, texts: list[str], reading: Reading, targets: Sequence[int] | None = None
     ) -> Answers:
         doubts = self.familiarity.doubts(texts, reading)
-        return decide(reading.scores, doubts, self.calibration, targets)
+        return decide(reading, doubts, self.calibration, targets)
 
 
 class TextClassifier(Estimator):
@@ -45,6 +46,7 @@ class TextClassifier(Estimator):
 
     classes_: Array
     multi_label_: bool
+    held_out_: tuple[Array, Answers]  # the rows that `fit` cross-validated; not saved
     _fit: _Fit | None = None
 
     def fit(
@@ -80,10 +82,12 @@ class TextClassifier(Estimator):
         )
         lesson.progress(0.0)
         rows, reading = recipe.fit(lesson)
-        calibration = Calibration.learn(reading.scores, truth[rows], several)
+        calibration = _calibration(several).learn(reading, truth[rows])
         familiarity = Familiarity.learn(texts, reading)
         lesson.progress(1.0)
-        return self._adopt(classes, _Fit(self.recipe, settings, recipe, calibration, familiarity))
+        fit = _Fit(self.recipe, settings, recipe, calibration, familiarity)
+        self.held_out_ = rows, fit.answer([texts[row] for row in rows.tolist()], reading)
+        return self._adopt(classes, fit)
 
     def answer(self, texts: Iterable[str], targets: Sequence[int] | None = None) -> Answers:
         """`targets` gives, for each class, the column that it counts for, or -1 to drop it."""
@@ -92,9 +96,9 @@ class TextClassifier(Estimator):
 
     def predict(self, texts: Iterable[str]) -> Any:
         """An array with a label for each text, or a list of lists, likeliest label first."""
+        if not self._fitted.calibration.multi_label:
+            return self.classes_[self.decision_function(texts).argmax(1)]
         answers = self.answer(texts)
-        if not self.multi_label_:
-            return self.classes_[answers.probabilities.argmax(1)]
         rows, columns = np.nonzero(answers.chosen)
         order = np.argsort(-answers.probabilities[rows, columns], kind="stable")
         predicted: list[list[Any]] = [[] for _ in range(len(answers))]
@@ -187,7 +191,7 @@ class TextClassifier(Estimator):
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             raise model_file.damaged() from error
         recipe.restore(parts.under("recipe"), len(classes))
-        calibration = Calibration.restore(parts.under("calibration"), len(classes), several)
+        calibration = _calibration(several).restore(parts.under("calibration"), len(classes))
         familiarity = Familiarity.restore(parts.under("familiarity"))
         return model._adopt(classes, _Fit(model.recipe, settings, recipe, calibration, familiarity))
 
@@ -202,6 +206,10 @@ class TextClassifier(Estimator):
         if self._fit is None:
             raise UserError(gettext_noop("The model has not been fitted yet. Call fit first."))
         return self._fit
+
+
+def _calibration(several: bool) -> type[Calibration] | type[SetCalibration]:
+    return SetCalibration if several else Calibration
 
 
 def _names(classes: list[Any]) -> list[str]:

@@ -82,7 +82,13 @@ def hash_features(units: Array, ends: Array, keys: Array) -> None:
 
 @njit(nogil=True, cache=True)
 def count_keys(
-    keys: Array, ends: Array, slots: Array, starts: Array, found: Array, values: Array, places: Array
+    keys: Array,
+    ends: Array,
+    slots: Array,
+    starts: Array,
+    found: Array,
+    values: Array,
+    places: Array,
 ) -> None:
     """List each text's distinct keys in `found`, with 1 + log count in `values` and the unit
     at which each first ends in `places`.

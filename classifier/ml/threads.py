@@ -13,7 +13,9 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_threads(work: Callable[[Item], Result], items: Sequence[Item], most: int = 64) -> Iterator[Result]:
+def in_threads(
+    work: Callable[[Item], Result], items: Sequence[Item], most: int = 64
+) -> Iterator[Result]:
     """The results in order. If the caller stops early, work that has not begun is dropped."""
     if len(items) < 2:
         yield from map(work, items)

@@ -71,7 +71,7 @@ class Vocabulary:
         words, known = np.zeros((2, len(starts) - 1), np.int32)
         index = self._directory, self.idf, self._boosts
         filled = starts, columns, values, words, known
-        model_kernels.weigh(tuple(counts), index, self.unknown_idf, filled)
+        model_kernels.weigh((*counts,), index, self.unknown_idf, filled)
         size = starts[-1]
         return Rows(starts, columns[:size], values[:size], words, known, len(self.keys))
 
