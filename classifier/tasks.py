@@ -7,11 +7,24 @@ from collections.abc import Callable
 from celery import shared_task
 from django.db import close_old_connections
 
-from classifier.services import erasing, evaluations, jobs, running, training, version_files
+from classifier.services import (
+    erasing,
+    evaluations,
+    holds,
+    jobs,
+    ranking,
+    running,
+    scoring,
+    training,
+    version_files,
+)
 
 logger = logging.getLogger(__name__)
 
 HANDLERS: dict[str, running.Handler] = {
+    scoring.SCORE.name: scoring.score,
+    scoring.SCORE_PART.name: scoring.score_part,
+    ranking.RANK.name: ranking.rank,
     training.TRAIN.name: training.run_training,
     evaluations.EVALUATE.name: evaluations.run_evaluation,
     evaluations.EVALUATE_PART.name: evaluations.run_evaluation_part,
@@ -22,6 +35,7 @@ CHORES: dict[Callable[[], object], int] = {
     jobs.resend_jobs: 1,
     erasing.erase_deleted_projects: 3,
     jobs.forget_housekeeping: 3600,
+    holds.forget_expired: 3600,
     version_files.remove_leftovers: 6 * 3600,
 }
 

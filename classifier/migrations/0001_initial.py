@@ -319,6 +319,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("digest", models.BigIntegerField()),
+                ("grouped", models.BooleanField(default=False)),
                 ("value", models.BinaryField()),
             ],
         ),

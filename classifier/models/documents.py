@@ -51,6 +51,10 @@ class DocumentQuerySet(models.QuerySet["Document"]):
         hidden = Dataset.objects.filter(project=project).exclude(state=Dataset.State.READY)
         return self.filter(project=project, deleted_in=None).exclude(dataset__in=hidden)
 
+    def still_stored(self, ids: list[int]) -> set[int]:
+        """Those of the ids that were not erased while a job worked on them."""
+        return set(self.filter(pk__in=ids).values_list("pk", flat=True))
+
     def untagged(self) -> DocumentQuerySet:
         return self.filter(origin="")
 

@@ -11,6 +11,8 @@ class Signature(models.Model):
     )
     # The document's digest then. An edit changes it.
     digest = models.BigIntegerField()
+    # Whether the project's groups have taken it into account.
+    grouped = models.BooleanField(default=False)
     value = models.BinaryField()
 
 

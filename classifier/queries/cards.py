@@ -1,0 +1,117 @@
+"""What the desk shows of a document."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+
+from django.core import signing
+
+from classifier.errors import UserError, gettext_noop
+from classifier.models import Document, Flag, Label, Origin, Project
+from classifier.models.documents import hides_answer
+from classifier.queries import queues
+from classifier.queries.answers import Answerer, answerer
+from classifier.queries.evidence import Piece, marked_document
+from classifier.queries.labels import label_ids_by_document
+from classifier.queries.queues import Turn
+from classifier.queries.suspects import suspects
+
+MOST_SUGGESTIONS = 9
+MOST_REPRINTS = 10
+_SALT = "classifier.desk"
+
+
+@dataclass(frozen=True)
+class Shown:
+    """What an editor saw. The browser carries it signed, so it cannot choose a tag's origin."""
+
+    user: int
+    document: int
+    revision: int
+    queue: str
+    # Drawn blind or for an audit: nothing of the model's was shown.
+    hidden: bool
+    tags: list[int]
+    suggested: list[int]
+
+    @property
+    def ticket(self) -> str:
+        return signing.dumps(asdict(self), salt=_SALT)
+
+    @classmethod
+    def of(cls, ticket: str) -> Shown:
+        try:
+            return cls(**signing.loads(ticket, salt=_SALT))
+        except signing.BadSignature:
+            raise UserError(
+                gettext_noop("This tag was made on another installation. Tag the document again.")
+            ) from None
+
+
+@dataclass(frozen=True)
+class Card:
+    document: Document
+    shown: Shown
+    title: list[Piece]
+    text: list[Piece]
+    # Label ids with their probabilities, likeliest first.
+    ranked: list[tuple[int, float]] = field(default_factory=list)
+    doubt: str = ""
+    flag: Flag | None = None
+    reprints: list[Document] = field(default_factory=list)
+
+
+def cards(turn: Turn, documents: list[Document]) -> list[Card]:
+    live = _live(turn.project) if documents else None
+    return [_card(turn, document, live) for document in documents]
+
+
+def _live(project: Project) -> Answerer | None:
+    try:
+        return answerer(project)
+    except (UserError, OSError):
+        # Tagging goes on with no suggestions: there may be no version yet, or no readable one.
+        return None
+
+
+def _card(turn: Turn, document: Document, live: Answerer | None) -> Card:
+    hidden = hides_answer(document.origin, document.draw) or document.origin == Origin.MODEL
+    tagged = [document.pk] if document.origin and not hidden else []
+    tags = label_ids_by_document(tagged).get(document.pk, [])
+    title, text = [Piece(document.title)], [Piece(document.text)]
+    suggested, ranked, doubt = [], [], ""
+    if live and not hidden:
+        suggested, ranked, doubt = _answer(live, document)
+    if turn.queue.name == queues.SUSPECTS:
+        # The live version has learnt the suspect tag, so its own answer says nothing.
+        found = (row for row in suspects(turn.project) if row.document_id == document.pk)
+        suggested, ranked = next((row.suggested_ids for row in found), []), []
+    if live and suggested:
+        title, text = marked_document(live, document, Label(pk=suggested[0]))
+    shown = Shown(
+        turn.user.pk, document.pk, document.revision, turn.queue.key, hidden, tags, suggested
+    )
+    flag, reprints = _flag(turn, document), _reprints(turn, document)
+    return Card(document, shown, title, text, ranked, doubt, flag, reprints)
+
+
+def _answer(live: Answerer, document: Document) -> tuple[list[int], list[tuple[int, float]], str]:
+    answers = live.answer([document.model_input])
+    chosen = [label.pk for label in live.chosen_labels(answers)[0]]
+    shares = zip(live.labels, answers.probabilities[0].tolist(), strict=True)
+    ranked = sorted(((label.pk, share) for label, share in shares), key=lambda pair: -pair[1])
+    return chosen, ranked[: max(MOST_SUGGESTIONS, len(chosen))] if chosen else [], answers.doubts[0]
+
+
+def _flag(turn: Turn, document: Document) -> Flag | None:
+    if turn.queue.name != queues.FLAGGED:
+        return None
+    return queues.open_flags().filter(document=document).select_related("user").first()
+
+
+def _reprints(turn: Turn, document: Document) -> list[Document]:
+    reprint = getattr(document, "reprint", None)
+    if not reprint or turn.queue.name == queues.SUSPECTS:
+        return []
+    others = queues.offered_reprints(turn.project, turn.user, reprint.group).exclude(pk=document.pk)
+    return list(others.order_by("pk")[:MOST_REPRINTS])

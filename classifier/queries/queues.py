@@ -1,0 +1,200 @@
+"""Which documents each queue offers, and in what order."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import connection
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce, Now
+
+from classifier.models import Document, Flag, Hold, Label, Prediction, Project, Rank, Reprint, Skip
+from classifier.models.documents import BLIND_SHARE
+from classifier.queries.audits import waiting_audits
+from classifier.queries.documents import DocumentFilter, filtered_documents, label_family
+from classifier.queries.suspects import suspects
+
+TEACH, NEWEST, LABEL, SEARCH = "teach", "newest", "label", "search"
+FLAGGED, SUSPECTS, AUDIT = "flagged", "suspects", "audit"
+# These offer untagged documents, so the blind draw takes one turn in ten of theirs.
+UNTAGGED_QUEUES = TEACH, NEWEST, LABEL, SEARCH
+# Several, since another editor may take the first in the same moment.
+CANDIDATES = 5
+
+
+@dataclass(frozen=True)
+class Queue:
+    name: str = TEACH
+    label: int | None = None
+    q: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"{self.name} {self.label or self.q}".strip()
+
+
+@dataclass(frozen=True)
+class Turn:
+    """Who asks for a document, and from which queue."""
+
+    project: Project
+    user: User
+    queue: Queue
+    # Whether a reprint of a document that was just at the desk will do.
+    any_reprint: bool = False
+
+
+# A document's id and revision.
+Candidate = tuple[int, int]
+Source = Callable[[Turn], list[Candidate]]
+
+
+def open_flags() -> QuerySet[Flag]:
+    return Flag.objects.filter(settled_in=None)
+
+
+def open_to_queues(project: Project) -> QuerySet[Document]:
+    """The untagged documents that the blind draw has left, and that nobody has flagged."""
+    return _unflagged(Document.objects.visible(project).untagged().filter(draw__gte=BLIND_SHARE))
+
+
+def offered_reprints(project: Project, user: User, group: int) -> QuerySet[Document]:
+    """Those of a group that may be tagged along with one of them."""
+    members = Reprint.objects.filter(group=group).values("document")
+    others_holds = _live_holds().exclude(user=user)
+    return open_to_queues(project).filter(~Exists(others_holds), pk__in=members)
+
+
+def _live_holds() -> QuerySet[Hold]:
+    return Hold.objects.filter(
+        document=OuterRef("pk"), revision=OuterRef("revision"), until__gt=Now()
+    )
+
+
+def _free(turn: Turn, documents: QuerySet[Document]) -> QuerySet[Document]:
+    """A person's hold in another queue does not keep a document from that person."""
+    holds = _live_holds().filter(~Q(user=turn.user) | Q(queue=turn.queue.key))
+    skips = Skip.objects.filter(document=OuterRef("pk"), user=turn.user, until__gt=Now())
+    free = documents.filter(~Exists(holds), ~Exists(skips))
+    if turn.any_reprint or turn.queue.name not in UNTAGGED_QUEUES:
+        return free
+    resting = Reprint.objects.filter(document=OuterRef("pk"), rests_until__gt=Now())
+    return free.filter(~Exists(resting))
+
+
+def _unflagged(documents: QuerySet[Document]) -> QuerySet[Document]:
+    return documents.filter(~Exists(open_flags().filter(document=OuterRef("pk"))))
+
+
+def _first(turn: Turn, documents: QuerySet[Document]) -> QuerySet[Any]:
+    return _free(turn, documents).values_list("pk", "revision")[:CANDIDATES]
+
+
+def _first_listed(turn: Turn, rows: QuerySet[Any], documents: QuerySet[Document]) -> QuerySet[Any]:
+    """As `_first`, in the order of another table. A join would make SQLite sort every document."""
+    free = _free(turn, documents).filter(pk=OuterRef("document"))
+    return rows.filter(Exists(free)).values_list("document", "document__revision")[:CANDIDATES]
+
+
+def compiled_once(build: Callable[[Turn], QuerySet[Any]]) -> Callable[[Turn], list[Any]]:
+    """Django takes many times as long to write these queries as the database takes to run them.
+
+    Their text may depend on the turn's ids alone, so they ask the database for the time.
+    """
+
+    @lru_cache(maxsize=1024)
+    def compile_for(turn: Turn) -> tuple[str, Any]:
+        return build(turn).query.sql_with_params()
+
+    def run(turn: Turn) -> list[Any]:
+        with connection.cursor() as cursor:
+            cursor.execute(*compile_for(turn))
+            return cursor.fetchall()
+
+    return run
+
+
+@compiled_once
+def held(turn: Turn) -> QuerySet[Any]:
+    """The documents that are held for the turn and have not changed, oldest hold first."""
+    unchanged = Document.objects.visible(turn.project).filter(
+        pk=OuterRef("document"), revision=OuterRef("revision")
+    )
+    holds = Hold.objects.filter(Exists(unchanged), user=turn.user, queue=turn.queue.key)
+    return holds.order_by("since").values_list("document", "revision")
+
+
+@compiled_once
+def blind(turn: Turn) -> QuerySet[Any]:
+    """From the whole project and in the order of the draw, whatever the queue."""
+    drawn = Document.objects.visible(turn.project).untagged().drawn_blind()
+    return _first(turn, _unflagged(drawn).order_by("draw"))
+
+
+@compiled_once
+def audits(turn: Turn) -> QuerySet[Any]:
+    return _first(turn, _unflagged(waiting_audits(turn.project)))
+
+
+@compiled_once
+def _ranked(turn: Turn) -> QuerySet[Any]:
+    ranks = Rank.objects.filter(project=turn.project).order_by("pk")
+    return _first_listed(turn, ranks, open_to_queues(turn.project))
+
+
+@compiled_once
+def _at_random(turn: Turn) -> QuerySet[Any]:
+    """From the top, since the lowest draws are held out and teach the check model nothing."""
+    return _first(turn, open_to_queues(turn.project).order_by("-draw"))
+
+
+@compiled_once
+def _newest(turn: Turn) -> QuerySet[Any]:
+    newest_first = Coalesce("date", "created_at").desc(), "-pk"
+    return _first(turn, open_to_queues(turn.project).order_by(*newest_first))
+
+
+@compiled_once
+def _flagged(turn: Turn) -> QuerySet[Any]:
+    flags = open_flags().filter(project=turn.project).order_by("created_at")
+    return _first_listed(turn, flags, Document.objects.visible(turn.project))
+
+
+def _of_label(turn: Turn) -> list[Candidate]:
+    family = label_family(turn.project, turn.queue.label or 0)
+    family += Label.objects.filter(merged_into__in=family).values_list("pk", flat=True)
+    # One label at a time, since its index is then in the wanted order.
+    for label_id in family:
+        answers = Prediction.objects.filter(top_label=label_id).order_by("-document")
+        if found := list(_first_listed(turn, answers, open_to_queues(turn.project))):
+            return found
+    return []
+
+
+def _matching(turn: Turn) -> list[Candidate]:
+    matches = filtered_documents(turn.project, DocumentFilter(q=turn.queue.q, untagged=True))
+    return list(_first(turn, _unflagged(matches.filter(draw__gte=BLIND_SHARE)).order_by("-pk")))
+
+
+def _suspects(turn: Turn) -> list[Candidate]:
+    ranked: Iterator[int] = (suspect.document_id for suspect in suspects(turn.project))
+    while ids := list(islice(ranked, 50)):
+        free = _free(turn, _unflagged(Document.objects.filter(pk__in=ids)))
+        if revisions := dict(free.values_list("pk", "revision")):
+            return [(pk, revisions[pk]) for pk in ids if pk in revisions]
+    return []
+
+
+# Each queue's sources, in the order in which they are tried.
+SOURCES: dict[str, tuple[Source, ...]] = {
+    TEACH: (_ranked, _at_random, blind),
+    NEWEST: (_newest, blind),
+    LABEL: (_of_label,),
+    SEARCH: (_matching,),
+    FLAGGED: (_flagged,),
+    SUSPECTS: (_suspects,),
+    AUDIT: (audits,),
+}

@@ -1,0 +1,67 @@
+"""The next document and the saving of its tags, for the desk and the API alike."""
+
+from collections.abc import Collection
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from classifier.errors import UserError, gettext_noop
+from classifier.models import Document, Origin, Project
+from classifier.models.documents import hides_answer
+from classifier.queries import queues
+from classifier.queries.labels import label_ids_by_document
+from classifier.queries.queues import Queue, Turn
+from classifier.services import holds
+from classifier.services.tagging import tag_document
+
+DEFAULT_QUEUE = Queue()
+
+
+def next_document(project: Project, user: User, queue: Queue = DEFAULT_QUEUE) -> Document | None:
+    """The person's next document, held for them. It stays the same until it is tagged."""
+    turn = Turn(project, user, queue)
+    for document_id, _ in queues.held(turn):
+        if holds.renew(user, [document_id]):
+            return holds.load(document_id)
+    # An audit carries the model's tags, which only the desk hides.
+    return holds.take(turn, with_audits=False)
+
+
+def fill_desk(turn: Turn, count: int, had: Collection[int]) -> tuple[list[int], list[Document]]:
+    """Of the documents that a browser `had`, those still held for it, and `count` more."""
+    held = [document_id for document_id, _ in queues.held(turn)]
+    if held:
+        holds.renew(turn.user, held)
+    unsent = [document_id for document_id in held if document_id not in had][:count]
+    documents = list(filter(None, map(holds.load, unsent)))
+    while len(documents) < count and (document := holds.take(turn, with_audits=True)):
+        documents.append(document)
+    return [document_id for document_id in held if document_id in had], documents
+
+
+@transaction.atomic
+def save_tags(
+    project: Project, user: User, document_id: int, label_ids: Collection[int]
+) -> Document:
+    """Give a document these labels, with no suggestion shown. Sent twice, it applies once.
+
+    The tag is blind only if the draw handed the document out. One that the caller chose is not.
+    """
+    document = locked_document(project, document_id)
+    was_handed_out = holds.release(user, document_id)
+    if document.tagged_by_id == user.pk and present_labels(document) == set(label_ids):
+        return document
+    blind = was_handed_out and hides_answer(document.origin, document.draw)
+    tag_document(project, document_id, label_ids, user, Origin.BLIND if blind else Origin.PICKED)
+    return document
+
+
+def locked_document(project: Project, document_id: int) -> Document:
+    for document in Document.objects.visible(project).filter(pk=document_id).select_for_update():
+        return document
+    raise UserError(gettext_noop("Document %(id)s no longer exists."), id=document_id)
+
+
+def present_labels(document: Document) -> set[int]:
+    tags = label_ids_by_document([document.pk] if document.origin else [])
+    return set(tags.get(document.pk, ()))

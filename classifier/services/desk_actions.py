@@ -1,0 +1,151 @@
+"""What an editor does to a card. Each comes with the browser's key, and applies only once."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from classifier.errors import UserError, gettext_noop
+from classifier.models import Document, Event, Flag, Origin, Prediction, Project, Receipt, Skip
+from classifier.models.documents import hides_answer
+from classifier.queries import queues
+from classifier.queries.cards import Shown
+from classifier.queries.labels import merge_targets
+from classifier.services import holds
+from classifier.services.audits import answer_audit
+from classifier.services.desk import locked_document, present_labels
+from classifier.services.history import record
+from classifier.services.suspects import settle
+from classifier.services.tagging import set_tags, tag_document, undo_tags
+
+
+class Conflict(Exception):
+    """Someone else has given the document other labels since the editor saw it."""
+
+    def __init__(self, document: Document, label_ids: set[int], by: str) -> None:
+        self.revision, self.label_ids, self.by = document.revision, sorted(label_ids), by
+
+
+@transaction.atomic
+def tag(
+    project: Project,
+    user: User,
+    shown: Shown,
+    key: UUID,
+    label_ids: Collection[int],
+    *,
+    reprint_ids: Collection[int] = (),
+    overrules: int = 0,
+) -> None:
+    """`overrules` is the revision of a conflict that the editor has seen and decided."""
+    document = locked_document(project, shown.document)
+    if Receipt.objects.filter(key=key).exists():
+        return
+    wanted, present = set(label_ids), present_labels(document)
+    if present not in (wanted, set(shown.tags)):
+        _refuse_unseen_change(document, user, max(shown.revision, overrules), present)
+    origin = _origin(document, shown, wanted, present)
+    if shown.queue == queues.SUSPECTS:
+        event = settle(project, document.pk, wanted, user)
+    elif shown.hidden and document.origin == Origin.MODEL:
+        event = answer_audit(project, document.pk, wanted, user)
+    else:
+        event = tag_document(project, document.pk, wanted, user, origin)
+    if reprint_ids:
+        _tag_reprints(event, user, document, reprint_ids, wanted)
+    if shown.queue == queues.FLAGGED:
+        queues.open_flags().filter(document=document).update(settled_in=event)
+    holds.release(user, document.pk)
+    Receipt.objects.create(
+        key=key,
+        event=event,
+        project=project,
+        document=document,
+        blind=origin == Origin.BLIND,
+        agreed=_agreed(project, document, shown, wanted),
+    )
+
+
+@transaction.atomic
+def flag(project: Project, user: User, shown: Shown, key: UUID, note: str) -> None:
+    document = locked_document(project, shown.document)
+    if Receipt.objects.filter(key=key).exists():
+        return
+    fields = {"user": user, "note": note, "created_at": timezone.now(), "settled_in": None}
+    Flag.objects.update_or_create(document=document, project=project, defaults=fields)
+    template = gettext_noop("Flagged document %(id)s")
+    event = record(project, user, Event.Kind.DOCUMENTS, template, id=document.pk)
+    Receipt.objects.create(key=key, event=event, project=project, document=document)
+    holds.release(user, document.pk)
+
+
+@transaction.atomic
+def undo(project: Project, user: User, shown: Shown, key: UUID) -> None:
+    """Take back the tag, flag or skip that was sent under `key`, and hold the document again."""
+    document = locked_document(project, shown.document)
+    receipts = Receipt.objects.filter(key=key, document=document, event__user=user)
+    receipt = receipts.select_related("event").first()
+    if receipt and receipt.event.undone:
+        return
+    if not receipt:
+        Skip.objects.filter(document=document, user=user).delete()
+    elif receipt.event.kind == Event.Kind.TAGS:
+        _undo_tag(receipt.event, user, document)
+    else:
+        _undo_flag(receipt.event, user, document)
+    document.refresh_from_db(fields=["revision"])
+    holds.claim(user, shown.queue, document.pk, document.revision)
+
+
+def _refuse_unseen_change(document: Document, user: User, seen: int, present: set[int]) -> None:
+    if document.origin == Origin.MODEL or document.revision <= seen:
+        return
+    others = document.tag_changes.filter(revision__gt=seen).exclude(event__user=user)
+    if change := others.exclude(origin=Origin.MODEL).order_by("-revision").first():
+        raise Conflict(document, present, str(change.event.user or "nbweb"))
+
+
+def _origin(document: Document, shown: Shown, wanted: set[int], present: set[int]) -> Origin:
+    # A second person who agrees without knowing it leaves the tag in the blind sample.
+    confirms_blind = document.origin == Origin.BLIND and wanted == present
+    if confirms_blind or (shown.hidden and hides_answer(document.origin, document.draw)):
+        return Origin.BLIND
+    return Origin.ACCEPTED if wanted == set(shown.suggested) else Origin.PICKED
+
+
+def _agreed(project: Project, document: Document, shown: Shown, wanted: set[int]) -> bool | None:
+    if document.origin:
+        return None
+    if not shown.hidden:
+        return wanted == set(shown.suggested) if shown.suggested else None
+    answer = Prediction.objects.filter(pk=document.pk).values_list("label_ids", flat=True).first()
+    if not answer:
+        return None
+    targets = merge_targets(project)
+    return wanted == {targets[label_id] for label_id in answer}
+
+
+def _tag_reprints(
+    event: Event, user: User, document: Document, ids: Collection[int], wanted: set[int]
+) -> None:
+    """Those that were tagged, flagged or handed to someone else in the meantime are left."""
+    if reprint := getattr(document, "reprint", None):
+        offered = queues.offered_reprints(event.project, user, reprint.group).filter(pk__in=ids)
+        free = offered.select_for_update().values_list("pk", flat=True)
+        set_tags(event, dict.fromkeys(free, wanted), Origin.PICKED)
+
+
+def _undo_tag(event: Event, user: User, document: Document) -> None:
+    if event.tag_changes.filter(document=document, revision__lt=document.revision).exists():
+        raise UserError(gettext_noop("The tags have changed again since, so nothing was undone."))
+    undo_tags(event, user)
+    Flag.objects.filter(settled_in=event).update(settled_in=None)
+
+
+def _undo_flag(event: Event, user: User, document: Document) -> None:
+    queues.open_flags().filter(document=document, user=user).delete()
+    Event.objects.filter(pk=event.pk).update(undone=True)
+    template = gettext_noop("Took back the flag on document %(id)s")
+    record(event.project, user, Event.Kind.DOCUMENTS, template, id=document.pk)

@@ -1,0 +1,120 @@
+"""Handing documents out, each to one person at a time."""
+
+import random
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from datetime import timedelta
+from functools import cache
+from itertools import count
+
+from django.contrib.auth.models import User
+from django.db import connection, transaction
+from django.utils import timezone
+
+from classifier.models import Document, Hold, Project, Reprint, Skip
+from classifier.models.documents import BLIND_SHARE, hides_answer
+from classifier.queries import queues
+from classifier.queries.queues import Candidate, Source, Turn
+
+HOLD_TIME = timedelta(minutes=10)
+REPRINT_REST = timedelta(minutes=10)
+SKIP_TIME = timedelta(days=1)
+# It soon comes back, or the blind tags would be those of the easy documents alone.
+BLIND_SKIP_TIME = timedelta(hours=1)
+ROUND = round(1 / BLIND_SHARE)
+
+
+def take(turn: Turn, *, with_audits: bool) -> Document | None:
+    """Hold one more document for the turn, if there is one."""
+    sources = queues.SOURCES[turn.queue.name]
+    if turn.queue.name in queues.UNTAGGED_QUEUES:
+        place = next(_places(turn.project.pk, turn.user.pk)) % ROUND
+        if place == 0:
+            sources = (queues.blind, *sources)
+        elif place == ROUND // 2 and with_audits and turn.queue.name == queues.TEACH:
+            sources = (queues.audits, *sources)
+    return _take_from(turn, sources) or _take_from(replace(turn, any_reprint=True), sources)
+
+
+def renew(user: User, document_ids: Collection[int]) -> int:
+    own = Hold.objects.filter(pk__in=document_ids, user=user)
+    return own.update(until=timezone.now() + HOLD_TIME)
+
+
+def release(user: User, document_id: int) -> bool:
+    """Whether the person had the document."""
+    return Hold.objects.filter(pk=document_id, user=user).delete()[0] > 0
+
+
+def claim(user: User, queue_key: str, document_id: int, revision: int) -> bool:
+    """One statement decides who gets a document, on SQLite and PostgreSQL alike."""
+    now, adapt = timezone.now(), connection.ops.adapt_datetimefield_value
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "INSERT INTO classifier_hold AS held"
+            " (document_id, user_id, queue, revision, since, until)"
+            " SELECT id, %s, %s, revision, %s, %s FROM classifier_document"
+            " WHERE id = %s AND revision = %s"
+            " ON CONFLICT (document_id) DO UPDATE SET user_id = excluded.user_id,"
+            " queue = excluded.queue, revision = excluded.revision, since = excluded.since,"
+            " until = excluded.until"
+            " WHERE held.user_id = excluded.user_id OR held.revision < excluded.revision"
+            " OR held.until <= excluded.since",
+            [user.pk, queue_key, adapt(now), adapt(now + HOLD_TIME), document_id, revision],
+        )
+        return cursor.rowcount == 1
+
+
+@transaction.atomic
+def skip(project: Project, user: User, document_id: int) -> None:
+    if document := Document.objects.visible(project).filter(pk=document_id).first():
+        time = BLIND_SKIP_TIME if hides_answer(document.origin, document.draw) else SKIP_TIME
+        Skip.objects.update_or_create(
+            document=document, user=user, defaults={"until": timezone.now() + time}
+        )
+        release(user, document_id)
+
+
+def forget_skips(project: Project, user: User) -> None:
+    Skip.objects.filter(user=user, document__project=project).delete()
+
+
+def forget_expired() -> None:
+    Skip.objects.filter(until__lt=timezone.now()).delete()
+    # A hold that has run out stays its owner's until someone else asks, so it is kept a while.
+    Hold.objects.filter(until__lt=timezone.now() - SKIP_TIME).delete()
+
+
+def load(document_id: int) -> Document | None:
+    rows = Document.objects.filter(pk=document_id).select_related("reprint")
+    return next(iter(rows), None)
+
+
+@cache
+def _places(project_id: int, user_id: int) -> Iterator[int]:
+    """Counts a person's turns. Each process begins at random, so the share is right in all."""
+    return count(random.randrange(ROUND))
+
+
+def _take_from(turn: Turn, sources: tuple[Source, ...]) -> Document | None:
+    for source in sources:
+        tried: set[Candidate] = set()
+        while candidates := [row for row in source(turn) if row not in tried]:
+            for document_id, revision in candidates:
+                if document := _take_one(turn, document_id, revision):
+                    return document
+            tried.update(candidates)
+    return None
+
+
+def _take_one(turn: Turn, document_id: int, revision: int) -> Document | None:
+    if not claim(turn.user, turn.queue.key, document_id, revision):
+        return None
+    document = load(document_id)
+    # On PostgreSQL, the claim may have waited for the very save that ended the last hold.
+    if not document or document.revision != revision:
+        return None
+    if reprint := getattr(document, "reprint", None):
+        others = Reprint.objects.filter(group=reprint.group).exclude(pk=document_id)
+        others.update(rests_until=timezone.now() + REPRINT_REST)
+    return document

@@ -1,0 +1,83 @@
+"""Storing the live version's answer for every document."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from classifier.models import Document, Job, Prediction, Project
+from classifier.models.documents import DocumentQuerySet, model_input
+from classifier.queries.answers import Answerer, answerer, get_version
+from classifier.services.bulk import batches, insert_rows
+from classifier.services.jobs import JobKind, start_job
+from classifier.services.parts import run_parts
+from classifier.services.ranking import start_ranking
+from classifier.services.running import Progress
+from classifier.services.segments import prepared_texts
+
+SCORE = JobKind("score", lane="score-{project}")
+SCORE_PART = JobKind("score-part")
+PART_SIZE = 10_000
+
+
+def start_scoring(project: Project) -> None:
+    """Call this when documents arrive or change, and when the live version changes."""
+    start_ranking(project)
+    start_job(SCORE, project, None)
+
+
+def score(job: Job, progress: Progress) -> None:
+    project = job.project
+    if not project.live_id:
+        return
+    number = get_version(project).number
+    ids = list(_unanswered(project, number).order_by("pk").values_list("pk", flat=True))
+    ranges = [{"first": part[0], "last": part[-1]} for part in batches(ids, PART_SIZE)]
+    if len(ranges) > 1:
+        run_parts(job, SCORE_PART, ranges, score_part, progress)
+    elif ids:
+        _score_range(project, ids[0], ids[-1], progress)
+
+
+def score_part(job: Job, progress: Progress) -> None:
+    _score_range(job.project, job.arguments["first"], job.arguments["last"], progress)
+
+
+def _unanswered(project: Project, version_number: int) -> DocumentQuerySet:
+    return Document.objects.visible(project).exclude(prediction__version_number=version_number)
+
+
+def _score_range(project: Project, first: int, last: int, progress: Progress) -> None:
+    live = answerer(project)
+    documents = _unanswered(project, live.version.number).filter(pk__range=(first, last))
+    ids = list(documents.order_by("pk").values_list("pk", flat=True))
+    still_live = Project.objects.filter(pk=project.pk, live=live.version)
+    done = 0
+    for batch in batches(ids):
+        # A newer version has queued a run of its own.
+        if not still_live.exists():
+            return
+        progress(done / len(ids))
+        rows = documents.filter(pk__range=(batch[0], batch[-1])).values_list("pk", "title", "text")
+        _score_batch(project, live, list(rows))
+        done += len(batch)
+
+
+def _score_batch(project: Project, live: Answerer, rows: Sequence[tuple[int, str, str]]) -> None:
+    ids = [pk for pk, _, _ in rows]
+    texts = [model_input(title, text) for _, title, text in rows]
+    answers = live.answer(prepared_texts(project, live.model, ids, texts))
+    chosen = [[label.pk for label in labels] for labels in live.chosen_labels(answers)]
+    columns = ids, chosen, answers.confidence.tolist(), answers.doubts.tolist()
+    predictions = [
+        (pk, label_ids, label_ids[0] if label_ids else None, confidence, bool(doubt))
+        for pk, label_ids, confidence, doubt in zip(*columns, strict=True)
+    ]
+    with transaction.atomic():
+        present = Document.objects.still_stored(ids)
+        Prediction.objects.filter(pk__in=present).delete()
+        insert_rows(
+            Prediction,
+            ("document_id", "label_ids", "top_label_id", "confidence", "doubted"),
+            [row for row in predictions if row[0] in present],
+            version_number=live.version.number,
+        )
