@@ -13,6 +13,7 @@ from classifier.services import (
     holds,
     jobs,
     ranking,
+    retraining,
     running,
     scoring,
     training,
@@ -33,6 +34,7 @@ HANDLERS: dict[str, running.Handler] = {
 # Seconds between runs. Every worker does them, so each must be safe to run twice at once.
 CHORES: dict[Callable[[], object], int] = {
     jobs.resend_jobs: 1,
+    retraining.retrain_projects: 2,
     erasing.erase_deleted_projects: 3,
     jobs.forget_housekeeping: 3600,
     holds.forget_expired: 3600,

@@ -130,6 +130,10 @@ class Document(models.Model):
         return reverse("document", args=[self.project.slug, self.pk])
 
     @property
+    def has_web_link(self) -> bool:
+        return self.link.lower().startswith(("http://", "https://"))
+
+    @property
     def model_input(self) -> str:
         return model_input(self.title, self.text)
 

@@ -11,7 +11,7 @@ from classifier.models import Document, Flag, Label, Origin, Project
 from classifier.models.documents import hides_answer
 from classifier.queries import queues
 from classifier.queries.answers import Answerer, answerer
-from classifier.queries.evidence import Piece, marked_document
+from classifier.queries.evidence import MARKED_LENGTH, Piece, marked_document
 from classifier.queries.labels import label_ids_by_document
 from classifier.queries.queues import Turn
 from classifier.queries.suspects import suspects
@@ -59,6 +59,8 @@ class Card:
     doubt: str = ""
     flag: Flag | None = None
     reprints: list[Document] = field(default_factory=list)
+    # What a very long text has beyond its pieces. The page lays it out only when asked to.
+    rest: str = ""
 
 
 def cards(turn: Turn, documents: list[Document]) -> list[Card]:
@@ -78,7 +80,8 @@ def _card(turn: Turn, document: Document, live: Answerer | None) -> Card:
     hidden = hides_answer(document.origin, document.draw) or document.origin == Origin.MODEL
     tagged = [document.pk] if document.origin and not hidden else []
     tags = label_ids_by_document(tagged).get(document.pk, [])
-    title, text = [Piece(document.title)], [Piece(document.text)]
+    opening = Document(title=document.title, text=document.text[:MARKED_LENGTH])
+    title, text = [Piece(opening.title)], [Piece(opening.text)]
     suggested, ranked, doubt = [], [], ""
     if live and not hidden:
         suggested, ranked, doubt = _answer(live, document)
@@ -87,12 +90,14 @@ def _card(turn: Turn, document: Document, live: Answerer | None) -> Card:
         found = (row for row in suspects(turn.project) if row.document_id == document.pk)
         suggested, ranked = next((row.suggested_ids for row in found), []), []
     if live and suggested:
-        title, text = marked_document(live, document, Label(pk=suggested[0]))
+        title, text = marked_document(live, opening, Label(pk=suggested[0]))
     shown = Shown(
         turn.user.pk, document.pk, document.revision, turn.queue.key, hidden, tags, suggested
     )
     flag, reprints = _flag(turn, document), _reprints(turn, document)
-    return Card(document, shown, title, text, ranked, doubt, flag, reprints)
+    return Card(
+        document, shown, title, text, ranked, doubt, flag, reprints, document.text[MARKED_LENGTH:]
+    )
 
 
 def _answer(live: Answerer, document: Document) -> tuple[list[int], list[tuple[int, float]], str]:

@@ -9,6 +9,7 @@ from django.db.models import Q
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Comparison, Evaluation, Event, Project, Version
 from classifier.services.history import record
+from classifier.services.scoring import start_scoring
 from classifier.services.version_files import delete_files
 
 AUTOMATIC_KEPT = 5
@@ -94,6 +95,7 @@ def make_live(version: Version, user: User | None, *, pin: bool = False) -> None
     else:
         template = gettext_noop("Made version %(number)s live")
     record(project, user, VERSIONS, template, number=version.number)
+    start_scoring(project)
 
 
 @transaction.atomic

@@ -1,0 +1,77 @@
+"""What the desk's script sends."""
+
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from classifier.errors import UserError, gettext_noop
+from classifier.queries import queues
+from classifier.queries.documents import MAX_ID
+from classifier.queries.queues import Queue
+from classifier.queries.search import MAX_QUERY_LENGTH
+
+MAX_NOTE_LENGTH = 1000
+MOST_CARDS = 5
+MOST_IDS = 1000
+
+QUEUE_TITLES = {
+    queues.TEACH: _("Teaches most"),
+    queues.NEWEST: _("Newest first"),
+    queues.LABEL: _("One label"),
+    queues.SEARCH: _("Search"),
+    queues.FLAGGED: _("Flagged"),
+    queues.SUSPECTS: _("Suspects"),
+    queues.AUDIT: _("Audit"),
+}
+
+
+class IdsField(forms.Field):
+    """Ids with commas between them."""
+
+    def to_python(self, value: str | None) -> list[int]:
+        one = forms.IntegerField(min_value=1, max_value=MAX_ID)
+        return [one.clean(part) for part in value.split(",", MOST_IDS)] if value else []
+
+
+class ScriptForm(forms.Form):
+    def values(self) -> dict[str, Any]:
+        for name, errors in self.errors.items():
+            raise UserError(
+                gettext_noop("The desk cannot use “%(field)s”: %(reason)s"),
+                field=name,
+                reason=str(errors[0]),
+            )
+        return self.cleaned_data
+
+
+class QueueForm(ScriptForm):
+    queue = forms.ChoiceField(choices=list(QUEUE_TITLES.items()), required=False)
+    label = forms.IntegerField(min_value=1, max_value=MAX_ID, required=False)
+    q = forms.CharField(max_length=MAX_QUERY_LENGTH, required=False)
+
+    def chosen(self) -> Queue:
+        values = self.values()
+        name = values["queue"] or queues.TEACH
+        label = values["label"] if name == queues.LABEL else None
+        return Queue(name, label, values["q"] if name == queues.SEARCH else "")
+
+
+class NextForm(ScriptForm):
+    count = forms.IntegerField(min_value=0, max_value=MOST_CARDS)
+    had = IdsField(required=False)
+
+
+class SaveForm(ScriptForm):
+    action = forms.ChoiceField(choices=[(name, name) for name in ("tag", "flag", "skip", "undo")])
+    ticket = forms.CharField()
+    key = forms.UUIDField()
+    labels = IdsField(required=False)
+    reprints = IdsField(required=False)
+    overrules = forms.IntegerField(min_value=0, max_value=2**31 - 1, required=False)
+    note = forms.CharField(max_length=MAX_NOTE_LENGTH, required=False)
+
+    def clean_labels(self) -> list[int]:
+        if self.data.get("action") == "tag" and not self.cleaned_data["labels"]:
+            raise forms.ValidationError(_("Pick a label first."))
+        return self.cleaned_data["labels"]

@@ -1,0 +1,57 @@
+export const part = (name) => document.getElementById(`desk-${name}`);
+export const settings = document.getElementById("desk").dataset;
+
+export function words(name, values = {}) {
+  return part("words").dataset[name].replace(/\{(\w+)\}/g, (_, key) => values[key]);
+}
+
+// Children that are strings become text, never markup.
+export function element(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+export function speak(...sentences) {
+  part("voice").textContent = sentences.filter(Boolean).join(" ");
+}
+
+export const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
+
+// Status 0 means that no answer came, and 403 that the person must sign in.
+export async function request(url, fields) {
+  // The token is read each time, since signing in again changes it.
+  const token = document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? "";
+  try {
+    const response = await fetch(url, {
+      method: fields ? "POST" : "GET",
+      body: fields && new URLSearchParams(fields),
+      headers: { Accept: "application/json", "X-CSRFToken": token },
+      redirect: "manual",
+      signal: AbortSignal.timeout(45_000),
+    });
+    if (response.type === "opaqueredirect" || [403, 404].includes(response.status)) {
+      return { status: 403 };
+    }
+    return { status: response.status, ...(await response.json()) };
+  } catch {
+    return { status: 0 };
+  }
+}
+
+// Shows a notice above the article, or replaces the one of that name. With no content it goes.
+export function trouble(name, ...content) {
+  const id = `desk-trouble-${name}`;
+  const old = document.getElementById(id);
+  const notice = element("p", { id, className: "notice error" }, ...content);
+  if (!content.length) old?.remove();
+  else if (!old) part("trouble").append(notice);
+  else if (old.textContent !== notice.textContent) old.replaceWith(notice);
+}
+
+// Why a request failed, as far as the person can do something about it.
+export function reason(answer) {
+  if (answer.status !== 403) return answer.message ? [" ", answer.message] : [];
+  const link = element("a", { href: settings.signIn, target: "_blank" }, words("signIn"));
+  return [" ", words("signedOut"), link];
+}

@@ -1,0 +1,53 @@
+// Turns key presses into the desk's commands. The focus rests on the article, not in a field,
+// so an input method takes no keys: typed letters are copied into the label search.
+import { part } from "./common.js";
+
+const COMMANDS = {
+  Enter: ["accept"],
+  ArrowRight: ["skip"],
+  ArrowLeft: ["undo"],
+  ArrowDown: ["move", 1],
+  ArrowUp: ["move", -1],
+  Escape: ["clear"],
+  Backspace: ["erase"],
+  "!": ["flag"],
+  "?": ["help"],
+  "/": ["find"],
+  "、": ["find"],
+  "=": ["offer"],
+};
+const IN_THE_SEARCH = ["Enter", "ArrowDown", "ArrowUp", "Escape"];
+// A held key must not tag a run of unread documents.
+const MAY_REPEAT = ["move", "erase"];
+const BY_PLACE = { Slash: "/?", Equal: "==", Digit1: "1!" };
+
+// An input method may hide the character, or send its full-width form.
+function keyOf({ key, code, shiftKey }) {
+  if (!["Process", "Unidentified", undefined].includes(key)) return key.normalize("NFKC");
+  const name = code.replace(/^(Key|Digit|Numpad)/, "");
+  return BY_PLACE[code]?.[Number(shiftKey)] ?? (name.length === 1 ? name.toLowerCase() : name);
+}
+
+function commandOf(event) {
+  const [key, target] = [keyOf(event), event.target];
+  if (target === part("find")) {
+    // Safari ends a composition before it sends that Enter, and marks it only by the code 229.
+    const composing = event.isComposing || event.keyCode === 229;
+    return !composing && IN_THE_SEARCH.includes(key) && COMMANDS[key];
+  }
+  if (target.matches("select, textarea, input:not([type=checkbox])")) return;
+  if (event.ctrlKey || event.metaKey) return key === "z" && ["undo"];
+  if (event.altKey || (key === "Enter" && target.closest("a, button, summary"))) return;
+  if (/^[0-9]$/.test(key)) return ["number", key];
+  if (/^\p{L}$/u.test(key) || (key === " " && part("find").value)) return ["type", key];
+  return Object.hasOwn(COMMANDS, key) && COMMANDS[key];
+}
+
+export function listen(run) {
+  document.addEventListener("keydown", (event) => {
+    const command = !document.querySelector("dialog[open]") && commandOf(event);
+    if (!command) return;
+    event.preventDefault();
+    if (!event.repeat || MAY_REPEAT.includes(command[0])) run(...command);
+  });
+}

@@ -1,0 +1,147 @@
+// The list of labels: its order, its keys, the search in it and what is chosen.
+import { element, part, request, settings, speak, words } from "./common.js";
+
+const KEYS = [..."1234567890"];
+const MOST_ROWS = 50;
+const LEAST_SHARE = 0.05;
+const several = "several" in settings;
+
+let labels = new Map();
+let card;
+let rows = [];
+let ticked = new Set();
+// The row that Enter picks, or -1 if Enter takes the ticked labels.
+let cursor = -1;
+
+const fold = (text) => text.normalize("NFKD").toLowerCase().replace(/[\p{M}\s']/gu, "");
+const same = (a, b) => a.length === b.length && a.every((id) => b.includes(id));
+
+export const names = (ids) => ids.map((id) => labels.get(id)?.name ?? "?").join(" + ");
+export const active = (ids) => ids.filter((id) => labels.has(id));
+export const knowsAll = (ids) => active(ids).length === ids.length;
+
+export async function load() {
+  const answer = await request(settings.labels);
+  if (answer.status !== 200) return false;
+  const folded = (label) => ({ ...label, key: fold(label.name), syllables: label.syllables.map(fold) });
+  labels = new Map(answer.labels.map((label) => [label.id, folded(label)]));
+  return true;
+}
+
+export function open(newCard) {
+  card = newCard;
+  part("picker").hidden = !card;
+  if (!card) return;
+  ticked = new Set(active(card.chosen ?? (card.tags.length ? card.tags : card.suggested)));
+  search("");
+}
+
+export function search(text = part("find").value) {
+  if (part("find").value !== text) part("find").value = text;
+  const query = fold(text);
+  const listed = query ? matches(query) : inOrder();
+  // With few labels each keeps its key, so the fingers learn them.
+  const keyed = labels.size <= KEYS.length ? [...labels.values()] : listed.slice(0, KEYS.length);
+  rows = listed.map((label) => ({ label, key: KEYS[keyed.indexOf(label)] ?? "" }));
+  cursor = query && rows.length ? 0 : -1;
+  draw();
+  if (query) speak(rows[0]?.label.name ?? words("noMatch"));
+}
+
+export function move(step) {
+  const least = part("find").value ? 0 : -1;
+  cursor = Math.min(Math.max(cursor + step, least), Math.min(rows.length, MOST_ROWS) - 1);
+  draw();
+  part("labels").querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+  speak(rows[cursor]?.label.name);
+}
+
+export const withKey = (key) => rows.find((row) => row.key === key)?.label.id;
+
+// These two give the labels to save, or nothing if the editor has not finished.
+export function pick(id) {
+  if (!several) return [id];
+  if (!ticked.delete(id)) ticked.add(id);
+  cursor = -1;
+  if (part("find").value) search("");
+  else draw();
+  speak(part("accept").firstChild.textContent);
+}
+
+export function accept() {
+  if (cursor >= 0) return pick(rows[cursor].label.id);
+  if (ticked.size && !part("find").value.trim()) return [...ticked];
+  speak(words(part("find").value ? "noMatch" : "pickFirst"));
+}
+
+function inOrder() {
+  const few = labels.size <= KEYS.length;
+  const likely = card.ranked.filter(([, share]) => !few || share >= LEAST_SHARE).map(([id]) => id);
+  const ids = new Set([...card.tags, ...card.suggested, ...ticked, ...likely, ...labels.keys()]);
+  return active([...ids]).map((id) => labels.get(id));
+}
+
+function matches(query) {
+  const scored = inOrder().map((label) => [distance(label, query), label]);
+  return scored.filter(([score]) => score >= 0).sort((a, b) => a[0] - b[0]).map(([, label]) => label);
+}
+
+// The first way in which the query fits, closest first, or -1.
+function distance({ key, syllables, parent, description }, query) {
+  return [
+    key === query || syllables.join("") === query,
+    key.startsWith(query) || spells(query, syllables, 0),
+    syllables.some((_, place) => spells(query, syllables, place)),
+    key.includes(query),
+    query.length > 1 && fold(`${parent}|${description}`).includes(query),
+  ].indexOf(true);
+}
+
+// Whether the query is the start of each syllable in turn: ty, tiy and tiyu all spell ti yu.
+function spells(query, syllables, place) {
+  if (!query) return true;
+  const syllable = syllables[place] ?? "";
+  for (let length = 1; length <= syllable.length && query[length - 1] === syllable[length - 1]; length++) {
+    if (spells(query.slice(length), syllables, place + 1)) return true;
+  }
+  return false;
+}
+
+function draw() {
+  const list = part("labels");
+  const focused = list.contains(document.activeElement) && document.activeElement.value;
+  list.replaceChildren(...rows.slice(0, MOST_ROWS).map(button));
+  const more = rows.length - MOST_ROWS;
+  if (more > 0 || !rows.length) {
+    list.append(element("p", { className: "hint" }, words(more > 0 ? "more" : "noMatch", { number: more })));
+  }
+  if (focused) list.querySelector(`[value="${focused}"]`)?.focus();
+  drawMainButtons();
+}
+
+function button({ label, key }, place) {
+  const share = card.ranked.find(([id]) => id === label.id)?.[1] ?? 0;
+  let remark = share >= 0.01 ? `${Math.min(Math.round(share * 100), 99)}%` : label.parent;
+  if (card.tags.includes(label.id)) remark = words("present");
+  else if (card.suggested.includes(label.id) && !share) remark = words("suggested");
+  const node = element(
+    "button",
+    { value: label.id, title: [label.name, label.description].join("\n").trim(), ariaKeyShortcuts: key || null },
+    element("kbd", { ariaHidden: "true" }, key),
+    element("span", { className: "desk-name" }, label.name),
+    element("small", {}, remark),
+  );
+  if (several) node.ariaPressed = String(ticked.has(label.id));
+  if (place === cursor || (cursor < 0 && !several && ticked.has(label.id))) node.ariaCurrent = "true";
+  return node;
+}
+
+function drawMainButtons() {
+  const found = cursor >= 0 ? [rows[cursor].label.id] : [];
+  const ids = several || !(found.length || part("find").value.trim()) ? [...ticked] : found;
+  const sentence = same(ids, card.tags) ? "keep" : same(ids, card.suggested) ? "accept" : "save";
+  part("accept").firstChild.textContent = words(ids.length ? sentence : "pick", { labels: names(ids) });
+  part("accept").disabled = !ids.length;
+  part("change").hidden = settings.queue !== "suspects" || !card.suggested.length;
+  part("change").firstChild.textContent = words("change", { labels: names(card.suggested) });
+}

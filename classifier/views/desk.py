@@ -1,0 +1,107 @@
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from classifier.access import Request, project_view
+from classifier.forms.desk import MAX_NOTE_LENGTH, QUEUE_TITLES, NextForm, QueueForm, SaveForm
+from classifier.models import Label, Project, Role
+from classifier.queries import queues
+from classifier.queries.cards import Card, Shown, cards
+from classifier.queries.desk import desk_progress, label_choices
+from classifier.queries.queues import Turn
+from classifier.services import desk_actions, holds
+from classifier.services.desk import fill_desk
+
+
+@project_view(Role.EDITOR)
+def page(request: Request, project: Project) -> HttpResponse:
+    queue = QueueForm(request.GET).chosen()
+    titles = dict(QUEUE_TITLES)
+    if not project.auto_tags and queue.name != queues.AUDIT:
+        del titles[queues.AUDIT]
+    context = {
+        "queue": queue,
+        "queue_titles": titles,
+        "labels": Label.objects.active(project).values_list("pk", "name"),
+        "needs_choice": queue.name in (queues.LABEL, queues.SEARCH) and queue.key == queue.name,
+        "note_length": MAX_NOTE_LENGTH,
+    }
+    return render(request, "desk/desk.html", context)
+
+
+@project_view(Role.EDITOR)
+def labels(request: Request, project: Project) -> HttpResponse:
+    return JsonResponse({"labels": label_choices(project)})
+
+
+@project_view(Role.EDITOR)
+def progress(request: Request, project: Project) -> HttpResponse:
+    context = {"progress": desk_progress(project, request.user), "query": request.GET.urlencode()}
+    return render(request, "desk/progress.html", context)
+
+
+@project_view(Role.EDITOR)
+@require_POST
+def next_cards(request: Request, project: Project) -> HttpResponse:
+    turn = Turn(project, request.user, QueueForm(request.GET).chosen())
+    held, documents = fill_desk(turn, **NextForm(request.POST).values())
+    new = [_as_json(project, card) for card in cards(turn, documents)]
+    return JsonResponse({"held": held, "cards": new}, json_dumps_params={"ensure_ascii": False})
+
+
+@project_view(Role.EDITOR)
+@require_POST
+def save(request: Request, project: Project) -> HttpResponse:
+    asked = SaveForm(request.POST).values()
+    shown, user = Shown.of(asked["ticket"]), request.user
+    # Someone else has signed in on this browser. The save waits for its own editor.
+    if shown.user != user.pk:
+        raise PermissionDenied
+    try:
+        _apply(request, project, shown, asked)
+    except desk_actions.Conflict as conflict:
+        theirs = {"by": conflict.by, "labels": conflict.label_ids, "revision": conflict.revision}
+        return JsonResponse({"conflict": theirs}, status=409)
+    return JsonResponse({})
+
+
+@project_view(Role.EDITOR)
+@require_POST
+def bring_back_skipped(request: Request, project: Project) -> HttpResponse:
+    holds.forget_skips(project, request.user)
+    return redirect(f"{reverse('desk', args=[project.slug])}?{request.GET.urlencode()}")
+
+
+def _apply(request: Request, project: Project, shown: Shown, asked: dict[str, Any]) -> None:
+    who_and_what = project, request.user, shown, asked["key"]
+    match asked["action"]:
+        case "tag":
+            reprint_ids, overrules = asked["reprints"], asked["overrules"] or 0
+            desk_actions.tag(
+                *who_and_what, asked["labels"], reprint_ids=reprint_ids, overrules=overrules
+            )
+        case "flag":
+            desk_actions.flag(*who_and_what, asked["note"])
+        case "skip":
+            holds.skip(project, request.user, shown.document)
+        case "undo":
+            desk_actions.undo(*who_and_what)
+
+
+def _as_json(project: Project, card: Card) -> dict[str, Any]:
+    document = card.document
+    return {
+        "id": document.pk,
+        "ticket": card.shown.ticket,
+        "heading": (document.title or document.text)[:80],
+        "html": render_to_string("desk/card.html", {"project": project, "card": card}),
+        "blind": card.shown.hidden,
+        "tags": card.shown.tags,
+        "suggested": card.shown.suggested,
+        "ranked": card.ranked,
+    }
