@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django_htmx.middleware import HtmxDetails
 
-from classifier.models import Job, Member, Project, Role
+from classifier.models import Event, Job, Member, Project, Role
 
 View = Callable[..., HttpResponseBase]
 
@@ -64,6 +64,10 @@ def require_site_admin(user: User) -> None:
 
 def may_cancel(job: Job, user: User, role: Role) -> bool:
     return role == Role.ADMIN or job.user_id == user.pk
+
+
+def may_undo(event: Event, user: User, role: Role) -> bool:
+    return role == Role.ADMIN or (role == Role.EDITOR and event.user_id == user.pk)
 
 
 def project_view(role: Role, *, to_post: Role | None = None) -> Callable[[View], View]:

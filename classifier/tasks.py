@@ -16,7 +16,9 @@ from classifier.services import (
     retraining,
     running,
     scoring,
+    selections,
     training,
+    undoing,
     version_files,
 )
 
@@ -26,6 +28,8 @@ HANDLERS: dict[str, running.Handler] = {
     scoring.SCORE.name: scoring.score,
     scoring.SCORE_PART.name: scoring.score_part,
     ranking.RANK.name: ranking.rank,
+    selections.CHANGE.name: selections.run_change,
+    undoing.UNDO.name: undoing.run_undo,
     training.TRAIN.name: training.run_training,
     evaluations.EVALUATE.name: evaluations.run_evaluation,
     evaluations.EVALUATE_PART.name: evaluations.run_evaluation_part,

@@ -1303,6 +1303,14 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("document", "label"), name="one_tag"),
         ),
         migrations.AddIndex(
+            model_name="tagchange",
+            index=models.Index(
+                condition=models.Q(("old_tagged_by__isnull", False)),
+                fields=["old_tagged_by"],
+                name="tag_change_second",
+            ),
+        ),
+        migrations.AddIndex(
             model_name="receipt",
             index=models.Index(fields=["project", "blind", "event"], name="receipt_latest"),
         ),

@@ -45,6 +45,9 @@ class Origin(models.TextChoices):
     MODEL = "model", _("Set by the model")
 
 
+BY_EDITORS = (Origin.BLIND, Origin.PICKED, Origin.ACCEPTED)
+
+
 class DocumentQuerySet(models.QuerySet["Document"]):
     def visible(self, project: Project) -> DocumentQuerySet:
         """Every read starts here: not deleted, and not part of an unfinished import."""
@@ -60,6 +63,9 @@ class DocumentQuerySet(models.QuerySet["Document"]):
 
     def tagged_by_people(self) -> DocumentQuerySet:
         return self.exclude(origin__in=["", Origin.MODEL])
+
+    def tagged_by_editors(self) -> DocumentQuerySet:
+        return self.filter(tagged_by__isnull=False, origin__in=BY_EDITORS)
 
     def drawn_blind(self) -> DocumentQuerySet:
         return self.filter(draw__lt=BLIND_SHARE)

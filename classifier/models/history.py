@@ -1,10 +1,14 @@
 from django.contrib.auth.models import User
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext
 
+from classifier.errors import gettext_noop
 from classifier.models.documents import Document
 from classifier.models.projects import Project
+
+UNDID_TAGS = gettext_noop("Undid a change of tags")
 
 
 class Event(models.Model):
@@ -27,6 +31,9 @@ class Event(models.Model):
     undone = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
+    def get_absolute_url(self) -> str:
+        return reverse("event", args=[self.project.slug, self.pk])
+
     @property
     def message(self) -> str:
         return gettext(self.template) % self.values
@@ -47,3 +54,12 @@ class TagChange(models.Model):
         User, models.SET_NULL, null=True, db_index=False, related_name="+"
     )
     old_tagged_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["old_tagged_by"],
+                condition=models.Q(old_tagged_by__isnull=False),
+                name="tag_change_second",
+            )
+        ]

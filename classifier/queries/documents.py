@@ -9,11 +9,13 @@ from django.db.models import Exists, OuterRef, Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from classifier.models import Document, Label, Prediction, Project, Tag
-from classifier.models.documents import DocumentQuerySet
+from classifier.models import Document, Label, Origin, Prediction, Project, Tag
+from classifier.models.documents import BY_EDITORS, DocumentQuerySet
 from classifier.queries.search import ids_holding, terms_of
 
 MAX_ID = 2**63 - 1
+# Stands for every origin but the model.
+PEOPLE = "people"
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ def filtered_documents(
 ) -> DocumentQuerySet:
     """The visible documents that match, in no order. `low` and `high` bound their ids."""
     documents = Document.objects.visible(project).filter(_own_columns(filter))
+    if filter.tagger is not None or filter.tagged_on:
+        documents = documents.tagged_by_editors()
     terms = terms_of(filter.q)
     if terms:
         documents = documents.filter(pk__in=ids_holding(terms, low, high))
@@ -78,7 +82,9 @@ def _own_columns(filter: DocumentFilter) -> Q:
     wanted = Q()
     if filter.dataset is not None:
         wanted &= Q(dataset=filter.dataset)
-    if filter.origin:
+    if filter.origin == PEOPLE:
+        wanted &= Q(origin__in=[Origin.IMPORTED, *BY_EDITORS])
+    elif filter.origin:
         wanted &= Q(origin=filter.origin)
     if filter.untagged:
         wanted &= Q(origin="")

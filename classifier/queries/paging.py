@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from classifier.models import Document, Project
-from classifier.queries.documents import MAX_ID, DocumentFilter, filtered_documents
+from classifier.queries.documents import DocumentFilter, filtered_documents
 
 FIRST_WINDOW = 10_000
 WINDOW_GROWTH = 10
@@ -17,6 +17,8 @@ class Page:
     ids: list[int]
     older: int | None
     newer: int | None
+    # The project's highest id when the page was made.
+    newest: int
 
 
 def document_page(
@@ -27,17 +29,22 @@ def document_page(
     before: int | None = None,
     after: int | None = None,
 ) -> Page:
+    oldest, newest = id_range(project)
     if after is not None:
-        ids = _first_ids(project, filter, limit + 1, after + 1, MAX_ID, ascending=True)
+        ids = _first_ids(project, filter, limit + 1, max(after + 1, oldest), newest, ascending=True)
         if len(ids) > limit:
-            return Page(ids[:limit][::-1], older=ids[0], newer=ids[limit - 1])
+            return Page(ids[:limit][::-1], ids[0], ids[limit - 1], newest)
         before = None
-    ids = _first_ids(project, filter, limit + 1, 0, MAX_ID if before is None else before - 1)
-    return Page(
-        ids[:limit],
-        older=ids[limit - 1] if len(ids) > limit else None,
-        newer=None if before is None else before - 1,
-    )
+    high = newest if before is None else min(before - 1, newest)
+    ids = _first_ids(project, filter, limit + 1, oldest, high)
+    older = ids[limit - 1] if len(ids) > limit else None
+    return Page(ids[:limit], older, None if before is None else before - 1, newest)
+
+
+def id_range(project: Project) -> tuple[int, int]:
+    """The lowest and the highest id of its documents, visible or not."""
+    ids = Document.objects.filter(project=project).values_list("pk", flat=True)
+    return ids.first() or 0, ids.last() or 0
 
 
 def _first_ids(
@@ -50,8 +57,6 @@ def _first_ids(
     ascending: bool = False,
 ) -> list[int]:
     """Look through ever wider windows of ids, so that a common word costs only the first."""
-    every_id = Document.objects.filter(project=project).values_list("pk", flat=True)
-    low, high = max(low, every_id.first() or 0), min(high, every_id.last() or 0)
     ids: list[int] = []
     for near, far in _windows(high - low + 1):
         window = (low + near, low + far) if ascending else (high - far, high - near)

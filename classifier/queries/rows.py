@@ -37,7 +37,9 @@ class DocumentRow:
         return bool(self.labels and self.answer) and self.answer[0] not in self.labels
 
 
-def document_rows(project: Project, ids: Sequence[int], query: str = "") -> list[DocumentRow]:
+def document_rows(
+    project: Project, ids: Sequence[int], query: str = "", *, answers: bool = True
+) -> list[DocumentRow]:
     """The visible ones of these documents, in the order given, with the query's terms marked."""
     pattern = term_pattern(query)
     documents = Document.objects.visible(project).filter(pk__in=ids)
@@ -52,7 +54,7 @@ def document_rows(project: Project, ids: Sequence[int], query: str = "") -> list
     rows = {}
     for row in found:
         pk, text = row["pk"], excerpt(row["start"], pattern, EXCERPT_LENGTH)
-        hidden = hides_answer(row["origin"], row["draw"])
+        hidden = not answers or hides_answer(row["origin"], row["draw"])
         answer = [] if hidden else answer_labels(row["answer"] or [], labels)
         rows[pk] = DocumentRow(
             id=pk,

@@ -39,3 +39,11 @@ def ids_holding(terms: list[list[str]], low: int, high: int) -> RawSQL:
         " AND document_id BETWEEN %s AND %s",
         [*phrases, sorted({unit for units in terms for unit in units}), low, high],
     )
+
+
+def newest_ids_holding(units: list[str], low: int, high: int, limit: int) -> list[int]:
+    """Straight from the index: they may be deleted, or another project's."""
+    subquery = ids_holding([units], low, high)
+    with connection.cursor() as cursor:
+        cursor.execute(f"{subquery.sql} ORDER BY 1 DESC LIMIT %s", [*subquery.params, limit])
+        return [pk for (pk,) in cursor.fetchall()]

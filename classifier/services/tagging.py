@@ -1,7 +1,7 @@
 """The one way that tags change after an import."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -10,8 +10,9 @@ from django.utils import timezone
 
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Document, Event, Label, Origin, Project, Tag, TagChange
+from classifier.models.history import UNDID_TAGS
 from classifier.queries.labels import label_ids_by_document, merge_targets
-from classifier.services.bulk import batches
+from classifier.services.bulk import BATCH_SIZE, batches
 from classifier.services.history import record
 
 
@@ -29,6 +30,18 @@ def tag_document(
     return event
 
 
+@transaction.atomic
+def retag_document(
+    project: Project, document_id: int, label_ids: Collection[int], user: User, revision: int
+) -> Event:
+    """As `tag_document`, unless the tags have changed since the person saw this revision."""
+    if any(document.revision != revision for document in _locked(project, [document_id])):
+        raise UserError(
+            gettext_noop("Its tags changed while you had it open. Look at them, then save again.")
+        )
+    return tag_document(project, document_id, label_ids, user, Origin.PICKED)
+
+
 def set_tags(event: Event, wanted: Mapping[int, Collection[int]], origin: Origin) -> int:
     """Give each document its labels as part of `event`, and count those that took them.
 
@@ -41,11 +54,16 @@ def set_tags(event: Event, wanted: Mapping[int, Collection[int]], origin: Origin
     )
 
 
-def undo_tags(event: Event, user: User) -> int:
+def undo_tags(
+    event: Event, user: User | None, progress: Callable[[float], None] = lambda share: None
+) -> int:
     """Put back what `event` replaced, except where the tags have changed again since."""
-    undoing = record(event.project, user, Event.Kind.TAGS, gettext_noop("Undid a change of tags"))
+    undoing = record(event.project, user, Event.Kind.TAGS, UNDID_TAGS)
     change_ids = list(event.tag_changes.order_by("document_id").values_list("pk", flat=True))
-    restored = sum(_undo_batch(undoing, batch) for batch in batches(change_ids))
+    restored = 0
+    for number, batch in enumerate(batches(change_ids)):
+        progress(number * BATCH_SIZE / len(change_ids))
+        restored += _undo_batch(undoing, batch)
     Event.objects.filter(pk=event.pk).update(undone=True)
     return restored
 
@@ -54,7 +72,11 @@ def _check_labels(project: Project, wanted: Mapping[int, Collection[int]]) -> No
     if not project.multi_label and any(len(set(ids)) > 1 for ids in wanted.values()):
         raise UserError(gettext_noop("This project takes one label per document."))
     label_ids = {pk for ids in wanted.values() for pk in ids}
-    if Label.objects.active(project).filter(pk__in=label_ids).count() != len(label_ids):
+    active = Label.objects.active(project).filter(pk__in=label_ids).values_list("pk", flat=True)
+    retired = label_ids - set(active)
+    # A document may keep a retired label that it has, but gains none.
+    had = label_ids_by_document([pk for pk, ids in wanted.items() if not retired.isdisjoint(ids)])
+    if any(retired.intersection(ids).difference(had.get(pk, ())) for pk, ids in wanted.items()):
         raise UserError(gettext_noop("That label was retired or merged. Pick another."))
 
 

@@ -1,6 +1,7 @@
 """Filters and tags that every template has without loading them."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
 
 from django import template
@@ -47,3 +48,19 @@ def with_marks(pieces: list[str]) -> str:
         for index, piece in enumerate(pieces)
     )
     return mark_safe("".join(marked))
+
+
+@register.filter
+def options(choices: Iterable[tuple[object, object]], chosen: object) -> str:
+    """A select's options. Many times faster than a loop in the template, and never localised."""
+    names = dict(choices)
+    if chosen not in (None, ""):
+        # Or sending the form again would drop the value.
+        names.setdefault(chosen, f"#{chosen}")
+    return mark_safe(
+        "".join(
+            f'<option value="{escape(value)}"{" selected" * (value == chosen)}>'
+            f"{escape(name)}</option>"
+            for value, name in names.items()
+        )
+    )

@@ -46,8 +46,3 @@ def delete(request: Request, project: Project) -> HttpResponse:
     delete_project(project)
     messages.success(request, _("The project is deleted."))
     return redirect("projects")
-
-
-@project_view(Role.VIEWER)
-def overview(request: Request, project: Project) -> HttpResponse:
-    return render(request, "projects/list.html")

@@ -8,7 +8,6 @@ urlpatterns = [
     path("", projects.project_list, name="projects"),
     path("healthz", health.alive, name="healthz"),
     path("language/", login_not_required(set_language), name="language"),
-    path("projects/<str:slug>/", projects.overview, name="project"),
     path("projects/<str:slug>/jobs/", jobs.job_list, name="jobs"),
     path("projects/<str:slug>/jobs/<int:job_id>/", jobs.job_page, name="job"),
     path("projects/<str:slug>/jobs/<int:job_id>/cancel/", jobs.cancel, name="job-cancel"),

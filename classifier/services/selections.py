@@ -1,0 +1,147 @@
+"""Tagging, untagging or deleting a selection of documents, as one event that can be undone."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.urls import reverse
+
+from classifier.errors import UserError, gettext_noop
+from classifier.models import Document, Event, Job, Label, Origin, Project
+from classifier.models.documents import DocumentQuerySet
+from classifier.queries.documents import MAX_ID, DocumentFilter, filtered_documents
+from classifier.queries.labels import label_ids_by_document
+from classifier.queries.paging import document_page
+from classifier.services.bulk import BATCH_SIZE
+from classifier.services.history import record
+from classifier.services.jobs import JobKind, start_job
+from classifier.services.running import Progress
+from classifier.services.tagging import set_tags
+
+LANE = "selections-{project}"
+CHANGE = JobKind("change-selection", gettext_noop("Changing documents"), lane=LANE)
+
+
+class Action(StrEnum):
+    TAG = "tag"
+    UNTAG = "untag"
+    REMOVE_LABEL = "remove-label"
+    DELETE = "delete"
+
+
+_TEMPLATES = {
+    Action.TAG: gettext_noop("Tagged a selection as “%(label)s” (documents: %(count)s)"),
+    Action.UNTAG: gettext_noop("Untagged a selection (documents: %(count)s)"),
+    Action.REMOVE_LABEL: gettext_noop("Took “%(label)s” off a selection (documents: %(count)s)"),
+    Action.DELETE: gettext_noop("Deleted a selection (documents: %(count)s)"),
+}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """These ids or, with none, all that match and that were there when the person looked."""
+
+    filter: DocumentFilter = field(default_factory=DocumentFilter)
+    ids: tuple[int, ...] = ()
+    newest: int = MAX_ID - 1
+
+
+def change_selection(
+    project: Project, user: User, selection: Selection, action: Action, label_id: int | None = None
+) -> Event | Job:
+    """Make the change now if it fits one batch, or else start a job."""
+    label = _label_for(project, action, label_id)
+    if not selection.ids:
+        first = document_page(project, selection.filter, BATCH_SIZE, before=selection.newest + 1)
+        if first.older:
+            arguments = {"filter": asdict(selection.filter), "newest": selection.newest}
+            return start_job(
+                CHANGE, project, user, arguments | {"action": action, "label": label_id}
+            )
+    with transaction.atomic():
+        event = _record(project, user, action, label)
+        documents = Document.objects.visible(project).filter(pk__in=selection.ids or first.ids)
+        if not _change(event, documents, action, label):
+            raise UserError(gettext_noop("That would change none of the selected documents."))
+    return event
+
+
+def run_change(job: Job, progress: Progress) -> dict[str, Any]:
+    """A second run goes on with the same event, and leaves what the first one changed."""
+    action, filter = Action(job.arguments["action"]), DocumentFilter(**job.arguments["filter"])
+    label = _label_for(job.project, action, job.arguments["label"])
+    if "event" not in job.arguments:
+        with transaction.atomic():
+            job.arguments["event"] = _record(job.project, job.user, action, label).pk
+            job.save(update_fields=["arguments"])
+    event = job.project.events.get(pk=job.arguments["event"])
+    for batch in _batches(job.project, filter, job.arguments["newest"], progress):
+        _change(event, batch.exclude(tag_changes__event=event), action, label)
+    return {"event": event.pk, "url": url_after(job.project, filter, event)}
+
+
+def url_after(project: Project, filter: DocumentFilter, event: Event) -> str:
+    """The list as it was filtered, with a message that offers to undo the event."""
+    query = "&".join(part for part in (filter.query_string, f"done={event.pk}") if part)
+    return f"{reverse('documents', args=[project.slug])}?{query}"
+
+
+def _label_for(project: Project, action: Action, label_id: int | None) -> Label | None:
+    if action in (Action.UNTAG, Action.DELETE):
+        return None
+    labels = Label.objects.active if action == Action.TAG else Label.objects.listed
+    if label := labels(project).filter(pk=label_id or 0).first():
+        return label
+    raise UserError(gettext_noop("Pick a label first."))
+
+
+def _record(project: Project, user: User | None, action: Action, label: Label | None) -> Event:
+    kind = Event.Kind.DOCUMENTS if action == Action.DELETE else Event.Kind.TAGS
+    return record(project, user, kind, _TEMPLATES[action], label=str(label or ""), count=0)
+
+
+def _batches(
+    project: Project, filter: DocumentFilter, newest: int, progress: Callable[[float], None]
+) -> Iterator[DocumentQuerySet]:
+    """Each is found just before its turn, so a document that no longer matches is left alone."""
+    total, done = filtered_documents(project, filter, high=newest).count(), 0
+    before: int | None = newest + 1
+    while before:
+        progress(done / max(total, 1))
+        page = document_page(project, filter, BATCH_SIZE, before=before)
+        yield Document.objects.visible(project).filter(pk__in=page.ids)
+        before, done = page.older, done + len(page.ids)
+
+
+@transaction.atomic
+def _change(event: Event, documents: DocumentQuerySet, action: Action, label: Label | None) -> int:
+    origins = dict(documents.select_for_update().order_by("pk").values_list("pk", "origin"))
+    if action == Action.DELETE:
+        changed = Document.objects.filter(pk__in=origins).update(deleted_in=event)
+    else:
+        changed = set_tags(event, _wanted(event.project, origins, action, label), Origin.PICKED)
+    event.values["count"] += changed
+    event.save(update_fields=["values"])
+    return changed
+
+
+def _wanted(
+    project: Project, origins: dict[int, str], action: Action, label: Label | None
+) -> dict[int, set[int]]:
+    """The new labels of those that change. The model's other tags never become a person's."""
+    tags, wanted = label_ids_by_document(origins), {}
+    for pk, origin in origins.items():
+        old = set(tags.get(pk, ()))
+        by_people = set() if origin == Origin.MODEL else old
+        if not label:
+            if old:
+                wanted[pk] = set[int]()
+        elif action == Action.REMOVE_LABEL:
+            if label.pk in old:
+                wanted[pk] = by_people - {label.pk}
+        elif label.pk not in by_people:
+            wanted[pk] = {label.pk, *by_people} if project.multi_label else {label.pk}
+    return wanted

@@ -1,0 +1,58 @@
+"""Undoing an entry of the history: a change of tags, or a deletion."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from classifier.errors import UserError, gettext_noop
+from classifier.models import Document, Event, Job
+from classifier.queries.history import is_undoable
+from classifier.services.bulk import BATCH_SIZE, batches
+from classifier.services.history import record
+from classifier.services.jobs import JobKind, start_job
+from classifier.services.running import Progress
+from classifier.services.selections import CHANGE, LANE
+from classifier.services.tagging import undo_tags
+
+UNDO = JobKind("undo", gettext_noop("Undoing a change"), lane=LANE)
+
+
+def undo(event: Event, user: User) -> int | Job:
+    """The number of documents put back or, if they are many, the job that will do it."""
+    open_jobs = event.project.jobs.filter(kind=CHANGE.name, state__in=Job.OPEN)
+    if open_jobs.filter(arguments__event=event.pk).exists():
+        raise UserError(gettext_noop("This change is still being made. Cancel its job first."))
+    with transaction.atomic():
+        event = Event.objects.select_for_update().get(pk=event.pk)
+        if not is_undoable(event):
+            raise UserError(gettext_noop("This was undone already, or cannot be undone."))
+        touched = event.tag_changes if event.kind == Event.Kind.TAGS else event.deleted_documents
+        if touched.all()[BATCH_SIZE:].exists():
+            return start_job(UNDO, event.project, user, {"event": event.pk})
+        if restored := _undo(event, user, lambda share: None):
+            return restored
+        raise UserError(
+            gettext_noop("Nothing was undone: the documents have been changed or deleted since.")
+        )
+
+
+def run_undo(job: Job, progress: Progress) -> dict[str, Any]:
+    event = job.project.events.get(pk=job.arguments["event"])
+    if not event.undone:
+        _undo(event, job.user, progress)
+    return {"url": event.get_absolute_url()}
+
+
+def _undo(event: Event, user: User | None, progress: Callable[[float], None]) -> int:
+    if event.kind == Event.Kind.TAGS:
+        return undo_tags(event, user, progress)
+    ids = list(event.deleted_documents.values_list("pk", flat=True))
+    for number, batch in enumerate(batches(ids)):
+        progress(number * BATCH_SIZE / len(ids))
+        Document.objects.filter(pk__in=batch).update(deleted_in=None)
+    with transaction.atomic():
+        Event.objects.filter(pk=event.pk).update(undone=True)
+        record(event.project, user, Event.Kind.DOCUMENTS, gettext_noop("Undid a deletion"))
+    return len(ids)

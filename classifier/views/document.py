@@ -1,0 +1,94 @@
+"""One document's page. The model's answer and the similar articles load after it."""
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+
+from classifier.access import Request, project_view
+from classifier.errors import UserError
+from classifier.forms.documents import ListForm, TagsForm
+from classifier.models import Document, Flag, Origin, Project, Role
+from classifier.models.documents import hides_answer
+from classifier.queries.answers import answerer
+from classifier.queries.excerpts import pieces, term_pattern
+from classifier.queries.filter_choices import nested_labels
+from classifier.queries.history import read_changes
+from classifier.queries.rows import document_rows
+from classifier.queries.similar import reprint_ids, similar_ids
+from classifier.services.tagging import retag_document
+from classifier.views.history import own_entry
+from classifier.views.middleware import translated
+
+CHANGES_SHOWN = 50
+LABELS_SHOWN = 3
+SIMILAR_SHOWN = 6
+
+
+@project_view(Role.VIEWER, to_post=Role.EDITOR)
+def document_page(request: Request, project: Project, document_id: int) -> HttpResponse:
+    documents = Document.objects.select_related("dataset", "tagged_by")
+    document = get_object_or_404(documents, project=project, pk=document_id)
+    if not Document.objects.visible(project).filter(pk=document_id).exists():
+        return render(request, "documents/gone.html", {"document": document}, status=404)
+    if request.method == "POST":
+        return _save_tags(request, project, document)
+    asked = ListForm(request.GET).checked()
+    pattern, tagged = term_pattern(asked["q"]), set(document.tags.values_list("label", flat=True))
+    labels = [(label, label.pk in tagged) for label, _ in nested_labels(project)]
+    context = {
+        "document": document,
+        "title": pieces(document.title, pattern),
+        "text": pieces(document.text, pattern),
+        "link_is_web": document.link.lower().startswith(("http://", "https://")),
+        "tags": [label for label, has in labels if has],
+        "labels": [(label, has) for label, has in labels if has or not label.retired],
+        "columns": list(document.extra.items()),
+        "blind": hides_answer(document.origin, document.draw),
+        "flag": Flag.objects.filter(document=document).exclude(settled_in__undone=False).first(),
+        "changes": read_changes(project, document.tag_changes.all(), CHANGES_SHOWN),
+        "done": own_entry(request, asked["done"]),
+    }
+    return render(request, "documents/document.html", context)
+
+
+@project_view(Role.VIEWER)
+def answer(request: Request, project: Project, document_id: int) -> HttpResponse:
+    documents = Document.objects.visible(project).with_open_answer()
+    document = get_object_or_404(documents, pk=document_id)
+    try:
+        live = answerer(project)
+    except UserError as error:
+        return render(request, "documents/answer.html", {"problem": translated(error)})
+    answers = live.answer([document.model_input])
+    chosen = live.chosen_labels(answers)[0]
+    shares = zip(live.labels, answers.probabilities[0].tolist(), strict=True)
+    likeliest = sorted(shares, key=lambda pair: -pair[1])[: max(LABELS_SHOWN, len(chosen))]
+    context = {
+        "version": live.version,
+        "likeliest": likeliest,
+        "chosen": chosen,
+        "doubted": bool(answers.doubts[0]),
+        "learnt": document.origin not in ("", Origin.MODEL),
+    }
+    return render(request, "documents/answer.html", context)
+
+
+@project_view(Role.VIEWER)
+def similar(request: Request, project: Project, document_id: int) -> HttpResponse:
+    document = get_object_or_404(Document.objects.visible(project), pk=document_id)
+    # The answer for a reprint is as good as the answer for the document itself.
+    answers = not hides_answer(document.origin, document.draw)
+    reprints = reprint_ids(document, SIMILAR_SHOWN)
+    others = [pk for pk in similar_ids(document, 2 * SIMILAR_SHOWN) if pk not in reprints]
+    context = {
+        "reprints": document_rows(project, reprints, answers=answers),
+        "others": document_rows(project, others[:SIMILAR_SHOWN], answers=answers),
+    }
+    return render(request, "documents/similar.html", context)
+
+
+def _save_tags(request: Request, project: Project, document: Document) -> HttpResponse:
+    asked = TagsForm(request.POST).checked()
+    label_ids = () if asked["untag"] else asked["label"]
+    event = retag_document(project, document.pk, label_ids, request.user, asked["revision"])
+    return redirect(f"{reverse('document', args=[project.slug, document.pk])}?done={event.pk}")

@@ -1,0 +1,74 @@
+"""The documents page: search, filters, and what can be done to a selection."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from classifier.access import Request, project_view
+from classifier.forms.documents import ORIGINS, FilterForm, ListForm, SelectionForm
+from classifier.models import Job, Project, Role
+from classifier.queries import filter_choices
+from classifier.queries.documents import DocumentFilter, filtered_documents
+from classifier.queries.paging import document_page
+from classifier.queries.rows import document_rows
+from classifier.services.selections import Action, change_selection, url_after
+from classifier.views.history import own_entry
+
+PAGE_SIZE = 50
+CONFIDENCES = {0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99}
+
+
+@project_view(Role.VIEWER)
+def document_list(request: Request, project: Project) -> HttpResponse:
+    form = ListForm(request.GET)
+    filter, asked = form.filter(), form.checked()
+    page = document_page(project, filter, PAGE_SIZE, before=asked["before"], after=asked["after"])
+    context = {
+        "filter": filter,
+        "query": filter.query_string,
+        "page": page,
+        "rows": document_rows(project, page.ids, filter.q),
+        "done": own_entry(request, asked["done"]),
+    }
+    return render(request, "documents/list.html", context | _choices(project, filter))
+
+
+@project_view(Role.VIEWER)
+def document_count(request: Request, project: Project) -> HttpResponse:
+    """Apart from the page, which needs only the newest matches and so need not wait for this."""
+    total = filtered_documents(project, FilterForm(request.GET).filter()).count()
+    return render(request, "documents/count.html", {"total": total})
+
+
+@project_view(Role.EDITOR)
+@require_POST
+def change(request: Request, project: Project) -> HttpResponse:
+    filter, form = FilterForm(request.GET).filter(), SelectionForm(request.POST)
+    selection, asked = form.selection(filter), form.checked()
+    outcome = change_selection(
+        project, request.user, selection, Action(asked["action"]), asked["label"]
+    )
+    return redirect(outcome if isinstance(outcome, Job) else url_after(project, filter, outcome))
+
+
+def _choices(project: Project, filter: DocumentFilter) -> dict[str, Any]:
+    labels = filter_choices.nested_labels(project)
+    names = [(label.pk, "\u3000" * depth + label.name) for label, depth in labels]
+    confidences = CONFIDENCES | {
+        share for share in (filter.confidence_from, filter.confidence_to) if share is not None
+    }
+    return {
+        "labels": names,
+        "active_labels": [
+            name for name, (label, _) in zip(names, labels, strict=True) if not label.retired
+        ],
+        "datasets": filter_choices.dataset_choices(project),
+        "people": filter_choices.people_choices(project),
+        "origins": ORIGINS,
+        "confidences": [(share, f"{share * 100:.4g}%") for share in sorted(confidences)],
+        "more_filters": replace(filter, q="", label=None, untagged=False, disagree=False)
+        != DocumentFilter(),
+    }
