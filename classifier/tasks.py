@@ -8,6 +8,7 @@ from celery import shared_task
 from django.db import close_old_connections
 
 from classifier.services import (
+    audits,
     erasing,
     evaluations,
     holds,
@@ -20,6 +21,7 @@ from classifier.services import (
     training,
     undoing,
     version_files,
+    word_counts,
 )
 
 logger = logging.getLogger(__name__)
@@ -30,6 +32,8 @@ HANDLERS: dict[str, running.Handler] = {
     ranking.RANK.name: ranking.rank,
     selections.CHANGE.name: selections.run_change,
     undoing.UNDO.name: undoing.run_undo,
+    word_counts.COUNTING.name: word_counts.count_words,
+    audits.DRIFT_CHECK.name: audits.check_drift,
     training.TRAIN.name: training.run_training,
     evaluations.EVALUATE.name: evaluations.run_evaluation,
     evaluations.EVALUATE_PART.name: evaluations.run_evaluation_part,

@@ -25,7 +25,7 @@ def waiting_audits(project: Project) -> QuerySet[Document]:
     """Newest first, since those say most about today's news."""
     drawn = Audit.objects.filter(project=project).exclude(event__undone=False)
     documents = Document.objects.visible(project).filter(pk__in=drawn.values("document"))
-    return documents.filter(origin=Origin.MODEL).order_by("-pk")
+    return documents.filter(origin=Origin.MODEL).order_by("-audit__created_at", "draw")
 
 
 def answered_audits(project: Project) -> QuerySet[Audit]:

@@ -1,16 +1,19 @@
 """The tags most likely wrong, as the newest training ranked them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef
 
-from classifier.models import Confirmation, Document, Label, OutOfFold, Project
+from classifier.models import Confirmation, Dataset, Document, Label, Origin, OutOfFold, Project
 from classifier.queries.labels import label_ids_by_document, merge_targets
 
-BATCH_SIZE = 200
+MOST_SUSPECTS = 50_000
+# The desk wants only the first few, so the batches start small.
+FIRST_BATCH, LARGEST_BATCH = 25, 1000
 
 
 class Suspect(NamedTuple):
@@ -19,25 +22,37 @@ class Suspect(NamedTuple):
     suggested_ids: list[int]
 
 
-def stored_ranking(project: Project) -> list[Any] | None:
-    checked = OutOfFold.objects.filter(version__project=project).order_by("-version__number")
-    newest = checked.values_list("version", "version__created_at").first()
-    return _ranking(*newest) if newest else None
+def stored_ranking(project: Project) -> list[Any]:
+    newest = _newest_check(project)
+    return _ranking(*newest) if newest else []
+
+
+def is_outdated(project: Project) -> bool:
+    """Whether tags were imported that no training has ranked."""
+    newest = _newest_check(project)
+    if not newest:
+        return True
+    datasets = project.datasets.filter(is_test=False, created_at__gt=newest[1])
+    return any(
+        dataset.documents.filter(origin=Origin.IMPORTED).exists()
+        for dataset in datasets.filter(state=Dataset.State.READY)
+    )
 
 
 def suspects(project: Project) -> Iterator[Suspect]:
     """Those that the model would have tagged otherwise, likeliest first."""
-    return unsettled(project, [row for row in stored_ranking(project) or () if row[3]])
+    return unsettled(project, (row for row in stored_ranking(project) if row[3]))
 
 
-def unsettled(project: Project, ranking: list[Any]) -> Iterator[Suspect]:
+def unsettled(project: Project, ranking: Iterable[Any]) -> Iterator[Suspect]:
     """The ranked documents that still have the same tags, and that nobody has confirmed."""
     targets = merge_targets(project)
     active = set(Label.objects.active(project).values_list("pk", flat=True))
     confirmed = Confirmation.objects.filter(document=OuterRef("pk"), event__undone=False)
     documents = Document.objects.visible(project).tagged_by_people().exclude(Exists(confirmed))
-    for start in range(0, len(ranking), BATCH_SIZE):
-        batch = ranking[start : start + BATCH_SIZE]
+    rest, size = iter(ranking), FIRST_BATCH
+    while batch := list(islice(rest, size)):
+        size = min(4 * size, LARGEST_BATCH)
         still_open = documents.filter(pk__in=[row[0] for row in batch])
         tags = label_ids_by_document(list(still_open.values_list("pk", flat=True)))
         for pk, given_ids, suggested_ids, _ in batch:
@@ -46,6 +61,11 @@ def unsettled(project: Project, ranking: list[Any]) -> Iterator[Suspect]:
             now = active.intersection(tags.get(pk, ()))
             if now and now == given & active and suggested and suggested != now:
                 yield Suspect(pk, tags[pk], sorted(suggested))
+
+
+def _newest_check(project: Project) -> tuple[int, datetime] | None:
+    checked = OutOfFold.objects.filter(version__project=project).order_by("-version__number")
+    return checked.values_list("version", "version__created_at").first()
 
 
 @lru_cache(maxsize=2)

@@ -10,12 +10,13 @@ from django.utils import timezone
 from classifier.errors import gettext_noop
 from classifier.models import Audit, Event, Job, Origin, Project, Threshold
 from classifier.queries.audits import answered_audits
+from classifier.queries.auto_tagging import NEVER
 from classifier.queries.labels import merge_targets
 from classifier.services.history import record
 from classifier.services.jobs import JobKind, start_job
 from classifier.services.running import Progress
 from classifier.services.tagging import tag_document
-from classifier.services.thresholds import NEVER, save_thresholds
+from classifier.services.thresholds import save_thresholds
 
 DRIFT_CHECK = JobKind("drift", queue=Job.Queue.SHORT, lane="drift-{project}")
 # The newest audits that the check looks at, and the fewest that it acts on.

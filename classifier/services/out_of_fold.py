@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from classifier.models import Origin, OutOfFold, Project, Threshold, Version
-from classifier.services.thresholds import threshold_of
+from classifier.models import OutOfFold, Project, Threshold, Version
+from classifier.queries.auto_tagging import threshold_of
+from classifier.queries.suspects import MOST_SUSPECTS
+from classifier.queries.training import HONEST
+from classifier.services.word_counts import start_counting
 
 if TYPE_CHECKING:
     from classifier.ml import TextClassifier
-    from classifier.ml.answers import Answers
     from classifier.ml.protocol import Array
     from classifier.ml.thresholds import Sample
-
-MOST_SUSPECTS = 50_000
-# The queues pick hard documents, and a suggestion steers the editor.
-HONEST_ORIGINS = (Origin.IMPORTED, Origin.BLIND)
 
 
 class CrossCheck(NamedTuple):
@@ -33,17 +32,15 @@ def cross_check(
     origins: Sequence[str],
     groups: Iterable[int] | None = None,
     progress: Callable[[float], object] | None = None,
-    answers: Answers | None = None,
 ) -> CrossCheck:
     """`texts` and `labels` are those that the model was fitted on."""
     from classifier.ml import inputs
     from classifier.ml.suspects import rank_suspects
     from classifier.ml.thresholds import Sample
 
-    if answers is None:
-        answers = model.out_of_fold(texts, labels, groups, progress)
+    answers = model.out_of_fold(texts, labels, groups, progress)
     truth = inputs.truth_table(*inputs.label_sets(labels, len(texts)), model.classes_.tolist())
-    honest = [origin in HONEST_ORIGINS for origin in origins]
+    honest = [origin in HONEST for origin in origins]
     rows, suggested, disputed = rank_suspects(answers, truth, model.multi_label_, MOST_SUSPECTS)
     ranking = zip(
         [document_ids[row] for row in rows.tolist()],
@@ -61,6 +58,8 @@ def keep(version: Version, found: CrossCheck) -> None:
     project = Project.objects.select_for_update().get(pk=version.project_id)
     OutOfFold.objects.create(version=version, sample=found.sample.to_bytes(), ranking=found.ranking)
     Threshold.objects.create(version=version, confidence=threshold_of(project, found.sample))
+    # A moment later, so that the report is shown first.
+    start_counting(project, timedelta(seconds=1))
 
 
 def _label_lists(table: Array, label_ids: Sequence[int]) -> list[list[int]]:

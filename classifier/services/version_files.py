@@ -12,7 +12,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
-from classifier.models import Job, Project
+from classifier.models import Job, Project, WordCounts
 from classifier.services import storage
 
 # Marks the files that `remove_leftovers` may judge.
@@ -75,6 +75,7 @@ def _names_in_use(project: Project) -> set[str]:
     rows = [
         *project.versions.values_list("file", "check_file", "lesson_file"),
         *project.evaluations.values_list("outcomes_file"),
+        *WordCounts.objects.filter(project=project).values_list("file"),
         *project.comparisons.values_list("old_file", "new_file"),
     ]
     batches = project.evaluations.values_list("row_files", flat=True)

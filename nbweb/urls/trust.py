@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from classifier.views import auto_tagging
+
+urlpatterns = [
+    path("projects/<str:slug>/auto-tagging/", auto_tagging.auto_tagging_page, name="auto-tagging"),
+    path("projects/<str:slug>/auto-tagging/drift/", auto_tagging.drift, name="drift"),
+]

@@ -1,3 +1,14 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from classifier.views import classifying, words
+
+urlpatterns = [
+    path("projects/<str:slug>/classify/", classifying.classify_page, name="classify"),
+    path("projects/<str:slug>/words/", words.words_page, name="words"),
+    path("projects/<str:slug>/words/word/", words.word_page, name="word"),
+    path("projects/<str:slug>/words/steer/", words.steer, name="word-steer"),
+    path("projects/<str:slug>/words/lists/", words.lists_page, name="word-lists"),
+    path(
+        "projects/<str:slug>/words/lists/<int:number>/", words.version_lists, name="version-lists"
+    ),
+]

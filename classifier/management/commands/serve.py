@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from classifier.management.base import NbwebCommand
 from classifier.management.workers import THREADS, workers
+from classifier.queries.warmth import warm_in_background
 from classifier.services.links import first_admin_link
 
 
@@ -32,6 +33,7 @@ class Command(NbwebCommand):
             get_wsgi_application(), sockets=[listener], threads=8, connection_limit=500, ident=""
         )
         self.announce(host, listener.getsockname()[1])
+        warm_in_background()
         with workers({} if no_worker else THREADS):
             server.run()
 

@@ -50,9 +50,15 @@ def draft_version(
         evaluation = tested(material, fitted, np.ones(len(material.tests), bool), files, step)
 
     step = progress.part(0.65, 1, gettext_noop("Finding out when it can be sure"))
-    lesson = tagged.ids.tolist(), learner.texts.tolist(), learner.labels_of(everything)
-    found = cross_check(*fitted, *lesson, tagged.origins.tolist(), material.groups, step)
-    return Draft(version, evaluation, found)
+    return Draft(version, evaluation, cross_checked(learner, fitted, step))
+
+
+def cross_checked(learner: Learner, fitted: Fitted, progress: Progress) -> CrossCheck:
+    """`fitted` has learnt from all tags."""
+    tagged, groups = learner.material.tagged, learner.material.groups
+    labels = learner.labels_of(np.ones(len(tagged), bool))
+    lesson = tagged.ids.tolist(), learner.texts.tolist(), labels
+    return cross_check(*fitted, *lesson, tagged.origins.tolist(), groups, progress)
 
 
 def store_learnt(learnt: Learnt, files: NewFiles) -> str:

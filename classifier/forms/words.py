@@ -1,0 +1,50 @@
+from decimal import Decimal
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from classifier.files.limits import MAX_TEXT_CHARACTERS
+from classifier.services.word_lists import LISTS, MAX_ENTRY_LENGTH
+
+
+def _id_field() -> forms.IntegerField:
+    return forms.IntegerField(required=False, min_value=1, max_value=2**31 - 1)
+
+
+class ClassifyForm(forms.Form):
+    title = forms.CharField(label=_("Title (optional)"), required=False, max_length=1000)
+    text = forms.CharField(
+        label=_("Text"),
+        required=False,
+        max_length=MAX_TEXT_CHARACTERS,
+        widget=forms.Textarea({"rows": 7, "autofocus": True}),
+    )
+    version = _id_field()
+    label = _id_field()
+
+
+class WordForm(forms.Form):
+    word = forms.CharField(max_length=MAX_ENTRY_LENGTH)
+    label = _id_field()
+
+    def clean_word(self) -> str:
+        return " ".join(self.cleaned_data["word"].split())
+
+
+class WordListForm(forms.Form):
+    name = forms.ChoiceField(choices=[(name, name) for name in LISTS], widget=forms.HiddenInput)
+    entries = forms.CharField(
+        label=_("One entry a line"), required=False, widget=forms.Textarea({"rows": 12})
+    )
+    file = forms.FileField(label=_("Add the entries of a file"), required=False)
+
+
+class AutoTaggingForm(forms.Form):
+    target = forms.DecimalField(
+        label=_("Precision target, in percent"),
+        help_text=_("Of 100 tags that the model sets, at least this many should be right."),
+        min_value=50,
+        max_value=Decimal("99.9"),
+        decimal_places=1,
+    )
+    on = forms.BooleanField(label=_("Let the model tag what it is sure of"), required=False)

@@ -1,0 +1,56 @@
+from itertools import islice
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from classifier.errors import gettext_noop
+from classifier.management.base import NbwebCommand
+from classifier.models import Document, Job, Project
+from classifier.queries.labels import current_labels
+from classifier.queries.projects import get_project
+from classifier.queries.suspects import MOST_SUSPECTS, is_outdated, stored_ranking, unsettled
+from classifier.services.bulk import batches
+from classifier.services.jobs import JobKind, new_job
+from classifier.services.running import Progress
+
+# No worker runs it: its result is of use only to the command that waits for it.
+RANKING = JobKind("suspects")
+
+
+class Command(NbwebCommand):
+    help = "List the tags that are most likely wrong, likeliest first."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("--top", type=int, default=20, metavar="N", help="How many to list.")
+
+    def handle(self, *_: Any, **options: Any) -> None:
+        if not 1 <= options["top"] <= MOST_SUSPECTS:
+            raise CommandError(f"--top must be from 1 to {MOST_SUSPECTS:,}.")
+        project = get_project(options["project"])
+        ranking = self.rank(project) if is_outdated(project) else stored_ranking(project)
+        labels = current_labels(project)
+        for batch in batches(islice(unsettled(project, ranking), options["top"])):
+            rows = Document.objects.filter(pk__in=[suspect.document_id for suspect in batch])
+            texts = {pk: rest for pk, *rest in rows.values_list("pk", "title", "text")}
+            for pk, label_ids, suggested_ids in batch:
+                title, text = texts[pk]
+                given = [labels[label_id].name for label_id in label_ids]
+                better = [labels[label_id].name for label_id in suggested_ids]
+                start = " ".join(f"{title} {text[:200]}".split())[:60]
+                self.say(
+                    {"id": pk, "title": title, "text": text, "labels": given, "suggested": better},
+                    f"{', '.join(given)} -> {', '.join(better)}\t{start}",
+                )
+
+    def rank(self, project: Project) -> list[Any]:
+        from classifier.services.review.suspects import fresh_ranking
+
+        ranking: list[Any] = []
+
+        def handler(job: Job, progress: Progress) -> None:
+            step = progress.part(0, 1, gettext_noop("Checking the tags"))
+            ranking.extend(fresh_ranking(project, step))
+
+        self.run_here(new_job(RANKING, project, None), handler)
+        return ranking

@@ -1,0 +1,116 @@
+"""How editors steer the model with words. Each change shows in the next version."""
+
+from collections.abc import Iterable
+from typing import IO
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from classifier.errors import UserError, gettext_noop
+from classifier.files import Source
+from classifier.files.limits import MB, check_size
+from classifier.files.lists import read_word_list
+from classifier.models import Event, Label, Project
+from classifier.queries.words import fold_word, has_word
+from classifier.services import storage
+from classifier.services.history import record
+from classifier.services.training import start_training
+from classifier.services.word_counts import start_counting
+
+MAX_FILE_BYTES = 8 * MB
+MAX_ENTRIES = 50_000
+MAX_ENTRY_LENGTH = 100
+
+_CHANGED = {
+    "stop_words": gettext_noop("Changed the stop words, to %(count)s entries"),
+    "dictionary": gettext_noop("Changed the jieba dictionary, to %(count)s entries"),
+    "muted_words": gettext_noop("Changed the muted words, to %(count)s entries"),
+}
+LISTS = tuple(_CHANGED)
+
+
+@transaction.atomic
+def set_word_list(project: Project, user: User, name: str, lines: Iterable[str]) -> None:
+    """Replace one of `LISTS`."""
+    entries = _entries(lines)
+    if entries == getattr(project, name).splitlines():
+        return
+    setattr(project, name, "\n".join(entries))
+    project.save(update_fields=[name])
+    record(project, user, Event.Kind.SETTINGS, _CHANGED[name], count=len(entries))
+    start_counting(project)
+    _retrain(project)
+
+
+def read_uploaded_list(name: str, content: IO[bytes]) -> list[str]:
+
+    with storage.scratch_folder() as folder:
+        (folder / "list").write_bytes(content.read(MAX_FILE_BYTES + 1))
+        check_size(name, (folder / "list").stat().st_size, MAX_FILE_BYTES)
+        return read_word_list(Source(name, folder / "list"))
+
+
+@transaction.atomic
+def mute_word(project: Project, user: User, word: str, muted: bool = True) -> None:
+    stored = Project.objects.select_for_update().get(pk=project.pk).muted_words
+    if (lines := _changed(stored, word, muted)) is None:
+        return
+    project.muted_words = lines
+    project.save(update_fields=["muted_words"])
+    did = gettext_noop("Muted the word “%(word)s”")
+    undid = gettext_noop("Unmuted the word “%(word)s”")
+    record(project, user, Event.Kind.SETTINGS, did if muted else undid, word=word)
+    _retrain(project)
+
+
+@transaction.atomic
+def give_word(project: Project, user: User, word: str, label_id: int, given: bool = True) -> None:
+    """Add a word to a label, or take it away again."""
+    label = Label.objects.active(project).select_for_update().filter(pk=label_id).first()
+    if not label:
+        raise UserError(gettext_noop("That label was retired or merged. Pick another."))
+    if (lines := _changed(label.words, word, given)) is None:
+        return
+    label.words = lines
+    label.save(update_fields=["words"])
+    did = gettext_noop("Added the word “%(word)s” to the label “%(label)s”")
+    undid = gettext_noop("Took the word “%(word)s” from the label “%(label)s”")
+    record(project, user, Event.Kind.LABELS, did if given else undid, word=word, label=label.name)
+    _retrain(project)
+
+
+def _changed(lines: str, word: str, wanted: bool) -> str | None:
+    """The list with the word or without it, or None if it is so already."""
+    if not word.strip():
+        raise UserError(gettext_noop("Type a word first."))
+    if has_word(lines, word) == wanted:
+        return None
+    others = [line for line in lines.splitlines() if fold_word(line) != fold_word(word)]
+    return "\n".join(_entries([*others, word]) if wanted else others)
+
+
+def _entries(lines: Iterable[str]) -> list[str]:
+    tidy = (" ".join(line.replace("\ufeff", "").split()) for line in lines)
+    entries = list(dict.fromkeys(filter(None, tidy)))
+    if len(entries) > MAX_ENTRIES:
+        raise UserError(
+            gettext_noop("A list can have %(limit)s entries, and this one has %(count)s."),
+            limit=MAX_ENTRIES,
+            count=len(entries),
+        )
+    for entry in entries:
+        if len(entry) > MAX_ENTRY_LENGTH:
+            raise UserError(
+                gettext_noop(
+                    "The entry that starts “%(start)s” has over %(limit)s characters. "
+                    "Put each word on a line of its own."
+                ),
+                start=entry[:20],
+                limit=MAX_ENTRY_LENGTH,
+            )
+    return entries
+
+
+def _retrain(project: Project) -> None:
+    if project.live_id:
+        start_training(project, None, automatic=True)

@@ -1,0 +1,79 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from classifier.access import Request, project_view
+from classifier.forms.words import AutoTaggingForm
+from classifier.models import Document, Origin, Project, Role
+from classifier.queries.audits import Period, precision_by_period, waiting_audits
+from classifier.queries.auto_tagging import NEVER, outlooks, taggable
+from classifier.services import audits
+from classifier.services.auto_tagging import set_auto_tagging
+
+# The chart's plot, within a view box of 720 by 230.
+LEFT, RIGHT, TOP, BOTTOM = 44, 710, 14, 200
+
+
+@project_view(Role.VIEWER, to_post=Role.ADMIN)
+def auto_tagging_page(request: Request, project: Project) -> HttpResponse:
+    initial = {"target": f"{100 * project.precision_target:.4g}", "on": project.auto_tags}
+    form = AutoTaggingForm(request.POST if request.method == "POST" else None, initial=initial)
+    if form.is_valid():
+        target = float(form.cleaned_data["target"] / 100)
+        set_auto_tagging(project, request.user, on=form.cleaned_data["on"], target=target)
+        messages.success(request, _("Saved."))
+        return redirect("auto-tagging", project.slug)
+    by_target, periods = outlooks(project), precision_by_period(project)
+    checked = sum(period.checked for period in periods)
+    context = {
+        "form": form,
+        "outlooks": by_target.values(),
+        "outlook": by_target.get(project.precision_target),
+        "stopped": project.least_confidence == NEVER,
+        "ready": taggable(project).count(),
+        "tagged": Document.objects.visible(project).filter(origin=Origin.MODEL).count(),
+        "waiting": waiting_audits(project).count(),
+        "periods": periods,
+        "checked": checked,
+        "audited_precision": sum(p.right for p in periods) / checked if checked else None,
+        "chart": _chart(periods, project.precision_target) if periods else None,
+    }
+    return render(request, "trust/auto_tagging.html", context)
+
+
+@project_view(Role.ADMIN)
+@require_POST
+def drift(request: Request, project: Project) -> HttpResponse:
+    if "lift" in request.POST:
+        audits.lift_tightening(project, request.user)
+    else:
+        audits.note_drift_read(project)
+    return redirect("auto-tagging", project.slug)
+
+
+def _chart(periods: list[Period], target: float) -> dict[str, Any]:
+    lowest = min(target - 0.05, *(period.precision for period in periods))
+    floor = max(share for share in (0, 0.2, 0.4, 0.6, 0.8) if share <= lowest)
+    first, days = periods[0].start, (periods[-1].start - periods[0].start).days
+
+    def y(share: float) -> int:
+        return round(BOTTOM - (BOTTOM - TOP) * (share - floor) / (1 - floor))
+
+    def x(period: Period) -> int:
+        along = (period.start - first).days / days if days else 0.5
+        return round(LEFT + 40 + (RIGHT - LEFT - 80) * along)
+
+    points = [{"x": x(p), "y": y(p.precision), "period": p} for p in periods]
+    shares = [floor + (1 - floor) * step / 4 for step in range(5)]
+    return {
+        "left": LEFT,
+        "right": RIGHT,
+        "rules": [(y(share), share) for share in shares],
+        "target": y(target),
+        "points": points,
+        "ends": [points[0], points[-1]] if days else points,
+    }

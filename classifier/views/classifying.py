@@ -1,0 +1,37 @@
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from classifier.access import Request, project_view
+from classifier.errors import UserError
+from classifier.forms.words import ClassifyForm
+from classifier.models import Project, Role
+from classifier.queries.answers import answerer, get_version
+from classifier.queries.classifying import classify
+from classifier.queries.warmth import is_warm
+from classifier.views.middleware import translated
+
+PATIENCE_SECONDS = 2
+
+
+@project_view(Role.VIEWER)
+def classify_page(request: Request, project: Project) -> HttpResponse:
+    """It is a POST only because an article is too long for an address."""
+    form = ClassifyForm(request.POST if request.method == "POST" else None)
+    context: dict[str, Any] = {
+        "form": form,
+        "numbers": project.versions.order_by("-number").values_list("number", "pk"),
+        "asked": request.POST.get("version", request.GET.get("version", "")),
+    }
+    if form.is_valid() and not is_warm(PATIENCE_SECONDS):
+        context["warming"] = True
+    elif form.is_valid():
+        asked = form.cleaned_data
+        try:
+            version = answerer(project, get_version(project, asked["version"]))
+            context["answer"] = classify(version, asked["title"], asked["text"], asked["label"])
+        except UserError as error:
+            form.add_error(None, translated(error))
+    template = "words/answer.html" if request.htmx else "words/classify.html"
+    return render(request, template, context)

@@ -1,0 +1,113 @@
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from classifier.access import Request, project_view
+from classifier.errors import UserError, gettext_noop
+from classifier.forms.words import WordForm, WordListForm
+from classifier.models import Job, Project, Role, WordCounts
+from classifier.queries.answers import get_version
+from classifier.queries.loaded_models import load_model
+from classifier.queries.rows import document_rows
+from classifier.queries.words import has_word, telling_words, word_use
+from classifier.services import word_lists
+from classifier.services.word_counts import COUNTING
+from classifier.views.middleware import translated
+
+
+@project_view(Role.VIEWER)
+def words_page(request: Request, project: Project) -> HttpResponse:
+    counts = WordCounts.objects.filter(project=project).first()
+    counting = project.jobs.filter(kind=COUNTING.name, state__in=Job.OPEN)
+    context = {
+        "counts": counts,
+        "counting": (not counts or counts.counted < counts.total) and counting.exists(),
+        "labels": telling_words(project, counts),
+        "muted": project.muted_words.splitlines(),
+    }
+    return render(request, "words/telling.html" if request.htmx else "words/words.html", context)
+
+
+@project_view(Role.VIEWER)
+def word_page(request: Request, project: Project) -> HttpResponse:
+    if not request.GET.get("word", "").strip():
+        return redirect("words", project.slug)
+    word, label_id = _word_and_label(request.GET)
+    use = word_use(project, word, label_id)
+    page = Paginator(use.document_ids, 20).get_page(request.GET.get("page"))
+    context = {
+        "word": word,
+        "use": use,
+        "listed": next((row.label for row in use.labels if row.label.pk == label_id), None),
+        "page": page,
+        "rows": document_rows(project, list(page), word),
+        "is_muted": has_word(project.muted_words, word),
+    }
+    return render(request, "words/word.html", context)
+
+
+@project_view(Role.EDITOR)
+@require_POST
+def steer(request: Request, project: Project) -> HttpResponse:
+    """Mute a word or give it to a label, or take that back."""
+    word, label_id = _word_and_label(request.POST)
+    wanted = "undo" not in request.POST
+    if label_id:
+        word_lists.give_word(project, request.user, word, label_id, wanted)
+    else:
+        word_lists.mute_word(project, request.user, word, wanted)
+    messages.success(request, _("Saved. The change shows from the next version on."))
+    return redirect(reverse("word", args=[project.slug], query={"word": word}))
+
+
+@project_view(Role.VIEWER, to_post=Role.EDITOR)
+def lists_page(request: Request, project: Project) -> HttpResponse:
+    forms = {
+        name: WordListForm(
+            initial={"name": name, "entries": getattr(project, name)}, auto_id=f"{name}_%s"
+        )
+        for name in word_lists.LISTS
+    }
+    if request.method == "POST" and (name := request.POST.get("name", "")) in forms:
+        forms[name] = WordListForm(request.POST, request.FILES, auto_id=f"{name}_%s")
+        if forms[name].is_valid() and _save_list(request, forms[name]):
+            messages.success(request, _("Saved. The change shows from the next version on."))
+            return redirect("word-lists", project.slug)
+    lists = {name: getattr(project, name).splitlines() for name in forms}
+    return render(request, "words/lists.html", {"forms": forms, "lists": lists})
+
+
+@project_view(Role.VIEWER)
+def version_lists(request: Request, project: Project, number: int) -> HttpResponse:
+    """The lists are in the model's file, so an uploaded version shows its own too."""
+    version = get_version(project, number)
+    model = load_model(version.file.name or "")
+    lists = {name: list(getattr(model, name) or ()) for name in word_lists.LISTS}
+    return render(request, "words/lists.html", {"version": version, "lists": lists})
+
+
+def _word_and_label(data: Any) -> tuple[str, int | None]:
+    form = WordForm(data)
+    if not form.is_valid():
+        raise UserError(
+            gettext_noop("Type a word of 1 to %(limit)s characters."),
+            limit=word_lists.MAX_ENTRY_LENGTH,
+        )
+    return form.cleaned_data["word"], form.cleaned_data["label"]
+
+
+def _save_list(request: Request, form: WordListForm) -> bool:
+    lines = form.cleaned_data["entries"].splitlines()
+    try:
+        if file := form.cleaned_data["file"]:
+            lines += word_lists.read_uploaded_list(file.name, file)
+        word_lists.set_word_list(request.project, request.user, form.cleaned_data["name"], lines)
+    except UserError as error:
+        form.add_error(None, translated(error))
+    return not form.errors

@@ -1,0 +1,80 @@
+import io
+import json
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from classifier.models import Document, Origin
+from classifier.queries.suspects import suspects
+from classifier.services.suspects import settle
+from classifier.services.tagging import tag_document, undo_tags
+from classifier.services.training import start_training
+from tests.factories import make_documents, make_label, news, run_jobs
+
+
+@pytest.fixture
+def wrong(project):
+    """Three sport articles that are tagged as finance."""
+    make_documents(project, news(120))
+    return make_documents(project, [(text, "财经") for text, _ in news(9, seed=1)[::3]])
+
+
+def train(project):
+    start_training(project, None, "linear")
+    run_jobs("train")
+
+
+def listed(project, top):
+    output = io.StringIO()
+    call_command("suspects", project.slug, "--top", str(top), "--json", stdout=output)
+    return [json.loads(line) for line in output.getvalue().splitlines()]
+
+
+def queued(project):
+    return {suspect.document_id for suspect in suspects(project)}
+
+
+@pytest.mark.parametrize("several", [False, True])
+@pytest.mark.parametrize("trained", [False, True])
+def test_the_command_lists_wrong_tags_first(project, wrong, trained, several):
+    project.multi_label = several
+    project.save()
+    if trained:
+        train(project)
+    lines = listed(project, 10)
+    assert len(lines) == 10
+    assert {line["text"] for line in lines[:3]} == {document.text for document in wrong}
+    assert (lines[0]["labels"], lines[0]["suggested"]) == (["财经"], ["体育"])
+    assert project.versions.count() == trained
+
+
+def test_tags_imported_since_the_training_are_checked_too(project):
+    make_documents(project, news(120))
+    train(project)
+    (late,) = make_documents(project, [(news(1, seed=2)[0][0], "汽车")])
+    assert listed(project, 1)[0]["id"] == late.pk
+
+
+def test_a_project_without_tags_gets_a_plain_message(project):
+    with pytest.raises(CommandError, match="no tags"):
+        listed(project, 5)
+
+
+def test_a_settled_suspect_never_returns(project, editor, wrong):
+    train(project)
+    confirmed, fixed, retagged = (document.pk for document in wrong)
+    assert queued(project) == {confirmed, fixed, retagged}
+    settle(project, confirmed, [make_label(project, "财经").pk], editor)
+    settle(project, fixed, [make_label(project, "汽车").pk], editor)
+    tag_document(project, retagged, [make_label(project, "体育").pk], editor, Origin.PICKED)
+    assert not queued(project)
+    train(project)
+    assert not queued(project)
+    assert Document.objects.get(pk=confirmed).origin == Origin.IMPORTED
+
+
+@pytest.mark.parametrize("name", ["财经", "体育"])
+def test_undoing_brings_a_suspect_back(project, editor, wrong, name):
+    train(project)
+    undo_tags(settle(project, wrong[0].pk, [make_label(project, name).pk], editor), editor)
+    assert wrong[0].pk in queued(project)

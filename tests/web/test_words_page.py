@@ -1,0 +1,163 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from classifier.ml.words import JiebaWords
+from classifier.models import Document, Job, Origin, WordCounts
+from classifier.queries.answers import answerer
+from classifier.queries.words import word_use
+from classifier.services import word_counts
+from classifier.services.projects import create_project
+from classifier.services.running import Progress
+from classifier.services.tagging import tag_document
+from classifier.services.training import start_training
+from tests.factories import TOPICS, make_documents, make_label, news, run_jobs
+from tests.shared import shared_path
+
+
+@pytest.fixture
+def splits(monkeypatch):
+    """The texts that jieba was given."""
+    texts, split = [], JiebaWords.split
+    monkeypatch.setattr(JiebaWords, "split", lambda self, t: texts.append(t) or split(self, t))
+    return texts
+
+
+@pytest.fixture
+def visit(project, editor, client_of):
+    client = client_of(editor)
+    return lambda name, data=None, method="get": getattr(client, method)(
+        reverse(name, args=[project.slug]), data, follow=True
+    )
+
+
+def count(project):
+    word_counts.start_counting(project)
+    return run_jobs("words")
+
+
+def train(project, recipe="linear"):
+    project.recipe = recipe
+    project.save(update_fields=["recipe"])
+    start_training(project, None)
+    run_jobs("train", "words")
+    project.refresh_from_db()
+
+
+def holding(project, word):
+    return {row.label.name: row.holding for row in word_use(project, word).labels if row.holding}
+
+
+def test_each_label_shows_its_own_words(project, visit):
+    make_documents(project, news(90))
+    train(project)
+    for row in visit("words").context["labels"]:
+        assert row.size == 30
+        assert {word for word, _ in row.telling[:10]} <= set(TOPICS[row.label.name].split())
+
+
+def test_a_word_counts_the_training_documents_that_hold_it_whole(project, visit):
+    rows = [
+        ("球队，球队", "体育"),
+        ("足球队", "体育"),
+        ("球队 ＮＢＡ", "财经"),
+        ("Café nba", "体育"),
+    ]
+    documents = make_documents(project, rows)
+    make_documents(project, [("球队，一", "体育")], is_test=True)
+    make_documents(project, [("球队，二", "体育")], origin=Origin.MODEL)
+    count(project)
+    assert holding(project, "球队") == {"体育": 1, "财经": 1}
+    assert holding(project, "CAFÉ") == {"体育": 1}
+    page = visit("word", {"word": "球队", "label": make_label(project, "体育").pk})
+    assert [row.id for row in page.context["rows"]] == [documents[0].pk]
+    sport = page.context["use"].labels[1]
+    assert (sport.of_label, sport.of_word) == (1 / 3, 1 / 2)
+    assert "No training document holds" in visit("word", {"word": "<b>熊猫"}).text
+
+
+def test_counts_follow_changes_and_nothing_is_segmented_twice(project, editor, splits):
+    documents = make_documents(project, [*news(30), ("熊猫，竹子", "体育"), ("熊猫，树", "体育")])
+    train(project, "bayes-jieba")
+    assert len(splits) == 32
+    tag_document(project, documents[-1].pk, [make_label(project, "汽车").pk], editor, Origin.PICKED)
+    Document.objects.filter(pk=documents[-2].pk).update(text="老虎", digest=1)
+    make_documents(project, [("老虎，山", "财经")])
+    train(project, "bayes-jieba")
+    assert sorted(splits[32:]) == ["\n老虎", "\n老虎，山"]
+    assert holding(project, "熊猫") == {"汽车": 1}
+    assert holding(project, "老虎") == {"体育": 1, "财经": 1}
+
+
+def test_slices_add_up_to_the_whole(project, monkeypatch):
+    make_documents(project, news(12))
+    count(project)
+    whole = {word: holding(project, word) for word in TOPICS["体育"].split()}
+    WordCounts.objects.all().delete()
+    monkeypatch.setattr(word_counts, "STEP_CHARACTERS", 100)
+    monkeypatch.setattr(word_counts, "_slice_end", lambda started: 0)
+    assert len(count(project)) > 2
+    assert {word: holding(project, word) for word in whole} == whole
+
+
+def test_counting_gives_way_to_another_job(project, splits):
+    make_documents(project, news(6))
+    Job.objects.create(project=project, kind="train", state="running")
+    job = Job.objects.create(project=project, kind="words", state="running")
+    word_counts.count_words(job, Progress(job))
+    assert not splits
+    assert Job.objects.filter(kind="words", state="queued").exists()
+
+
+def test_a_muted_word_leaves_the_page_and_the_next_version(project, visit):
+    make_documents(project, news(60))
+    train(project)
+    assert answerer(project).model.word_weights(["球队"]).any()
+    visit("word-steer", {"word": "球队"}, "post")
+    assert "球队" not in dict(visit("words").context["labels"][0].telling)
+    run_jobs("train")
+    project.refresh_from_db()
+    assert not answerer(project).model.word_weights(["球队"]).any()
+    visit("word-steer", {"word": "球队", "undo": ""}, "post")
+    assert "球队" in dict(visit("words").context["labels"][0].telling)
+    assert project.events.filter(values__word="球队").count() == 2
+
+
+def test_a_word_is_added_to_a_label_of_this_project_only(project, admin, visit):
+    label, foreign = make_label(project, "体育"), make_label(create_project("B", admin), "体育")
+    for target in (label, label, foreign):
+        visit("word-steer", {"word": " 冰壶 ", "label": target.pk}, "post")
+        target.refresh_from_db()
+    assert (label.words, foreign.words) == ("冰壶", "")
+
+
+def test_a_dictionary_is_the_projects_own_and_a_version_keeps_it(project, admin, editor, visit):
+    other = create_project("B", admin)
+    for each in (project, other):
+        make_documents(each, [*news(30), ("八一双鹿，球队", "体育")])
+    file = SimpleUploadedFile("d.txt", "\ufeff八一双鹿 3 nz \r\n\r\n台中\r\n".encode())
+    visit("word-lists", {"name": "dictionary", "entries": "台中", "file": file}, "post")
+    train(project), count(other)
+    assert project.dictionary == "台中\n八一双鹿 3 nz"
+    assert (holding(project, "八一双鹿"), holding(other, "八一双鹿")) == ({"体育": 1}, {})
+    page = visit("word-lists", {"name": "dictionary", "entries": ""}, "post")
+    assert "八一双鹿" not in page.text
+    assert "八一双鹿" in page.client.get(reverse("version-lists", args=[project.slug, 1])).text
+
+
+def test_a_bad_list_is_refused_and_what_was_typed_is_kept(project, visit):
+    page = visit("word-lists", {"name": "stop_words", "entries": "好词\n" + "长" * 101}, "post")
+    assert "a line of its own" in page.text
+    assert "好词" in page.text
+    project.refresh_from_db()
+    assert not project.stop_words
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "entries"),
+    [("stop_words", "stopwords_hit.txt", 749), ("dictionary", "jieba_userdict.txt", 10)],
+)
+def test_real_lists(project, visit, name, file, entries):
+    with shared_path(f"files/{file}").open("rb") as content:
+        page = visit("word-lists", {"name": name, "file": content}, "post")
+    assert len(page.context["lists"][name]) == entries
