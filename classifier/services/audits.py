@@ -15,6 +15,7 @@ from classifier.queries.labels import merge_targets
 from classifier.services.history import record
 from classifier.services.jobs import JobKind, start_job
 from classifier.services.running import Progress
+from classifier.services.scoring import start_scoring
 from classifier.services.tagging import tag_document
 from classifier.services.thresholds import save_thresholds
 
@@ -77,6 +78,7 @@ def lift_tightening(project: Project, user: User) -> None:
     project.audits_since = timezone.now()
     project.save(update_fields=["least_confidence", "drift_unread", "audits_since"])
     save_thresholds(project)
+    start_scoring(project)
     record(
         project, user, Event.Kind.SETTINGS, gettext_noop("Lifted the tightening of auto-tagging")
     )

@@ -1,42 +1,20 @@
 """Sure answers become tags, marked as the model's."""
 
-from django.contrib.auth.models import User
 from django.db import transaction
 
-from classifier.errors import UserError, gettext_noop
+from classifier.errors import gettext_noop
 from classifier.models import Audit, Event, Origin, Project
 from classifier.models.documents import BLIND_SHARE
 from classifier.queries.auto_tagging import taggable
 from classifier.queries.labels import current_labels
 from classifier.services.bulk import batches
-from classifier.services.history import record
 from classifier.services.tagging import set_tags
-from classifier.services.thresholds import save_thresholds
 
-LOWEST_TARGET, HIGHEST_TARGET = 0.5, 0.999
 AUDIT_SHARE = 0.05
 # The draws below BLIND_SHARE are never the model's to tag.
 AUDITED_BELOW = BLIND_SHARE + (1 - BLIND_SHARE) * AUDIT_SHARE
 MOST_AUDITS_A_RUN = 200
 BATCH_SIZE = 500
-
-
-@transaction.atomic
-def set_auto_tagging(project: Project, user: User | None, *, on: bool, target: float) -> None:
-    if not LOWEST_TARGET <= target <= HIGHEST_TARGET:
-        raise UserError(gettext_noop("The precision target must be from 50%% to 99.9%%."))
-    if target != project.precision_target:
-        project.precision_target = target
-        project.save(update_fields=["precision_target"])
-        save_thresholds(project)
-        template = gettext_noop("Set the precision target to %(target)s")
-        record(project, user, Event.Kind.SETTINGS, template, target=f"{target:.1%}")
-    if on != project.auto_tags:
-        project.auto_tags = on
-        project.save(update_fields=["auto_tags"])
-        turned_on = gettext_noop("Turned auto-tagging on")
-        turned_off = gettext_noop("Turned auto-tagging off")
-        record(project, user, Event.Kind.SETTINGS, turned_on if on else turned_off)
 
 
 def auto_tag(project: Project) -> int:

@@ -38,7 +38,9 @@ def cross_check(
     from classifier.ml.suspects import rank_suspects
     from classifier.ml.thresholds import Sample
 
-    answers = model.out_of_fold(texts, labels, groups, progress)
+    held_rows, answers = model.held_out_
+    if len(held_rows) < len(texts):
+        answers = model.out_of_fold(texts, labels, groups, progress)
     truth = inputs.truth_table(*inputs.label_sets(labels, len(texts)), model.classes_.tolist())
     honest = [origin in HONEST for origin in origins]
     rows, suggested, disputed = rank_suspects(answers, truth, model.multi_label_, MOST_SUSPECTS)

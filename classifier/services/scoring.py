@@ -7,6 +7,7 @@ from django.db import transaction
 from classifier.models import Document, Job, Prediction, Project
 from classifier.models.documents import DocumentQuerySet, model_input
 from classifier.queries.answers import Answerer, answerer, get_version
+from classifier.services.auto_tagging import auto_tag
 from classifier.services.bulk import batches, insert_rows
 from classifier.services.jobs import JobKind, start_job
 from classifier.services.parts import run_parts
@@ -36,6 +37,7 @@ def score(job: Job, progress: Progress) -> None:
         run_parts(job, SCORE_PART, ranges, score_part, progress)
     elif ids:
         _score_range(project, ids[0], ids[-1], progress)
+    auto_tag(project)
 
 
 def score_part(job: Job, progress: Progress) -> None:

@@ -12,7 +12,7 @@ from classifier.models import Document, Origin, Project, Role
 from classifier.queries.audits import Period, precision_by_period, waiting_audits
 from classifier.queries.auto_tagging import NEVER, outlooks, taggable
 from classifier.services import audits
-from classifier.services.auto_tagging import set_auto_tagging
+from classifier.services.thresholds import set_auto_tagging
 
 # The chart's plot, within a view box of 720 by 230.
 LEFT, RIGHT, TOP, BOTTOM = 44, 710, 14, 200
