@@ -8,10 +8,11 @@ from typing import Any
 from numba import njit
 from numpy.typing import NDArray
 
-from classifier.ml.lanes import any_lane, at_least_zero, load, spread, store
+from classifier.ml.lanes import any_lane, at_least_zero, load, prefetch, spread, store
 
 Array = NDArray[Any]
 Matrix = tuple[Array, Array, Array]
+_AHEAD = 24  # entries
 
 
 @njit(nogil=True, cache=True)
@@ -22,6 +23,9 @@ def tally(matrix: Matrix, weighted: bool, signs: Array, inside: Array, outside: 
         is_inside = at_least_zero(load(signs, row))
         is_outside = is_inside - load(signs, row)
         for entry in range(starts[row], starts[row + 1]):
+            coming = columns[min(entry + _AHEAD, len(columns) - 1)]
+            prefetch(inside, coming)
+            prefetch(outside, coming)
             column = columns[entry]
             value = spread(values[entry] if weighted else 1)
             store(inside, column, load(inside, column) + value * is_inside)
@@ -35,6 +39,7 @@ def multiply(matrix: Matrix, squared: bool, rows: Array, table: Array, products:
     for place in range(len(rows)):
         total = spread(0)
         for entry in range(starts[rows[place]], starts[rows[place] + 1]):
+            prefetch(table, columns[min(entry + _AHEAD, len(columns) - 1)])
             value = values[entry] * values[entry] if squared else values[entry]
             total = total + spread(value) * load(table, columns[entry])
         store(products, place, total)
@@ -52,9 +57,15 @@ def descend(
     """One pass of dual coordinate descent on the squared hinge: see `members.Svm`."""
     starts, columns, values = matrix
     signs, slacks, rates, emphasis, bias_emphasis = problem
-    for row in order:
+    for place in range(len(order)):
+        row, following = order[place], order[min(place + 1, len(order) - 1)]
+        first, last = starts[row], starts[row + 1]
         score = load(bias, 0)
-        for entry in range(starts[row], starts[row + 1]):
+        for entry in range(first, last):
+            coming = entry + _AHEAD
+            if coming >= last:
+                coming = min(starts[following] + coming - last, len(columns) - 1)
+            prefetch(weights, columns[coming])
             score = score + spread(values[entry]) * load(weights, columns[entry])
         sign, old = load(signs, row), load(duals, row)
         slope = sign * score - spread(1) + load(slacks, row) * old
@@ -63,7 +74,8 @@ def descend(
         if any_lane(step):
             store(duals, row, new)
             store(bias, 0, load(bias, 0) + step * spread(bias_emphasis))
-            for entry in range(starts[row], starts[row + 1]):
+            for entry in range(first, last):
+                prefetch(emphasis, columns[min(entry + _AHEAD, last - 1)])
                 column = columns[entry]
                 change = step * spread(values[entry]) * load(emphasis, column)
                 store(weights, column, load(weights, column) + change)

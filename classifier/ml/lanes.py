@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
+from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
@@ -64,6 +65,38 @@ def store(typing: Any, table: Any, row: Any, value: Any) -> Any:
         builder.store(arguments[2], _row_address(context, builder, signature, arguments), align=4)
 
     return types.void(table, types.intp, _lanes), build
+
+
+@intrinsic
+def load_bytes(typing: Any, table: Any, start: Any) -> Any:
+    """`table.flat[start : start + LANES]` as floats, of a contiguous int8 table."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        pointer = ir.VectorType(ir.IntType(8), LANES).as_pointer()
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), pointer)
+        return builder.sitofp(builder.load(address, align=1), _VECTOR)
+
+    return _lanes(table, types.intp), build
+
+
+@intrinsic
+def prefetch(typing: Any, table: Any, row: Any) -> Any:
+    """Have the processor start to fetch `table[row]`. Waiting for memory is most of the work."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _row_address(context, builder, signature, arguments)
+        address, number = builder.bitcast(address, cgutils.voidptr_t), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, number(0), number(3), number(1)])  # read, keep, data
+
+    return types.void(table, types.intp), build
+
+
+@intrinsic
+def count_bits(typing: Any, number: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
 
 
 @intrinsic

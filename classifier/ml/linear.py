@@ -15,7 +15,7 @@ from classifier.ml.protocol import Array, HeldOut, Lesson, Passage, Progress, Re
 from classifier.ml.training import Training, known_to_others
 from classifier.ml.vocabulary import Rows, Vocabulary
 
-_ENOUGH_HELD_OUT = 3000
+_ENOUGH_HELD_OUT = 2500
 _MOST_HELD_OUT = 10_000
 
 

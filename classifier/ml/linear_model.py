@@ -8,6 +8,7 @@ import numpy as np
 
 from classifier.ml import model_kernels
 from classifier.ml.features import Featuriser, batches
+from classifier.ml.lanes import LANES
 from classifier.ml.model_file import Parts, prefixed
 from classifier.ml.passages import gather_passages
 from classifier.ml.protocol import Array, Passage, Reading, Settings, join_readings
@@ -25,18 +26,19 @@ class LinearModel:
     featuriser: Featuriser
     vocabulary: Vocabulary
     steps: Array  # [F] float32
-    levels: Array  # [F, K] int8
+    levels: Array  # [F + LANES, K] int8: `add_scores` needs the spare rows
     bias: Array  # [K] float32
 
     @classmethod
     def of(cls, settings: Settings, vocabulary: Vocabulary, weights: Array, bias: Array) -> Self:
-        steps, levels = np.empty(len(weights), np.float32), np.empty(weights.shape, np.int8)
+        steps = np.empty(len(weights), np.float32)
+        levels = np.zeros((len(weights) + LANES, len(bias)), np.int8)
         size = 1 + _CHUNK // len(bias)
         for start in range(0, len(weights), size):
             # NumPy is slow along a short last axis, so work on the transpose.
             chunk = np.array(weights[start : start + size].T, np.float32, order="C")
             steps[start : start + size] = step = np.abs(chunk).max(0) / 127 + 1e-20
-            levels[start : start + size] = np.rint(chunk / step).astype(np.int8).T
+            levels[start : start + len(step)] = np.rint(chunk / step).astype(np.int8).T
         return cls(Featuriser(settings), vocabulary, steps, levels, bias.astype(np.float32))
 
     def read(self, texts: Sequence[str]) -> Reading:
@@ -44,9 +46,13 @@ class LinearModel:
 
     def _read_batch(self, texts: Sequence[str]) -> Reading:
         rows = self.vocabulary.rows(self.featuriser.count_batch(texts))
-        scores = self.bias[None].repeat(len(texts), 0)
-        model_kernels.add_scores(rows.matrix, self.steps, self.levels, scores)
-        return Reading(scores, rows.words, rows.known)
+        return Reading(self._times_weights(rows.matrix) + self.bias, rows.words, rows.known)
+
+    def _times_weights(self, matrix: tuple[Array, Array, Array]) -> Array:
+        label_count = len(self.bias)
+        scores = np.zeros((len(matrix[0]) - 1, label_count + -label_count % LANES), np.float32)
+        model_kernels.add_scores(matrix, self.steps, self.levels, scores)
+        return scores[:, :label_count]
 
     def explain(self, text: str, column: int) -> list[Passage]:
         """The passages' weights and the label's bias add up to its score."""
@@ -69,10 +75,7 @@ class LinearModel:
         is_known, columns = self.vocabulary.find(counts.keys)
         starts = np.concatenate([[0], is_known.cumsum()])[counts.starts]
         values = counts.values[is_known] * self.vocabulary.idf[columns]
-        weights = np.zeros((len(words), len(self.bias)), np.float32)
-        matrix = starts, columns.astype(np.int32), values
-        model_kernels.add_scores(matrix, self.steps, self.levels, weights)
-        return weights
+        return self._times_weights((starts, columns.astype(np.int32), values))
 
     def parts(self) -> dict[str, Array]:
         own = {"steps": self.steps, "levels": self.levels, "bias": self.bias}
@@ -85,6 +88,6 @@ class LinearModel:
             Featuriser(settings),
             vocabulary,
             parts.array("steps", np.float32, len(vocabulary.keys)),
-            parts.array("levels", np.int8, len(vocabulary.keys), label_count),
+            parts.array("levels", np.int8, len(vocabulary.keys) + LANES, label_count),
             parts.array("bias", np.float32, label_count),
         )

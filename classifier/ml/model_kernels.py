@@ -6,6 +6,7 @@ from typing import Any
 from numba import njit, uint64
 from numpy.typing import NDArray
 
+from classifier.ml.lanes import LANES, count_bits, load, load_bytes, spread, store
 from classifier.ml.text_kernels import WORD_KEYS
 
 Array = NDArray[Any]
@@ -25,42 +26,44 @@ def weigh(
     count = 0
     for text in range(len(starts) - 1):
         first = count
-        square = 1e-12
-        for entry in range(starts[text], starts[text + 1]):
+        square, word_count, known_count = 1e-12, 0, 0
+        # With no branch on whether a key is known, many look-ups are under way at once.
+        for entry in range(uint64(starts[text]), uint64(starts[text + 1])):
             key = keys[entry]
+            cell = directory[uint64(key >> 5)]
+            is_known = cell >> (key & 31) & 1
             value = frequencies[entry] * boosts[places[entry]]
-            cell = directory[key >> 5]
-            words[text] += key < WORD_KEYS
-            if cell >> (key & 31) & 1:
-                # Count the bits below the key's own. LLVM makes this one instruction.
-                bits = uint64(cell & (1 << (key & 31)) - 1)
-                column = cell >> 32
-                while bits:
-                    bits &= bits - uint64(1)
-                    column += 1
-                value *= idf[column]
-                columns[count] = column
-                values[count] = value
-                count += 1
-                known[text] += key < WORD_KEYS
-            else:
-                value *= unknown_idf
-            square += value * value
+            columns[uint64(count)] = (cell >> 32) + count_bits(cell & (1 << (key & 31)) - 1)
+            values[uint64(count)] = value
+            count += is_known
+            square += (1 - is_known) * (value * unknown_idf) ** 2
+            word_count += key < WORD_KEYS
+            known_count += (key < WORD_KEYS) * is_known
+        for entry in range(uint64(first), uint64(count)):
+            values[entry] *= idf[uint64(columns[entry])]
+            square += values[entry] * values[entry]
         scale = 1 / math.sqrt(square)
-        for entry in range(first, count):
+        for entry in range(uint64(first), uint64(count)):
             values[entry] *= scale
-        ends[text + 1] = count
+        ends[text + 1], words[text], known[text] = count, word_count, known_count
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@njit(nogil=True, cache=True)
 def add_scores(
     matrix: tuple[Array, Array, Array], steps: Array, levels: Array, scores: Array
 ) -> None:
-    """scores += matrix @ (steps[:, None] * levels)"""
+    """scores += matrix @ (steps[:, None] * levels)
+
+    A row of `scores` is padded to a multiple of LANES. The spare lanes read on into the next
+    rows of `levels`, which therefore has LANES rows to spare.
+    """
     starts, columns, values = matrix
+    label_count, blocks = levels.shape[1], scores.shape[1] // LANES
     for text in range(len(starts) - 1):
-        for entry in range(starts[text], starts[text + 1]):
-            column = uint64(columns[entry])
-            value = values[entry] * steps[column]
-            for label in range(levels.shape[1]):
-                scores[text, label] += value * levels[column, label]
+        for block in range(blocks):
+            total = load(scores, text * blocks + block)
+            for entry in range(uint64(starts[text]), uint64(starts[text + 1])):
+                column = columns[entry]
+                row = load_bytes(levels, column * label_count + block * LANES)
+                total = total + spread(values[entry] * steps[uint64(column)]) * row
+            store(scores, text * blocks + block, total)

@@ -7,7 +7,8 @@ changes what saved models mean: raise `model_file.FORMAT` too.
 import math
 from typing import Any
 
-from numba import njit
+import numpy as np
+from numba import njit, uint64
 from numpy.typing import NDArray
 
 from classifier.ml.characters import DIGIT, INVISIBLE, KIND_BITS, LETTER, SIGN, SPACE
@@ -21,6 +22,7 @@ WORD_KEYS = 1 << 22  # keys below this are words and Han characters; 0 is no fea
 LAST_PLACE = 255
 _LOW = 0xFFFFFFFF
 _PRIME = 0x5BD1E995
+_DAMPED = 1 + np.log(np.arange(256, dtype=np.float32).clip(1))
 
 
 @njit(nogil=True, cache=True)
@@ -96,26 +98,28 @@ def count_keys(
     `slots` is a hash table of indexes into `found`. It starts as -1s, and its size is a power of
     two that is at least twice the keys of the longest text.
     """
-    count = 0
+    count, mask = 0, len(slots) - 1
     for text in range(len(ends) - 1):
         first = count
         for unit in range(ends[text], ends[text + 1]):
-            for column in range(keys.shape[1]):
-                key = keys[unit, column]
+            place = min(unit - ends[text], LAST_PLACE)
+            for column in range(LONG_STEM + 1):
+                key = keys[uint64(unit), column]
                 if key == 0:
                     continue
-                slot = key & len(slots) - 1
-                while slots[slot] >= first and found[slots[slot]] != key:
-                    slot = slot + 1 & len(slots) - 1
-                if slots[slot] >= first:
-                    values[slots[slot]] += 1
-                else:
-                    slots[slot] = count
-                    found[count] = key
-                    values[count] = 1
-                    places[count] = min(unit - ends[text], LAST_PLACE)
-                    count += 1
+                # Whether a key is new cannot be predicted, so nothing branches on it.
+                found[uint64(count)], values[uint64(count)], places[uint64(count)] = key, 0, place
+                slot = key
+                while True:
+                    entry = slots[uint64(slot & mask)]
+                    entry = count if entry < first else entry
+                    if found[uint64(entry)] == key:
+                        break
+                    slot += 1
+                slots[uint64(slot & mask)] = entry
+                values[uint64(entry)] += 1
+                count += entry == count
         for entry in range(first, count):
-            if values[entry] > 1:
-                values[entry] = 1 + math.log(values[entry])
+            times = values[uint64(entry)]
+            values[uint64(entry)] = _DAMPED[uint64(times)] if times < 256 else 1 + math.log(times)
         starts[text + 1] = count

@@ -15,6 +15,8 @@ MOST_FEATURES = 1_000_000
 MOST_WEIGHTS = 64_000_000  # features × labels
 EARLINESS = 15 / (15 + np.arange(LAST_PLACE + 1))  # by place: 1 at the start, half at unit 15
 _IDF_POWER = 0.8
+_MANY_WEIGHTS = 2_500_000
+_LONG_TEXT = 64  # features
 
 
 class Rows(NamedTuple):
@@ -49,15 +51,8 @@ class Vocabulary:
     @classmethod
     def learn(cls, counts: Sequence[Counts], label_count: int, lead: float = 0.0) -> Self:
         """The features of these texts, or the commonest if there are too many."""
-        keys, frequencies = np.unique(
-            np.concatenate([part.keys for part in counts]), return_counts=True
-        )
-        limit = min(MOST_FEATURES, MOST_WEIGHTS // label_count)
-        if len(keys) > limit:
-            merit = np.minimum(frequencies * np.where(keys < WORD_KEYS, 3, 1), 1 << 15)
-            kept = np.sort(np.argsort(merit.astype(np.uint16), kind="stable")[-limit:])
-            keys, frequencies = keys[kept], frequencies[kept]
         texts = sum(len(part.starts) - 1 for part in counts)
+        keys, frequencies = _kept_keys(counts, texts, label_count)
         by_frequency = (np.log((texts + 1) / np.arange(1, texts + 2)) + 1) ** _IDF_POWER
         idf = by_frequency.astype(np.float32)[frequencies]
         return cls(keys, idf, float(by_frequency[min(texts, 1)]), lead)
@@ -95,6 +90,23 @@ class Vocabulary:
         unknown_idf, lead = parts.array("more", np.float64, 2).tolist()
         require(0 <= lead < 100)
         return cls(keys, parts.array("idf", np.float32, len(keys)), unknown_idf, lead)
+
+
+def _kept_keys(counts: Sequence[Counts], texts: int, label_count: int) -> tuple[Array, Array]:
+    """The keys in order, and how many texts have each."""
+    entries = np.concatenate([part.keys for part in counts])
+    entries.sort()
+    firsts = np.flatnonzero(np.append(True, entries[1:] != entries[:-1])[: len(entries)])
+    keys, frequencies = entries[firsts], np.diff(firsts, append=len(entries))
+    merit = np.minimum(frequencies * np.where(keys < WORD_KEYS, 3, 1), 1 << 15).astype(np.uint16)
+    limit = min(MOST_FEATURES, MOST_WEIGHTS // label_count)
+    if len(keys) * label_count > _MANY_WEIGHTS and len(entries) > _LONG_TEXT * texts:
+        # Pairs that occur once are most of the work, and only help texts that have little else.
+        limit = min(limit, max(int(np.count_nonzero(merit > 1)), _MANY_WEIGHTS // 4 // label_count))
+    if len(keys) <= limit:
+        return keys, frequencies
+    kept = np.sort(np.argsort(merit, kind="stable")[-limit:])
+    return keys[kept], frequencies[kept]
 
 
 def _directory(keys: Array) -> Array:
