@@ -67,14 +67,16 @@ def _joined(groups: Array, left: Array, right: Array) -> Array:
 
 def _sign(texts: Sequence[str]) -> Array:
     rows, ends = split_units(texts)
+    # Picked here: Numba's cache would keep another file's constants after they changed.
+    hashes, is_mark = rows[:, HASH].copy(), rows[:, KIND] == MARK
     signed = np.zeros((len(texts), SIGNATURE_BYTES), np.uint8)
-    _fill_signatures(rows, ends, _MULTIPLIERS, np.empty_like(_MULTIPLIERS), signed)
+    _fill_signatures(hashes, is_mark, ends, _MULTIPLIERS, np.empty_like(_MULTIPLIERS), signed)
     return signed
 
 
 @njit(nogil=True, cache=True)
 def _fill_signatures(
-    units: Array, ends: Array, multipliers: Array, least: Array, signed: Array
+    units: Array, is_mark: Array, ends: Array, multipliers: Array, least: Array, signed: Array
 ) -> None:
     """Marks are passed over. The text's two ends count as units, which helps short headlines."""
     for text in range(len(ends) - 1):
@@ -84,9 +86,9 @@ def _fill_signatures(
         for unit in range(ends[text], ends[text + 1] + 1):
             own = 0
             if unit < ends[text + 1]:
-                if units[unit, KIND] == MARK:
+                if is_mark[unit]:
                     continue
-                own = units[unit, HASH]
+                own = units[unit]
                 words += 1
             mixed = (before * 0x2C1B3C6D + own * 0x297A2D39) & 0xFFFFFFFF
             pair = np.uint32(mixed ^ mixed >> 15)

@@ -15,9 +15,12 @@ from classifier.queries.evidence import MARKED_LENGTH, Piece, marked_document
 from classifier.queries.labels import label_ids_by_document
 from classifier.queries.queues import Turn
 from classifier.queries.suspects import suspects
+from classifier.queries.warmth import is_warm
 
 MOST_SUGGESTIONS = 9
 MOST_REPRINTS = 10
+# A process that is still loading the model's code after this long sends no suggestions.
+PATIENCE_SECONDS = 3
 _SALT = "classifier.desk"
 
 
@@ -64,7 +67,7 @@ class Card:
 
 
 def cards(turn: Turn, documents: list[Document]) -> list[Card]:
-    live = _live(turn.project) if documents else None
+    live = _live(turn.project) if documents and is_warm(PATIENCE_SECONDS) else None
     return [_card(turn, document, live) for document in documents]
 
 

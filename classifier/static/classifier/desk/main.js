@@ -40,7 +40,7 @@ function show(card) {
   const ids = card?.suggested ?? [];
   const advice = card?.blind ? words("blind") : ids.length && words("suggestion", { labels: picker.names(ids) });
   speak(news, card?.heading, advice);
-  news = "";
+  if (card) news = "";
   if (!document.activeElement.closest(".desk-queues form, dialog[open]")) focusArticle();
   part("labels").scrollTop = 0;
   scrollTo(0, 0);
