@@ -1250,7 +1250,19 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="document",
-            index=models.Index(fields=["project", "id"], name="document_order"),
+            index=models.Index(
+                fields=[
+                    "project",
+                    "id",
+                    "deleted_in",
+                    "dataset",
+                    "origin",
+                    "date",
+                    "tagged_by",
+                    "tagged_at",
+                ],
+                name="document_order",
+            ),
         ),
         migrations.AddIndex(
             model_name="document",
@@ -1258,7 +1270,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="document",
-            index=models.Index(fields=["project", "origin", "draw"], name="document_origin"),
+            index=models.Index(
+                fields=["project", "origin", "draw", "dataset", "deleted_in"],
+                name="document_origin",
+            ),
         ),
         migrations.AddIndex(
             model_name="document",
@@ -1308,6 +1323,12 @@ class Migration(migrations.Migration):
                 condition=models.Q(("old_tagged_by__isnull", False)),
                 fields=["old_tagged_by"],
                 name="tag_change_second",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="prediction",
+            index=models.Index(
+                fields=["document", "confidence", "top_label"], name="prediction_order"
             ),
         ),
         migrations.AddIndex(

@@ -114,9 +114,25 @@ class Document(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["project", "id"], name="document_order"),
+            # Holds all that a filter tests, so that no list or count has to read past the texts.
+            models.Index(
+                fields=[
+                    "project",
+                    "id",
+                    "deleted_in",
+                    "dataset",
+                    "origin",
+                    "date",
+                    "tagged_by",
+                    "tagged_at",
+                ],
+                name="document_order",
+            ),
             models.Index(fields=["project", "digest"], name="document_digest"),
-            models.Index(fields=["project", "origin", "draw"], name="document_origin"),
+            models.Index(
+                fields=["project", "origin", "draw", "dataset", "deleted_in"],
+                name="document_origin",
+            ),
             models.Index(fields=["dataset", "outside_id"], name="document_outside_id"),
             models.Index(
                 "project",
@@ -169,3 +185,8 @@ class Prediction(models.Model):
     top_label = models.ForeignKey(Label, models.CASCADE, null=True, related_name="+")
     confidence = models.FloatField()
     doubted = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["document", "confidence", "top_label"], name="prediction_order")
+        ]

@@ -1,12 +1,14 @@
 """Which documents a filter means."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from datetime import date, datetime, time
+from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import Exists, OuterRef, Q
-from django.db.models.functions import Coalesce
+from django.db import connection
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from classifier.models import Document, Label, Origin, Prediction, Project, Tag
@@ -36,6 +38,10 @@ class DocumentFilter:
     untagged: bool = False
 
     @property
+    def by_confidence(self) -> bool:
+        return self.confidence_from is not None or self.confidence_to is not None
+
+    @property
     def query_string(self) -> str:
         return urlencode(
             {
@@ -50,19 +56,20 @@ def filtered_documents(
     project: Project, filter: DocumentFilter, low: int = 0, high: int = MAX_ID
 ) -> DocumentQuerySet:
     """The visible documents that match, in no order. `low` and `high` bound their ids."""
-    documents = Document.objects.visible(project).filter(_own_columns(filter))
+    documents = Document.objects.filter(_own_columns(filter)).visible(project)
     if filter.tagger is not None or filter.tagged_on:
         documents = documents.tagged_by_editors()
-    terms = terms_of(filter.q)
-    if terms:
-        documents = documents.filter(pk__in=ids_holding(terms, low, high))
-    if filter.label is not None:
-        tags = Tag.objects.filter(label__in=label_family(project, filter.label))
-        tags = tags.filter(document__gte=low, document__lte=high)
-        documents = documents.filter(pk__in=tags.values("document"))
-    if not terms and filter.label is None:
-        documents = documents.filter(pk__range=(low, high))
-    return _by_prediction(documents, filter)
+    if filter.disagree:
+        documents = documents.tagged_by_people()
+    if filter.by_confidence:
+        documents = documents.with_open_answer()
+    id_lists = list(_id_lists(project, filter, low, high))
+    for ids in id_lists:
+        documents = documents.filter(pk__in=ids)
+    # Given the bounds here too, SQLite would walk the documents instead of the shorter list.
+    if (low, high) == (0, MAX_ID) or (id_lists and connection.vendor == "sqlite"):
+        return documents
+    return documents.filter(pk__range=(low, high))
 
 
 def label_family(project: Project, label_id: int) -> list[int]:
@@ -103,15 +110,33 @@ def _moment(day: str, clock: time) -> datetime:
     return datetime.combine(date.fromisoformat(day), clock, timezone.get_default_timezone())
 
 
-def _by_prediction(documents: DocumentQuerySet, filter: DocumentFilter) -> DocumentQuerySet:
-    if filter.confidence_from is not None or filter.confidence_to is not None:
-        highest = 1 if filter.confidence_to is None else filter.confidence_to
-        documents = documents.with_open_answer().filter(
-            prediction__confidence__range=(filter.confidence_from or 0, highest)
-        )
+def _id_lists(project: Project, filter: DocumentFilter, low: int, high: int) -> Iterator[Any]:
+    """Subqueries of the ids that other tables allow, the likely shortest first."""
+    # No database carries the bounds into a subquery by itself.
+    within = Q(document__gte=low, document__lte=high)
+    if terms := terms_of(filter.q):
+        yield ids_holding(terms, low, high)
     if filter.disagree:
-        today = Coalesce(OuterRef("top_label__merged_into"), OuterRef("top_label"))
-        agreeing = Tag.objects.filter(document=OuterRef("document"), label=today)
-        others = Prediction.objects.filter(document=OuterRef("pk"), top_label__isnull=False)
-        documents = documents.tagged_by_people().filter(Exists(others.filter(~Exists(agreeing))))
-    return documents
+        yield _disagreeing(project, Prediction.objects.filter(within)).values("document")
+    if filter.label is not None:
+        family = label_family(project, filter.label)
+        yield Tag.objects.filter(within, label__in=family).values("document")
+    if filter.by_confidence:
+        highest = 1 if filter.confidence_to is None else filter.confidence_to
+        shares = filter.confidence_from or 0, highest
+        yield Prediction.objects.filter(within, confidence__range=shares).values("document")
+
+
+def _disagreeing(project: Project, predictions: QuerySet[Prediction]) -> QuerySet[Prediction]:
+    """Those whose likeliest label is not among their document's tags."""
+    tags = Tag.objects.filter(document=OuterRef("document"))
+    merged = Label.objects.filter(pk=OuterRef(OuterRef("top_label"))).values("merged_into")
+    retired = Label.objects.filter(
+        Q(retired=True, merged_into=None) | Q(merged_into__retired=True), project=project
+    )
+    return predictions.filter(
+        Exists(tags),
+        ~Exists(tags.filter(label=OuterRef("top_label"))),
+        ~Exists(tags.filter(label__in=merged)),
+        top_label__isnull=False,
+    ).exclude(top_label__in=retired)
