@@ -9,10 +9,14 @@ from django.db import close_old_connections
 
 from classifier.services import (
     audits,
+    classifying_files,
     erasing,
     evaluations,
+    exports,
     holds,
+    importing,
     jobs,
+    leftovers,
     ranking,
     retraining,
     running,
@@ -20,6 +24,7 @@ from classifier.services import (
     selections,
     training,
     undoing,
+    undoing_uploads,
     version_files,
     word_counts,
 )
@@ -27,6 +32,11 @@ from classifier.services import (
 logger = logging.getLogger(__name__)
 
 HANDLERS: dict[str, running.Handler] = {
+    importing.IMPORT.name: importing.import_dataset,
+    undoing_uploads.UNDO.name: undoing_uploads.undo_upload,
+    leftovers.TIDY.name: leftovers.tidy_uploads,
+    exports.EXPORT.name: exports.export_documents,
+    classifying_files.CLASSIFY_FILE.name: classifying_files.classify_file,
     scoring.SCORE.name: scoring.score,
     scoring.SCORE_PART.name: scoring.score_part,
     ranking.RANK.name: ranking.rank,
@@ -44,6 +54,8 @@ CHORES: dict[Callable[[], object], int] = {
     jobs.resend_jobs: 1,
     retraining.retrain_projects: 2,
     erasing.erase_deleted_projects: 3,
+    leftovers.find_leftovers: 30,
+    exports.forget_downloads: 3600,
     jobs.forget_housekeeping: 3600,
     holds.forget_expired: 3600,
     version_files.remove_leftovers: 6 * 3600,

@@ -3,6 +3,8 @@
 import json
 import sys
 from argparse import ArgumentParser
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
@@ -24,6 +26,21 @@ def prepare_database() -> None:
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[..., None]]:
+    """A bar on standard error, moved by calling it with the share done and perhaps a step."""
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}% {bar} {elapsed}"
+    with tqdm(total=1, bar_format=layout, leave=False, delay=0.5) as bar:
+
+        def show(share: float, step: str = "") -> None:
+            bar.set_description_str(step or title, refresh=False)
+            bar.update(share - bar.n)
+
+        yield show
 
 
 class NbwebCommand(BaseCommand):
@@ -69,16 +86,8 @@ class NbwebCommand(BaseCommand):
 
     def run_here(self, job: Job, handler: running.Handler) -> dict[str, Any]:
         """Run a new job in this process, and return its result."""
-        from tqdm import tqdm
-
-        layout = "{desc} {percentage:3.0f}% {bar} {elapsed}"
-        with tqdm(total=1, bar_format=layout, leave=False, delay=0.5) as bar:
-
-            def show(job: Job) -> None:
-                bar.set_description_str(job.step or job.title, refresh=False)
-                bar.update(job.progress - bar.n)
-
-            job = running.run(running.claim_new(job), handler, show)
+        with progress_bar(job.title) as show:
+            job = running.run(running.claim_new(job), handler, lambda j: show(j.progress, j.step))
         if job.state != Job.State.DONE:
             raise CommandError(job.error or "The job was cancelled.")
         return job.result

@@ -114,7 +114,12 @@ class Migration(migrations.Migration):
                 (
                     "kind",
                     models.CharField(
-                        choices=[("upload", "Upload"), ("feed", "Feed"), ("api", "Api")],
+                        choices=[
+                            ("upload", "Upload"),
+                            ("feed", "Feed"),
+                            ("api", "Api"),
+                            ("kept", "Kept"),
+                        ],
                         default="upload",
                         max_length=10,
                     ),
@@ -137,6 +142,7 @@ class Migration(migrations.Migration):
                 ("added", models.PositiveIntegerField(default=0)),
                 ("repeated", models.PositiveIntegerField(default=0)),
                 ("skipped", models.PositiveIntegerField(default=0)),
+                ("model_tagged", models.PositiveIntegerField(default=0)),
                 ("report", models.FileField(blank=True, max_length=200, upload_to="")),
                 ("made_project", models.BooleanField(default=False)),
                 ("made_multi_label", models.BooleanField(default=False)),

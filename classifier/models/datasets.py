@@ -11,6 +11,8 @@ class Dataset(models.Model):
         UPLOAD = "upload"
         FEED = "feed"
         API = "api"
+        # What editors had tagged in an upload that was undone.
+        KEPT = "kept"
 
     class State(models.TextChoices):
         # Only a ready dataset's documents are visible.
@@ -29,6 +31,8 @@ class Dataset(models.Model):
     added = models.PositiveIntegerField(default=0)
     repeated = models.PositiveIntegerField(default=0)
     skipped = models.PositiveIntegerField(default=0)
+    # Rows whose labels came from a model, by an export of ours.
+    model_tagged = models.PositiveIntegerField(default=0)
     # A line of JSON for each row that was skipped or repeated.
     report = models.FileField(max_length=200, blank=True)
     # Its latest import.

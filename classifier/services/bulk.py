@@ -63,7 +63,8 @@ def _adapted(field: "models.Field[Any, Any]", values: Sequence[Any]) -> Sequence
         return ["{}" if value == {} else json.dumps(value) for value in values]
     if isinstance(field, models.DateField):
         adapt = partial(field.get_db_prep_save, connection=connections["default"])
-        return [value and adapt(value) for value in values]
+        adapted = {value: adapt(value) for value in set(values)}
+        return [adapted[value] for value in values]
     return values
 
 

@@ -10,10 +10,17 @@ from django.utils import timezone
 from django.utils.html import escape, format_html
 from django.utils.safestring import mark_safe
 
+from classifier.files import limits
+
 register = template.Library()
 register.simple_tag(static, name="static")
 
 HAN = re.compile("[\u3400-\u9fff]")
+
+
+@register.simple_tag
+def file_limit() -> int:
+    return limits.MAX_FILE_BYTES // limits.MB
 
 
 @register.filter

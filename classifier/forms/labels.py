@@ -1,0 +1,87 @@
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from classifier.errors import UserError, gettext_noop
+from classifier.files.limits import MAX_LABEL_CHARACTERS
+from classifier.queries.documents import MAX_ID
+from classifier.queries.label_tree import Branch
+from classifier.services.labels import MAX_DESCRIPTION_LENGTH
+
+# Those of the Media Topics workbook, each in its own words.
+IPTC_LANGUAGES = {
+    "zh-Hans": "简体中文",
+    "en-GB": "English (UK)",
+    "en-US": "English (US)",
+    "ar": "العربية",
+    "dk": "Dansk",
+    "de": "Deutsch",
+    "es": "Español",
+    "fr": "Français",
+    "no": "Norsk",
+    "pt-BR": "Português (Brasil)",
+    "pt-PT": "Português (Portugal)",
+    "se": "Svenska",
+}
+
+
+def checked(form: forms.Form) -> dict[str, Any]:
+    """The values of a form that has no place on a page to show its errors."""
+    for name, errors in form.errors.items():
+        raise UserError(
+            gettext_noop("“%(name)s” cannot be used: %(reason)s"),
+            name=str(form[name].label),
+            reason=str(errors[0]),
+        )
+    return form.cleaned_data
+
+
+def _id(**options: Any) -> forms.IntegerField:
+    return forms.IntegerField(min_value=0, max_value=MAX_ID, **options)
+
+
+def _options(branches: list[Branch]) -> list[tuple[Any, str]]:
+    return [(one.label.pk, "\u3000" * one.depth + one.label.name) for one in branches]
+
+
+class LabelForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=MAX_LABEL_CHARACTERS)
+    description = forms.CharField(
+        label=_("Description"),
+        help_text=_("What belongs under it. Editors see this, and the model starts from it."),
+        required=False,
+        max_length=MAX_DESCRIPTION_LENGTH,
+        widget=forms.Textarea({"rows": 3}),
+    )
+    parent = _id(label=_("Parent label"), required=False)
+
+    def __init__(self, *arguments: Any, parents: list[Branch], **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.fields["parent"].widget = forms.Select(choices=[("", _("(none)")), *_options(parents)])
+
+
+class MergeForm(forms.Form):
+    target = _id(label=_("Merge into"))
+
+    def __init__(self, *arguments: Any, targets: list[Branch]) -> None:
+        super().__init__(*arguments)
+        self.fields["target"].widget = forms.Select(
+            choices=[("", _("Choose…")), *_options(targets)]
+        )
+
+
+class TopicsForm(forms.Form):
+    file = forms.FileField(label=_("IPTC's workbook"), widget=forms.FileInput({"accept": ".xlsx"}))
+    language = forms.ChoiceField(label=_("Language"), choices=list(IPTC_LANGUAGES.items()))
+    depth = forms.TypedChoiceField(
+        label=_("Levels"),
+        help_text=_("The top level has 17 topics, and the second about 100 more."),
+        coerce=int,
+        choices=[(depth, depth) for depth in range(1, 7)],
+    )
+
+
+class ConflictForm(forms.Form):
+    document = _id()
+    repeat = _id(required=False)

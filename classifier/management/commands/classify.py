@@ -1,0 +1,43 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from classifier.management.base import NbwebCommand, progress_bar
+from classifier.management.reading import add_reading_options, choices_from, source_at
+from classifier.queries.answers import answerer, get_version
+from classifier.queries.projects import get_project
+from classifier.services.classifying_files import answer_rows, write_classified
+
+
+class Command(NbwebCommand):
+    help = "Classify every row of a file, in order."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("file")
+        parser.add_argument("--model", type=int, metavar="N", help="Not the live version, but N.")
+        parser.add_argument(
+            "--out", type=Path, help="Write the rows and their answers to an .xlsx, .csv or .jsonl."
+        )
+        add_reading_options(parser, labelled=False)
+
+    def handle(self, *_: Any, **options: Any) -> None:
+        project = get_project(options["project"])
+        model = answerer(project, get_version(project, options["model"]))
+        source, choices = source_at(options["file"]), choices_from(options)
+        with progress_bar("Classify") as progress:
+            if path := options["out"]:
+                count = write_classified(path, model, source, choices, progress)
+                self.say({"rows": count}, f"Rows written to {path}: {count:,}.")
+                return
+            for row, result in answer_rows(model, source, choices, progress):
+                start = " ".join((row.title or row.text)[:60].split())
+                self.say(result, f"{_in_words(result)}\t{result.get('problem', start)}")
+
+
+def _in_words(result: dict[str, Any]) -> str:
+    if not result["labels"]:
+        return "–\t\t"
+    sureness = "sure" if result["sure"] else "unsure"
+    return f"{'|'.join(result['labels'])}\t{result['confidence']:.1%}\t{sureness}"

@@ -1,0 +1,75 @@
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.db import Error as DatabaseError
+
+from classifier.errors import UserError
+from classifier.files.readers import nltk_corpus
+from classifier.files.rows import Choices, Source
+from classifier.management.base import NbwebCommand
+from classifier.management.reading import add_reading_options, choices_from, source_at
+from classifier.models import Project
+from classifier.queries.conflicts import conflict_count
+from classifier.queries.datasets import first_skipped
+from classifier.queries.projects import find_project
+from classifier.services.importing import IMPORT, import_dataset
+from classifier.services.jobs import new_job
+from classifier.services.uploads import create_upload, discard_upload
+
+SHOWN_SKIPPED = 5
+_COUNTS = ("added", "duplicates", "skipped", "conflicts", "model_tagged")
+
+
+class Command(NbwebCommand):
+    help = "Import files or folders into a project, which is created if need be. Does not train."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("files", nargs="+", metavar="FILE", help="Or nltk:movie_reviews.")
+        add_reading_options(parser, labelled=True)
+        parser.add_argument("--test", action="store_true", help="Score on it; never train on it.")
+
+    def handle(self, *_: Any, **options: Any) -> None:
+        sources = [
+            Source(name, Path()) if name.startswith(nltk_corpus.PREFIX) else source_at(name)
+            for name in options["files"]
+        ]
+        uploads = [(sources, options["test"])]
+        if nltk_corpus.TRAINING in sources:
+            uploads.append(([nltk_corpus.TEST], True))
+        choices = choices_from(options)
+        results = [self._import(options["project"], choices, *upload) for upload in uploads]
+        total = {name: sum(result[name] for result in results) for name in _COUNTS}
+        labels = list(dict.fromkeys(name for result in results for name in result["labels"]))
+        self.say(total | {"labels": labels}, _in_words(total, labels))
+
+    def _import(
+        self, name: str, choices: Choices, sources: list[Source], is_test: bool
+    ) -> dict[str, Any]:
+        project: Project | str = find_project(name) or name
+        dataset = create_upload(project, None, sources, choices, is_test=is_test)
+        try:
+            job = new_job(IMPORT, dataset.project, None, {"dataset": dataset.pk})
+            result = self.run_here(job, import_dataset)
+        except BaseException:
+            with suppress(UserError, DatabaseError):
+                discard_upload(dataset)
+            raise
+        dataset.refresh_from_db()
+        with dataset.report.open() as lines:
+            for line in first_skipped(lines, min(dataset.skipped, SHOWN_SKIPPED)):
+                self.stderr.write(f"Skipped row {line.number} of {line.place}. {line.reason}", str)
+        return result | {"conflicts": conflict_count(dataset)}
+
+
+def _in_words(total: dict[str, int], labels: list[str]) -> str:
+    lines = ["Added {added:,}, repeated {duplicates:,}, skipped {skipped:,}.".format(**total)]
+    if labels:
+        lines.append(f"Labels ({len(labels)}): {', '.join(labels[:30])}{'…' * (len(labels) > 30)}")
+    if total["conflicts"]:
+        lines.append(f"Repeats with other labels, on the Conflicts page: {total['conflicts']:,}.")
+    if total["model_tagged"]:
+        lines.append(f"Tagged by a model, so never trained on: {total['model_tagged']:,}.")
+    return "\n".join(lines)

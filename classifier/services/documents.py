@@ -1,0 +1,201 @@
+"""Storing rows as documents."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Protocol
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from classifier.errors import UserError, gettext_noop
+from classifier.files import limits
+from classifier.files.text import plain_text
+from classifier.models import Dataset, Document, Event, Label, Origin, Prediction, Tag
+from classifier.models.documents import digest_of, draw_of
+from classifier.services.arriving_labels import ArrivingLabels
+from classifier.services.bulk import batches, insert_rows
+from classifier.services.history import record
+from classifier.services.scoring import start_scoring
+from classifier.services.search import index_documents
+from classifier.services.tagging import set_tags
+
+MAX_OUTSIDE_ID_LENGTH = 500
+_CONTENT = ("title", "text", "date", "link", "source", "outside_id", "extra")
+_DERIVED = ("digest", "draw", "origin", "tagged_by_id", "tagged_at")
+
+
+class Content(Protocol):
+    """What a document is made from: a file's `Row`, or a `NewDocument`."""
+
+    title: str
+    text: str
+    labels: list[str]
+    date: datetime | None
+    link: str
+    source: str
+    outside_id: str
+    extra: dict[str, str]
+
+
+@dataclass
+class NewDocument:
+    text: str
+    title: str = ""
+    labels: list[str] = field(default_factory=list)
+    date: datetime | None = None
+    link: str = ""
+    source: str = ""
+    outside_id: str = ""
+    extra: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Arrival:
+    """A row that is ready to store. Without labels, its origin is empty."""
+
+    row: Content
+    digest: int
+    label_ids: list[int]
+    origin: str
+
+
+def insert_documents(dataset: Dataset, arrivals: Sequence[Arrival], user: User | None) -> list[int]:
+    """Store a batch with its tags and its search index, inside the caller's transaction."""
+    now, user_id = timezone.now(), user.pk if user else None
+    taggers = {"": (None, None), Origin.MODEL: (None, now), Origin.IMPORTED: (user_id, now)}
+    rows = [
+        (*_content(one.row), one.digest, draw_of(one.digest), one.origin, *taggers[one.origin])
+        for one in arrivals
+    ]
+    ids = insert_rows(
+        Document, _CONTENT + _DERIVED, rows, project_id=dataset.project_id, dataset_id=dataset.pk
+    )
+    stored = list(zip(ids, arrivals, strict=True))
+    tags = [(pk, label_id) for pk, one in stored for label_id in one.label_ids]
+    insert_rows(Tag, ("document_id", "label_id"), tags)
+    index_documents((pk, one.row.title, one.row.text) for pk, one in stored)
+    return ids
+
+
+@transaction.atomic
+def add_documents(dataset: Dataset, rows: Iterable[Content], user: User | None) -> list[int]:
+    """Store all the rows of a feed or an API call, or none, and return each row's document id.
+
+    Repeats stay. An outside id that the dataset holds already updates its document, whose tags
+    only change if no person has set them. A document that someone deleted stays deleted.
+    """
+    list(Dataset.objects.select_for_update(no_key=True).filter(pk=dataset.pk).values("pk"))
+    labels = ArrivingLabels(dataset)
+    rows = [_checked(row, number) for number, row in enumerate(rows, 1)]
+    labels.expect(name for row in rows for name in row.labels)
+    arrivals = [_arrival(row, labels.ids(row.labels)) for row in rows]
+    labels.publish()
+    _check_labels(dataset, arrivals, labels.used)
+
+    # Of rows that share an outside id, the last one counts.
+    keys = [row.outside_id or number for number, row in enumerate(rows)]
+    latest = dict(zip(keys, arrivals, strict=True))
+    stored = _by_outside_id(dataset, [key for key in latest if isinstance(key, str)])
+    ids: dict[str | int, int] = {key: document.pk for key, document in stored.items()}
+    new_keys = [key for key in latest if key not in stored]
+    for batch in batches(new_keys):
+        ids |= zip(batch, insert_documents(dataset, [latest[k] for k in batch], user), strict=True)
+    edited = sum(_edit(document, latest[key]) for key, document in stored.items())
+    _tag_untagged(dataset, user, [(document, latest[key]) for key, document in stored.items()])
+    if new_keys or edited:
+        _note_arrival(dataset, user, len(new_keys), edited)
+        start_scoring(dataset.project)
+    return [ids[key] for key in keys]
+
+
+def _content(row: Content) -> tuple[Any, ...]:
+    date = row.date
+    if date and not date.tzinfo:
+        date = date.replace(tzinfo=timezone.get_default_timezone())
+    outside_id = row.outside_id[:MAX_OUTSIDE_ID_LENGTH]
+    return row.title, row.text, date, row.link, row.source, outside_id, row.extra
+
+
+def _arrival(row: Content, label_ids: list[int]) -> Arrival:
+    origin = Origin.IMPORTED if label_ids else ""
+    return Arrival(row, digest_of(row.title, row.text), label_ids, origin)
+
+
+def _storable(text: str) -> str:
+    """No database takes half a surrogate pair, and PostgreSQL takes no NUL."""
+    return text.replace("\0", "").encode(errors="replace").decode().strip()
+
+
+def _checked(row: Content, number: int) -> NewDocument:
+    if len(row.title) + len(row.text) > limits.MAX_TEXT_CHARACTERS:
+        raise UserError(
+            gettext_noop("Document %(number)s is over the limit of %(limit)s characters."),
+            number=number,
+            limit=limits.MAX_TEXT_CHARACTERS,
+        )
+    if len(row.outside_id) > MAX_OUTSIDE_ID_LENGTH:
+        raise UserError(
+            gettext_noop("The id of document %(number)s is over %(limit)s characters long."),
+            number=number,
+            limit=MAX_OUTSIDE_ID_LENGTH,
+        )
+    title, text = plain_text(_storable(row.title)), plain_text(_storable(row.text))
+    if not title and not text:
+        raise UserError(gettext_noop("Document %(number)s has no text."), number=number)
+    link, source, outside_id = map(_storable, (row.link, row.source, row.outside_id))
+    extra = {_storable(name): _storable(value) for name, value in row.extra.items()}
+    labels = list(map(_storable, row.labels))
+    return NewDocument(text, title, labels, row.date, link, source, outside_id, extra)
+
+
+def _check_labels(dataset: Dataset, arrivals: list[Arrival], label_ids: set[int]) -> None:
+    if not dataset.project.multi_label and any(len(one.label_ids) > 1 for one in arrivals):
+        raise UserError(gettext_noop("This project takes one label per document."))
+    if retired := Label.objects.filter(pk__in=label_ids, retired=True).first():
+        raise UserError(gettext_noop("The label “%(name)s” is retired."), name=retired.name)
+
+
+def _by_outside_id(dataset: Dataset, outside_ids: list[str]) -> dict[str, Document]:
+    return {
+        document.outside_id: document
+        for batch in batches(outside_ids)
+        for document in dataset.documents.filter(outside_id__in=batch).select_for_update()
+    }
+
+
+def _edit(document: Document, arrival: Arrival) -> bool:
+    content = dict(zip(_CONTENT, _content(arrival.row), strict=True))
+    if all(getattr(document, name) == value for name, value in content.items()):
+        return False
+    Document.objects.filter(pk=document.pk).update(**content, digest=arrival.digest)
+    if arrival.digest != document.digest:
+        index_documents([(document.pk, arrival.row.title, arrival.row.text)])
+        Prediction.objects.filter(document=document).delete()
+    return True
+
+
+def _tag_untagged(
+    dataset: Dataset, user: User | None, pairs: list[tuple[Document, Arrival]]
+) -> None:
+    wanted = {
+        document.pk: arrival.label_ids
+        for document, arrival in pairs
+        if arrival.label_ids and document.origin in ("", Origin.MODEL)
+    }
+    if wanted:
+        set_tags(record_given_tags(dataset, user), wanted, Origin.IMPORTED)
+
+
+def record_given_tags(dataset: Dataset, user: User | None) -> Event:
+    template = gettext_noop("Tagged stored documents with the labels in %(name)s")
+    return record(dataset.project, user, Event.Kind.TAGS, template, name=dataset.name)
+
+
+def _note_arrival(dataset: Dataset, user: User | None, added: int, edited: int) -> None:
+    Dataset.objects.filter(pk=dataset.pk).update(added=F("added") + added)
+    template = gettext_noop("Took in documents from %(name)s: %(added)s new, %(edited)s edited")
+    kind = Event.Kind.DOCUMENTS
+    record(dataset.project, user, kind, template, name=dataset.name, added=added, edited=edited)

@@ -1,0 +1,139 @@
+"""The import job. It writes in batches, and nothing is visible until its last transaction."""
+
+from collections.abc import Generator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.files.storage import default_storage
+from django.db import Error as DatabaseError
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from classifier.errors import UserError, gettext_noop
+from classifier.files.rows import Row
+from classifier.models import Dataset, Event, Job, Origin, Project
+from classifier.queries.datasets import can_train, first_skipped
+from classifier.services import storage
+from classifier.services.bulk import text_batches
+from classifier.services.conflicts import tag_from_repeats
+from classifier.services.documents import record_given_tags
+from classifier.services.history import record
+from classifier.services.intake import Intake
+from classifier.services.jobs import JobKind, start_job
+from classifier.services.leftovers import LANE, erase_hidden
+from classifier.services.running import Progress, Stopped
+from classifier.services.scoring import start_scoring
+from classifier.services.training import start_training
+from classifier.services.uploads import locked_draft, read_file
+
+IMPORT = JobKind("import", gettext_noop("Import"), lane=LANE)
+
+
+@transaction.atomic
+def start_import(dataset: Dataset, user: User | None, *, train: bool = True) -> Job:
+    """Import a draft with the choices saved on its files, then train if there are labels."""
+    dataset = locked_draft(dataset)
+    arguments = {"dataset": dataset.pk, "train": train, "back": dataset.get_absolute_url()}
+    dataset.job = start_job(IMPORT, dataset.project, user, arguments)
+    dataset.save(update_fields=["job"])
+    return dataset.job
+
+
+def import_dataset(job: Job, progress: Progress) -> dict[str, Any]:
+    drafts = job.project.datasets.filter(state__in=[Dataset.State.DRAFT, Dataset.State.IMPORTING])
+    with transaction.atomic():
+        progress.hold()
+        dataset = drafts.select_for_update().filter(pk=job.arguments["dataset"]).first()
+        if not dataset:
+            raise UserError(gettext_noop("This upload was imported or discarded already."))
+        dataset.job = job
+        dataset.save(update_fields=["job"])
+    erase_hidden(job.project, progress)
+    drafts.filter(pk=dataset.pk).update(state=Dataset.State.IMPORTING)
+    try:
+        with storage.scratch_folder() as folder:
+            return _import(dataset, progress, folder / "report.jsonl")
+    except BaseException:
+        # What cannot be erased now stays hidden, and a chore erases it.
+        with suppress(DatabaseError, Stopped):
+            erase_hidden(job.project, progress)
+        raise
+
+
+def _import(dataset: Dataset, progress: Progress, report_path: Path) -> dict[str, Any]:
+    with report_path.open("w", encoding="ascii") as report:
+        intake = Intake(dataset, progress, report)
+        with closing(_rows(intake, progress.part(0, 0.98, gettext_noop("Reading rows")))) as rows:
+            for batch in text_batches(rows, lambda row: len(row.text)):
+                intake.take(batch)
+    with report_path.open("rb") as lines:
+        if not intake.counts["added"] and not intake.counts["repeated"]:
+            raise _nothing_to_import(dataset, first_skipped(lines, 1)[0].reason)
+        dataset.report = storage.store(dataset.project, lines, ".jsonl")
+    try:
+        return _publish(intake, progress)
+    except Exception:
+        default_storage.delete(dataset.report.name or "")
+        raise
+
+
+def _rows(intake: Intake, progress: Progress) -> Generator[Row, None, None]:
+    files = list(intake.dataset.files.all())
+    for done, file in enumerate(files):
+        names = file.choices.get("label_names") or []
+        intake.labels.expect(filter(None, names.values() if isinstance(names, dict) else names))
+        yield from read_file(file, progress.part(done / len(files), (done + 1) / len(files)))
+
+
+def _nothing_to_import(dataset: Dataset, reason: str) -> UserError:
+    template = gettext_noop("No row of %(name)s can be imported. %(reason)s")
+    return UserError(template, name=dataset.name, reason=reason)
+
+
+@transaction.atomic
+def _publish(intake: Intake, progress: Progress) -> dict[str, Any]:
+    progress.hold()
+    dataset, counts, user = intake.dataset, intake.counts, progress.job.user
+    project = dataset.project
+    dataset.state, dataset.created_at = Dataset.State.READY, timezone.now()
+    dataset.added, dataset.repeated = counts["added"], counts["repeated"]
+    dataset.skipped, dataset.model_tagged = counts["skipped"], counts["model"]
+    dataset.new_label_ids = intake.labels.publish()
+    if intake.has_several:
+        single = Project.objects.filter(pk=project.pk, multi_label=False)
+        dataset.made_multi_label = bool(single.update(multi_label=True))
+        project.multi_label = True
+    dataset.save()
+    template = gettext_noop(
+        "Imported %(name)s: %(added)s added, %(repeated)s repeated, %(skipped)s skipped"
+    )
+    shown = {outcome: counts[outcome] for outcome in ("added", "repeated", "skipped")}
+    record(project, user, Event.Kind.DATASETS, template, name=dataset.name, **shown)
+    gave_tags = _give_tags(dataset, user)
+    result: dict[str, Any] = {
+        "dataset": dataset.pk,
+        "added": dataset.added,
+        "duplicates": dataset.repeated,
+        "skipped": dataset.skipped,
+        "model_tagged": dataset.model_tagged,
+        "labels": intake.labels.names(),
+        "url": reverse("dataset-imported", args=[project.slug, dataset.pk]),
+    }
+    brought_tags = intake.labels.used and (dataset.added or dataset.is_test or gave_tags)
+    if progress.job.arguments.get("train") and brought_tags and can_train(project):
+        result["training_job"] = start_training(project, user).pk
+    start_scoring(project)
+    return progress.finish(result)
+
+
+def _give_tags(dataset: Dataset, user: User | None) -> bool:
+    """A repeat's labels go to its document, if that still has none from a person."""
+    offers = dataset.repeats.filter(gave_tags=True)
+    offers.exclude(document__origin__in=["", Origin.MODEL]).update(gave_tags=False)
+    document_ids = list(offers.values_list("document", flat=True).distinct())
+    if document_ids:
+        tag_from_repeats(record_given_tags(dataset, user), document_ids, dataset.repeats.all())
+    return bool(document_ids)

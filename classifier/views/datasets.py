@@ -1,0 +1,115 @@
+from collections.abc import Iterator
+from typing import Any
+
+from django.contrib import messages
+from django.core.files.storage import default_storage
+from django.core.paginator import Paginator
+from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.html import format_html
+from django.utils.translation import gettext
+from django.views.decorators.http import require_POST
+
+from classifier.access import Request, project_view
+from classifier.models import Project, Role
+from classifier.queries.conflicts import conflict_count
+from classifier.queries.datasets import can_train, first_skipped, report_lines
+from classifier.services.storage import scratch_folder
+from classifier.services.undoing_uploads import start_undo
+
+SHOWN_SKIPPED = 20
+
+
+@project_view(Role.VIEWER)
+def dataset_list(request: Request, project: Project) -> HttpResponse:
+    datasets = project.datasets.select_related("user", "job").prefetch_related("files")
+    page = Paginator(datasets.order_by("-pk"), 50).get_page(request.GET.get("page"))
+    return render(request, "datasets/list.html", {"page": page})
+
+
+@project_view(Role.VIEWER)
+def dataset_page(request: Request, project: Project, dataset_id: int) -> HttpResponse:
+    dataset = get_object_or_404(project.datasets, pk=dataset_id)
+    if dataset.job and dataset.is_busy:
+        return redirect(dataset.job)
+    if not dataset.is_imported:
+        return redirect("preview", project.slug, dataset.pk)
+    skipped = []
+    if dataset.skipped and dataset.report:
+        with dataset.report.open() as lines:
+            skipped = first_skipped(lines, SHOWN_SKIPPED)
+    context = {
+        "dataset": dataset,
+        "skipped": skipped,
+        "conflicts": conflict_count(dataset),
+        "needs_tags": not project.live_id and not can_train(project),
+    }
+    return render(request, "datasets/dataset.html", context)
+
+
+@project_view(Role.VIEWER)
+def imported(request: Request, project: Project, dataset_id: int) -> HttpResponse:
+    """Where a finished import leads: on to its training, or else to its report."""
+    dataset = get_object_or_404(project.datasets, pk=dataset_id)
+    training_id = dataset.job.result.get("training_job") if dataset.job else None
+    training = project.jobs.filter(pk=training_id).first()
+    if not training:
+        return redirect(dataset)
+    counts = {name: f"{getattr(dataset, name):,}" for name in ("added", "repeated", "skipped")}
+    sentence = gettext(
+        "Imported %(name)s: %(added)s added, %(repeated)s repeated, %(skipped)s skipped"
+    )
+    message = format_html(
+        '{} · <a href="{}">{}</a>',
+        sentence % {"name": dataset.name, **counts},
+        dataset.get_absolute_url(),
+        gettext("See the report"),
+    )
+    needs_a_look = dataset.skipped or dataset.model_tagged or conflict_count(dataset)
+    (messages.warning if needs_a_look else messages.success)(request, message)
+    return redirect(training)
+
+
+@project_view(Role.VIEWER)
+def original(request: Request, project: Project, dataset_id: int, file_id: int) -> FileResponse:
+    dataset = get_object_or_404(project.datasets, pk=dataset_id)
+    file = get_object_or_404(dataset.files.exclude(file=""), pk=file_id)
+    return attachment(file.file.name or "", file.name)
+
+
+def attachment(stored_name: str, name: str) -> FileResponse:
+    if not default_storage.exists(stored_name):
+        raise Http404
+    return FileResponse(
+        default_storage.open(stored_name),
+        as_attachment=True,
+        filename=" ".join(name.split()),
+        content_type="application/octet-stream",
+    )
+
+
+@project_view(Role.VIEWER)
+def report(request: Request, project: Project, dataset_id: int) -> HttpResponseBase:
+    """Every row that was not added, with its number and the reason."""
+    from classifier.files.writers import write_table
+
+    dataset = get_object_or_404(project.datasets.exclude(report=""), pk=dataset_id)
+    outcomes = {"skipped": gettext("Skipped"), "repeated": gettext("Repeated")}
+    header = [gettext("File"), gettext("Row"), gettext("Outcome"), gettext("Reason")]
+
+    def rows() -> Iterator[list[Any]]:
+        with dataset.report.open() as lines:
+            for line in report_lines(lines):
+                yield [line.place, line.number, outcomes[line.outcome], line.reason, line.start]
+
+    with scratch_folder() as folder:
+        write_table(folder / "report.csv", [*header, gettext("Begins with")], rows())
+        content = (folder / "report.csv").read_bytes()
+    disposition = {"Content-Disposition": f'attachment; filename="report-{dataset.pk}.csv"'}
+    return HttpResponse(content, content_type="text/csv; charset=utf-8", headers=disposition)
+
+
+@project_view(Role.ADMIN)
+@require_POST
+def undo(request: Request, project: Project, dataset_id: int) -> HttpResponse:
+    return redirect(start_undo(get_object_or_404(project.datasets, pk=dataset_id), request.user))
