@@ -115,13 +115,12 @@ class ColumnPicker:
             column
             for column in self._unknown()
             if is_blank(self.header[column.index])
-            and column.index < text
             and column.is_prose
             and column.width <= longest
             and (column.width > 20 or len(column.filled) > FEW_ROWS or len(self.columns) > 2)
             and column.distinct > 0.8 * len(column.filled)
         ]
-        return [max(found, key=lambda column: column.width)] if found else []
+        return [max(found, key=lambda column: (column.index < text, column.width))] if found else []
 
     def _plain(self, kind: str) -> list[Values]:
         """A date or a link, which the values show beyond doubt."""

@@ -13,6 +13,7 @@ from classifier.files.tables import File
 ENCODINGS = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
+    "utf-16-le": "UTF-16 LE",
     "gb18030": "GB18030 (GBK, GB2312)",
     "cp950": "Big5",
     "cp1252": "Windows-1252",
@@ -27,16 +28,26 @@ def find_encoding(file: File, chosen: str | None) -> str:
     from charset_normalizer import from_bytes
 
     # The threshold is off: untidy text is still text.
-    match = from_bytes(_sample(file), cp_isolation=DETECTED, threshold=100).best()
+    matches = from_bytes(_sample(file), cp_isolation=DETECTED, threshold=100)
+    # With only a few Han characters to go by, best() can put GB18030 before valid UTF-8.
+    match = min(
+        matches,
+        key=lambda one: (one.encoding != "utf_8", one.chaos, one.encoding != "gb18030"),
+        default=None,
+    )
     if match is None:
-        raise ChoiceError(
-            gettext_noop(
-                "%(name)s is not text in UTF-8, UTF-16, GB18030 or Big5. "
-                "Choose its encoding, such as Windows-1252, or save it as UTF-8."
-            ),
-            name=file.name,
-        )
+        raise not_text(file)
     return _known(match.encoding)
+
+
+def not_text(file: File) -> ChoiceError:
+    return ChoiceError(
+        gettext_noop(
+            "%(name)s is not text in UTF-8, UTF-16, GB18030 or Big5. "
+            "Choose its encoding, such as Windows-1252, or save it as UTF-8."
+        ),
+        name=file.name,
+    )
 
 
 def _known(encoding: str) -> str:

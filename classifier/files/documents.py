@@ -19,6 +19,8 @@ from classifier.files.values import LINK
 
 EMPTY = UserError(gettext_noop("The row has no text."))
 REPEATED_HEADER = UserError(gettext_noop("The row repeats the header."))
+TOTAL = UserError(gettext_noop("The row is a total, not a document."))
+_TOTALS = {"Total", "TOTAL", "total", "Grand Total", "合计", "总计", "合計", "總計"}
 
 
 class RowMaker:
@@ -40,6 +42,8 @@ class RowMaker:
                     continue
                 if not cells:
                     blank_from = blank_from or number
+                    if number - blank_from > limits.MAX_ROWS:
+                        raise limits.too_many_rows(self.place)
                     continue
                 if blank_from:
                     yield from (self._skipped(n, [], EMPTY) for n in range(blank_from, number))
@@ -71,6 +75,8 @@ class RowMaker:
         text, title, label, spelt, link, outside_id, source = [texts[i] for i in self.indexes]
         if len(text) + len(title) > limits.MAX_TEXT_CHARACTERS:
             return self._skipped(number, cells, _text_too_long())
+        if text in _TOTALS and not title and label.isdecimal() and self.layout.table.header is None:
+            return self._skipped(number, cells, TOTAL)
         labels = self.labels(label) if label else self.place_label
         extra = {name: texts[i] for i, name in self.others if texts[i]} if self.others else {}
         date = self.date(spelt) if spelt else None
@@ -111,8 +117,11 @@ class RowMaker:
         start, label = self.indexes[0], self.indexes[2]
         end = start + len(cells) - count + 1
         mended = [*cells[:start], table.separator.join(cells[start:end]), *cells[end:]]
-        label_fits = label >= 0 and mended[label].strip() in self.layout.splitter.seen
-        if start >= 0 and self.indexes[1] < 0 and (start == count - 1 or label_fits):
+        seen = self.layout.splitter.seen
+        label_fits = label >= 0 and mended[label].strip() in seen
+        takes_a_label = any(cell.strip() in seen for cell in cells[start + 1 : end])
+        only_text = start >= 0 and self.indexes[1] < 0
+        if only_text and (start == count - 1 or label_fits) and not takes_a_label:
             return mended
         return UserError(
             gettext_noop(

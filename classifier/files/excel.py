@@ -95,6 +95,7 @@ def _spread(rows: Iterator[list[Any]], parts: dict[int, int], count: int) -> Ite
         return
     for number, row in enumerate(rows):
         cells = [c if type(c) is list else [c] for c in row + [None] * (count - len(row))]
+        rest: list[Any]
         if number == 0:
             rest = [continued_name(cell_text(cells[i][0])[:200], n + 1) for i, n in further]
         else:

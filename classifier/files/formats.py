@@ -4,13 +4,13 @@ import re
 from contextlib import ExitStack
 
 from classifier.errors import UserError, gettext_noop
-from classifier.files.decoding import find_encoding, open_text
+from classifier.files.decoding import find_encoding, not_text, open_text
 from classifier.files.readers import archives, articles, json_records, lines, sheets, syndication
 from classifier.files.rows import Choices
 from classifier.files.tables import File, Table, damaged_file, empty_file
 
-WORKBOOKS = ("xlsx", "xls", "ods")
-_ZIP_MEMBERS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsx", "word/document.xml": "docx"}
+WORKBOOKS = ("xlsx", "xlsb", "xls", "ods")
+_ZIP_MEMBERS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "word/document.xml": "docx"}
 _UNREADABLE = {
     b"%PDF-": "PDF",
     b"\x89PNG": "PNG",
@@ -125,7 +125,7 @@ def read_tables(file: File, choices: Choices, stack: ExitStack) -> list[Table]:
     with open_text(file, encoding) as stream:
         head = stream.read(_HEAD)
     if len(re.findall(r"[\0\x02-\x08\x0e-\x19]", head)) > 8 + len(head) / 10:
-        raise damaged_file(file.name, file.suffix or ".txt")
+        raise not_text(file)
     if kind == "json":
         return [json_records.read_json(file, encoding)]
     if kind == "html" and file.suffix == ".xls":

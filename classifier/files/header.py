@@ -1,24 +1,32 @@
 """Where a table's header is, if it has one, and where its data starts."""
 
+import re
 from collections import Counter
 
 from classifier.files.names import LONGEST_NAME, PARTIAL, meaning
+from classifier.files.rows import ROLES, Choices
 from classifier.files.tables import Sample, column_letter
 from classifier.files.values import Values, by_column, kind_of, width
 
 _MOST_TITLE_ROWS = 20
 
 
-def find_header(sample: Sample, chosen: bool | None) -> tuple[list[str] | None, int]:
+def find_header(sample: Sample, choices: Choices) -> tuple[list[str] | None, int]:
     """The header's cells, and the position in the sample of the first data row."""
-    if chosen is False or not sample:
+    if choices.header is False or not sample:
         return None, 0
     rows = [cells for _, cells in sample]
+    # A column that is chosen by name shows where the header is. Numbers and letters do not.
+    chosen = [getattr(choices, role) for role in ROLES]
+    named = {c for c in chosen if isinstance(c, str) and not re.fullmatch(r"\d*|[A-Z]{1,2}", c)}
+    for position, cells in enumerate(rows[:_MOST_TITLE_ROWS]):
+        if named.intersection(cells):
+            return cells, position + 1
     for position in range(min(len(rows), _MOST_TITLE_ROWS)):
         if _has_known_names(rows, position):
             return rows[position], position + 1
     top = _first_full_row(rows)
-    if chosen or _differs_from_data(rows[top], rows[top + 1 :]):
+    if choices.header or _differs_from_data(rows[top], rows[top + 1 :]):
         return rows[top], top + 1
     return None, top if top and _is_title(sample, top) else 0
 
@@ -44,13 +52,18 @@ def _filled(cells: list[str]) -> int:
     return sum(map(bool, cells))
 
 
+def _is_surely_header(cells: list[str]) -> bool:
+    roles = known_roles(cells)
+    return len(roles) > 1 and bool(roles & {"text", "title"})
+
+
 def _has_known_names(rows: list[list[str]], position: int) -> bool:
     cells, below = rows[position], rows[position + 1 : position + 200]
     roles = known_roles(cells)
-    if not roles:
-        return False
-    if len(roles) > 1 and roles & {"text", "title"}:
+    if _is_surely_header(cells):
         return True
+    if not roles or any(map(_is_surely_header, below[:2])):
+        return False
     if any(_filled(above) >= _filled(cells) > 1 for above in rows[:position]):
         return False
     if _filled(cells) == 1:
@@ -76,7 +89,10 @@ def _is_title(sample: Sample, top: int) -> bool:
         return True
     rows = [cells for _, cells in sample[top:]]
     longest = max(by_column(rows, max(map(len, rows))), key=lambda column: column.width)
-    return not any(_cell(cells, longest.index) for _, cells in sample[:top])
+    return all(
+        width(text) * 3 < longest.width or text.startswith(("#", "```"))
+        for text in (_cell(cells, longest.index) for _, cells in sample[:top])
+    )
 
 
 def _cell(cells: list[str], index: int) -> str:
@@ -110,5 +126,5 @@ def _vote(cell: str, column: Values) -> int:
     if len(cell) <= 12 and meaning(cell)[0]:
         return 1
     if column.is_prose:
-        return -1
+        return -2
     return int(0 < column.distinct <= len(column.filled) / 2)

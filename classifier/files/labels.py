@@ -17,11 +17,13 @@ from classifier.files.text import label_key
 
 _SURE_SEPARATOR = re.compile(r"[|｜;；]")
 _COMMA = re.compile(r"[,，、]")
+_BARE_COMMA = re.compile(r",(?!\s|\d{3}\b)")  # As programs write it, and names do not.
 ANY_SEPARATOR = re.compile(r"[|｜;；,，、\n#]")
 _CONJUNCTION = re.compile(r"\b(?:and|or)\b| & |\w[和与與及]\w")
-_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
-_MISSING = {"nan", "NaN", "null", "NULL", "#N/A", "\\N"}
-_LONGEST_LIST = 20_000
+WHOLE_NUMBER = re.compile(r"-?\d{1,9}(\.0+|\.?\d{0,20}[eE]\+?0?\d)?")
+_MISSING = {"nan", "NaN", "null", "NULL", "#N/A", "#VALUE!", "#REF!", "\\N"}
+_UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
+_LONGEST_CELL = 20_000
 _CELLS_REMEMBERED = 50_000
 
 
@@ -39,14 +41,16 @@ def _join(names: tuple[str, ...]) -> str:
 
 def _tidy(name: str) -> str:
     name = name.strip().removeprefix("__label__")
-    if found := _WHOLE_NUMBER.fullmatch(name):
-        return found[1]
+    if (found := WHOLE_NUMBER.fullmatch(name)) and found[1]:
+        return cell_text(float(name))
     return "" if name in _MISSING else name
 
 
 def _as_list(cell: str) -> list[str] | None:
     """The items of a list as JSON or Python writes one."""
-    if cell[:1] != "[" or cell[-1] != "]" or len(cell) > _LONGEST_LIST:
+    if cell.startswith('{"choices":'):  # In Label Studio's CSV.
+        cell = cell.partition(":")[2].removesuffix("}").strip()
+    if cell[:1] != "[" or cell[-1] != "]":
         return None
     for parse in (json.loads, ast.literal_eval):
         try:
@@ -54,10 +58,15 @@ def _as_list(cell: str) -> list[str] | None:
                 items = parse(cell)
             if isinstance(items, list):
                 # doccano marks spans as [start, end, label].
-                return [cell_text(i[-1] if isinstance(i, list) and i else i).strip() for i in items]
+                names = [cell_text(i[-1] if isinstance(i, list) and i else i) for i in items]
+                return [_UNSTORABLE.sub("", name).strip() for name in names]
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             continue
     return None
+
+
+def _pieces(cell: str) -> list[str]:
+    return [piece.strip() for piece in _SURE_SEPARATOR.split(cell)]
 
 
 class LabelSplitter:
@@ -71,9 +80,10 @@ class LabelSplitter:
         self.separator = separator
         self.cells_by_part: Counter[str] = Counter()
         self.seen: set[str] = set()
-        counts = Counter(sample)
-        for cell in counts:
-            self._learn(cell)
+        self.combinations: set[tuple[str, ...]] = set()
+        counts = Counter(piece for cell in sample for piece in _pieces(cell[:_LONGEST_CELL]))
+        for piece in counts:
+            self._learn(piece)
         with_commas = [c for c in counts if _COMMA.search(c) and not _CONJUNCTION.search(c)]
         recurring = sum(any(self._recurring(_COMMA.split(cell))) for cell in with_commas)
         too_few_to_recur = len(sample) < SAMPLE_ROWS / 20 and all(
@@ -82,29 +92,33 @@ class LabelSplitter:
         self.commas_separate = recurring > len(with_commas) / 2 or too_few_to_recur
 
     def split(self, cell: str) -> list[str]:
-        cell = cell.strip()
+        if len(cell) > _LONGEST_CELL:
+            return [cell]
         if (items := _as_list(cell)) is not None:
             return items
         if self.separator is not None:
             parts = cell.split(self.separator) if self.separator else [cell]
-        elif _WHOLE_NUMBER.fullmatch(cell) or cell in _MISSING:
+        elif cell in _MISSING:
             parts = [cell]
         elif cell.startswith("__label__"):
             parts = cell.split("__label__")
         else:
-            self._learn(cell)
-            parts = [name for part in _SURE_SEPARATOR.split(cell) for name in self._weigh(part)]
+            parts = [name for piece in _pieces(cell) for name in self._weigh(piece)]
         return list(map(_tidy, parts))
 
     def _learn(self, cell: str) -> None:
         if cell not in self.seen and len(self.seen) < _CELLS_REMEMBERED:
             self.seen.add(cell)
-            self.cells_by_part.update(set(map(label_key, ANY_SEPARATOR.split(cell))))
+            parts = tuple(map(label_key, ANY_SEPARATOR.split(cell)))
+            if parts not in self.combinations:
+                self.combinations.add(parts)
+                self.cells_by_part.update(set(parts))
 
     def _recurring(self, parts: list[str]) -> list[bool]:
         return [self.cells_by_part[label_key(part)] > 1 for part in parts if part.strip()]
 
     def _weigh(self, cell: str) -> list[str]:
+        self._learn(cell)
         parts = ANY_SEPARATOR.split(cell)
         recurring = self._recurring(parts)
         if len(recurring) < 2:
@@ -114,7 +128,8 @@ class LabelSplitter:
         if _CONJUNCTION.search(cell):
             alone = all(part.strip() in self.seen for part in parts)
             return parts if alone or (self.commas_separate and all(recurring)) else [cell]
-        return _COMMA.split(cell) if self.commas_separate or any(recurring) else [cell]
+        is_list = self.commas_separate or any(recurring) or _BARE_COMMA.search(cell)
+        return _COMMA.split(cell) if is_list else [cell]
 
 
 class LabelBook:

@@ -32,14 +32,18 @@ class Layout:
 def lay_out(table: Table, choices: Choices) -> Layout:
     sample = table.sample()
     if table.header is None:
-        header, start = find_header(sample, choices.header)
+        header, start = find_header(sample, choices)
         first_number = sample[start - 1][0] + 1 if header else sample[start][0] if sample else 0
     else:
         header, start, first_number = list(table.header), 0, 0
     rows = [cells for _, cells in sample[start:]]
     if not rows and not table.header:
         raise empty_file(table.place)
-    count = len(header) if header and table.separator else max(map(len, [header or [], *rows]))
+    count = len(header) if header and table.separator else table.width
+    count = count or max(map(len, [header or [], *rows]))
+    # Where a text held the separator, the cells after it are in the wrong columns.
+    aligned = [cells for cells in rows if not any(cells[count:])]
+    rows = aligned if len(aligned) > len(rows) / 2 else rows
     names, columns = unique_names(header or [], count), by_column(rows, count)
     picker = ColumnPicker(table.place, header or [], names, columns)
     if table.roles is None:
@@ -58,6 +62,10 @@ def lay_out(table: Table, choices: Choices) -> Layout:
             columns=", ".join(names[:30]),
         )
         picker.questions.append(Question("text", names, error))
+    notes = list(table.notes)
+    if start > (header is not None):
+        template = gettext_noop("The rows of %(name)s above row %(row)s were taken for a title.")
+        notes.append(UserError(template, name=table.place, row=sample[start - bool(header)][0]))
     day_first = find_day_first(values["date"]) if choices.day_first is None else choices.day_first
     return Layout(
         table=table,
@@ -70,7 +78,7 @@ def lay_out(table: Table, choices: Choices) -> Layout:
         day_first=day_first,
         volume=max((c.width * len(c.filled) for c in columns if c.kind == "words"), default=0),
         questions=picker.questions,
-        notes=table.notes + (_date_notes(table, values["date"]) if day_first is None else []),
+        notes=notes + (_date_notes(table, values["date"]) if day_first is None else []),
         label_is_place=choices.label == PLACE_NAME and table.roles is None,
     )
 

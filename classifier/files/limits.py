@@ -7,11 +7,11 @@ MB = 1024 * 1024
 MAX_FILE_BYTES = 1024 * MB
 MAX_UNPACKED_BYTES = 2048 * MB
 MAX_WHOLE_BYTES = 32 * MB  # A feed, an article or a list: these are held in memory whole.
-MAX_WORKBOOK_MEMORY = 2048 * MB
+MAX_WORKBOOK_MEMORY = 1024 * MB
 MAX_ARCHIVE_FILES = 200_000
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 1_000
-MAX_SHEET_CELLS = 30_000_000
+MAX_SHEET_CELLS = 20_000_000
 MAX_RECORD_CHARACTERS = 32_000_000  # One line, or one JSON value.
 MAX_TEXT_CHARACTERS = 2_000_000
 MAX_LABELS = 2_000
@@ -35,6 +35,14 @@ def check_columns(name: str, count: int) -> None:
             name=name,
             limit=MAX_COLUMNS,
         )
+
+
+def too_many_rows(name: str) -> UserError:
+    return UserError(
+        gettext_noop("%(name)s is over the limit of %(limit)s rows. Split it into parts."),
+        name=name,
+        limit=MAX_ROWS,
+    )
 
 
 def record_too_long(name: str) -> UserError:

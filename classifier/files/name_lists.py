@@ -15,6 +15,7 @@ _BETWEEN = r"(?:\s*[\t:：=,，;、.)]\s*|\s+-\s+|\s+)"
 _CODE_FIRST = re.compile(rf"(?P<code>{_CODE}){_BETWEEN}(?P<name>\S.*)")
 _CODE_LAST = re.compile(rf"(?P<name>.*?\S){_BETWEEN}(?P<code>\d+)")
 _ANY_PAIR = re.compile(r"(?P<code>[^\t=]+?)\s*[\t=]\s*(?P<name>\S.*)")
+_HEADINGS = {"label", "labels", "class", "category", "name", "标签", "类别", "分类", "名称"}
 _LONGEST_ITEM = 500
 
 
@@ -26,8 +27,8 @@ def parse_label_names(text: str) -> LabelNames:
     items = text.splitlines()
     if len(items) == 1:
         items = re.split(r"[,，、;；|\t]", text.strip("[]{}"))
-        if len(items) == 1 and not text.isascii():
-            items = text.split()
+        if len(items) == 1:
+            items = re.findall(r"(?:\d+[.:：=]? +)?\S+", text)
     items = [item.strip(" \t\u3000,，;；'\"")[:_LONGEST_ITEM] for item in items]
     items = list(filter(None, items))
     for pattern in (_CODE_FIRST, _CODE_LAST, _ANY_PAIR):
@@ -36,11 +37,12 @@ def parse_label_names(text: str) -> LabelNames:
             pairs = pairs[1:] if _is_header(items[0]) or len(pairs) > 3 else pairs
         if pairs and all(pairs):
             return _by_code((p["code"], p["name"].strip("'\"")) for p in pairs if p)
-    return items[1:] if items and known_roles(items[:1]) == {"label"} else items
+    return items[1:] if items and items[0].lower() in _HEADINGS else items
 
 
 def _is_header(item: str) -> bool:
-    return bool(known_roles(re.split(r"[\s,，;]+", item)) & {"label", "id"})
+    words = re.split(r"[\s,，;]+", item)
+    return bool(known_roles(words) & {"label", "id"}) and not any(map(str.isdecimal, item))
 
 
 def _from_json(text: str) -> LabelNames | None:

@@ -47,13 +47,14 @@ _EXACT = {
 # A part of a longer name, as in "news_title" or "职位分类". The first that fits decides.
 _PARTS = [
     ("other", r"\b(pred\w*|model|by|count|num|len|length|image|img|author|user)\b|预测|模型|数$"),
-    ("label", r"\b(labels?|category|categories|class|topics?|section|sentiment)\b"),
+    ("label", r"\b(labels?|category|categories|class|topics?|section|channel|sentiment)\b"),
+    ("label", r"^target names?$|^event (type|list)$"),
     ("link", r"\b(url|link)\b|链接|連結|网址|網址"),
     ("source", r"\b(source|publisher)\b|来源|來源"),
     ("date", r"\b(date|time|published)\b|日期|时间|時間"),
     ("id", r"\bid$|编号|編號"),
     ("label", r"标签|標籤|分类|分類|类别|類別|栏目|欄目|频道|頻道|类型|類型|主题|情感"),
-    ("title", r"\b(title|headline)\b|标题|標題"),
+    ("title", r"\b(title|headline)\b|(?<!sub)title$|标题|標題"),
     ("text", r"\b(text|content|body)\b|正文|内容|內容|文本"),
     ("text", r"\b(description|summary|abstract|review|sentence)\b|摘要|描述"),
 ]

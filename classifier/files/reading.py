@@ -4,7 +4,6 @@ from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, closing
 from itertools import islice
 
-from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
 from classifier.files.documents import RowMaker
 from classifier.files.labels import LabelBook
@@ -64,13 +63,7 @@ def rows_of(
         for row in RowMaker(layout, book).rows():
             count += 1
             if count > limits.MAX_ROWS:
-                raise UserError(
-                    gettext_noop(
-                        "%(name)s is over the limit of %(limit)s rows. Split it into parts."
-                    ),
-                    name=name,
-                    limit=limits.MAX_ROWS,
-                )
+                raise limits.too_many_rows(name)
             if progress and not count % _PROGRESS_ROWS:
                 progress((done + min(1, layout.table.share_read(row.number))) / len(layouts))
             yield row
@@ -86,8 +79,10 @@ def _names_by_code(name: str, layouts: list[Layout], choices: Choices) -> Mappin
     if isinstance(names, Mapping):
         return names
     book = LabelBook(name, {}, every_number_named=False)
-    for layout in layouts:
-        if any("0" in row.labels for row in RowMaker(layout, book).rows()):
-            break
+    rows = (row for layout in layouts for row in RowMaker(layout, book).rows())
+    with closing(rows):
+        for row in rows:
+            if "0" in row.labels or not all(map(str.isdecimal, row.labels)):
+                break
     first = int("0" not in book.spellings and str(len(names)) in book.spellings)
     return {str(number): label for number, label in enumerate(names, first)}

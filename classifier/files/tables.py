@@ -56,6 +56,7 @@ class Table:
     name: str = ""  # The sheet's or file's name, which may be the label of its rows.
     hidden: bool = False
     separator: str = ""  # Between the cells of a text file.
+    width: int = 0  # Set where further cells come of a separator inside a text.
     label_names: Sequence[str] | Mapping[str, str] | None = None
     notes: list[UserError] = field(default_factory=list)
 
@@ -65,7 +66,9 @@ class Table:
         characters = 0
         with closing(self.records()) as records:
             for number, cells in records:
-                if isinstance(cells, UserError):
+                if number > limits.MAX_ROWS:
+                    raise limits.too_many_rows(self.place)
+                if not cells or isinstance(cells, UserError):
                     continue
                 texts = [cell_text(cell).strip() for cell in cells]
                 if any(texts):

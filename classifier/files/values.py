@@ -7,13 +7,12 @@ from functools import cached_property
 from statistics import median
 
 from classifier.files.dates import parse_date
-from classifier.files.labels import ANY_SEPARATOR
+from classifier.files.labels import ANY_SEPARATOR, WHOLE_NUMBER
 
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(?:e[-+]?\d+)?%?", re.I)
-_WHOLE = re.compile(r"-?\d{1,9}(?:\.0+)?")
 LINK = re.compile(r"https?://\S+", re.I)
 _CODE = re.compile(r"(?=\D*\d)[A-Za-z0-9_.:/-]+")
-_KEYWORDS = re.compile(r'[^,|;。，]{1,16}(?:[,|;][^\s,|;。，][^,|;。，]{0,15})+|\[".*"\]')
+_KEYWORDS = re.compile(r'[^,|;。，]{1,16}(?:[,|;][^\s,|;。，][^,|;。，]{0,15})+|\[["\'].*["\']\]')
 FEW_ROWS = 30
 _LOOKED_AT = 100
 _LONGEST_LABEL = 48
@@ -82,7 +81,8 @@ class Values:
 
     @cached_property
     def may_be_labels(self) -> bool:
-        if self.kind == "number" and not all(map(_WHOLE.fullmatch, self.spread)):
+        whole = sum(bool(WHOLE_NUMBER.fullmatch(value)) for value in self.spread)
+        if self.kind == "number" and whole < 0.75 * len(self.spread) and not self._lists_numbers():
             return False
         if self.kind in ("empty", "date", "link"):
             return False
@@ -91,8 +91,13 @@ class Values:
             return False
         return len(self.filled) <= FEW_ROWS or len(set(parts)) <= len(parts) / 2
 
+    def _lists_numbers(self) -> bool:
+        return all(re.fullmatch(r"\d{1,3}(,\d{1,2})*", value) for value in self.spread)
+
     def mirrors(self, other: "Values") -> bool:
         """Whether the two are the same labels, such as a number and its name."""
+        if self.distinct != other.distinct:
+            return False
         pairs = set(zip(self.cells, other.cells, strict=True))
         return len(pairs) == len(set(self.cells)) == len(set(other.cells))
 

@@ -21,7 +21,9 @@ _TEXT_SUFFIX = re.compile(r"|\.(txt|text|md|utf8|train|test|valid|dev|\d+)")
 _LABEL_LIST = re.compile(
     r"(class(es)?|labels?|categor(y|ies)|类别|分类|标签)[ _-]?(list|names?|map|列表)?\.txt", re.I
 )
-_ABOUT = re.compile(r"(readme|licen[cs]e|copying|说明)(\.\w+)?", re.I)
+_ABOUT = re.compile(
+    r"(readme|licen[cs]e|copying|说明|vocab|.*(stop_?words?|停用词).*)(\.\w+)?", re.I
+)
 _MOST_TEXT_TABLES = 100
 _ROLES = {"title": "title", "text": "text", "label": "folder"}
 
@@ -60,18 +62,20 @@ def sort_out(files: list[File], choices: Choices) -> Contents:
         loose = [
             f for f in texts if held[folder := contents.folders.get(f.name)] == 1 or not folder
         ]
-        tables = [file for file in loose if _holds_rows(file, choices)]
+        formats = [_text_format(file, choices) for file in loose]
+        # One among articles that reads like a list is still an article.
+        as_rows = {"csv", "fasttext"} if "text" in formats else {"csv", "fasttext", "lines"}
+        tables = [file for file, found in zip(loose, formats, strict=True) if found in as_rows]
         contents.tables += tables
         contents.articles = [file for file in contents.articles if file not in tables]
     return contents
 
 
-def _holds_rows(file: File, choices: Choices) -> bool:
+def _text_format(file: File, choices: Choices) -> str:
     try:
-        table = read_text_file(file, find_encoding(file, choices.encoding), choices)
-        return table.format != "text" and len(table.sample()) > (table.format == "lines") * 10
+        return read_text_file(file, find_encoding(file, choices.encoding), choices).format
     except UserError:
-        return False  # As an article, it is reported in its place.
+        return "text"  # As an article, it is reported in its place.
 
 
 def _label_folders(names: list[str]) -> dict[str, str]:

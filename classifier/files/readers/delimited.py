@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from classifier.errors import UserError, gettext_noop
 from classifier.files.guards import unguard_formula
 from classifier.files.readers.dialects import Dialect
-from classifier.files.readers.streams import TextFile
+from classifier.files.readers.streams import BOM, TextFile
 from classifier.files.tables import Records
 
 _MOST_LINES_RETRIED = 5000
@@ -21,7 +21,7 @@ def delimited_records(file: TextFile, dialect: Dialect, width: int, skip: str = 
         yield from _quoted_records(file.name, lines, dialect, width, filler)
     else:
         for number, line in enumerate(lines, 1):
-            yield number, dialect.split(line) if line.lstrip(filler) else []
+            yield number, dialect.split(line.removeprefix(BOM)) if line.lstrip(filler) else []
 
 
 def _quoted_records(
@@ -32,8 +32,8 @@ def _quoted_records(
 
     def feed() -> Iterator[str]:
         while line := (again.popleft() if again else next(lines, "")):
-            taken.append(line)
-            yield line
+            taken.append(line if taken else line.removeprefix(BOM))
+            yield taken[-1]
 
     number = 0
     while True:

@@ -13,7 +13,9 @@ from classifier.files.header import known_roles
 # In order of preference, where two fit equally well.
 _SEPARATORS = ("\t", "_!_", "\x01", "|||", "||", "###", "@@@", "::", ",", ";", "|")
 _ALSO_IN_PROSE = (",", ";", "|", "::", "，", "：", ":", " ", "\u3000")
+_WORD = re.compile(r" ?(?:[A-Za-z0-9_/-]{1,20}|\w{1,5})")
 _LONGEST_LABEL = 40
+_LONG_SAMPLE = 40
 
 csv.field_size_limit(limits.MAX_RECORD_CHARACTERS)
 
@@ -64,7 +66,7 @@ def find_dialect(lines: list[str], is_csv: bool) -> tuple[Dialect, int] | None:
     trials = [_try(dialect, lines, text) for dialect in _candidates(text)]
     tables = [t for t in trials if t.width > 1 and (t.named or _is_table(t, is_csv))]
     best = max(tables, key=lambda t: (t.named, round(t.fit, 2), t.quoted), default=None)
-    if best and (best.named or best.fit > 0.95 or best.dialect.separator not in _ALSO_IN_PROSE):
+    if best and _is_beyond_doubt(best):
         return best.dialect, best.width
     alone = _try(Dialect("", '"'), lines, text)
     if not alone.named and (labelled := _label_and_text(lines)):
@@ -74,6 +76,13 @@ def find_dialect(lines: list[str], is_csv: bool) -> tuple[Dialect, int] | None:
     if is_csv or alone.named:
         return (alone.dialect if alone.fit > 0.9 else Dialect("")), 1
     return None
+
+
+def _is_beyond_doubt(trial: _Trial) -> bool:
+    misfits = (1 - trial.fit) * len(trial.rows)
+    if trial.named or trial.dialect.separator not in _ALSO_IN_PROSE or not misfits:
+        return True
+    return trial.fit > 0.95 and (trial.width > 2 or trial.quoted > 2 * misfits)
 
 
 def _candidates(text: str) -> Iterator[Dialect]:
@@ -133,6 +142,8 @@ def _is_table(trial: _Trial, is_csv: bool) -> bool:
     columns = list(zip(*rows, strict=True))
     if trial.dialect.separator not in _ALSO_IN_PROSE:
         return sum(any(map(str.strip, column)) for column in columns) > 1 or is_csv
+    if trial.fit == 1 and len(rows) > 1 and any(all(map(_WORD.fullmatch, c)) for c in columns):
+        return True
     if is_csv and (trial.quoted > 0 or not any(cells[1].startswith(" ") for cells in rows)):
         return trial.fit > 0.8 or any(map(_repeats, columns))
     return any(_repeats(column) or all(c.strip().isdecimal() for c in column) for column in columns)
@@ -156,7 +167,9 @@ def _label_and_text(lines: list[str]) -> Dialect | None:
             if len(pairs) < max(4, 0.98 * len(lines)):
                 continue
             labels = [cells[at].strip() for cells in pairs]
-            few = len(set(labels)) <= len(labels) / 2 and _repeats(labels)
+            # In a long file that is sorted by label, the sample may show only one.
+            fewest = 1 if len(labels) > _LONG_SAMPLE else 2
+            few = fewest <= len(set(labels)) <= len(labels) / 2 and _repeats(labels)
             if few and (separator != " " or _stand_apart(labels, [p[1 - at] for p in pairs])):
                 return dialect
     return None
@@ -166,5 +179,7 @@ def _stand_apart(labels: list[str], texts: list[str]) -> bool:
     """Whether first words are labels. English sentences also start with the same few words."""
     if not any(label.isascii() and label.isalpha() for label in labels):
         return all(label[-1:].isalnum() for label in labels)
+    if len(set(labels)) <= len(labels) / 20 and not any(map(str.istitle, labels)):
+        return True
     fresh_starts = sum(not text[:1].islower() for text in texts)
     return fresh_starts > 0.9 * len(texts) and len(set(labels)) <= len(labels) / 4

@@ -9,7 +9,7 @@ from typing import IO, Any
 from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
 from classifier.files.readers.json_shapes import flatten, records_in, simplified
-from classifier.files.readers.streams import TextFile
+from classifier.files.readers.streams import BOM, TextFile
 from classifier.files.tables import File, Records, Table, cell_text, empty_file
 
 _DECODER = json.JSONDecoder(strict=False)
@@ -81,7 +81,7 @@ def _is_json_lines(text: TextFile) -> bool:
 
 
 def _parse(line: str, name: str, number: int) -> Any:
-    line = line.lstrip()
+    line = line.removeprefix(BOM).lstrip()
     try:
         value, end = _DECODER.raw_decode(line)
         if line[end:].strip(" \t\r\n,"):

@@ -83,6 +83,8 @@ def flatten(record: dict[Any, Any], name: str, prefix: str = "", depth: int = 1)
         raise limits.nested_too_deeply(name)
     flat: Record = {}
     for key, value in record.items():
+        if isinstance(value, dict) and list(value) == ["choices"]:  # Label Studio's JSON-MIN.
+            value = value["choices"]
         if isinstance(value, dict):
             flat |= flatten(value, name, f"{prefix}{key}.", depth + 1)
             continue

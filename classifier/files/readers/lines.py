@@ -16,7 +16,7 @@ _SAMPLE_CHARACTERS = 200_000
 _SAMPLE_LINES = 400
 _LONGEST_ARTICLE = 200  # Lines.
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
-_SEPARATOR_LINE = re.compile(r"sep=.\r?\n")  # Excel's hint.
+_SEPARATOR_LINE = re.compile(r"(sep=.)\r?\n")  # Excel's hint.
 _SENTENCE_END = re.compile(r"""[.。!！?？…:：]["'”’）)」]*$""")
 
 
@@ -24,13 +24,14 @@ def read_text_file(file: File, encoding: str, choices: Choices) -> Table:
     text = TextFile(file, encoding, newline="")
     head = text.head(_SAMPLE_CHARACTERS)
     # Where rows end in CR or CRLF, so do the lines inside a cell.
-    if "\r" in head.partition("\n")[0]:
+    first = head.partition("\n")[0]
+    if "\r" in first:
         text.newline = None
     skip = ""
-    if "\r\r\n" in head:  # Written on Windows through two layers that each add a CR.
-        text.newline, skip = None, "\n"
+    if first.endswith("\r\r"):  # Written on Windows through two layers that each add a CR.
+        skip = "\n"
     elif hint := _SEPARATOR_LINE.match(head):
-        skip = f"{hint[0].rstrip(chr(13) + chr(10))}\n"
+        skip = f"{hint[1]}\n"
     lines = io.StringIO(head, text.newline).readlines()
     if len(head) == _SAMPLE_CHARACTERS and len(lines) > 1:
         lines.pop()
@@ -42,7 +43,8 @@ def read_text_file(file: File, encoding: str, choices: Choices) -> Table:
     is_csv = file.suffix in (".csv", ".tsv")
     if (is_csv or choices.lines is None) and (found := find_dialect(lines, is_csv)):
         records = partial(delimited_records, text, *found, skip)
-        return table("csv", records, separator=found[0].separator)
+        separator = found[0].separator
+        return table("csv", records, separator=separator, width=found[1] * (separator in ",;"))
     if _is_list(lines) if choices.lines is None else choices.lines:
         note = gettext_noop("%(name)s was read as one document a line.")
         records = partial(delimited_records, text, Dialect(""), 1, skip)

@@ -1,6 +1,7 @@
 """xlsx, xls and ods."""
 
 import pickle
+import re
 import shutil
 import subprocess
 import sys
@@ -38,7 +39,7 @@ def _share(height: int, number: int) -> float:
 
 
 def _unpack(file: File, kind: str, folder: Path) -> list[tuple[str, bool, int]]:
-    copy = folder / "workbook"
+    copy = folder / f"workbook.{kind}"
     with file.open() as stream, copy.open("wb") as target:
         shutil.copyfileobj(stream, target)
     bounds = map(str, (limits.MAX_WORKBOOK_MEMORY, limits.MAX_SHEET_CELLS))
@@ -46,16 +47,19 @@ def _unpack(file: File, kind: str, folder: Path) -> list[tuple[str, bool, int]]:
     done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, check=False)
     if done.returncode == 0:
         return pickle.loads(done.stdout)
-    if b"PasswordError" in done.stderr:
+    # Excel wraps a locked xlsx in the container that xls uses.
+    if b"PasswordError" in done.stderr or (kind == "xls" and file.suffix in (".xlsx", ".xlsm")):
         raise locked_file(file.name)
-    if b"MemoryError" in done.stderr or b"memory allocation" in done.stderr:
+    if re.search(rb"MemoryError|memory allocation|limit exceeded", done.stderr):
         raise UserError(
             gettext_noop(
-                "A sheet of %(name)s is over the limit of %(limit)s cells, counted to its last "
-                "row and column. Delete stray cells far from the data, or save it as CSV."
+                "A sheet of %(name)s is over the limit of %(limit)s cells (counted to its last "
+                "row and column) or %(memory)s MB. Delete stray cells far from the data, "
+                "or save it as CSV."
             ),
             name=file.name,
             limit=limits.MAX_SHEET_CELLS,
+            memory=limits.MAX_WORKBOOK_MEMORY // limits.MB,
         )
     raise damaged_file(file.name, f".{kind}")
 

@@ -3,10 +3,13 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import IO, cast
 
 from classifier.files import limits
 from classifier.files.decoding import open_text
 from classifier.files.tables import File
+
+BOM = "\ufeff"  # Files that were joined end to end have one at the start of each part.
 
 
 class TextFile:
@@ -30,10 +33,9 @@ class TextFile:
             while line := stream.readline(longest):
                 if len(line) == longest:
                     raise limits.record_too_long(self.name)
-                # Files that were joined end to end keep their byte-order marks.
-                yield line.removeprefix("\ufeff")
+                yield line
 
     def share_read(self, number: int) -> float:
         if self._stream is None or self._stream.closed:
             return 1.0
-        return self._stream.buffer.tell() / self.file.size
+        return cast(IO[bytes], self._stream.buffer).tell() / self.file.size

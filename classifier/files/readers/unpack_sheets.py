@@ -1,7 +1,7 @@
 """A script that turns a workbook into a file of rows for each sheet, beside it.
 
-calamine holds a sheet as one dense block, and ends its process when it cannot allocate that: one
-stray cell in the far corner of a small file is enough. So it runs apart, with its memory capped.
+calamine holds a sheet as one dense block, so one stray cell in a small file can cost gigabytes, and
+it ends its process when it cannot allocate. So it runs apart, with its memory capped.
 """
 
 import pickle
@@ -19,8 +19,7 @@ def unpack(path: Path, most_cells: int) -> list[tuple[str, bool, int]]:
     """The name of each sheet, whether it is hidden, and its height."""
     import python_calamine as calamine
 
-    with path.open("rb") as stream:
-        workbook = calamine.CalamineWorkbook.from_filelike(stream)
+    workbook = calamine.CalamineWorkbook.from_path(path)
     sheets: list[tuple[str, bool, int]] = []
     for about in workbook.sheets_metadata:
         if about.typ != calamine.SheetTypeEnum.WorkSheet:
