@@ -67,7 +67,7 @@ def _score_range(project: Project, first: int, last: int, progress: Progress) ->
 def _score_batch(project: Project, live: Answerer, rows: Sequence[tuple[int, str, str]]) -> None:
     ids = [pk for pk, _, _ in rows]
     texts = [model_input(title, text) for _, title, text in rows]
-    answers = live.answer(prepared_texts(project, live.model, ids, texts))
+    answers = live.answer(prepared_texts(live.model, ids, texts))
     chosen = [[label.pk for label in labels] for labels in live.chosen_labels(answers)]
     columns = ids, chosen, answers.confidence.tolist(), answers.doubts.tolist()
     predictions = [

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from django.db import transaction
 
 from classifier.ml.words import Segmented, Splitter
-from classifier.models import Analysis, Document, Project
+from classifier.models import Analysis, Document
 from classifier.services.bulk import batches
 
 if TYPE_CHECKING:
@@ -20,7 +20,6 @@ BATCH_SIZE = 200
 
 
 def prepared_texts(
-    project: Project,
     model: TextClassifier,
     document_ids: Sequence[int],
     texts: Sequence[str],
@@ -76,8 +75,7 @@ def _analysed(
 
 @transaction.atomic
 def _store(key: str, new: dict[int, bytes], checksums: dict[int, int]) -> None:
-    # A document may have been removed for good while it was analysed.
-    present = Document.objects.filter(pk__in=new).values_list("pk", flat=True)
+    present = Document.objects.still_stored(list(new))
     Analysis.objects.bulk_create(
         [Analysis(document_id=pk, key=key, checksum=checksums[pk], data=new[pk]) for pk in present],
         update_conflicts=True,

@@ -1,7 +1,7 @@
 """Fitting models on parts of the material, and scoring them on other parts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -39,7 +39,7 @@ class Learner:
     ) -> Self:
         ids, texts = material.tagged.ids.tolist(), material.tagged.texts.tolist()
         prepared = np.empty(len(texts), object)
-        prepared[:] = prepared_texts(material.project, new_model(), ids, texts, progress)
+        prepared[:] = prepared_texts(new_model(), ids, texts, progress)
         return cls(material, new_model, prepared)
 
     def can_fit(self, rows: Array) -> bool:
@@ -70,8 +70,7 @@ class Learner:
         return names[truth.argmax(1)].tolist()
 
     def score(self, rows: Array, fitted: Fitted, progress: Progress) -> Outcomes:
-        examples = replace(self.material.tagged[rows], texts=self.texts[rows])
-        return outcomes_on(examples, self.material.labels, fitted, progress)
+        return outcomes_on(self.material.tagged[rows], self.material.labels, fitted, progress)
 
 
 def outcomes_on(
@@ -80,7 +79,8 @@ def outcomes_on(
     """`labels` are the columns of the examples. A class that is none of them is never given."""
     columns = {label.pk: column for column, label in enumerate(labels)}
     targets = [columns.get(pk, -1) for pk in fitted.label_ids]
-    chosen, confidence = answers_to(examples.texts.tolist(), fitted.model, targets, progress)
+    texts = prepared_texts(fitted.model, examples.ids.tolist(), examples.texts.tolist())
+    chosen, confidence = answers_to(texts, fitted.model, targets, progress)
     return Outcomes(examples.ids, examples.truth, widen(chosen, len(labels)), confidence)
 
 
