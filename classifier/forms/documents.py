@@ -8,6 +8,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.utils.translation import gettext_lazy as _
 
 from classifier.errors import UserError, gettext_noop
+from classifier.forms.labels import checked
 from classifier.models import Event, Origin
 from classifier.queries.documents import MAX_ID, PEOPLE, DocumentFilter
 from classifier.queries.search import MAX_QUERY_LENGTH
@@ -31,20 +32,14 @@ def _share(label: Any) -> forms.FloatField:
 
 
 class CheckedForm(forms.Form):
-    """For values that a link or a control made, so that no field shows its own error."""
+    """Its values come from links and controls. Days are given as ISO dates."""
 
     def checked(self) -> Mapping[str, Any]:
-        for name, errors in self.errors.items():
-            raise UserError(
-                gettext_noop("“%(name)s” cannot be used: %(reason)s"),
-                name=str(self[name].label),
-                reason=str(errors[0]),
-            )
         return {
             name: (value.isoformat() if value else "")
             if isinstance(self.fields[name], forms.DateField)
             else value
-            for name, value in self.cleaned_data.items()
+            for name, value in checked(self).items()
         }
 
 

@@ -5,7 +5,9 @@ from typing import NamedTuple
 from django.db.models import Count
 from django.utils.translation import gettext as _
 
-from classifier.models import Document, Flag, Label, Origin, Project, Repeat, Role
+from classifier.models import Document, Label, Origin, Project, Role
+from classifier.queries.conflicts import open_conflicts
+from classifier.queries.queues import open_flags
 
 
 class Totals(NamedTuple):
@@ -36,10 +38,7 @@ def totals(project: Project) -> Totals:
 
 def next_steps(project: Project, counts: Totals, role: Role) -> list[Step]:
     """The most pressing first, and only those that this role may take."""
-    conflicts = Repeat.objects.filter(
-        dataset__project=project, dataset__state="ready", conflicts=True, document__deleted_in=None
-    )
-    flags = Flag.objects.filter(project=project, document__deleted_in=None)
+    flags = open_flags().filter(project=project, document__deleted_in=None)
     steps = [
         project.versions.filter(waiting=True).exists()
         and Step(
@@ -67,7 +66,7 @@ def next_steps(project: Project, counts: Totals, role: Role) -> list[Step]:
             "desk",
             Role.EDITOR,
         ),
-        flags.exclude(settled_in__undone=False).exists()
+        flags.exists()
         and Step(
             _("Editors have flagged documents for a second look."),
             _("See the flagged ones"),
@@ -75,7 +74,7 @@ def next_steps(project: Project, counts: Totals, role: Role) -> list[Step]:
             Role.EDITOR,
             "?queue=flagged",
         ),
-        conflicts.exists()
+        open_conflicts(project).exists()
         and Step(
             _("Some texts came in twice, with different labels."),
             _("Settle the conflicts"),

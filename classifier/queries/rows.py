@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from urllib.parse import urlencode
 
 from django.db.models import F
 from django.db.models.functions import Left
@@ -51,14 +52,14 @@ def document_rows(
     )
     labels, tags = current_labels(project), label_ids_by_document(ids)
     address, zone = reverse("documents", args=[project.slug]), timezone.get_default_timezone()
-    rows = {}
+    rows, searched = {}, f"?{urlencode({'q': query})}" if pattern else ""
     for row in found:
         pk, text = row["pk"], excerpt(row["start"], pattern, EXCERPT_LENGTH)
         hidden = not answers or hides_answer(row["origin"], row["draw"])
         answer = [] if hidden else answer_labels(row["answer"] or [], labels)
         rows[pk] = DocumentRow(
             id=pk,
-            url=f"{address}{pk}/",
+            url=f"{address}{pk}/{searched}",
             heading=pieces(excerpt(row["title"], pattern, EXCERPT_LENGTH) or text, pattern),
             excerpt=pieces(text, pattern) if row["title"] and text else [],
             day=row["date"].astimezone(zone).date().isoformat() if row["date"] else "",

@@ -13,6 +13,7 @@ from classifier.services.bulk import BATCH_SIZE, batches
 from classifier.services.history import record
 from classifier.services.jobs import JobKind, start_job
 from classifier.services.running import Progress
+from classifier.services.scoring import start_scoring
 from classifier.services.selections import CHANGE, LANE
 from classifier.services.tagging import undo_tags
 
@@ -55,4 +56,5 @@ def _undo(event: Event, user: User | None, progress: Callable[[float], None]) ->
     with transaction.atomic():
         Event.objects.filter(pk=event.pk).update(undone=True)
         record(event.project, user, Event.Kind.DOCUMENTS, gettext_noop("Undid a deletion"))
+        start_scoring(event.project)
     return len(ids)

@@ -7,12 +7,13 @@ from django.urls import reverse
 from classifier.access import Request, project_view
 from classifier.errors import UserError
 from classifier.forms.documents import ListForm, TagsForm
-from classifier.models import Document, Flag, Origin, Project, Role
+from classifier.models import Document, Origin, Project, Role
 from classifier.models.documents import hides_answer
 from classifier.queries.answers import answerer
 from classifier.queries.excerpts import pieces, term_pattern
-from classifier.queries.filter_choices import nested_labels
 from classifier.queries.history import read_changes
+from classifier.queries.label_tree import label_tree
+from classifier.queries.queues import open_flags
 from classifier.queries.rows import document_rows
 from classifier.queries.similar import reprint_ids, similar_ids
 from classifier.services.tagging import retag_document
@@ -34,17 +35,18 @@ def document_page(request: Request, project: Project, document_id: int) -> HttpR
         return _save_tags(request, project, document)
     asked = ListForm(request.GET).checked()
     pattern, tagged = term_pattern(asked["q"]), set(document.tags.values_list("label", flat=True))
-    labels = [(label, label.pk in tagged) for label, _ in nested_labels(project)]
+    labels = [(branch.label, branch.label.pk in tagged) for branch in label_tree(project)]
     context = {
         "document": document,
         "title": pieces(document.title, pattern),
-        "text": pieces(document.text, pattern),
-        "link_is_web": document.link.lower().startswith(("http://", "https://")),
+        "paragraphs": [
+            pieces(line, pattern) for line in document.text.splitlines() if line.strip()
+        ],
         "tags": [label for label, has in labels if has],
         "labels": [(label, has) for label, has in labels if has or not label.retired],
         "columns": list(document.extra.items()),
         "blind": hides_answer(document.origin, document.draw),
-        "flag": Flag.objects.filter(document=document).exclude(settled_in__undone=False).first(),
+        "flag": open_flags().filter(document=document).first(),
         "changes": read_changes(project, document.tag_changes.all(), CHANGES_SHOWN),
         "done": own_entry(request, asked["done"]),
     }

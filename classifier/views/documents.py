@@ -12,6 +12,7 @@ from classifier.forms.documents import ORIGINS, FilterForm, ListForm, SelectionF
 from classifier.models import Job, Project, Role
 from classifier.queries import filter_choices
 from classifier.queries.documents import DocumentFilter, filtered_documents
+from classifier.queries.label_tree import label_tree
 from classifier.queries.paging import document_page
 from classifier.queries.rows import document_rows
 from classifier.services.selections import Action, change_selection, url_after
@@ -55,16 +56,14 @@ def change(request: Request, project: Project) -> HttpResponse:
 
 
 def _choices(project: Project, filter: DocumentFilter) -> dict[str, Any]:
-    labels = filter_choices.nested_labels(project)
-    names = [(label.pk, "\u3000" * depth + label.name) for label, depth in labels]
+    tree = label_tree(project)
+    names = {branch.label: "\u3000" * branch.depth + branch.label.name for branch in tree}
     confidences = CONFIDENCES | {
         share for share in (filter.confidence_from, filter.confidence_to) if share is not None
     }
     return {
-        "labels": names,
-        "active_labels": [
-            name for name, (label, _) in zip(names, labels, strict=True) if not label.retired
-        ],
+        "labels": [(label.pk, name) for label, name in names.items()],
+        "active_labels": [(label.pk, name) for label, name in names.items() if not label.retired],
         "datasets": filter_choices.dataset_choices(project),
         "people": filter_choices.people_choices(project),
         "origins": ORIGINS,
