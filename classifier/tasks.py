@@ -26,6 +26,7 @@ from classifier.services import (
     undoing,
     undoing_uploads,
     version_files,
+    versions,
     word_counts,
 )
 
@@ -45,6 +46,10 @@ HANDLERS: dict[str, running.Handler] = {
     word_counts.COUNTING.name: word_counts.count_words,
     audits.DRIFT_CHECK.name: audits.check_drift,
     training.TRAIN.name: training.run_training,
+    training.TRAIN_ALL.name: training.run_training_all,
+    training.EXTRAS.name: training.run_extras,
+    versions.COMPARE.name: versions.run_comparison,
+    versions.UPLOAD.name: versions.run_upload,
     evaluations.EVALUATE.name: evaluations.run_evaluation,
     evaluations.EVALUATE_PART.name: evaluations.run_evaluation_part,
 }

@@ -7,6 +7,7 @@ import numpy as np
 from classifier.ml.outcomes import Array
 
 NEW, LEARNT, HELD = -1, 0, 1
+LARGEST_USUAL_GROUP = 4
 
 
 class Candidates(NamedTuple):
@@ -32,6 +33,12 @@ def quotas(sizes: Array, share: float) -> Array:
     spare = int(sizes.sum() * share + 0.5) - int(whole.sum())
     whole[np.argsort(whole - exact, kind="stable")[:spare]] += 1
     return whole
+
+
+def too_alike(texts: Candidates, share: float) -> bool:
+    """Whether most texts are in groups too large for their stratum's share, as from a template."""
+    room = np.maximum(np.bincount(texts.strata) * share, LARGEST_USUAL_GROUP)[texts.strata]
+    return bool((np.bincount(texts.groups)[texts.groups] > room).mean() > 0.5)
 
 
 def hold_out(texts: Candidates, share: float, before: Array, keep_sides: bool) -> Array:

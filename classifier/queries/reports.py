@@ -42,3 +42,15 @@ def evaluation_data(evaluation: Evaluation) -> dict[str, Any]:
         },
         "confusion": confusion_of(report),
     }
+
+
+def confused_pairs(report: dict[str, Any]) -> list[dict[str, Any]]:
+    """Pairs of labels, the most often mixed up first. `one` is more often taken for `other`."""
+    labels = label_rows(report)
+    counts = {(row, column): count for row, column, count in report["cells"] if row != column}
+    pairs = [
+        {"one": labels[row], "other": labels[column], "count": count, "back": back}
+        for (row, column), count in counts.items()
+        if (count, column) > (back := counts.get((column, row), 0), row)
+    ]
+    return sorted(pairs, key=lambda pair: -pair["count"] - pair["back"])

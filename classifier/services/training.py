@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 
 from classifier.errors import UserError, gettext_noop
 from classifier.ml.recipes import RECIPES
-from classifier.models import Job, Project
+from classifier.models import Job, Project, Version
 from classifier.services.jobs import JobKind, start_job
 from classifier.services.running import Progress
 
@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 
 LANE = "train-{project}"
 TRAIN = JobKind("train", gettext_noop("Training a version"), lane=LANE)
+TRAIN_ALL = JobKind("train-all", gettext_noop("Training all recipes"), lane=LANE)
+EXTRAS = JobKind(
+    "report-extras", gettext_noop("Adding the learning curve"), lane="extras-{project}"
+)
 SMALLEST_SHARE, LARGEST_SHARE = 0.01, 0.9
 
 
@@ -30,6 +34,22 @@ def start_training(
     """`options` are those of `training_arguments`."""
     arguments = training_arguments(recipe, **options) | ({"automatic": True} if automatic else {})
     return start_job(TRAIN, project, user, arguments)
+
+
+def start_training_all(project: Project, user: User) -> Job:
+    return start_job(TRAIN_ALL, project, user)
+
+
+def lacks_extras(version: Version) -> bool:
+    evaluation = version.evaluation
+    wanted = evaluation and evaluation.extras is None and not evaluation.too_few
+    return bool(wanted and not version.uploaded)
+
+
+def start_extras(version: Version) -> None:
+    """Queue the slow figures of a version's report, which is on screen without them."""
+    if lacks_extras(version):
+        start_job(EXTRAS, version.project, None, {"version": version.number})
 
 
 def training_arguments(
@@ -75,3 +95,15 @@ def run_training(job: Job, progress: Progress) -> dict[str, Any]:
     from classifier.services.review.training import train
 
     return train(job, progress)
+
+
+def run_training_all(job: Job, progress: Progress) -> dict[str, Any]:
+    from classifier.services.review.all_recipes import train_all
+
+    return train_all(job, progress)
+
+
+def run_extras(job: Job, progress: Progress) -> None:
+    from classifier.services.review.extras import add_extras
+
+    add_extras(job, progress)

@@ -71,3 +71,9 @@ def options(choices: Iterable[tuple[object, object]], chosen: object) -> str:
             for value, name in names.items()
         )
     )
+
+
+@register.filter
+def points(change: float) -> str:
+    """A difference of two shares, with its sign."""
+    return f"{change * 100:+.1f}".replace("-", "−") if round(change, 3) else "0.0"

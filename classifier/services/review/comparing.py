@@ -1,22 +1,26 @@
 """Two versions on the same documents, none of which either learnt from."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from django.core.files.storage import default_storage
+from django.db import transaction
 
+from classifier.errors import UserError, gettext_noop
 from classifier.ml import TextClassifier, metrics, paired, report
 from classifier.ml.outcomes import Array, Outcomes
-from classifier.models import Comparison, Method, Version
+from classifier.models import Comparison, Job, Method, Version
 from classifier.models.evaluations import ENOUGH_TO_TELL
+from classifier.queries.answers import get_version
 from classifier.queries.examples import Examples
 from classifier.queries.labels import merge_targets
 from classifier.queries.report_files import learnt_by
 from classifier.services.review.fitting import Fitted, outcomes_on
-from classifier.services.review.material import Material, Split, among
+from classifier.services.review.material import Material, Split, among, read_material
 from classifier.services.review.reports import named
 from classifier.services.running import Progress
-from classifier.services.version_files import NewFiles
+from classifier.services.version_files import NewFiles, new_files
 
 Verdict = Comparison.Verdict
 
@@ -109,3 +113,30 @@ def verdict(old_right: Array, new_right: Array, groups: Array) -> Verdict:
     if paired.sign_test(wins, losses) >= paired.SIGNIFICANCE:
         return Verdict.CLOSE
     return Verdict.BETTER if wins > losses else Verdict.WORSE
+
+
+def bench_of(material: Material, share: float) -> Bench:
+    tested = len(material.tests) or not len(material.tagged)
+    return Bench(material, None if tested else material.split(share))
+
+
+def compare_versions(job: Job, progress: Progress) -> dict[str, Any]:
+    project = job.project
+    old, new = (get_version(project, job.arguments[side]) for side in ("old", "new"))
+    material = read_material(project, progress.part(0, 0.5, gettext_noop("Reading the documents")))
+    bench = bench_of(material, material.last_share())
+    with new_files(project) as files:
+        step = progress.part(0.5, 1, gettext_noop("Scoring both versions"))
+        comparison = compare(bench, old, new, files, step)
+        if not comparison:
+            raise UserError(
+                gettext_noop(
+                    "No honestly tagged document is new to both version %(old)s and version "
+                    "%(new)s. Upload a test dataset to compare them on."
+                ),
+                old=old.number,
+                new=new.number,
+            )
+        with transaction.atomic():
+            comparison.save()
+            return progress.finish({"url": comparison.get_absolute_url()})

@@ -8,7 +8,7 @@ import numpy as np
 from classifier.ml import holdout
 from classifier.ml.outcomes import Array
 from classifier.ml.reprints import reprint_groups
-from classifier.models import Label, Origin, Project
+from classifier.models import Label, Origin, Project, Version
 from classifier.models.documents import BLIND_SHARE
 from classifier.queries.examples import Examples, read_examples
 from classifier.queries.report_files import learnt_by
@@ -16,6 +16,8 @@ from classifier.queries.training import scoring_documents, training_documents
 from classifier.queries.untagged import Untagged, read_untagged
 from classifier.services.running import Progress
 
+# How many characters of untagged text a model learns from. Work that nobody asked for takes few.
+UNTAGGED, FEW_UNTAGGED = 30_000_000, 8_000_000
 # An article this long is the same article under any title.
 DISTINCT_LENGTH = 100
 
@@ -58,24 +60,29 @@ class Material:
 
     def split(self, share: float) -> Split:
         before, old_share = self._last_sides()
-        groups = self.groups
         texts = holdout.Candidates(
             strata=holdout.strata_of(self.tagged.truth),
-            groups=groups,
+            groups=self.groups,
             draws=self.tagged.draws,
             sampled=self.tagged.of_origin(Origin.IMPORTED),
             forced=self.tagged.of_origin(Origin.BLIND),
         )
+        too_alike = holdout.too_alike(texts, share)
+        if too_alike:
+            texts = texts._replace(groups=np.unique(self.tagged.digests, return_inverse=True)[1])
         held = holdout.hold_out(texts, share, before, share == old_share)
-        one_story = np.bincount(groups)[groups] > len(groups) * share
-        if one_story.mean() < 0.5 or not (np.bincount(groups).max() > 2):
-            return Split(share, texts, held)
-        texts = texts._replace(groups=np.unique(self.tagged.digests, return_inverse=True)[1])
-        return Split(share, texts, holdout.hold_out(texts, share, before, share == old_share), True)
+        return Split(share, texts, held, too_alike)
+
+    def last_share(self) -> float:
+        last = self._last_split()
+        return (last and last.holdout) or self.project.holdout
+
+    def _last_split(self) -> Version | None:
+        return self.project.versions.exclude(holdout=None).order_by("number").last()
 
     def _last_sides(self) -> tuple[Array, float | None]:
         before = np.full(len(self.tagged), holdout.NEW)
-        last = self.project.versions.exclude(holdout=None).order_by("number").last()
+        last = self._last_split()
         if not last:
             return before, None
         learnt = learnt_by(last)

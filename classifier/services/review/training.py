@@ -8,18 +8,15 @@ from django.db import transaction
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Job, Project, Version
 from classifier.services import promotion
-from classifier.services.review.comparing import Bench
+from classifier.services.review.comparing import bench_of
 from classifier.services.review.drafts import draft_version
 from classifier.services.review.fitting import Learner
-from classifier.services.review.material import Material, read_material
+from classifier.services.review.material import FEW_UNTAGGED, UNTAGGED, Material, read_material
 from classifier.services.review.publishing import beside_live, save_draft
 from classifier.services.running import Progress
-from classifier.services.training import new_classifier
+from classifier.services.training import new_classifier, start_extras
 from classifier.services.version_files import new_files
 
-# How many characters of untagged text a version learns from. Retraining must stay cheap.
-UNTAGGED = 30_000_000
-UNTAGGED_WHEN_AUTOMATIC = 8_000_000
 DEFAULT_SHARE = Project._meta.get_field("holdout").default
 
 
@@ -27,7 +24,7 @@ def train(job: Job, progress: Progress) -> dict[str, Any]:
     project, asked = job.project, job.arguments
     automatic = asked.get("automatic", False)
     step = progress.part(0, 0.1, gettext_noop("Reading the documents"))
-    material = read_material(project, step, UNTAGGED_WHEN_AUTOMATIC if automatic else UNTAGGED)
+    material = read_material(project, step, FEW_UNTAGGED if automatic else UNTAGGED)
     require_two_labels(material)
     bench = bench_of(material, asked.get("holdout") or project.holdout)
     new_model = partial(
@@ -42,12 +39,9 @@ def train(job: Job, progress: Progress) -> dict[str, Any]:
         with transaction.atomic():
             version = save_draft(draft, job, comparison)
             promotion.consider(version, live)
+            if not automatic:
+                start_extras(version)
             return progress.finish(result_of(version))
-
-
-def bench_of(material: Material, share: float) -> Bench:
-    tested = len(material.tests) or not len(material.tagged)
-    return Bench(material, None if tested else material.split(share))
 
 
 def may_fold(job: Job) -> bool:

@@ -1,0 +1,89 @@
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from classifier.errors import UserError, gettext_noop
+from classifier.files import Choices
+from classifier.files.name_lists import parse_label_names
+from classifier.ml.recipes import RECIPES
+
+
+class CheckedForm(forms.Form):
+    def checked(self) -> dict[str, Any]:
+        """The values, or the first problem as an error for the page that sent them."""
+        for name, problems in self.errors.items():
+            field = str(self.fields[name].label or name)
+            raise UserError(
+                gettext_noop("%(field)s: %(problem)s"), field=field, problem=str(problems[0])
+            )
+        return self.cleaned_data
+
+
+class TrainForm(CheckedForm):
+    recipe = forms.ChoiceField(
+        label=_("Recipe"), choices=[(name, name) for name in RECIPES], required=False
+    )
+    holdout = forms.IntegerField(
+        label=_("Held-out share, in percent"),
+        min_value=1,
+        max_value=90,
+        required=False,
+        help_text=_("30 scores on 30 of every 100 documents. Empty keeps the project's setting."),
+    )
+    top_words = forms.IntegerField(
+        label=_("Vocabulary size"),
+        min_value=1,
+        max_value=10**7,
+        required=False,
+        help_text=_("For the Bayes recipes: keep only this many of the most frequent words."),
+    )
+
+    def clean_holdout(self) -> float | None:
+        percent = self.cleaned_data["holdout"]
+        return percent and percent / 100
+
+
+def _number(**options: Any) -> forms.IntegerField:
+    return forms.IntegerField(min_value=0, max_value=2**31 - 1, **options)
+
+
+class CompareForm(CheckedForm):
+    old = _number(label=_("Version"))
+    new = _number(label=_("Version"))
+
+
+class ModelFileForm(CheckedForm):
+    file = forms.FileField(label=_("Model file"))
+
+
+class EvaluateForm(CheckedForm):
+    file = forms.FileField(label=_("Labelled file"))
+    version = _number(label=_("Version"), required=False)
+    text = forms.CharField(label=_("Text column"), required=False)
+    title = forms.CharField(label=_("Title column"), required=False)
+    label = forms.CharField(label=_("Label column"), required=False)
+    encoding = forms.CharField(label=_("Encoding"), required=False)
+    label_names = forms.CharField(
+        label=_("Names for label numbers"),
+        required=False,
+        widget=forms.Textarea({"rows": 3}),
+        help_text=_("One a line, from 0. Empty uses the names given at the last import."),
+    )
+
+    def choices(self) -> Choices:
+        values = self.checked()
+        return Choices(
+            **{name: values[name] or None for name in ("text", "title", "label", "encoding")},
+            label_names=parse_label_names(values["label_names"]) or None,
+        )
+
+
+class PickForm(CheckedForm):
+    """Which number of a report was clicked."""
+
+    true = _number(required=False)
+    said = _number(required=False)
+    show = forms.CharField(required=False)
+    slice = forms.CharField(required=False)
+    code = _number(required=False)

@@ -1,0 +1,162 @@
+"""What an admin could do next to make a version better, each with a link to act on it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import product
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from django.db.models import F
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from classifier.models import Event, Label, Project, Repeat, TagChange, Version
+from classifier.models.evaluations import ENOUGH_TO_TELL
+from classifier.queries.labels import label_ids_by_document, merge_targets
+from classifier.queries.reports import confused_pairs
+
+FEW_TAGS = 20
+GOOD_F1 = 0.9
+MOST_OF_A_KIND = 3
+RECENT_EVENTS = 5000
+# A pair is worth a word when it holds this many mistakes, and this share of its documents.
+PAIR_COUNT, PAIR_SHARE = 4, 0.06
+EDITORS_COUNT = 3
+
+
+class Advice(NamedTuple):
+    text: str
+    action: str
+    url: str
+
+
+def advice_for(version: Version) -> list[Advice]:
+    if version.uploaded:
+        return []
+    project, evaluation = version.project, version.evaluation
+    report, extras = (evaluation.report, evaluation.extras or {}) if evaluation else ({}, {})
+    labels = Label.objects.active(project).in_bulk()
+    return [
+        *_too_few_to_tell(project, evaluation.stories if evaluation else 0),
+        *_leaks(project, extras),
+        *_few_tags(version, report, labels),
+        *(_mixed_up(project, report, labels) if report else ()),
+        *_more_tags(project, extras),
+    ]
+
+
+def _link(name: str, project: Project, **query: Any) -> str:
+    return reverse(name, args=[project.slug]) + (f"?{urlencode(query)}" if query else "")
+
+
+def _too_few_to_tell(project: Project, count: int) -> Iterator[Advice]:
+    if count < ENOUGH_TO_TELL:
+        text = _(
+            "It takes %(needed)s honest tags to tell how good a version is, and this one had "
+            "%(count)s. Import more labelled documents, or keep tagging: "
+            "one in ten at the desk is blind."
+        )
+        values = {"needed": ENOUGH_TO_TELL, "count": count}
+        yield Advice(text % values, _("Open the desk"), _link("desk", project))
+
+
+def _leaks(project: Project, extras: dict[str, Any]) -> Iterator[Advice]:
+    muted = set(project.muted_words.casefold().splitlines())
+    leaks = [leak for leak in extras.get("leaks", []) if leak["phrase"].casefold() not in muted]
+    for leak in leaks[:MOST_OF_A_KIND]:
+        text = _(
+            "“%(phrase)s” looks like a byline or a section's name. It heads or ends %(share)s of "
+            "%(label)s and little else, so the model may lean on it and fail on other sources."
+        )
+        values = leak | {"share": f"{leak['coverage']:.0%}"}
+        yield Advice(text % values, _("Mute it"), _link("word", project, word=leak["phrase"]))
+
+
+def _few_tags(
+    version: Version, report: dict[str, Any], labels: dict[int, Label]
+) -> Iterator[Advice]:
+    scores = zip(report.get("labels", []), report.get("scores", []), strict=True)
+    good = {label["id"] for label, s in scores if s["f1"] >= GOOD_F1 and s["support"] >= 10}
+    few = sorted(
+        (count, pk)
+        for pk, count in version.settings.get("tags", [])
+        if count < FEW_TAGS and pk in labels and pk not in good
+    )
+    for count, pk in few[: MOST_OF_A_KIND - 1] if len(few) > MOST_OF_A_KIND else few:
+        text = _("%(label)s has too few tags to learn well: %(count)s. Aim for %(needed)s or more.")
+        url = _link("desk", version.project, queue="label", label=pk)
+        values = {"label": labels[pk].name, "count": count, "needed": FEW_TAGS}
+        yield Advice(text % values, _("Find more"), url)
+    if len(few) > MOST_OF_A_KIND:
+        text = _("%(count)s more labels have fewer than %(needed)s tags.")
+        values = {"count": len(few) - MOST_OF_A_KIND + 1, "needed": FEW_TAGS}
+        yield Advice(text % values, _("See the labels"), _link("labels", version.project))
+
+
+def _mixed_up(
+    project: Project, report: dict[str, Any], labels: dict[int, Label]
+) -> Iterator[Advice]:
+    pairs = [pair for pair in confused_pairs(report) if _is_common(pair, labels)]
+    disputes = _disputes(project) if pairs else Counter()
+    for place, pair in enumerate(pairs[:MOST_OF_A_KIND]):
+        one, other = pair["one"]["id"], pair["other"]["id"]
+        values = {
+            "one": labels[one].name,
+            "other": labels[other].name,
+            "count": pair["count"] + pair["back"],
+            "people": disputes[frozenset((one, other))],
+        }
+        if values["people"] >= EDITORS_COUNT:
+            text = _(
+                "The model mixed up %(one)s and %(other)s %(count)s times, and people disagreed "
+                "on them %(people)s times. Merge them, or describe where one ends."
+            )
+            yield Advice(text % values, _("Edit the labels"), _link("labels", project))
+        elif not place:
+            text = _(
+                "The model mixed up %(one)s and %(other)s %(count)s times. "
+                "Wrong tags are a common cause."
+            )
+            url = _link("desk", project, queue="suspects")
+            yield Advice(text % values, _("Check the suspects"), url)
+
+
+def _is_common(pair: dict[str, Any], labels: dict[int, Label]) -> bool:
+    one, other = pair["one"], pair["other"]
+    least = max(PAIR_COUNT, PAIR_SHARE * (one["support"] + other["support"]))
+    return one["id"] in labels and other["id"] in labels and pair["count"] + pair["back"] >= least
+
+
+def _disputes(project: Project) -> Counter[frozenset[int]]:
+    """How often one person replaced another's label, or a file repeated a text under another."""
+    events = project.events.filter(kind=Event.Kind.TAGS, undone=False).exclude(user=None)
+    recent = list(events.order_by("-pk").values_list("pk", flat=True)[:RECENT_EVENTS])
+    changes = TagChange.objects.filter(event__in=recent).exclude(old_tagged_by=None)
+    by_another = changes.exclude(old_tagged_by=F("event__user"))
+    repeats = Repeat.objects.filter(dataset__project=project, conflicts=True)
+    conflicts = list(repeats.values_list("document", "label_ids")[:RECENT_EVENTS])
+    stored = label_ids_by_document([pk for pk, _ids in conflicts])
+    sides = [
+        *by_another.values_list("old_label_ids", "label_ids")[:RECENT_EVENTS],
+        *((stored.get(pk, []), label_ids) for pk, label_ids in conflicts),
+    ]
+    today = merge_targets(project)
+    return Counter(
+        frozenset((today.get(one, one), today.get(other, other)))
+        for old, new in sides
+        for one, other in product(set(old) - set(new), set(new) - set(old))
+    )
+
+
+def _more_tags(project: Project, extras: dict[str, Any]) -> Iterator[Advice]:
+    if not extras.get("curve"):
+        return
+    values = {"more": extras["more"], "points": f"{extras['gain'] * 100:.1f}"}
+    if extras["gain"] >= 0.002:
+        text = _("%(more)s more tags should add about %(points)s points of accuracy.")
+        yield Advice(text % values, _("Open the desk"), _link("desk", project))
+    else:
+        text = _("%(more)s more tags would add under 0.2 points. Fixing wrong tags may do more.")
+        yield Advice(
+            text % values, _("Check the suspects"), _link("desk", project, queue="suspects")
+        )

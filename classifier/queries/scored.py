@@ -1,0 +1,112 @@
+"""The documents behind a report's numbers, with what was true and answered at the time."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from classifier.errors import UserError, gettext_noop
+from classifier.ml import metrics
+from classifier.ml.outcomes import Array, Outcomes
+from classifier.models import Evaluation, Project
+from classifier.queries.excerpts import excerpt
+from classifier.queries.report_files import read_outcomes, read_rows
+from classifier.queries.rows import EXCERPT_LENGTH, document_rows
+
+SHOWN_OF_A_ROW = 5000
+
+
+@dataclass(frozen=True)
+class Pick:
+    """Which of the scored texts to list. `true` and `said` are columns of the report."""
+
+    true: int | None = None
+    said: int | None = None
+    # With one label: whether to list only its misses, or the texts where it is rightly absent.
+    show: str = ""
+    slice: str = ""
+    code: int | None = None
+
+    def rows(self, outcomes: Outcomes) -> Array:
+        """[n] bool."""
+        truth, chosen = outcomes.truth, outcomes.chosen
+        codes = outcomes.slices | {"confidence": metrics.confidence_bins(outcomes.confidence)}
+        columns = [column for column in (self.true, self.said) if column is not None]
+        if max(columns, default=0) >= truth.shape[1] or (self.slice and self.slice not in codes):
+            raise UserError(gettext_noop("The report has no such number. Open it again."))
+        if self.true is not None and self.said is not None:
+            return metrics.in_cell(truth, chosen, self.true, self.said)
+        if columns:
+            has, given = truth[:, columns[0]], chosen[:, columns[0]]
+            if self.show == "neither":
+                return ~has & ~given
+            listed = given if self.true is None else has
+            return listed & (has != given) if self.show == "wrong" else listed
+        listed = codes[self.slice] == self.code if self.slice else np.ones(len(outcomes), bool)
+        return listed & ~outcomes.right if self.show == "wrong" else listed
+
+
+def mistakes_first(outcomes: Outcomes, listed: Array) -> Array:
+    """The listed rows, the most confident mistake first."""
+    rows = np.flatnonzero(listed)
+    return rows[np.lexsort((-outcomes.confidence[rows], outcomes.right[rows]))]
+
+
+def changed_rows(old: Outcomes, new: Outcomes, pick: Pick) -> Array:
+    """[n] bool: fixed or broken, in all or for a label, or moved into or out of a cell."""
+    if pick.show not in ("fixed", "broken"):
+        return pick.rows(old) != pick.rows(new)
+    before, after = old.right, new.right
+    if pick.true is not None:
+        has = Pick(true=pick.true).rows(new)
+        before, after = (has == side.chosen[:, pick.true] for side in (old, new))
+    return after & ~before if pick.show == "fixed" else before & ~after
+
+
+def answer_of(outcomes: Outcomes, row: int, names: list[str]) -> dict[str, Any]:
+    truth, chosen = outcomes.truth[row], outcomes.chosen[row]
+    return {
+        "true": [names[column] for column in np.flatnonzero(truth)],
+        "said": [names[column] for column in np.flatnonzero(chosen)],
+        "right": bool((truth == chosen).all()),
+        "confidence": float(outcomes.confidence[row]),
+    }
+
+
+def document_texts(project: Project, ids: list[int]) -> Mapping[int, dict[str, Any]]:
+    """A deleted document has no key."""
+    return {
+        row.id: {"url": row.url, "heading": row.heading[0], "excerpt": "".join(row.excerpt)}
+        for row in document_rows(project, ids)
+    }
+
+
+def row_texts(evaluation: Evaluation, keys: list[int]) -> Mapping[int, dict[str, Any]]:
+    """The rows of a batch evaluation's file. Only the parts that hold one are read."""
+    texts, start = {}, 0
+    for name, count in evaluation.row_files:
+        wanted = [key for key in keys if start <= key < start + count]
+        rows = read_rows(name) if wanted else []
+        for key in wanted:
+            number, title, text = rows[key - start]
+            texts[key] = {
+                "number": number,
+                "heading": excerpt(title or text, None, EXCERPT_LENGTH),
+                "text": excerpt(text, None, SHOWN_OF_A_ROW)
+                if title or text[EXCERPT_LENGTH:]
+                else "",
+            }
+        start += count
+    return texts
+
+
+def predictions(evaluation: Evaluation) -> Iterator[list[Any]]:
+    """A batch evaluation's rows: number, title, text, labels, answer, confidence, right."""
+    outcomes = read_outcomes(evaluation.outcomes_file.name)
+    names = [label["name"] for label in evaluation.report["labels"]]
+    rows = (row for name, _ in evaluation.row_files for row in read_rows(name))
+    for index, row in enumerate(rows):
+        answer = answer_of(outcomes, index, names)
+        confidence = round(answer["confidence"], 4)
+        yield [*row, answer["true"], answer["said"], confidence, int(answer["right"])]

@@ -1,0 +1,121 @@
+"""The job that adds a report's slow figures: a learning curve, a test on the newest, and leaks."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from classifier.ml import metrics
+from classifier.ml.leaks import find_leaks
+from classifier.ml.learning_curve import curve_sizes, expected_gain
+from classifier.ml.outcomes import Array, Outcomes
+from classifier.models import Evaluation, Job, Method, Version
+from classifier.models.evaluations import ENOUGH_TO_TELL
+from classifier.queries.report_files import learnt_by
+from classifier.services.review.fitting import Learner, outcomes_on
+from classifier.services.review.material import FEW_UNTAGGED, Material, read_material
+from classifier.services.running import Progress
+from classifier.services.training import new_classifier
+
+# No model here learns from more than this.
+MOST_DOCUMENTS, MOST_CHARACTERS = 50_000, 30_000_000
+MOST_SCORED = 10_000
+NEWEST_SHARE = 0.2
+MORE_TAGS = 500
+
+
+def add_extras(job: Job, progress: Progress) -> None:
+    version = job.project.versions.filter(number=job.arguments["version"]).first()
+    if not version or not version.evaluation or version.evaluation.extras is not None:
+        return
+    material = read_material(job.project, progress.part(0, 0.1), FEW_UNTAGGED)
+    settings = version.settings["seed"], version.settings["top_words"]
+    new_model = partial(new_classifier, job.project, version.recipe, *settings)
+    learner = Learner.prepare(material, new_model, progress.part(0.1, 0.15))
+    learnt, ids = learnt_by(version), material.tagged.ids
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(np.isin(ids, learnt.ids)))
+    held = _with_reprints(material, np.isin(ids, learnt.ids[learnt.held]))
+    extras = {
+        **_curve(learner, version, rows, held, progress.part(0.15, 0.65)),
+        "newest": _newest(learner, rows, progress.part(0.65, 0.95)),
+        "leaks": _leaks(material, rows[:MOST_SCORED]),
+    }
+    Evaluation.objects.filter(pk=version.evaluation.pk, extras__isnull=True).update(extras=extras)
+
+
+def _curve(
+    learner: Learner, version: Version, rows: Array, held: Array, progress: Progress
+) -> dict[str, Any]:
+    material = learner.material
+    pool = _affordable(material, rows[~held[rows]])
+    if version.evaluation and version.evaluation.method == Method.TEST:
+        scored = material.tests[np.argsort(material.tests.draws)[:MOST_SCORED]]
+    else:
+        scored = material.tagged[rows[(held & material.tagged.honest)[rows]][:MOST_SCORED]]
+    sizes = [size for size in curve_sizes(len(pool)) if learner.can_fit(pool[:size])]
+    if len(sizes) < 3 or len(scored) < ENOUGH_TO_TELL:
+        return {"curve": []}
+    points = []
+    for size in sizes:
+        step = progress.part(size / len(pool) / 2, size / len(pool))
+        fitted = learner.fit(np.sort(pool[:size]), step.part(0, 0.9), scored=held)
+        outcomes = outcomes_on(scored, material.labels, fitted, step.part(0.9, 1))
+        points.append({"size": size} | _score(outcomes))
+    accuracies = [point["accuracy"] for point in points]
+    gain = expected_gain(sizes, accuracies, version.document_count, MORE_TAGS)
+    return {"curve": points, "gain": gain, "more": MORE_TAGS}
+
+
+def _newest(learner: Learner, rows: Array, progress: Progress) -> dict[str, Any] | None:
+    """Learn from the older documents and score the newest. As many at random are the control."""
+    tagged = learner.material.tagged
+    rows = _affordable(learner.material, rows[~np.isnat(tagged.dates[rows])])
+    honest = rows[tagged.honest[rows]]
+    if len(honest) * NEWEST_SHARE < ENOUGH_TO_TELL:
+        return None
+    first = np.sort(tagged.dates[honest])[int(len(honest) * (1 - NEWEST_SHARE))]
+    older, newest = rows[tagged.dates[rows] < first], honest[tagged.dates[honest] >= first]
+    if len(older) < len(newest):
+        return None
+    by_time = _trial(learner, older, newest, len(older), progress.part(0, 0.5))
+    if not by_time:
+        return None
+    at_random = _trial(learner, rows, honest[: len(newest)], by_time["size"], progress.part(0.5, 1))
+    if not at_random:
+        return None
+    counts = (trial[name] for trial in (by_time, at_random) for name in ("right", "count"))
+    since = str(np.datetime_as_string(first, "D"))
+    return by_time | {"since": since, "control": at_random, "worse": metrics.clearly_lower(*counts)}
+
+
+def _trial(
+    learner: Learner, pool: Array, scored: Array, size: int, progress: Progress
+) -> dict[str, Any] | None:
+    pool = np.sort(pool[~_with_reprints(learner.material, scored)[pool]][:size])
+    if not learner.can_fit(pool):
+        return None
+    fitted = learner.fit(pool, progress.part(0, 0.9), scored=scored)
+    return {"size": len(pool)} | _score(learner.score(scored, fitted, progress.part(0.9, 1)))
+
+
+def _leaks(material: Material, rows: Array) -> list[dict[str, Any]]:
+    sample = material.tagged[rows]
+    return [
+        leak._asdict() | {"label": material.labels[leak.column].name}
+        for leak in find_leaks(sample.texts.tolist(), sample.truth)
+    ]
+
+
+def _score(outcomes: Outcomes) -> dict[str, Any]:
+    right, count = int(outcomes.right.sum()), len(outcomes)
+    interval = metrics.interval(right / count, count)
+    return {"right": right, "count": count, "accuracy": right / count, "interval": interval}
+
+
+def _with_reprints(material: Material, rows: Array) -> Array:
+    return np.isin(material.groups, material.groups[rows])
+
+
+def _affordable(material: Material, rows: Array) -> Array:
+    rows = rows[:MOST_DOCUMENTS]
+    return rows[np.cumsum([len(text) for text in material.tagged.texts[rows]]) <= MOST_CHARACTERS]

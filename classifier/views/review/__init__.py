@@ -1,0 +1,1 @@
+"""The pages of versions, their reports, comparisons and batch evaluations."""
