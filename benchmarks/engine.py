@@ -1,0 +1,161 @@
+"""The `auto` recipe beside its peers: accuracy, confidence, speed and size.
+
+    python -m benchmarks.engine [accuracy] [confidence] [speed] [growth]
+
+With no section named it runs them all. Every model is fitted on a corpus's training file and
+scored on its test file. Times are CPU seconds over all threads, from raw text.
+"""
+
+import io
+import multiprocessing
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from benchmarks.corpora import CORPORA, MULTI_LABEL, read_corpus, score
+from classifier.ml import TextClassifier, warm_up
+from classifier.ml.inputs import label_sets, truth_table
+from classifier.ml.metrics import calibration_error
+
+
+def print_table(header: list[str], rows: Iterable[list[str]]) -> None:
+    print("\n| " + " | ".join(header) + " |\n|---" + "|--:" * (len(header) - 1) + "|")
+    for row in rows:
+        print("| " + " | ".join(row) + " |", flush=True)
+
+
+def cpu_seconds(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
+    """The least of the runs' times, and the result."""
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        result = work()
+        times.append(time.process_time() - start)
+    return min(times), result
+
+
+def percent_right(model: Any, corpus: str) -> float:
+    texts, labels = read_corpus(corpus, "test")
+    return 100 * score(model.predict(texts), labels)
+
+
+@cache
+def fitted(corpus: str, recipe: str = "auto") -> TextClassifier:
+    return TextClassifier(recipe).fit(*read_corpus(corpus, "train"))
+
+
+def accuracy() -> None:
+    from benchmarks.peers import PEERS
+
+    def rows() -> Iterable[list[str]]:
+        leads = []
+        for corpus in CORPORA:
+            peers = {
+                name: percent_right(make().fit(*read_corpus(corpus, "train")), corpus)
+                for name, make in PEERS.items()
+                if corpus not in MULTI_LABEL or "NB" not in name
+            }
+            ours = [percent_right(fitted(corpus, recipe), corpus) for recipe in ("linear", "auto")]
+            leads.append(ours[-1] - max(peers.values()))
+            cells = [f"{peers[name]:.2f}" if name in peers else "" for name in PEERS]
+            yield [corpus, *cells, *(f"{figure:.2f}" for figure in ours), f"{leads[-1]:+.2f}"]
+        yield ["Mean", *[""] * (len(PEERS) + 2), f"{statistics.mean(leads):+.2f}"]
+
+    print_table(["Corpus", *PEERS, "`linear`", "`auto`", "Lead over the best peer"], rows())
+    simplified, traditional = (
+        percent_right(fitted("sib200_zh_hans"), f"sib200_zh_{script}") for script in ("hans", "hant")
+    )
+    print(f"\nFitted on sib200_zh_hans: {simplified:.2f}, and {traditional:.2f} on sib200_zh_hant.")
+
+
+def confidence() -> None:
+    def row(corpus: str) -> list[str]:
+        model, (texts, labels) = fitted(corpus), read_corpus(corpus, "test")
+        truth = truth_table(*label_sets(labels, len(texts)), model.classes_.tolist())
+        answers = model.answer(texts)
+        right = (answers.chosen == truth).all(1)
+        error = calibration_error(answers.confidence, right)
+        shares = [right.mean(), answers.confidence.mean(), (answers.doubts != "").mean()]
+        return [corpus, f"{len(texts):,}", *(f"{share:.1%}" for share in shares), f"{error:.3f}"]
+
+    header = ["Corpus", "Test texts", "Right", "Mean confidence", "Doubted", "Calibration error"]
+    print_table(header, map(row, CORPORA))
+
+
+def speed() -> None:
+    from benchmarks.peers import FastText
+
+    def rows() -> Iterable[list[str]]:
+        ratios = []
+        for corpus in CORPORA:
+            train, texts = read_corpus(corpus, "train"), read_corpus(corpus, "test").texts
+            fits, predicts = [], []
+            for model in (FastText(), TextClassifier()):
+                fits.append(cpu_seconds(partial(model.fit, *train))[0])
+                predicts.append(cpu_seconds(partial(model.predict, texts), 3)[0] * 1000)
+            ratios.append((fits[0] / fits[1], predicts[0] / predicts[1]))
+            yield [
+                corpus,
+                *(f"{seconds:.2f}" for seconds in fits),
+                f"{ratios[-1][0]:.1f}×",
+                *(f"{milliseconds:.1f}" for milliseconds in predicts),
+                f"{ratios[-1][1]:.1f}×",
+            ]
+        fit, predict = map(statistics.geometric_mean, zip(*ratios, strict=True))
+        yield ["Geometric mean", "", "", f"{fit:.1f}×", "", "", f"{predict:.1f}×"]
+
+    fit, predict = ["fastText fit, s", "`auto` fit, s"], ["fastText predict, ms", "`auto`, ms"]
+    print_table(["Corpus", *fit, "Faster", *predict, "Faster"], rows())
+
+
+def many_headlines(count: int) -> tuple[list[str], list[str]]:
+    """Headlines spliced from thirds of real ones of the same label, so that few are alike."""
+    texts, labels = read_corpus("thucnews_titles", "train")
+    members = {label: np.flatnonzero(np.array(labels) == label) for label in set(labels)}
+    random = np.random.default_rng(0)
+    wanted = [labels[row] for row in random.integers(len(labels), size=count)]
+    spliced = []
+    for label, draws in zip(wanted, random.random((count, 3)), strict=True):
+        first, second, third = members[label][(draws * len(members[label])).astype(int)]
+        spliced.append(texts[first][:7] + texts[second][7:13] + texts[third][13:])
+    return spliced, wanted
+
+
+def measure_size(name: str, read: Callable[[], Any], share: int = 1) -> list[str]:
+    import resource  # not on Windows
+
+    texts, labels = (column[::share] for column in read())
+    warm_up()
+    seconds, model = cpu_seconds(lambda: TextClassifier().fit(texts, labels))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    model.save(file := io.BytesIO())
+    load, model = cpu_seconds(lambda: TextClassifier.load(file), 3)
+    one = cpu_seconds(lambda: [model.answer([text]) for text in texts[:1000]])[0]
+    sizes = [f"{size / 1e6:,.0f}" for size in (peak, len(file.getvalue()))]
+    return [name, f"{len(texts):,}", f"{seconds:.2f}", *sizes, f"{load * 1000:.0f}", f"{one:.2f}"]
+
+
+def growth() -> None:
+    cases = [("sogou_news", partial(read_corpus, "sogou_news", "train"), n) for n in (10, 1)]
+    cases += [("Spliced headlines", partial(many_headlines, 10**n), 1) for n in (4, 5, 6)]
+    header = ["Corpus", "Texts", "Fit, s", "Peak, MB", "File, MB", "Load, ms", "One answer, ms"]
+    # Each in a new process, so that its peak memory is its own.
+    context = multiprocessing.get_context("forkserver")
+    with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
+        print_table(header, pool.map(measure_size, *zip(*cases, strict=True)))
+
+
+SECTIONS = {section.__name__: section for section in (accuracy, confidence, speed, growth)}
+
+if __name__ == "__main__":
+    if set(sys.argv[1:]) - set(SECTIONS):
+        sys.exit(__doc__)
+    warm_up()
+    for name in sys.argv[1:] or SECTIONS:
+        SECTIONS[name]()
