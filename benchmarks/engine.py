@@ -69,7 +69,8 @@ def accuracy() -> None:
 
     print_table(["Corpus", *PEERS, "`linear`", "`auto`", "Lead over the best peer"], rows())
     simplified, traditional = (
-        percent_right(fitted("sib200_zh_hans"), f"sib200_zh_{script}") for script in ("hans", "hant")
+        percent_right(fitted("sib200_zh_hans"), f"sib200_zh_{script}")
+        for script in ("hans", "hant")
     )
     print(f"\nFitted on sib200_zh_hans: {simplified:.2f}, and {traditional:.2f} on sib200_zh_hant.")
 

@@ -31,9 +31,7 @@ def learn_blend(scores: Array, truth: Array, usual: Array) -> Blend:
     members = len(scores)
     by_label = np.array(scores.transpose(0, 2, 1), np.float32, order="C")
     by_label -= by_label.mean(1, keepdims=True)
-    spreads = np.sqrt(np.square(by_label).mean((1, 2))) + 1e-9
-    if spreads.min() < 1e-4:  # nothing could be learnt without the held-out texts
-        return Blend(usual, np.zeros(truth.shape[1]))
+    spreads = np.sqrt(np.square(by_label).mean((1, 2))) + 1 / (len(truth) + 1)
     by_label /= spreads[:, None, None]
     right = truth.argmax(1), np.arange(len(truth))
 
@@ -53,4 +51,6 @@ def learn_blend(scores: Array, truth: Array, usual: Array) -> Blend:
         return loss, np.concatenate([share_slopes, slopes.sum(1) + _BIAS_PULL * bias])
 
     point = minimise(objective, np.zeros(members + truth.shape[1]))
-    return Blend(usual * np.exp(point[:members]) / spreads, point[members:])
+    shares = usual * np.exp(point[:members])
+    unit = spreads[0] / shares.sum()  # the blend keeps about the scale of its first member
+    return Blend(shares / spreads * unit, point[members:] * unit)

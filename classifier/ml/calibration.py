@@ -25,6 +25,7 @@ class Calibration:
     multi_label = False
 
     spread: float  # the unit of scores
+    humility: float  # the share of probability that is spread evenly, as the evidence is finite
     centres: Array  # [_TRAITS]
     coefficients: Array  # [_TRAITS + 1]; the last is log bend
 
@@ -38,8 +39,8 @@ class Calibration:
         texts = np.arange(len(truth))
         top, right = (scores.argmax(1), texts), (truth.argmax(1), texts)
         # As in Platt scaling, a few texts that are all right do not make the model certain.
-        doubt = 1 / (len(truth) + 2)
-        is_right = np.where(top[0] == right[0], 1 - doubt, doubt)
+        humility = 1 / (len(truth) + 2)
+        is_right = np.where(top[0] == right[0], 1 - humility, humility)
         log_gaps = np.log(gaps + 1e-12).astype(np.float32)
 
         def objective(point: Array) -> tuple[float, Array]:
@@ -58,14 +59,15 @@ class Calibration:
             gradient = np.append(np.einsum("tn,n->t", traits, slopes.sum(0)), (slopes * bent).sum())
             return losses.sum() + _PULL @ point**2 / 2, gradient + _PULL * point
 
-        return cls(spread, centres, minimise(objective, np.zeros(_TRAITS + 1)))
+        return cls(spread, humility, centres, minimise(objective, np.zeros(_TRAITS + 1)))
 
     def probabilities(self, reading: Reading) -> Array:
         gaps, traits = _gaps_and_traits(reading, self.spread)
         shifts = np.einsum("t,tn->n", self.coefficients[:-1], traits - self.centres[:, None])
         sharpness = np.exp(np.minimum(np.maximum(shifts, -8), 8))
         odds = np.exp(np.maximum(-sharpness * gaps ** np.exp(self.coefficients[-1]), -50))
-        return np.ascontiguousarray((odds / odds.sum(0)).T)
+        shares = odds * ((1 - self.humility) / odds.sum(0)) + self.humility / len(odds)
+        return np.ascontiguousarray(shares.T)
 
     def chosen(self, probabilities: Array) -> Array:
         """The labels that are given whether or not they are the top one."""
@@ -75,21 +77,19 @@ class Calibration:
         return probabilities[chosen] if probabilities.size else np.zeros(len(chosen))
 
     def parts(self) -> dict[str, Array]:
-        spread = np.array(self.spread)
-        return {"spread": spread, "centres": self.centres, "coefficients": self.coefficients}
+        return {name: np.asarray(value) for name, value in vars(self).items()}
 
     @classmethod
     def restore(cls, parts: Parts, label_count: int) -> Self:
-        spread = float(parts.array("spread", np.float64))
+        spread, humility = (float(parts.array(name, np.float64)) for name in ("spread", "humility"))
         coefficients = parts.array("coefficients", np.float64, _TRAITS + 1)
-        require(spread > 1e-9 and abs(coefficients[-1]) < 30)
-        return cls(spread, parts.array("centres", np.float64, _TRAITS), coefficients)
+        require(spread > 1e-9 and 0 <= humility < 1 and abs(coefficients[-1]) < 30)
+        return cls(spread, humility, parts.array("centres", np.float64, _TRAITS), coefficients)
 
 
 def score_spread(scores: Array) -> float:
-    """The typical size of a score, or 1 if the folds had nothing to learn from."""
-    spread = float(np.abs(scores).mean())
-    return spread if spread > 1e-6 else 1.0
+    """The typical size of a score. A handful of texts may give none above zero."""
+    return float(np.abs(scores).mean()) + 1 / (len(scores) + 1)
 
 
 def _gaps_and_traits(reading: Reading, spread: float) -> tuple[Array, Array]:

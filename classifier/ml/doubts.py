@@ -16,7 +16,7 @@ _SAMPLE = 5000
 _BATCH = 4096
 # Roughly the words per character, except that kana weigh enough to tell Japanese from Chinese.
 _SCRIPT_WEIGHTS = np.full(characters.SCRIPT_COUNT, 0.25)
-_SCRIPT_WEIGHTS[[characters.HAN, characters.HANGUL, characters.KANA]] = 1, 1, 4
+_SCRIPT_WEIGHTS[[characters.HAN, characters.HANGUL, characters.KANA]] = 1, 1, 8
 
 
 @dataclass(frozen=True)

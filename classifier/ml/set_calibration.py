@@ -28,6 +28,7 @@ class SetCalibration:
     multi_label = True
 
     spread: float
+    humility: float  # no set is surer than 1 minus this, as the evidence is finite
     coefficients: Array
     offsets: Array  # [K]
     thresholds: Array  # [K] the probability at which each label is given
@@ -50,7 +51,9 @@ class SetCalibration:
         set_coefficients, _ = _logistic(
             _set_traits(probabilities, chosen), is_right, _USUAL_FOR_SETS, None, 0
         )
-        return cls(spread, coefficients, offsets, thresholds, set_coefficients)
+        return cls(
+            spread, 1 / (len(truth) + 2), coefficients, offsets, thresholds, set_coefficients
+        )
 
     def probabilities(self, reading: Reading) -> Array:
         scores = np.arcsinh(reading.scores / self.spread)
@@ -61,17 +64,18 @@ class SetCalibration:
 
     def confidence(self, probabilities: Array, chosen: Array) -> Array:
         traits = _set_traits(probabilities, chosen)
-        return _sigmoid(np.einsum("t,tn->n", self.set_coefficients, traits))
+        return (1 - self.humility) * _sigmoid(np.einsum("t,tn->n", self.set_coefficients, traits))
 
     def parts(self) -> dict[str, Array]:
         return {name: np.asarray(value) for name, value in vars(self).items()}
 
     @classmethod
     def restore(cls, parts: Parts, label_count: int) -> Self:
-        spread = float(parts.array("spread", np.float64))
-        require(spread > 1e-9)
+        spread, humility = (float(parts.array(name, np.float64)) for name in ("spread", "humility"))
+        require(spread > 1e-9 and 0 <= humility < 1)
         return cls(
             spread,
+            humility,
             parts.array("coefficients", np.float64, len(_USUAL)),
             parts.array("offsets", np.float64, label_count),
             parts.array("thresholds", np.float64, label_count),
@@ -111,6 +115,7 @@ def _logistic(
 ) -> tuple[Array, Array]:
     """Coefficients for `traits` [T, n], drawn towards the usual, and an offset for each label."""
     pull = np.append(np.full(len(usual), 0.5), np.full(label_count, _OFFSET_PULL))
+    pull += 100 / len(outcomes)  # the folds of a handful of texts mislead
     wanted = (outcomes * len(outcomes) + 1) / (len(outcomes) + 2)
 
     def objective(point: Array) -> tuple[float, Array]:
