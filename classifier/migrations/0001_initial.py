@@ -893,7 +893,6 @@ class Migration(migrations.Migration):
                 (
                     "user",
                     models.ForeignKey(
-                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to=settings.AUTH_USER_MODEL,
@@ -1133,6 +1132,7 @@ class Migration(migrations.Migration):
                 (
                     "top_label",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
@@ -1289,6 +1289,7 @@ class Migration(migrations.Migration):
             model_name="document",
             index=models.Index(
                 models.F("project"),
+                models.F("origin"),
                 django.db.models.functions.comparison.Coalesce("date", "created_at"),
                 models.F("id"),
                 condition=models.Q(("origin", "")),
@@ -1336,6 +1337,10 @@ class Migration(migrations.Migration):
             index=models.Index(
                 fields=["document", "confidence", "top_label"], name="prediction_order"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="prediction",
+            index=models.Index(fields=["top_label", "document"], name="prediction_label"),
         ),
         migrations.AddIndex(
             model_name="receipt",

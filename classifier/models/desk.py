@@ -22,7 +22,7 @@ class Skip(models.Model):
     """A document that one person does not want to see for a while."""
 
     document = models.ForeignKey(Document, models.CASCADE, db_index=False, related_name="skips")
-    user = models.ForeignKey(User, models.CASCADE, db_index=False, related_name="+")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
     until = models.DateTimeField()
 
     class Meta:

@@ -5,6 +5,7 @@ import hashlib
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils import timezone
@@ -51,7 +52,11 @@ BY_EDITORS = (Origin.BLIND, Origin.PICKED, Origin.ACCEPTED)
 class DocumentQuerySet(models.QuerySet["Document"]):
     def visible(self, project: Project) -> DocumentQuerySet:
         """Every read starts here: not deleted, and not part of an unfinished import."""
-        hidden = Dataset.objects.filter(project=project).exclude(state=Dataset.State.READY)
+        # In SQL, since Django would take longer to build this subquery than most reads take.
+        hidden = RawSQL(
+            "SELECT id FROM classifier_dataset WHERE project_id = %s AND state <> %s",
+            [project.pk, Dataset.State.READY.value],
+        )
         return self.filter(project=project, deleted_in=None).exclude(dataset__in=hidden)
 
     def still_stored(self, ids: list[int]) -> set[int]:
@@ -136,6 +141,7 @@ class Document(models.Model):
             models.Index(fields=["dataset", "outside_id"], name="document_outside_id"),
             models.Index(
                 "project",
+                "origin",
                 Coalesce("date", "created_at"),
                 "id",
                 condition=Q(origin=""),
@@ -182,11 +188,14 @@ class Prediction(models.Model):
     version_number = models.PositiveIntegerField()
     # Likeliest first.
     label_ids = models.JSONField(default=list)
-    top_label = models.ForeignKey(Label, models.CASCADE, null=True, related_name="+")
+    top_label = models.ForeignKey(
+        Label, models.CASCADE, null=True, db_index=False, related_name="+"
+    )
     confidence = models.FloatField()
     doubted = models.BooleanField(default=False)
 
     class Meta:
         indexes = [
-            models.Index(fields=["document", "confidence", "top_label"], name="prediction_order")
+            models.Index(fields=["document", "confidence", "top_label"], name="prediction_order"),
+            models.Index(fields=["top_label", "document"], name="prediction_label"),
         ]

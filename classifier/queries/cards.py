@@ -121,5 +121,5 @@ def _reprints(turn: Turn, document: Document) -> list[Document]:
     reprint = getattr(document, "reprint", None)
     if not reprint or turn.queue.name == queues.SUSPECTS:
         return []
-    others = queues.offered_reprints(turn.project, turn.user, reprint.group).exclude(pk=document.pk)
-    return list(others.order_by("pk")[:MOST_REPRINTS])
+    ids = queues.offered_reprints(turn.project, turn.user, reprint)[:MOST_REPRINTS]
+    return list(Document.objects.filter(pk__in=list(ids)).order_by("pk"))

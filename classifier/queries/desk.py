@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
 from django.core.cache import cache
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from classifier.models import Document, Label, Project, Receipt, Skip, Tag
@@ -69,15 +69,15 @@ def syllables(name: str) -> list[str]:
 
 def desk_progress(project: Project, user: User) -> DeskProgress:
     counts, untagged = _counts(project)
-    visible = {"document__project": project, "document__deleted_in": None}
-    skips = Skip.objects.filter(user=user, until__gt=timezone.now(), **visible)
+    visible = Exists(Document.objects.visible(project).filter(pk=OuterRef("document")))
+    skips = Skip.objects.filter(visible, user=user, until__gt=timezone.now())
     receipts = Receipt.objects.filter(project=project, event__undone=False, agreed__isnull=False)
     return DeskProgress(
         tags_by_label=[(label, counts.get(label.pk, 0)) for label in Label.objects.active(project)],
         untagged=untagged,
         blind=_agreement(receipts.filter(blind__in=[True])),
         suggested=_agreement(receipts.filter(blind__in=[False])),
-        flagged=open_flags().filter(project=project, document__deleted_in=None).count(),
+        flagged=open_flags().filter(visible, project=project).count(),
         skipped=skips.count(),
     )
 

@@ -8,13 +8,14 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import connection
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce, Now
 
 from classifier.models import Document, Flag, Hold, Label, Prediction, Project, Rank, Reprint, Skip
 from classifier.models.documents import BLIND_SHARE
 from classifier.queries.audits import waiting_audits
-from classifier.queries.documents import DocumentFilter, filtered_documents, label_family
+from classifier.queries.documents import DocumentFilter, label_family
+from classifier.queries.paging import document_page
 from classifier.queries.suspects import suspects
 
 TEACH, NEWEST, LABEL, SEARCH = "teach", "newest", "label", "search"
@@ -23,6 +24,7 @@ FLAGGED, SUSPECTS, AUDIT = "flagged", "suspects", "audit"
 UNTAGGED_QUEUES = TEACH, NEWEST, LABEL, SEARCH
 # Several, since another editor may take the first in the same moment.
 CANDIDATES = 5
+PAGE = 100
 
 
 @dataclass(frozen=True)
@@ -58,14 +60,21 @@ def open_flags() -> QuerySet[Flag]:
 
 def open_to_queues(project: Project) -> QuerySet[Document]:
     """The untagged documents that the blind draw has left, and that nobody has flagged."""
-    return _unflagged(Document.objects.visible(project).untagged().filter(draw__gte=BLIND_SHARE))
+    # Adding nothing keeps SQLite from taking the draw's index for a queue in another order.
+    untagged = Document.objects.visible(project).untagged().alias(lot=F("draw") + 0)
+    return _unflagged(untagged.filter(lot__gte=BLIND_SHARE))
 
 
-def offered_reprints(project: Project, user: User, group: int) -> QuerySet[Document]:
-    """Those of a group that may be tagged along with one of them."""
-    members = Reprint.objects.filter(group=group).values("document")
-    others_holds = _live_holds().exclude(user=user)
-    return open_to_queues(project).filter(~Exists(others_holds), pk__in=members)
+def offered_reprints(project: Project, user: User, reprint: Reprint) -> QuerySet[Any]:
+    """The ids of the others in its group that may be tagged along with it."""
+    free = open_to_queues(project).filter(~Exists(_live_holds().exclude(user=user)))
+    others = Reprint.objects.filter(group=reprint.group).exclude(pk=reprint.pk)
+    return others.filter(Exists(_own(free))).order_by("pk").values_list("pk", flat=True)
+
+
+def _own(documents: QuerySet[Document]) -> QuerySet[Document]:
+    """The outer row's document. With a join, SQLite would begin by reading every document."""
+    return documents.filter(pk=OuterRef("document"))
 
 
 def _live_holds() -> QuerySet[Hold]:
@@ -94,8 +103,8 @@ def _first(turn: Turn, documents: QuerySet[Document]) -> QuerySet[Any]:
 
 
 def _first_listed(turn: Turn, rows: QuerySet[Any], documents: QuerySet[Document]) -> QuerySet[Any]:
-    """As `_first`, in the order of another table. A join would make SQLite sort every document."""
-    free = _free(turn, documents).filter(pk=OuterRef("document"))
+    """As `_first`, in the order of another table."""
+    free = _own(_free(turn, documents))
     return rows.filter(Exists(free)).values_list("document", "document__revision")[:CANDIDATES]
 
 
@@ -148,7 +157,9 @@ def _ranked(turn: Turn) -> QuerySet[Any]:
 @compiled_once
 def _at_random(turn: Turn) -> QuerySet[Any]:
     """From the top, since the lowest draws are held out and teach the check model nothing."""
-    return _first(turn, open_to_queues(turn.project).order_by("-draw"))
+    return _first(
+        turn, open_to_queues(turn.project).filter(draw__gte=BLIND_SHARE).order_by("-draw")
+    )
 
 
 @compiled_once
@@ -175,16 +186,27 @@ def _of_label(turn: Turn) -> list[Candidate]:
 
 
 def _matching(turn: Turn) -> list[Candidate]:
-    matches = filtered_documents(turn.project, DocumentFilter(q=turn.queue.q, untagged=True))
-    return list(_first(turn, _unflagged(matches.filter(draw__gte=BLIND_SHARE)).order_by("-pk")))
+    def newest_first() -> Iterator[int]:
+        wanted = DocumentFilter(q=turn.queue.q, untagged=True)
+        page = document_page(turn.project, wanted, PAGE)
+        yield from page.ids
+        while page.older:
+            page = document_page(turn.project, wanted, PAGE, before=page.older)
+            yield from page.ids
+
+    return _first_among(turn, newest_first(), Document.objects.filter(draw__gte=BLIND_SHARE))
 
 
 def _suspects(turn: Turn) -> list[Candidate]:
-    ranked: Iterator[int] = (suspect.document_id for suspect in suspects(turn.project))
-    while ids := list(islice(ranked, 50)):
-        free = _free(turn, _unflagged(Document.objects.filter(pk__in=ids)))
+    ranked = (suspect.document_id for suspect in suspects(turn.project))
+    return _first_among(turn, ranked, Document.objects.all())
+
+
+def _first_among(turn: Turn, ids: Iterator[int], documents: QuerySet[Document]) -> list[Candidate]:
+    while page := list(islice(ids, PAGE)):
+        free = _free(turn, _unflagged(documents.filter(pk__in=page)))
         if revisions := dict(free.values_list("pk", "revision")):
-            return [(pk, revisions[pk]) for pk in ids if pk in revisions]
+            return [(pk, revisions[pk]) for pk in page if pk in revisions]
     return []
 
 

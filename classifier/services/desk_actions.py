@@ -132,9 +132,9 @@ def _tag_reprints(
 ) -> None:
     """Those that were tagged, flagged or handed to someone else in the meantime are left."""
     if reprint := getattr(document, "reprint", None):
-        offered = queues.offered_reprints(event.project, user, reprint.group).filter(pk__in=ids)
-        free = offered.select_for_update().values_list("pk", flat=True)
-        set_tags(event, dict.fromkeys(free, wanted), Origin.PICKED)
+        offered = queues.offered_reprints(event.project, user, reprint).filter(pk__in=ids)
+        untagged = Document.objects.filter(pk__in=list(offered)).untagged().select_for_update()
+        set_tags(event, dict.fromkeys(untagged.values_list("pk", flat=True), wanted), Origin.PICKED)
 
 
 def _undo_tag(event: Event, user: User, document: Document) -> None:

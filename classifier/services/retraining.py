@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -66,8 +66,8 @@ def _is_due(project: Project, since: datetime) -> bool:
 
 
 def _can_learn(project: Project) -> bool:
-    tagged = training_documents(project)
-    tags = Tag.objects.filter(document__in=tagged, label__in=Label.objects.active(project))
+    trains = Exists(training_documents(project).filter(pk=OuterRef("document")))
+    tags = Tag.objects.filter(trains, label__in=Label.objects.active(project))
     first = list(tags.values_list("label", flat=True)[:FEWEST_TAGS])
     return len(first) == FEWEST_TAGS and tags.exclude(label=first[0]).exists()
 

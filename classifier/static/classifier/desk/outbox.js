@@ -5,6 +5,7 @@ import { names } from "./picker.js";
 
 const PREFIX = `${settings.store}:`;
 const LONGEST_PAUSE = 8000;
+const PROGRESS_DELAY = 1500;
 
 // One item for each entry, so that two tabs never overwrite each other's.
 const entries = Object.keys(localStorage)
@@ -12,6 +13,7 @@ const entries = Object.keys(localStorage)
   .map((name) => JSON.parse(localStorage.getItem(name)))
   .sort((a, b) => a.order - b.order);
 let sending = false;
+let progressTimer;
 
 const nameOf = (entry) => `${PREFIX}${entry.order}-${entry.fields.key}`;
 const waiting = () => entries.filter((entry) => !entry.refusal);
@@ -78,7 +80,10 @@ function remove(entry) {
   entries.splice(entries.indexOf(entry), 1);
   localStorage.removeItem(nameOf(entry));
   trouble(entry.order);
-  part("progress").dispatchEvent(new Event("saved"));
+  progressTimer ??= setTimeout(() => {
+    progressTimer = undefined;
+    part("progress").dispatchEvent(new Event("saved"));
+  }, PROGRESS_DELAY);
 }
 
 function refuse(entry, answer) {

@@ -137,9 +137,9 @@ function button({ label, key }, place) {
 }
 
 function drawMainButtons() {
-  const found = cursor >= 0 ? [rows[cursor].label.id] : [];
-  const ids = several || !(found.length || part("find").value.trim()) ? [...ticked] : found;
-  const sentence = same(ids, card.tags) ? "keep" : same(ids, card.suggested) ? "accept" : "save";
+  const ids = cursor >= 0 ? [rows[cursor].label.id] : part("find").value.trim() ? [] : [...ticked];
+  let sentence = same(ids, card.tags) ? "keep" : same(ids, card.suggested) ? "accept" : "save";
+  if (several && cursor >= 0) sentence = ticked.has(ids[0]) ? "untick" : "tick";
   part("accept").firstChild.textContent = words(ids.length ? sentence : "pick", { labels: names(ids) });
   part("accept").disabled = !ids.length;
   part("change").hidden = settings.queue !== "suspects" || !card.suggested.length;
