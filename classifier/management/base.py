@@ -17,6 +17,7 @@ from django.utils import translation
 
 from classifier.models import Job
 from classifier.services import running
+from classifier.services.backup import copy_sqlite
 
 
 def prepare_database() -> None:
@@ -24,7 +25,12 @@ def prepare_database() -> None:
     with (settings.DATA_DIR / "migrate.lock").open("a") as lock:
         locks.lock(lock, locks.LOCK_EX)
         executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        applied, known = executor.loader.applied_migrations.keys(), executor.loader.graph.nodes
+        if applied - known.keys():
+            raise CommandError("This data was last used by a newer nbweb. Upgrade to open it.")
+        if known.keys() - applied:
+            if applied and connection.vendor == "sqlite":
+                print(f"Upgrading. The database as it was is in {copy_sqlite()}", file=sys.stderr)
             call_command("migrate", verbosity=0, skip_checks=True)
 
 

@@ -45,7 +45,8 @@ def insert_rows(
     """
     if not rows:
         return []
-    fields = {f.attname: f for f in model._meta.concrete_fields if f is not model._meta.auto_field}
+    key = _key_to_give(model, names)
+    fields = {field.attname: field for field in model._meta.concrete_fields if field is not key}
     columns = [
         _adapted(fields.pop(name), values)
         for name, values in zip(names, zip(*rows, strict=True), strict=True)
@@ -58,10 +59,18 @@ def insert_rows(
         return insert(cursor, model, [*names, *fields], columns)
 
 
+def _key_to_give(model: type[models.Model], names: Sequence[str]) -> Any:
+    key = model._meta.auto_field
+    return key if key and key.attname not in names else None
+
+
 def _adapted(field: "models.Field[Any, Any]", values: Sequence[Any]) -> Sequence[Any]:
     if isinstance(field, models.JSONField):
-        return ["{}" if value == {} else json.dumps(value) for value in values]
-    if isinstance(field, models.DateField):
+        return [
+            "{}" if value == {} else None if value is None else json.dumps(value)
+            for value in values
+        ]
+    if isinstance(field, models.DateField | models.UUIDField):
         adapt = partial(field.get_db_prep_save, connection=connections["default"])
         adapted = {value: adapt(value) for value in set(values)}
         return [adapted[value] for value in values]
@@ -79,7 +88,7 @@ def _execute_many(
     marks = ", ".join(["%s"] * len(names))
     rows = list(zip(*columns, strict=True))
     cursor.executemany(f"INSERT INTO {_target(model, names)} VALUES ({marks})", rows)
-    if not model._meta.auto_field:
+    if not _key_to_give(model, names):
         return []
     # This transaction is the only writer, so its ids are consecutive.
     (last,) = cursor.execute("SELECT last_insert_rowid()").fetchone()
@@ -90,7 +99,7 @@ def _copy(
     cursor: Any, model: type[models.Model], names: list[str], columns: list[Sequence[Any]]
 ) -> list[int]:
     ids = []
-    if key := model._meta.auto_field:
+    if key := _key_to_give(model, names):
         cursor.execute(
             "SELECT nextval((SELECT pg_get_serial_sequence(%s, %s)::regclass))"
             " FROM generate_series(1, %s)",
