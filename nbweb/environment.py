@@ -1,5 +1,6 @@
 """Reading the NBWEB_* variables, and preparing the data folder that they name."""
 
+import ipaddress
 import os
 import secrets
 import zoneinfo
@@ -33,6 +34,15 @@ def number(name: str, default: int) -> int:
     if not value.isdecimal():
         raise ImproperlyConfigured(f"NBWEB_{name} must be a whole number, not {value!r}.")
     return int(value)
+
+
+def networks(name: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
+    try:
+        return [ipaddress.ip_network(item, strict=False) for item in items(name)]
+    except ValueError as error:
+        raise ImproperlyConfigured(
+            f"NBWEB_{name} must list addresses or ranges such as 10.0.0.0/8: {error}."
+        ) from None
 
 
 def time_zone() -> str:

@@ -65,6 +65,9 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 BROKER_URL = environment.text("BROKER_URL")
 CELERY_APP = "nbweb.celery.app"
 
+# Private addresses that feeds, links and webhooks may reach all the same.
+ALLOWED_NETWORKS = environment.networks("ALLOWED_NETWORKS")
+
 MEDIA_ROOT = DATA_DIR / "files"
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"
 FILE_UPLOAD_PERMISSIONS = 0o600

@@ -1,3 +1,4 @@
+import ipaddress
 import os
 import shutil
 
@@ -8,6 +9,7 @@ from django.test import Client
 from classifier.models import Role
 from classifier.services.projects import create_project
 from tests.factories import make_user
+from tests.local_web import local_web
 
 
 @pytest.fixture
@@ -44,6 +46,14 @@ def client_of():
 @pytest.fixture
 def admin_client(admin, client_of):
     return client_of(admin)
+
+
+@pytest.fixture
+def web(settings):
+    """A web server of the test's own, which outbound requests are allowed to reach."""
+    settings.ALLOWED_NETWORKS = [ipaddress.ip_network("127.0.0.1")]
+    with local_web() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

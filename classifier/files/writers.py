@@ -42,6 +42,14 @@ def write_workbook(path: Path | str, sheets: Mapping[str, Rows]) -> None:
         save_workbook(draft, sheets)
 
 
+def write_json_array(path: Path, items: Iterable[Any]) -> None:
+    with _replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
+        stream.write("[")
+        for number, item in enumerate(items):
+            stream.write(f"{',' if number else ''}\n{json.dumps(item, ensure_ascii=False)}")
+        stream.write("\n]\n")
+
+
 def _under(header: Sequence[str], rows: Rows) -> Iterator[Sequence[Any]]:
     yield header
     yield from rows

@@ -14,7 +14,7 @@ def _id_field() -> forms.IntegerField:
 class ClassifyForm(forms.Form):
     title = forms.CharField(label=_("Title (optional)"), required=False, max_length=1000)
     text = forms.CharField(
-        label=_("Text"),
+        label=_("Text, or a link to an article"),
         required=False,
         max_length=MAX_TEXT_CHARACTERS,
         widget=forms.Textarea({"rows": 7, "autofocus": True}),

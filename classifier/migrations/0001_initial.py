@@ -1,3 +1,5 @@
+import uuid
+
 import django.db.models.deletion
 import django.db.models.functions.comparison
 import django.utils.timezone
@@ -244,6 +246,7 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(max_length=100)),
                 ("slug", models.SlugField(allow_unicode=True, max_length=120, unique=True)),
+                ("uuid", models.UUIDField(default=uuid.uuid4)),
                 ("multi_label", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("deleted", models.BooleanField(default=False)),
@@ -445,6 +448,53 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Feed",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("error_template", models.TextField(blank=True)),
+                ("error_values", models.JSONField(default=dict)),
+                ("url", models.TextField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("active", "Active"),
+                            ("paused", "Paused"),
+                            ("removed", "Removed"),
+                        ],
+                        default="active",
+                        max_length=10,
+                    ),
+                ),
+                ("minutes", models.PositiveIntegerField(default=15)),
+                ("fetches_articles", models.BooleanField(default=False)),
+                ("categories", models.JSONField(default=dict)),
+                ("etag", models.TextField(blank=True)),
+                ("last_modified", models.TextField(blank=True)),
+                ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("barred_until", models.DateTimeField(default=django.utils.timezone.now)),
+                ("failures", models.PositiveIntegerField(default=0)),
+                ("succeeded_at", models.DateTimeField(null=True)),
+                ("failed_at", models.DateTimeField(null=True)),
+                (
+                    "dataset",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="feed",
+                        to="classifier.dataset",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Job",
             fields=[
                 (
@@ -453,6 +503,8 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("error_template", models.TextField(blank=True)),
+                ("error_values", models.JSONField(default=dict)),
                 ("kind", models.CharField(max_length=30)),
                 ("title", models.CharField(blank=True, max_length=200)),
                 ("arguments", models.JSONField(default=dict)),
@@ -483,8 +535,6 @@ class Migration(migrations.Migration):
                 ("step", models.CharField(blank=True, max_length=200)),
                 ("cancel_asked", models.BooleanField(default=False)),
                 ("result", models.JSONField(default=dict)),
-                ("error_template", models.TextField(blank=True)),
-                ("error_values", models.JSONField(default=dict)),
                 ("attempt", models.PositiveSmallIntegerField(default=0)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -520,6 +570,74 @@ class Migration(migrations.Migration):
                 related_name="+",
                 to="classifier.job",
             ),
+        ),
+        migrations.CreateModel(
+            name="Label",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("key", models.TextField()),
+                ("description", models.TextField(blank=True)),
+                ("words", models.TextField(blank=True)),
+                ("code", models.CharField(blank=True, max_length=100)),
+                ("retired", models.BooleanField(default=False)),
+                (
+                    "merged_into",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="classifier.label",
+                    ),
+                ),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="children",
+                        to="classifier.label",
+                    ),
+                ),
+                (
+                    "pending_in",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="classifier.dataset",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="LabelFeed",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("secret", models.CharField(max_length=50, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "label",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="feed",
+                        to="classifier.label",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="OutOfFold",
@@ -704,60 +822,14 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.CreateModel(
-            name="Label",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.CharField(max_length=200)),
-                ("key", models.TextField()),
-                ("description", models.TextField(blank=True)),
-                ("words", models.TextField(blank=True)),
-                ("code", models.CharField(blank=True, max_length=100)),
-                ("retired", models.BooleanField(default=False)),
-                (
-                    "merged_into",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="classifier.label",
-                    ),
-                ),
-                (
-                    "parent",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="children",
-                        to="classifier.label",
-                    ),
-                ),
-                (
-                    "pending_in",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="classifier.dataset",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="labels",
-                        to="classifier.project",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["id"],
-            },
+        migrations.AddField(
+            model_name="label",
+            name="project",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="labels",
+                to="classifier.project",
+            ),
         ),
         migrations.AddField(
             model_name="job",
@@ -1006,6 +1078,75 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Webhook",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("url", models.TextField()),
+                ("secret", models.CharField(max_length=100)),
+                ("on_tags", models.BooleanField(default=True)),
+                ("on_live", models.BooleanField(default=True)),
+                ("paused", models.BooleanField(default=False)),
+                ("rests_until", models.DateTimeField(default=django.utils.timezone.now)),
+                ("failures", models.PositiveIntegerField(default=0)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="webhooks",
+                        to="classifier.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Delivery",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("error_template", models.TextField(blank=True)),
+                ("error_values", models.JSONField(default=dict)),
+                ("message_id", models.CharField(max_length=40)),
+                ("type", models.CharField(max_length=30)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Waiting"),
+                            ("delivered", "Delivered"),
+                            ("failed", "Failed"),
+                        ],
+                        default="pending",
+                        max_length=10,
+                    ),
+                ),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "created_at",
+                    models.DateTimeField(db_index=True, default=django.utils.timezone.now),
+                ),
+                ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("tried_at", models.DateTimeField(null=True)),
+                ("body", models.TextField()),
+                (
+                    "webhook",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="deliveries",
+                        to="classifier.webhook",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Audit",
             fields=[
                 (
@@ -1205,6 +1346,33 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="FeedEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("outside_id", models.CharField(max_length=500)),
+                ("digest", models.BigIntegerField()),
+                (
+                    "feed",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="entries",
+                        to="classifier.feed",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("feed", "outside_id"), name="one_entry")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Identity",
             fields=[
                 (
@@ -1330,6 +1498,14 @@ class Migration(migrations.Migration):
                 condition=models.Q(("old_tagged_by__isnull", False)),
                 fields=["old_tagged_by"],
                 name="tag_change_second",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(
+                condition=models.Q(("state", "pending")),
+                fields=["webhook", "due_at", "id"],
+                name="delivery_due",
             ),
         ),
         migrations.AddIndex(

@@ -3,6 +3,7 @@ from classifier.models.datasets import Dataset, DatasetFile, Repeat
 from classifier.models.desk import Flag, Hold, Rank, Receipt, Skip
 from classifier.models.documents import Document, Origin, Prediction, Tag
 from classifier.models.evaluations import Comparison, Evaluation, Method
+from classifier.models.feeds import Feed, FeedEntry
 from classifier.models.history import Event, TagChange
 from classifier.models.jobs import Job
 from classifier.models.labels import Label
@@ -11,6 +12,7 @@ from classifier.models.reprints import Reprint, Signature
 from classifier.models.search import SearchText
 from classifier.models.trust import Audit, Confirmation, OutOfFold
 from classifier.models.versions import Threshold, Version
+from classifier.models.webhooks import Delivery, LabelFeed, Webhook
 from classifier.models.words import Analysis, WordCounts
 
 __all__ = [
@@ -20,14 +22,18 @@ __all__ = [
     "Confirmation",
     "Dataset",
     "DatasetFile",
+    "Delivery",
     "Document",
     "Evaluation",
     "Event",
+    "Feed",
+    "FeedEntry",
     "Flag",
     "Hold",
     "Identity",
     "Job",
     "Label",
+    "LabelFeed",
     "Link",
     "Member",
     "Method",
@@ -49,5 +55,6 @@ __all__ = [
     "Threshold",
     "Token",
     "Version",
+    "Webhook",
     "WordCounts",
 ]

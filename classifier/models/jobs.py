@@ -3,13 +3,13 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from classifier.models.errors import KeepsError
 from classifier.models.projects import Project
 
 
-class Job(models.Model):
+class Job(KeepsError):
     class State(models.TextChoices):
         QUEUED = "queued", _("Waiting")
         RUNNING = "running", _("Running")
@@ -41,8 +41,6 @@ class Job(models.Model):
     cancel_asked = models.BooleanField(default=False)
     # A finished job's page leads on to result["url"].
     result = models.JSONField(default=dict)
-    error_template = models.TextField(blank=True)
-    error_values = models.JSONField(default=dict)
 
     # Counts claims. A worker that holds an older one has lost the job.
     attempt = models.PositiveSmallIntegerField(default=0)
@@ -66,7 +64,3 @@ class Job(models.Model):
     @property
     def is_open(self) -> bool:
         return self.state in self.OPEN
-
-    @property
-    def error(self) -> str:
-        return gettext(self.error_template) % self.error_values if self.error_template else ""

@@ -1,3 +1,5 @@
+from uuid import uuid4, uuid5
+
 from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
@@ -21,6 +23,7 @@ class ProjectManager(models.Manager["Project"]):
 class Project(models.Model):
     name = models.CharField(max_length=100)
     slug = models.SlugField(max_length=120, unique=True, allow_unicode=True)
+    uuid = models.UUIDField(default=uuid4)
     multi_label = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     # Gone for everyone at once, while a worker erases its rows batch by batch.
@@ -50,6 +53,10 @@ class Project(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("project", args=[self.slug])
+
+    def uri_of(self, kind: str, pk: int) -> str:
+        """A name for one of its rows that is unique in the world, and outlasts a move."""
+        return uuid5(self.uuid, f"{kind}/{pk}").urn
 
 
 class Member(models.Model):

@@ -15,6 +15,7 @@ from classifier.files import limits
 from classifier.files.text import plain_text
 from classifier.models import Dataset, Document, Event, Label, Origin, Prediction, Tag
 from classifier.models.documents import digest_of, draw_of
+from classifier.services.announcing import announce_tags
 from classifier.services.arriving_labels import ArrivingLabels
 from classifier.services.bulk import batches, insert_rows
 from classifier.services.history import record
@@ -103,6 +104,8 @@ def add_documents(dataset: Dataset, rows: Iterable[Content], user: User | None) 
     new_keys = [key for key in latest if key not in stored]
     for batch in batches(new_keys):
         ids |= zip(batch, insert_documents(dataset, [latest[k] for k in batch], user), strict=True)
+        tagged = [key for key in batch if latest[key].label_ids]
+        announce_tags(dataset.project, {ids[key]: latest[key].label_ids for key in tagged})
     edited = sum(_edit(document, latest[key]) for key, document in stored.items())
     _tag_untagged(dataset, user, [(document, latest[key]) for key, document in stored.items()])
     if new_keys or edited:

@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from classifier.errors import UserError, gettext_noop
+from classifier.files.ninjs import ninjs_item
 from classifier.models import Job, Project
 from classifier.queries.documents import DocumentFilter, filtered_documents
 from classifier.queries.exports import COLUMNS, ExportRows, column_name
@@ -21,7 +22,7 @@ from classifier.services.jobs import JobKind, start_job
 from classifier.services.running import Progress
 
 EXPORT = JobKind("export", gettext_noop("Export"))
-FORMATS = ("xlsx", "csv", "jsonl")
+FORMATS = {"xlsx": ".xlsx", "csv": ".csv", "jsonl": ".jsonl", "ninjs": ".json"}
 DOWNLOADS_KEPT = timedelta(days=7)
 
 
@@ -34,16 +35,17 @@ def start_export(
 ) -> Job:
     """Export the documents that match or, with `document_ids`, only those among them."""
     if format not in FORMATS:
-        raise UserError(gettext_noop("Pick a format: xlsx, csv or jsonl."))
+        raise UserError(gettext_noop("Pick a format: xlsx, csv, jsonl or ninjs."))
     arguments = {"format": format, "filter": asdict(filter), "ids": sorted(document_ids)}
     return start_job(EXPORT, project, user, arguments)
 
 
 def export_documents(job: Job, progress: Progress) -> dict[str, Any]:
-    name = f"{job.project.slug}-{timezone.localdate()}.{job.arguments['format']}"
+    suffix = FORMATS[job.arguments["format"]]
+    name = f"{job.project.slug}-{timezone.localdate()}{suffix}"
     filter = DocumentFilter(**job.arguments["filter"])
     with storage.scratch_folder() as folder:
-        path = folder / f"export.{job.arguments['format']}"
+        path = folder / f"export{suffix}"
         count = write_export(path, job.project, filter, job.arguments["ids"], progress)
         return offer_download(job, path, name, count)
 
@@ -56,7 +58,7 @@ def write_export(
     progress: Callable[[float], object],
 ) -> int:
     """Write the documents in the format of the path's suffix, oldest first, and count them."""
-    from classifier.files.writers import write_table
+    from classifier.files.writers import write_json_array, write_table
 
     documents = filtered_documents(project, filter)
     if document_ids:
@@ -73,7 +75,13 @@ def write_export(
             yield from maker.of(batch)
             done += len(batch)
 
-    write_table(path, [*COLUMNS, *map(column_name, own_names)], rows())
+    if path.suffix.lower() == FORMATS["ninjs"]:
+        codes = {label.name: label.code for label in maker.labels.values()}
+        named = (dict(zip(COLUMNS, row, strict=False)) for row in rows())
+        items = (ninjs_item(project.uri_of("document", row["id"]), row, codes) for row in named)
+        write_json_array(path, items)
+    else:
+        write_table(path, [*COLUMNS, *map(column_name, own_names)], rows())
     return len(ids)
 
 

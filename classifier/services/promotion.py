@@ -8,6 +8,7 @@ from django.db.models import Q
 
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Comparison, Evaluation, Event, Project, Version
+from classifier.services.announcing import announce_live
 from classifier.services.history import record
 from classifier.services.scoring import start_scoring
 from classifier.services.version_files import delete_files
@@ -96,6 +97,8 @@ def make_live(version: Version, user: User | None, *, pin: bool = False) -> None
         template = gettext_noop("Made version %(number)s live")
     record(project, user, VERSIONS, template, number=version.number)
     start_scoring(project)
+    if live != version:
+        announce_live(version)
 
 
 @transaction.atomic

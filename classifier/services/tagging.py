@@ -12,6 +12,7 @@ from classifier.errors import UserError, gettext_noop
 from classifier.models import Document, Event, Label, Origin, Project, Tag, TagChange
 from classifier.models.history import UNDID_TAGS
 from classifier.queries.labels import label_ids_by_document, merge_targets
+from classifier.services.announcing import announce_tags
 from classifier.services.bulk import BATCH_SIZE, batches
 from classifier.services.history import record
 
@@ -164,3 +165,4 @@ def _write(event: Event, changes: list[TagChange]) -> None:
         for label_id in change.label_ids
     )
     TagChange.objects.bulk_create(changes)
+    announce_tags(event.project, {change.document_id: change.label_ids for change in changes})

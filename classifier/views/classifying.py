@@ -10,6 +10,7 @@ from classifier.models import Project, Role
 from classifier.queries.answers import answerer, get_version
 from classifier.queries.classifying import classify
 from classifier.queries.warmth import is_warm
+from classifier.services.articles import article_at
 from classifier.views.middleware import translated
 
 PATIENCE_SECONDS = 2
@@ -30,7 +31,8 @@ def classify_page(request: Request, project: Project) -> HttpResponse:
         asked = form.cleaned_data
         try:
             version = answerer(project, get_version(project, asked["version"]))
-            context["answer"] = classify(version, asked["title"], asked["text"], asked["label"])
+            title, text = article_at(asked["text"]) or (asked["title"], asked["text"])
+            context["answer"] = classify(version, title, text, asked["label"])
         except UserError as error:
             form.add_error(None, translated(error))
     template = "words/answer.html" if request.htmx else "words/classify.html"

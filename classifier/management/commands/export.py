@@ -14,7 +14,9 @@ class Command(NbwebCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("project")
-        parser.add_argument("out", type=Path, help="It ends in .xlsx, .csv or .jsonl.")
+        parser.add_argument(
+            "out", type=Path, help="It ends in .xlsx, .csv, .jsonl or, for ninjs, .json."
+        )
 
     def handle(self, *_: Any, **options: Any) -> None:
         project, path = get_project(options["project"]), options["out"]

@@ -1,0 +1,75 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from classifier.errors import UserError, gettext_noop
+from classifier.files.text import label_key
+from classifier.models import Label, Project
+from classifier.queries.labels import current_labels
+from classifier.services import feeds, outbound
+
+
+class AddressField(forms.CharField):
+    widget = forms.URLInput(attrs={"placeholder": "https://"})
+
+    def validate(self, value: str) -> None:
+        super().validate(value)
+        try:
+            outbound.checked_url(value)
+        except UserError as error:
+            raise forms.ValidationError(_(error.template)) from None
+
+
+class AddressForm(forms.Form):
+    url = AddressField(label=_("The address of an RSS or Atom feed"))
+
+
+class FeedForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=300, required=False)
+    minutes = forms.IntegerField(
+        label=_("Minutes between fetches"),
+        min_value=feeds.SHORTEST_MINUTES,
+        max_value=feeds.LONGEST_MINUTES,
+    )
+    fetches_articles = forms.BooleanField(
+        label=_("Fetch the whole article where the feed has only a summary"), required=False
+    )
+
+
+class KnownFeedForm(FeedForm):
+    paused = forms.BooleanField(label=_("Paused"), required=False)
+
+
+def category_rows(project: Project, categories: Mapping[str, int | None]) -> list[tuple[str, str]]:
+    """Each category, and the name of its label today."""
+    labels = current_labels(project)
+    return [
+        (category, labels[pk].name if pk and not labels[pk].retired else "")
+        for category, pk in categories.items()
+    ]
+
+
+def posted_categories(project: Project, data: Any) -> dict[str, int | None]:
+
+    ids = dict(Label.objects.active(project).values_list("key", "pk"))
+    categories = {}
+    for category, name in zip(data.getlist("category"), data.getlist("label"), strict=False):
+        key = label_key(name)
+        if key and key not in ids:
+            raise UserError(gettext_noop("This project has no label “%(name)s”."), name=name)
+        categories[category.replace("\0", "")] = ids.get(key)
+    return categories
+
+
+class WebhookForm(forms.Form):
+    url = AddressField(label=_("The receiver's address"))
+    on_tags = forms.BooleanField(
+        label=_("When a document's tags change"), required=False, initial=True
+    )
+    on_live = forms.BooleanField(label=_("When a version goes live"), required=False, initial=True)
+
+
+class KnownWebhookForm(WebhookForm):
+    paused = forms.BooleanField(label=_("Paused: messages wait"), required=False)

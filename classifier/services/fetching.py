@@ -1,0 +1,175 @@
+"""Fetching feeds on their schedule."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import replace
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from classifier.errors import UserError, gettext_noop
+from classifier.models import Dataset, Feed, FeedEntry, Job
+from classifier.models.documents import digest_of
+from classifier.queries.labels import current_labels
+from classifier.services import outbound
+from classifier.services.articles import fetch_article
+from classifier.services.bulk import batches
+from classifier.services.documents import add_documents
+from classifier.services.feeds import contents_of
+from classifier.services.jobs import JobKind, start_job
+from classifier.services.running import Progress
+
+if TYPE_CHECKING:
+    from classifier.files.rows import Row
+
+NOT_MODIFIED = 304
+LONGEST_BACKOFF = timedelta(hours=12)
+TURN_SECONDS = 60
+MAX_CATEGORIES = 300
+# An entry with a longer text is taken to be the article itself.
+SUMMARY_LENGTH = 1000
+
+
+def start_due_fetches() -> None:
+    due = Feed.objects.filter(
+        state=Feed.State.ACTIVE,
+        due_at__lte=timezone.now(),
+        dataset__state=Dataset.State.READY,
+        dataset__project__deleted=False,
+    )
+    for feed in due.select_related("dataset__project"):
+        with transaction.atomic():
+            # Of several workers, only the one that moves the time on fetches.
+            unmoved = Feed.objects.filter(pk=feed.pk, due_at=feed.due_at)
+            if unmoved.update(due_at=timezone.now() + timedelta(minutes=feed.minutes)):
+                start_fetch(feed)
+
+
+def start_fetch(feed: Feed) -> Job:
+    if feed.barred_until > timezone.now():
+        raise UserError(
+            gettext_noop("The feed's server has asked us to wait until %(time)s."),
+            time=f"{timezone.localtime(feed.barred_until):%Y-%m-%d %H:%M}",
+        )
+    kind = JobKind("fetch_feed", queue=Job.Queue.SHORT, lane=f"feed:{feed.pk}")
+    return start_job(kind, feed.dataset.project, None, {"feed": feed.pk})
+
+
+def fetch_feed(job: Job, progress: Progress) -> dict[str, Any]:
+    feed = Feed.objects.select_related("dataset").get(pk=job.arguments["feed"])
+    known = {"If-None-Match": feed.etag, "If-Modified-Since": feed.last_modified}
+    reply = None
+    try:
+        reply = outbound.request(feed.url, {name: value for name, value in known.items() if value})
+        outcome = {} if reply.status == NOT_MODIFIED else _take_in(feed, reply, progress)
+        outcome |= {"failures": 0, "succeeded_at": timezone.now()}
+    except UserError as error:
+        outcome = _backed_off(feed, reply) | _noted(error)
+    Feed.objects.filter(pk=feed.pk).update(**outcome)
+    return {"url": reverse("feeds", args=[job.project.slug])}
+
+
+def _noted(error: UserError) -> dict[str, Any]:
+    return {
+        "failed_at": timezone.now(),
+        "error_template": error.template,
+        "error_values": error.values,
+    }
+
+
+def _backed_off(feed: Feed, reply: outbound.Reply | None) -> dict[str, Any]:
+    usual = timedelta(minutes=feed.minutes)
+    wait = max(usual, min(usual * 2 ** min(feed.failures + 1, 10), LONGEST_BACKOFF))
+    barred_until = timezone.now() + (reply.retry_after if reply else timedelta())
+    return {
+        "failures": feed.failures + 1,
+        "barred_until": barred_until,
+        "due_at": max(timezone.now() + wait, barred_until),
+    }
+
+
+def _take_in(feed: Feed, reply: outbound.Reply, progress: Progress) -> dict[str, Any]:
+    rows = [row for row in contents_of(reply).rows if not row.problem]
+    _note_categories(feed, rows)
+    end = time.monotonic() + TURN_SECONDS
+    outcome: dict[str, Any] = {}
+    changed = _changed_entries(feed, rows)
+    for batch in batches(changed, 1 if feed.fetches_articles else 200):
+        if time.monotonic() > end:
+            # The next turn goes on from here.
+            return outcome | {"due_at": timezone.now()}
+        progress(0)
+        whole = [row for row, _ in batch]
+        try:
+            whole = [_with_article(row) for row in whole] if feed.fetches_articles else whole
+        except UserError as error:
+            outcome = _noted(error)
+        _store(feed, whole, [entry for _, entry in batch])
+    validators = {"etag": "ETag", "last_modified": "Last-Modified"}
+    for field, header in validators.items():
+        value = reply.headers.get(header, "")
+        outcome[field] = value if value.isprintable() else ""
+    return outcome
+
+
+@transaction.atomic
+def _note_categories(feed: Feed, rows: list[Row]) -> None:
+    stored = Feed.objects.filter(pk=feed.pk)
+    feed.categories = stored.select_for_update().get().categories
+    new = dict.fromkeys(name for row in rows for name in row.labels if name not in feed.categories)
+    if room := list(new)[: max(MAX_CATEGORIES - len(feed.categories), 0)]:
+        stored.update(categories=feed.categories | dict.fromkeys(room))
+
+
+def _changed_entries(feed: Feed, rows: list[Row]) -> list[tuple[Row, FeedEntry]]:
+    """The new and edited entries, oldest first, with their categories turned into labels."""
+    project = feed.dataset.project
+    labels = current_labels(project)
+    names = {
+        category: labels[pk].name
+        for category, pk in feed.categories.items()
+        if pk and not labels[pk].retired
+    }
+    entries = {}
+    for row in reversed(rows):
+        mapped = list(dict.fromkeys(names[name] for name in row.labels if name in names))
+        # Two labels where only one fits are for an editor to settle.
+        mapped = mapped if project.multi_label or len(mapped) == 1 else []
+        key = _outside_id(row)
+        reading = repr((row.text, row.link, mapped, feed.fetches_articles))
+        extra = row.extra | ({"categories": ", ".join(row.labels)} if row.labels else {})
+        entries[key] = (
+            replace(row, outside_id=key, labels=mapped, extra=extra),
+            FeedEntry(feed=feed, outside_id=key, digest=digest_of(row.title, reading)),
+        )
+    for keys in batches(list(entries)):
+        for seen in feed.entries.filter(outside_id__in=keys):
+            if entries[seen.outside_id][1].digest == seen.digest:
+                del entries[seen.outside_id]
+    return list(entries.values())
+
+
+def _outside_id(row: Row) -> str:
+    key = row.outside_id or row.link or row.title
+    return key if 0 < len(key) <= 500 else f"{digest_of(key, '' if key else row.text):x}"
+
+
+def _with_article(row: Row) -> Row:
+    if not row.link or len(row.text) > SUMMARY_LENGTH:
+        return row
+    return replace(row, text=max(row.text, fetch_article(row.link)[1], key=len))
+
+
+@transaction.atomic
+def _store(feed: Feed, rows: list[Row], entries: list[FeedEntry]) -> None:
+    add_documents(feed.dataset, rows, None)
+    FeedEntry.objects.bulk_create(
+        entries,
+        update_conflicts=True,
+        unique_fields=["feed", "outside_id"],
+        update_fields=["digest"],
+    )

@@ -1,0 +1,78 @@
+"""Setting up the ways out: webhooks, and a feed for each label."""
+
+import base64
+import secrets
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from classifier.errors import gettext_noop
+from classifier.models import Delivery, Event, Label, LabelFeed, Project, Webhook
+from classifier.services import outbound
+from classifier.services.announcing import announce_test
+from classifier.services.history import record
+
+
+@transaction.atomic
+def add_webhook(
+    project: Project, user: User, url: str, on_tags: bool = True, on_live: bool = True
+) -> Webhook:
+    _record(project, user, gettext_noop("Added a webhook to %(host)s"), url)
+    secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+    return project.webhooks.create(url=url, secret=secret, on_tags=on_tags, on_live=on_live)
+
+
+@transaction.atomic
+def change_webhook(
+    webhook: Webhook, user: User, url: str, on_tags: bool, on_live: bool, paused: bool
+) -> None:
+    _record(webhook.project, user, gettext_noop("Changed the webhook to %(host)s"), url)
+    Webhook.objects.filter(pk=webhook.pk).update(
+        url=url, on_tags=on_tags, on_live=on_live, paused=paused
+    )
+    _end_rest(webhook)
+
+
+@transaction.atomic
+def remove_webhook(webhook: Webhook, user: User) -> None:
+    _record(webhook.project, user, gettext_noop("Removed the webhook to %(host)s"), webhook.url)
+    webhook.delete()
+
+
+@transaction.atomic
+def send_test(webhook: Webhook) -> None:
+    announce_test(webhook)
+    _end_rest(webhook)
+
+
+@transaction.atomic
+def resend(webhook: Webhook, deliveries: QuerySet[Delivery]) -> int:
+    _end_rest(webhook)
+    return deliveries.update(state=Delivery.State.PENDING, attempts=0, due_at=timezone.now())
+
+
+@transaction.atomic
+def publish_label(label: Label, user: User) -> LabelFeed:
+    """Give the label a new secret address. Any earlier one stops working."""
+    template = gettext_noop("Made a feed address for the label “%(name)s”")
+    record(label.project, user, Event.Kind.SETTINGS, template, name=label.name)
+    LabelFeed.objects.filter(label=label).delete()
+    return LabelFeed.objects.create(label=label, secret=secrets.token_urlsafe(24))
+
+
+@transaction.atomic
+def revoke_label_feed(feed: LabelFeed, user: User) -> None:
+    template = gettext_noop("Revoked the feed address of the label “%(name)s”")
+    record(feed.label.project, user, Event.Kind.SETTINGS, template, name=feed.label.name)
+    feed.delete()
+
+
+def _end_rest(webhook: Webhook) -> None:
+    Webhook.objects.filter(pk=webhook.pk).update(rests_until=timezone.now(), failures=0)
+
+
+def _record(project: Project, user: User, template: str, url: str) -> None:
+    # The rest of an address may be a secret, and viewers read the history.
+    record(project, user, Event.Kind.SETTINGS, template, host=outbound.checked_url(url).host or "")
