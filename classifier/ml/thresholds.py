@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from classifier.ml.answers import Answers
 
 RISK = 0.1  # the bounds are one-sided, at 90%
+# However good the other answers are, one that is more likely wrong than right is not sure.
+LEAST_SURE = 0.5
 _STORED = np.dtype([("confidence", "<f8"), ("right", "?")])
 
 
@@ -79,7 +81,7 @@ def _cuts(sample: Sample, target: float) -> tuple[NDArray[Any], NDArray[Any]]:
     """Where a threshold could fall and the answers above it meet the target: counts and errors."""
     ends = np.flatnonzero(np.diff(sample.confidence, append=-1) < 0)
     counts, errors = ends + 1, np.cumsum(~sample.right)[ends]
-    met = errors <= counts * (1 - target) + 1e-9
+    met = (errors <= counts * (1 - target) + 1e-9) & (sample.confidence[ends] >= LEAST_SURE)
     return counts[met], errors[met]
 
 

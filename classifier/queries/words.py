@@ -11,6 +11,7 @@ from django.core.files.storage import default_storage
 from classifier.models import Label, Project, WordCounts
 from classifier.queries.answers import answerer
 from classifier.queries.labels import merge_targets
+from classifier.queries.warmth import is_warm
 
 if TYPE_CHECKING:
     from classifier.ml.word_index import WordIndex
@@ -81,7 +82,7 @@ def word_use(project: Project, word: str, label_id: int | None = None) -> WordUs
 
 
 def _weights(project: Project, word: str) -> dict[Label, float]:
-    if not project.live_id:
+    if not project.live_id or not is_warm():
         return {}
     live = answerer(project)
     weights = live.model.word_weights([word])[0].tolist()

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from classifier.models import OutOfFold, Project, Threshold, Version
 from classifier.queries.auto_tagging import threshold_of
 from classifier.queries.suspects import MOST_SUSPECTS
-from classifier.queries.training import HONEST
+from classifier.services.running import Progress
 from classifier.services.word_counts import start_counting
 
 if TYPE_CHECKING:
     from classifier.ml import TextClassifier
     from classifier.ml.protocol import Array
+    from classifier.ml.suspects import Tagged
     from classifier.ml.thresholds import Sample
+    from classifier.queries.examples import Examples
 
 
 class CrossCheck(NamedTuple):
@@ -26,32 +28,24 @@ class CrossCheck(NamedTuple):
 def cross_check(
     model: TextClassifier,
     label_ids: Sequence[int],
-    document_ids: Sequence[int],
-    texts: Sequence[str],
-    labels: Sequence[Any],
-    origins: Sequence[str],
-    groups: Iterable[int] | None = None,
-    progress: Callable[[float], object] | None = None,
+    tagged: Tagged,
+    examples: Examples,
+    progress: Progress,
 ) -> CrossCheck:
-    """`texts` and `labels` are those that the model was fitted on."""
-    from classifier.ml import inputs
-    from classifier.ml.suspects import rank_suspects
+    """`tagged` is the `examples` as the model was fitted on them."""
+    from classifier.ml.suspects import find_suspects
     from classifier.ml.thresholds import Sample
 
-    held_rows, answers = model.held_out_
-    if len(held_rows) < len(texts):
-        answers = model.out_of_fold(texts, labels, groups, progress)
-    truth = inputs.truth_table(*inputs.label_sets(labels, len(texts)), model.classes_.tolist())
-    honest = [origin in HONEST for origin in origins]
-    rows, suggested, disputed = rank_suspects(answers, truth, model.multi_label_, MOST_SUSPECTS)
+    answers, truth = tagged.out_of_fold(model, progress.part(0, 0.6)), tagged.truth(model)
+    found = find_suspects(model, tagged, answers, MOST_SUSPECTS, progress.part(0.6, 1))
     ranking = zip(
-        [document_ids[row] for row in rows.tolist()],
-        _label_lists(truth[rows], label_ids),
-        _label_lists(suggested, label_ids),
-        disputed.tolist(),
+        examples.ids[found.rows].tolist(),
+        _label_lists(truth[found.rows], label_ids),
+        _label_lists(found.suggested, label_ids),
+        found.disputed.tolist(),
         strict=True,
     )
-    return CrossCheck(Sample.of_answers(answers, truth, honest), list(ranking))
+    return CrossCheck(Sample.of_answers(answers, truth, examples.honest), list(ranking))
 
 
 def keep(version: Version, found: CrossCheck) -> None:

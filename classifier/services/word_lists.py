@@ -1,23 +1,17 @@
 """How editors steer the model with words. Each change shows in the next version."""
 
 from collections.abc import Iterable
-from typing import IO
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
 from classifier.errors import UserError, gettext_noop
-from classifier.files import Source
-from classifier.files.limits import MB, check_size
-from classifier.files.lists import read_word_list
 from classifier.models import Event, Label, Project
 from classifier.queries.words import fold_word, has_word
-from classifier.services import storage
 from classifier.services.history import record
 from classifier.services.training import start_training
 from classifier.services.word_counts import start_counting
 
-MAX_FILE_BYTES = 8 * MB
 MAX_ENTRIES = 50_000
 MAX_ENTRY_LENGTH = 100
 
@@ -40,14 +34,6 @@ def set_word_list(project: Project, user: User, name: str, lines: Iterable[str])
     record(project, user, Event.Kind.SETTINGS, _CHANGED[name], count=len(entries))
     start_counting(project)
     _retrain(project)
-
-
-def read_uploaded_list(name: str, content: IO[bytes]) -> list[str]:
-
-    with storage.scratch_folder() as folder:
-        (folder / "list").write_bytes(content.read(MAX_FILE_BYTES + 1))
-        check_size(name, (folder / "list").stat().st_size, MAX_FILE_BYTES)
-        return read_word_list(Source(name, folder / "list"))
 
 
 @transaction.atomic

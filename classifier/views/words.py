@@ -10,6 +10,8 @@ from django.views.decorators.http import require_POST
 
 from classifier.access import Request, project_view
 from classifier.errors import UserError, gettext_noop
+from classifier.files.lists import read_word_list
+from classifier.forms.uploads import uploaded_sources
 from classifier.forms.words import WordForm, WordListForm
 from classifier.models import Job, Project, Role, WordCounts
 from classifier.queries.answers import get_version
@@ -23,14 +25,9 @@ from classifier.views.middleware import translated
 
 @project_view(Role.VIEWER)
 def words_page(request: Request, project: Project) -> HttpResponse:
-    counts = WordCounts.objects.filter(project=project).first()
-    counting = project.jobs.filter(kind=COUNTING.name, state__in=Job.OPEN)
-    context = {
-        "counts": counts,
-        "counting": (not counts or counts.counted < counts.total) and counting.exists(),
-        "labels": telling_words(project, counts),
-        "muted": project.muted_words.splitlines(),
-    }
+    context = _state_of_counts(project)
+    context["labels"] = telling_words(project, context["counts"])
+    context["muted"] = project.muted_words.splitlines()
     return render(request, "words/telling.html" if request.htmx else "words/words.html", context)
 
 
@@ -41,7 +38,7 @@ def word_page(request: Request, project: Project) -> HttpResponse:
     word, label_id = _word_and_label(request.GET)
     use = word_use(project, word, label_id)
     page = Paginator(use.document_ids, 20).get_page(request.GET.get("page"))
-    context = {
+    context = _state_of_counts(project) | {
         "word": word,
         "use": use,
         "listed": next((row.label for row in use.labels if row.label.pk == label_id), None),
@@ -92,6 +89,13 @@ def version_lists(request: Request, project: Project, number: int) -> HttpRespon
     return render(request, "words/lists.html", {"version": version, "lists": lists})
 
 
+def _state_of_counts(project: Project) -> dict[str, Any]:
+    counts = WordCounts.objects.filter(project=project).first()
+    jobs = project.jobs.filter(kind=COUNTING.name, state__in=Job.OPEN)
+    unfinished = not counts or counts.counted < counts.total
+    return {"counts": counts, "counting": unfinished and jobs.exists()}
+
+
 def _word_and_label(data: Any) -> tuple[str, int | None]:
     form = WordForm(data)
     if not form.is_valid():
@@ -106,7 +110,8 @@ def _save_list(request: Request, form: WordListForm) -> bool:
     lines = form.cleaned_data["entries"].splitlines()
     try:
         if file := form.cleaned_data["file"]:
-            lines += word_lists.read_uploaded_list(file.name, file)
+            with uploaded_sources([file]) as (source,):
+                lines += read_word_list(source)
         word_lists.set_word_list(request.project, request.user, form.cleaned_data["name"], lines)
     except UserError as error:
         form.add_error(None, translated(error))

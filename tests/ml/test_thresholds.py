@@ -3,7 +3,6 @@ import pytest
 from scipy.stats import beta
 
 from classifier.ml.answers import Answers
-from classifier.ml.suspects import rank_suspects
 from classifier.ml.thresholds import (
     Sample,
     falls_short,
@@ -14,7 +13,7 @@ from classifier.ml.thresholds import (
 
 
 def slow_threshold(confidence, right, target):
-    for cut in sorted(set(confidence)):
+    for cut in sorted(set(confidence[confidence >= 0.5])):
         good, bad = right[confidence >= cut].sum(), (~right[confidence >= cut]).sum()
         if good and beta.ppf(0.1, good, bad + 1) >= target:
             return cut
@@ -59,13 +58,3 @@ def test_chance_alone_does_not_tighten():
     audited = Sample.of([0.99] * 60 + [0.8] * 40, [True] * 90 + [False] * 10)
     assert tightened_threshold(audited, 0.95) == 0.99
     assert tightened_threshold(Sample.of([0.9] * 50, [True, False] * 25), 0.95) is None
-
-
-def test_suspects_are_ranked_by_the_chance_of_their_own_tags():
-    shares = np.array([[0.9, 0.06, 0.04], [0.1, 0.7, 0.2], [0.3, 0.1, 0.6], [0.0, 0.5, 0.5]])
-    chosen, truth = shares == shares.max(1, keepdims=True), np.eye(3, dtype=bool)[[0, 0, 0, 0]]
-    answers = Answers(shares, chosen, shares.max(1), np.array(["", "", "", "empty"]))
-    rows, suggested, disputed = rank_suspects(answers, truth, False, 10)
-    assert rows.tolist() == [1, 2, 0]
-    assert suggested.argmax(1).tolist() == [1, 2, 1]
-    assert disputed.tolist() == [True, True, False]

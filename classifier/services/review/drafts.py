@@ -7,8 +7,10 @@ import numpy as np
 
 from classifier.errors import gettext_noop
 from classifier.ml.outcomes import Array
+from classifier.ml.suspects import Tagged
 from classifier.models import Evaluation, Method, Origin, Version
 from classifier.queries.report_files import Learnt
+from classifier.queries.training import label_hints
 from classifier.services.out_of_fold import CrossCheck, cross_check
 from classifier.services.review.checking import check
 from classifier.services.review.fitting import Fitted, Learner, outcomes_on
@@ -55,10 +57,15 @@ def draft_version(
 
 def cross_checked(learner: Learner, fitted: Fitted, progress: Progress) -> CrossCheck:
     """`fitted` has learnt from all tags."""
-    tagged, groups = learner.material.tagged, learner.material.groups
-    labels = learner.labels_of(np.ones(len(tagged), bool))
-    lesson = tagged.ids.tolist(), learner.texts.tolist(), labels
-    return cross_check(*fitted, *lesson, tagged.origins.tolist(), groups, progress)
+    material = learner.material
+    tagged = Tagged(
+        learner.texts.tolist(),
+        learner.labels_of(np.ones(len(material.tagged), bool)),
+        material.groups,
+        material.untagged.texts.tolist(),
+        label_hints(material.labels),
+    )
+    return cross_check(*fitted, tagged, material.tagged, progress)
 
 
 def store_learnt(learnt: Learnt, files: NewFiles) -> str:
