@@ -53,6 +53,7 @@ def _open_file(file: File, choices: Choices, stack: ExitStack) -> Opened:
 
 
 def _open_bundle(name: str, files: list[File], choices: Choices, stack: ExitStack) -> list[Layout]:
+    archives.check_unpacked(name, files)
     contents = bundles.sort_out(files, choices)
     layouts, problems = [], contents.problems
     for file in contents.tables:

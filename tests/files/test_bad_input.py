@@ -135,6 +135,13 @@ def test_past_a_limit_the_refusal_names_it(rows_in, monkeypatch, limit, name, me
         rows_in(name, SOUND[name])
 
 
+def test_documents_in_an_archive_count_at_their_unpacked_size(rows_in, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 100_000)
+    document = docx("<w:p/>" * 10_000)
+    with pytest.raises(UserError, match="when unpacked"):
+        rows_in("a.zip", zipped({"1.docx": document, "2.docx": document}))
+
+
 def test_an_overlong_text_or_label_skips_only_its_row(rows_in):
     rows = [("text", "label"), ("x" * 2_000_001, "a"), ("two", "y" * 201), ("three", "a")]
     problems = [str(row.problem) for row in rows_in("a.csv", csv_text(rows))]

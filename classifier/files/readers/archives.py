@@ -8,7 +8,7 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -37,6 +37,18 @@ def open_zip(file: File) -> Iterator[zipfile.ZipFile]:
         with archive:
             _check_bulk(file.name, [member.file_size for member in archive.infolist()])
             yield archive
+
+
+def check_unpacked(name: str, files: list[File]) -> None:
+    """Workbooks and docx files are archives too, and count at their own unpacked size."""
+    _check_bulk(name, [_unpacked_size(file) for file in files])
+
+
+def _unpacked_size(file: File) -> int:
+    if file.suffix.startswith((".docx", ".xls", ".ods")):
+        with suppress(UserError), open_zip(file) as archive:  # Its own reader reports a fault.
+            return sum(member.file_size for member in archive.infolist())
+    return file.size
 
 
 def _check_bulk(name: str, sizes: list[int]) -> None:
@@ -128,7 +140,6 @@ def folder_files(source: Source) -> list[File]:
                 files.append(File(name, about.st_size, partial(open_path, name, path)))
         if len(files) > limits.MAX_ARCHIVE_FILES:
             break
-    _check_bulk(source.name, [file.size for file in files])
     return _in_order(files)
 
 

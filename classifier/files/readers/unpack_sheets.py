@@ -15,7 +15,7 @@ from typing import Any
 BATCH_ROWS = 200
 
 
-def unpack(path: Path, most_cells: int) -> list[tuple[str, bool, int]]:
+def unpack(path: Path, most_cells: int, most_bytes: int) -> list[tuple[str, bool, int]]:
     """The name of each sheet, whether it is hidden, and its height."""
     import python_calamine as calamine
 
@@ -37,6 +37,9 @@ def unpack(path: Path, most_cells: int) -> list[tuple[str, bool, int]]:
             while batch := list(islice(rows, BATCH_ROWS)):
                 pickle.dump(batch, target)
             pickle.dump([], target)
+            most_bytes -= target.tell()
+        if most_bytes < 0:  # Cells can share one long text, so the file's size does not bound this.
+            raise MemoryError
         hidden = about.visible != calamine.SheetVisibleEnum.Visible
         sheets.append((about.name, hidden, last_row + 1))
     return sheets
@@ -73,5 +76,6 @@ def _cap_memory(size: int) -> None:
 
 
 if __name__ == "__main__":
-    _cap_memory(int(sys.argv[2]))
-    pickle.dump(unpack(Path(sys.argv[1]), int(sys.argv[3])), sys.stdout.buffer)
+    memory, cells = map(int, sys.argv[2:])
+    _cap_memory(memory)
+    pickle.dump(unpack(Path(sys.argv[1]), cells, memory), sys.stdout.buffer)
