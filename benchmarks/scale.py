@@ -1,9 +1,10 @@
 """Times of the documents page, search and the overview in a large project.
 
-    python -m benchmarks.scale [DOCUMENTS ...]
+    python -m benchmarks.scale [--cpu] [DOCUMENTS ...]
 
 It works in a new temporary data folder. To measure PostgreSQL, set NBWEB_DATABASE_URL to a
-database that may be filled.
+database that may be filled. On a busy machine, --cpu gives CPU time in place of wall time; with
+PostgreSQL it needs the server on the same Linux machine.
 """
 
 import os
@@ -14,10 +15,24 @@ import tempfile
 import time
 from collections.abc import Iterator
 from datetime import timedelta
+from pathlib import Path
 
 from benchmarks.corpora import read_rows
 
 RUNS = 7
+
+
+def seconds() -> float:
+    from django.db import connection
+
+    if "--cpu" not in sys.argv:
+        return time.perf_counter()
+    if connection.vendor == "sqlite":
+        return time.process_time()
+    # The time of parallel workers would go uncounted.
+    connection.cursor().execute("SET max_parallel_workers_per_gather = 0")
+    server = Path(f"/proc/{connection.connection.info.backend_pid}/schedstat")
+    return time.process_time() + int(server.read_text().split()[0]) / 1e9
 
 
 def start_django(folder: str) -> None:
@@ -73,9 +88,9 @@ def build_project(count: int, untagged_share: float = 0.5, *, predictions: bool 
                 ids = _store(dataset, rows, editors, rng, days_ago=365 * (1 - done / count))
                 if predictions:
                     _predict(ids, rows, list(labels.values()), rng)
-                start = time.perf_counter()
+                start = seconds()
                 index_documents((pk, "", row[0]) for pk, row in zip(ids, rows, strict=True))
-                index_seconds += time.perf_counter() - start
+                index_seconds += seconds() - start
             done += len(batch)
     if connection.vendor == "postgresql":
         # What autovacuum does within a minute or so of an import.
@@ -147,9 +162,9 @@ def milliseconds(client, url: str, query=None) -> str:
     """The median of a whole request, from the middleware to the rendered page."""
     times = []
     for _ in range(RUNS):
-        start = time.perf_counter()
+        start = seconds()
         response = client.get(url, query)
-        times.append(time.perf_counter() - start)
+        times.append(seconds() - start)
         assert response.status_code == 200, url
     return f"{statistics.median(times) * 1000:.0f}"
 
@@ -181,10 +196,10 @@ def main() -> None:
         start_django(folder)
         from django.db import connection
 
-        for count in map(int, sys.argv[1:] or ["100000"]):
-            project, admin, seconds = build_project(count)
+        for count in [int(word) for word in sys.argv[1:] if word != "--cpu"] or [100_000]:
+            project, admin, indexing = build_project(count)
             print(f"\n{count:,} headlines on {connection.display_name}.", end=" ")
-            print(f"Indexing took {seconds / count * 1e6:.1f} µs each.\n")
+            print(f"Indexing took {indexing / count * 1e6:.1f} µs each.\n")
             measure(project, admin)
 
 

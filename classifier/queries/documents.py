@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.db import connection
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from classifier.models import Document, Label, Origin, Prediction, Project, Tag
@@ -119,8 +119,12 @@ def _id_lists(project: Project, filter: DocumentFilter, low: int, high: int) -> 
     if filter.disagree:
         yield _disagreeing(project, Prediction.objects.filter(within)).values("document")
     if filter.label is not None:
-        family = label_family(project, filter.label)
-        yield Tag.objects.filter(within, label__in=family).values("document")
+        # Given ids that its statistics have not seen, PostgreSQL expects one tag and picks a plan
+        # that is quadratic. Ids that it must compute make it assume an average label.
+        family = Label.objects.filter(pk__in=label_family(project, filter.label))
+        yield Tag.objects.filter(within, label__in=family.values_list(F("pk") + 0)).values(
+            "document"
+        )
     if filter.by_confidence:
         highest = 1 if filter.confidence_to is None else filter.confidence_to
         shares = filter.confidence_from or 0, highest

@@ -64,6 +64,16 @@ def _key_to_give(model: type[models.Model], names: Sequence[str]) -> Any:
     return key if key and key.attname not in names else None
 
 
+def refresh_statistics() -> None:
+    """PostgreSQL plans for one row in a project that is new to it, until a tenth has changed."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "ANALYZE (SKIP_LOCKED) classifier_tag,"
+                " classifier_document (id, project_id, dataset_id, origin, deleted_in_id)"
+            )
+
+
 def _adapted(field: "models.Field[Any, Any]", values: Sequence[Any]) -> Sequence[Any]:
     if isinstance(field, models.JSONField):
         return [

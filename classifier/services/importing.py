@@ -17,7 +17,7 @@ from classifier.files.rows import Row
 from classifier.models import Dataset, Event, Job, Origin, Project
 from classifier.queries.datasets import can_train, first_skipped
 from classifier.services import storage
-from classifier.services.bulk import text_batches
+from classifier.services.bulk import refresh_statistics, text_batches
 from classifier.services.conflicts import tag_from_repeats
 from classifier.services.documents import record_given_tags
 from classifier.services.history import record
@@ -125,6 +125,7 @@ def _publish(intake: Intake, progress: Progress) -> dict[str, Any]:
     brought_tags = intake.labels.used and (dataset.added or dataset.is_test or gave_tags)
     if progress.job.arguments.get("train") and brought_tags and can_train(project):
         result["training_job"] = start_training(project, user).pk
+    transaction.on_commit(refresh_statistics, robust=True)
     start_scoring(project)
     return progress.finish(result)
 
