@@ -121,7 +121,7 @@ def _column_options(preview: Preview) -> dict[str, Options]:
     columns = [
         (
             str(one.index),
-            one.name if preview.header else f"{one.name}: {''.join(one.examples)[:20]}",
+            one.name if preview.header else f"{one.name}: {', '.join(one.examples)[:20]}",
         )
         for one in preview.columns
     ]

@@ -31,11 +31,11 @@ def has_model_tags(row: Row) -> bool:
     return row.extra.get(ORIGIN, "").lower() == Origin.MODEL
 
 
-def without_export_columns(extra: dict[str, str]) -> dict[str, str]:
+def own_columns(row: Row) -> dict[str, str]:
     """What an export says about a document is not one of the document's own columns."""
-    if "dataset" not in extra or not {"id", ORIGIN} & extra.keys():
-        return extra
-    return {name: value for name, value in extra.items() if name not in COLUMNS}
+    if ORIGIN not in row.header:
+        return row.extra
+    return {name: value for name, value in row.extra.items() if name not in COLUMNS}
 
 
 def column_name(own_name: str) -> str:

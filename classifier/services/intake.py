@@ -12,7 +12,7 @@ from classifier.models import Dataset, Document, Origin, Repeat
 from classifier.models.documents import digest_of
 from classifier.queries.conflicts import todays_ids
 from classifier.queries.datasets import takes_several_labels
-from classifier.queries.exports import has_model_tags, without_export_columns
+from classifier.queries.exports import has_model_tags, own_columns
 from classifier.queries.labels import label_ids_by_document, merge_targets
 from classifier.services.arriving_labels import ArrivingLabels
 from classifier.services.bulk import insert_rows
@@ -73,7 +73,7 @@ class Intake:
             if label_ids and has_model_tags(row):
                 origin = Origin.MODEL
                 self.counts["model"] += 1
-            row.extra = without_export_columns(row.extra)
+            row.extra = own_columns(row)
         return Arrival(row, digest_of(row.title, row.text), label_ids, origin)
 
     def _stored(self, digests: list[int]) -> dict[int, int]:

@@ -1,0 +1,71 @@
+import pytest
+from django.urls import reverse
+
+from classifier.errors import UserError
+from classifier.models import Document, Label, Origin
+from classifier.queries.conflicts import open_conflicts
+from classifier.queries.training import training_documents
+from classifier.services.tagging import tag_document
+from classifier.services.undoing_uploads import start_undo
+from tests.factories import make_label, run_jobs
+from tests.uploads import counts, imported, stored
+
+ROWS = [("球队夺冠了", "体育"), ("股市大涨了", "财经"), ("新车上市了", "汽车")]
+
+
+def undo(dataset):
+    start_undo(dataset, None)
+    run_jobs("undo-upload", "tidy-uploads")
+
+
+def label_names(project):
+    return [label.name for label in Label.objects.active(project)]
+
+
+def test_what_editors_tagged_stays(project, editor, admin_client):
+    dataset = imported(project, ROWS)
+    document = Document.objects.get(text="股市大涨了")
+    tag_document(project, document.pk, [make_label(project, "体育").pk], editor, Origin.BLIND)
+    admin_client.post(reverse("dataset-undo", args=[project.slug, dataset.pk]))
+    run_jobs("undo-upload", "tidy-uploads")
+    assert stored(project) == {"股市大涨了": "体育"}
+    assert Document.objects.get().origin == Origin.BLIND
+    assert label_names(project) == ["体育"]
+    assert "Kept after an undo" in admin_client.get(reverse("datasets", args=[project.slug])).text
+    dataset.refresh_from_db()
+    with pytest.raises(UserError, match="only once"):
+        start_undo(dataset, None)
+
+
+def test_an_undone_file_can_come_again(project):
+    undo(imported(project, [*ROWS, ("车企赞助球队", "体育|汽车")]))
+    project.refresh_from_db()
+    assert (stored(project), label_names(project), project.multi_label) == ({}, [], False)
+    assert counts(imported(project, ROWS)) == (3, 0, 0)
+    assert label_names(project) == ["体育", "财经", "汽车"]
+
+
+def test_another_upload_keeps_its_documents_and_its_labels_take_over(project):
+    wrong = imported(project, ROWS)
+    right = imported(project, [("球队夺冠了", "足球"), ("股市大涨了", ""), ("教练辞职了", "足球")])
+    undo(wrong)
+    assert stored(project) == {"球队夺冠了": "足球", "股市大涨了": "", "教练辞职了": "足球"}
+    assert not open_conflicts(project)
+    undo(right)
+    assert (stored(project), label_names(project)) == ({}, [])
+
+
+def test_tags_that_a_repeat_gave_are_taken_back(project):
+    imported(project, [ROWS[0], ("股市大涨了", "")])
+    undo(imported(project, ROWS))
+    assert stored(project) == {"球队夺冠了": "体育", "股市大涨了": ""}
+
+
+def test_a_test_document_stays_one_until_its_test_dataset_is_undone(project):
+    first = imported(project, ROWS)
+    test = imported(project, ROWS[:2], is_test=True)
+    undo(first)
+    imported(project, ROWS)
+    assert [one.text for one in training_documents(project)] == ["新车上市了"]
+    undo(test)
+    assert training_documents(project).count() == 3
