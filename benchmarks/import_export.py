@@ -1,6 +1,6 @@
 """Labelled headlines in and out, over HTTP, beside Label Studio.
 
-    python -m benchmarks.import_export [--rows 10000 100000] [--no-peer]
+python -m benchmarks.import_export [--rows 10000 100000] [--no-peer]
 """
 
 import argparse

@@ -60,7 +60,9 @@ class Server:
     def submit(self, path: str, **fields: str | Path) -> str:
         """Send a form as a browser would, and return the address that it leads to."""
         boundary, body = uuid.uuid4().hex, b""
-        for name, value in (fields | {"csrfmiddlewaretoken": self.cookies["csrftoken"].value}).items():
+        for name, value in (
+            fields | {"csrfmiddlewaretoken": self.cookies["csrftoken"].value}
+        ).items():
             about = f'Content-Disposition: form-data; name="{name}"'
             about += f'; filename="{value.name}"' if isinstance(value, Path) else ""
             content = value.read_bytes() if isinstance(value, Path) else value.encode()

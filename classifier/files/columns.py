@@ -9,6 +9,7 @@ from classifier.files.values import FEW_ROWS, Values
 
 # A project's own export starts so. Its further columns may have any name.
 _EXPORT = ["id", "title", "text", "labels"]
+_EXPORT_ROLES = {"outside_id": "id", "labels": "label"} | {r: r for r in ROLES if r != "label"}
 _LONGEST_TITLE = 160
 
 
@@ -32,9 +33,9 @@ class ColumnPicker:
 
     def pick(self) -> None:
         if self.header[:4] == _EXPORT:
-            for index, role in enumerate(("id", "title", "text", "label")):
-                if index not in self.picked.values():
-                    self.picked.setdefault(role, index)
+            for name, role in _EXPORT_ROLES.items():
+                if name in self.header and self.header.index(name) not in self.picked.values():
+                    self.picked.setdefault(role, self.header.index(name))
         for role, find in (
             ("text", self._text),
             ("title", self._title),

@@ -8,7 +8,6 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from classifier.files.names import meaning
 from classifier.files.rows import Row
 from classifier.models import Document, Origin, Prediction, Project
 from classifier.models.documents import hides_answer
@@ -21,7 +20,6 @@ COLUMNS = (
     *("id", "title", "text", "labels", *_ABOUT_TAGS),
     *("date", "link", "source", "outside_id", "dataset"),
 )
-_OWN = "column "
 
 
 def has_model_tags(row: Row) -> bool:
@@ -39,10 +37,8 @@ def own_columns(row: Row) -> dict[str, str]:
 
 
 def column_name(own_name: str) -> str:
-    """A document's own column must not pass for the text, the title or the labels."""
-    role, rank = meaning(own_name)
-    is_rival = own_name.lower() in COLUMNS or (role in ("text", "title", "label") and rank == 0)
-    return _OWN + own_name if is_rival else own_name
+    """A document's own column must not pass for one of the export's."""
+    return f"own_{own_name}" if own_name.lower() in COLUMNS else own_name
 
 
 class ExportRows:

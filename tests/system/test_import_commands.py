@@ -36,7 +36,9 @@ def written(tmp_path, transactional_db):
 def test_import_makes_the_project_and_export_gives_it_back(written, tmp_path):
     rows = [(text, number % 3) for number, (text, _) in enumerate(news(9))]
     file = written("a.csv", csv_bytes([*rows, rows[0], ("", 1)], header=None, encoding="gbk"))
-    (result,) = run("import", "新闻", file, "--label-names", written("names.txt", "体育\n财经\n汽车"))
+    (result,) = run(
+        "import", "新闻", file, "--label-names", written("names.txt", "体育\n财经\n汽车")
+    )
     assert (result["added"], result["duplicates"], result["skipped"]) == (9, 1, 1)
     assert result["labels"] == ["体育", "财经", "汽车"]
     assert not Job.objects.filter(kind="train")

@@ -21,11 +21,34 @@ from tests.factories import make_documents, make_label, make_version, news, run_
 from tests.uploads import imported, posted
 
 PIECES = [
-    *"球队 股市 news ＡＢ 😀 = + - @ ' \" , ; | \\ \t \n \r\n \r \x0b \x1b \u2028".split(" "),
+    *"😀Ａ=+-@'\",;|\\\t\n\r\x0b\x1b\u2028",
+    *("球队", "股市", "news", "\r\n"),
     *("=1+1", "'=1", "_x000D_", " ", "007", "1e5", "3.0", "TRUE", "a < b", "&amp;", "2024-01-02"),
 ]
-NAMES = ["体育", "a|b", "crime, law and justice", "=SUM(1)", "3", "3.0", "007", "[x]", "甲、乙", "nan"]
-OWN_COLUMNS = ["作者", "label", "Text", "labels", "id", "category", "dataset", "=x", "url", "content"]
+NAMES = [
+    "体育",
+    "a|b",
+    "crime, law and justice",
+    "=SUM(1)",
+    "3",
+    "3.0",
+    "007",
+    "[x]",
+    "甲、乙",
+    "nan",
+]
+OWN_COLUMNS = [
+    "作者",
+    "label",
+    "Text",
+    "labels",
+    "id",
+    "category",
+    "dataset",
+    "=x",
+    "url",
+    "content",
+]
 
 
 def download(client, response):
@@ -117,7 +140,9 @@ def test_old_downloads_are_forgotten(project, admin_client):
 
 
 def classified(client, project, file):
-    return download(client, client.post(reverse("classify-file", args=[project.slug]), {"file": file}))
+    return download(
+        client, client.post(reverse("classify-file", args=[project.slug]), {"file": file})
+    )
 
 
 def test_a_sheet_comes_back_with_its_cells_and_its_rows_in_order(project, admin_client):
@@ -138,7 +163,9 @@ def test_a_sheet_comes_back_with_its_cells_and_its_rows_in_order(project, admin_
 
 def test_classified_rows_do_not_come_back_as_peoples_tags(project, admin_client):
     make_version(project)
-    back = classified(admin_client, project, posted([[text] for text, _ in news(9)], header=["text"]))
+    back = classified(
+        admin_client, project, posted([[text] for text, _ in news(9)], header=["text"])
+    )
     assert len(list(csv.reader(io.StringIO(back.decode())))) == 10
     for name, choices in {"Found": {}, "Chosen": {"label": "model_labels"}}.items():
         other = imported(name, back, **choices).project

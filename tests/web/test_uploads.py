@@ -111,7 +111,9 @@ def test_markup_in_a_file_stays_text(admin_client):
     pages = [admin_client.get(url), admin_client.get(url.replace("preview", "tally"))]
     job = confirm(admin_client, url)
     admin_client.get(job.result["url"])
-    pages += [admin_client.get(reverse(n, args=[slug])) for n in ("datasets", "labels", "conflicts")]
+    pages += [
+        admin_client.get(reverse(n, args=[slug])) for n in ("datasets", "labels", "conflicts")
+    ]
     assert all("&lt;img" in page.text and "<img" not in page.text for page in pages)
 
 
