@@ -19,7 +19,9 @@ LEAST_COVERAGE = 0.08
 LEAST_PURITY = 0.85
 # Marks and digits end a phrase. So does a space beside Chinese, and the 讯 of a dateline.
 _HAN = "\u3400-\u9fff"
-_BREAK = re.compile(rf"[^\w .'’]+|[\d_]+|\.(?!\w)|(?<=[{_HAN}]) +| +(?=[{_HAN}])|(?<=讯)(?!网)")
+_BREAK = re.compile(
+    rf"[^\w .'’]+|[\d_]+[A-Za-z]*|\.(?!\w)|(?<=[{_HAN}]) +| +(?=[{_HAN}])|(?<=讯)(?!网)"
+)
 
 
 class Leak(NamedTuple):

@@ -2,26 +2,24 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import product
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-from django.db.models import F
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from classifier.models import Event, Label, Project, Repeat, TagChange, Version
+from classifier.models import Label, Project, Version
 from classifier.models.evaluations import ENOUGH_TO_TELL
-from classifier.queries.labels import label_ids_by_document, merge_targets
+from classifier.queries.disputes import disputed_pairs
 from classifier.queries.reports import confused_pairs
 
 FEW_TAGS = 20
 GOOD_F1 = 0.9
 MOST_OF_A_KIND = 3
-RECENT_EVENTS = 5000
 # A pair is worth a word when it holds this many mistakes, and this share of its documents.
 PAIR_COUNT, PAIR_SHARE = 4, 0.06
 EDITORS_COUNT = 3
+SWALLOWED_COUNT = 10
 
 
 class Advice(NamedTuple):
@@ -41,6 +39,7 @@ def advice_for(version: Version) -> list[Advice]:
         *_leaks(project, extras),
         *_few_tags(version, report, labels),
         *(_mixed_up(project, report, labels) if report else ()),
+        *(_swallowed(project, report, labels) if report else ()),
         *_more_tags(project, extras),
     ]
 
@@ -97,7 +96,7 @@ def _mixed_up(
     project: Project, report: dict[str, Any], labels: dict[int, Label]
 ) -> Iterator[Advice]:
     pairs = [pair for pair in confused_pairs(report) if _is_common(pair, labels)]
-    disputes = _disputes(project) if pairs else Counter()
+    disputes = disputed_pairs(project) if pairs else Counter()
     for place, pair in enumerate(pairs[:MOST_OF_A_KIND]):
         one, other = pair["one"]["id"], pair["other"]["id"]
         values = {
@@ -121,31 +120,27 @@ def _mixed_up(
             yield Advice(text % values, _("Check the suspects"), url)
 
 
+def _swallowed(
+    project: Project, report: dict[str, Any], labels: dict[int, Label]
+) -> Iterator[Advice]:
+    """The worst case of a label of which half or more is taken for one other."""
+    for pair in confused_pairs(report):
+        one, other = labels.get(pair["one"]["id"]), labels.get(pair["other"]["id"])
+        values = {"count": pair["count"], "total": pair["one"]["support"]}
+        if one and other and values["count"] >= max(SWALLOWED_COUNT, values["total"] / 2):
+            text = _(
+                "%(count)s of %(total)s documents of %(one)s were taken for %(other)s. "
+                "Merge the two, or give the first a description and words of its own."
+            )
+            values |= {"one": one.name, "other": other.name}
+            yield Advice(text % values, _("Edit the labels"), _link("labels", project))
+            return
+
+
 def _is_common(pair: dict[str, Any], labels: dict[int, Label]) -> bool:
     one, other = pair["one"], pair["other"]
     least = max(PAIR_COUNT, PAIR_SHARE * (one["support"] + other["support"]))
     return one["id"] in labels and other["id"] in labels and pair["count"] + pair["back"] >= least
-
-
-def _disputes(project: Project) -> Counter[frozenset[int]]:
-    """How often one person replaced another's label, or a file repeated a text under another."""
-    events = project.events.filter(kind=Event.Kind.TAGS, undone=False).exclude(user=None)
-    recent = list(events.order_by("-pk").values_list("pk", flat=True)[:RECENT_EVENTS])
-    changes = TagChange.objects.filter(event__in=recent).exclude(old_tagged_by=None)
-    by_another = changes.exclude(old_tagged_by=F("event__user"))
-    repeats = Repeat.objects.filter(dataset__project=project, conflicts=True)
-    conflicts = list(repeats.values_list("document", "label_ids")[:RECENT_EVENTS])
-    stored = label_ids_by_document([pk for pk, _ids in conflicts])
-    sides = [
-        *by_another.values_list("old_label_ids", "label_ids")[:RECENT_EVENTS],
-        *((stored.get(pk, []), label_ids) for pk, label_ids in conflicts),
-    ]
-    today = merge_targets(project)
-    return Counter(
-        frozenset((today.get(one, one), today.get(other, other)))
-        for old, new in sides
-        for one, other in product(set(old) - set(new), set(new) - set(old))
-    )
 
 
 def _more_tags(project: Project, extras: dict[str, Any]) -> Iterator[Advice]:

@@ -54,7 +54,9 @@ def mistakes_first(outcomes: Outcomes, listed: Array) -> Array:
 
 
 def changed_rows(old: Outcomes, new: Outcomes, pick: Pick) -> Array:
-    """[n] bool: fixed or broken, in all or for a label, or moved into or out of a cell."""
+    """[n] bool: all of a label, the fixed or broken, or those that entered or left a cell."""
+    if pick.show == "all":
+        return pick.rows(new)
     if pick.show not in ("fixed", "broken"):
         return pick.rows(old) != pick.rows(new)
     before, after = old.right, new.right

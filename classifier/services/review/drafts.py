@@ -114,6 +114,9 @@ def _run_check(
         check_learnt=int((~split.held).sum()),
         blind=int(scored.of_origin(Origin.BLIND).sum()),
         biased=int((~material.tagged.honest).sum()),
+        unscored=len(
+            np.setdiff1d(material.tagged.truth.nonzero()[1], checked.outcomes.used_columns())
+        ),
         parts_reprints=split.parts_reprints,
     )
 

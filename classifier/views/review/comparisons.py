@@ -12,7 +12,7 @@ from classifier.models import Comparison, Job, Project, Role
 from classifier.queries.reports import label_rows
 from classifier.services.training import TRAIN_ALL
 from classifier.services.versions import start_comparison
-from classifier.views.review.matrix import counts_of, matrix_of
+from classifier.views.review.matrix import change_matrix, counts_of
 from classifier.views.review.report import PAGE_SIZE, title_of
 
 
@@ -42,7 +42,7 @@ def comparison_page(request: Request, project: Project, comparison_id: int) -> H
         "change": report["new"]["accuracy"] - report["old"]["accuracy"],
         "labels": sorted(labels, key=lambda label: label["change"]),
         "collapsed": [labels[column] for column in report["collapsed"]],
-        "matrix": matrix_of(labels, changes, request.GET, change=True),
+        "matrix": change_matrix(labels, changes, request.GET),
     }
     return render(request, "versions/comparison.html", context)
 
@@ -79,7 +79,8 @@ def comparison_documents(request: Request, project: Project, comparison_id: int)
 def _title(asked: dict[str, Any], comparison: Comparison) -> str:
     title = {"fixed": _("Fixed"), "broken": _("Broken")}.get(asked["show"])
     if not title:
-        return f"{_('Changed')} · {title_of(asked | {'slice': ''}, comparison.report)}"
+        title = title_of(asked | {"slice": ""}, comparison.report)
+        return title if asked["show"] == "all" else f"{_('The change in the matrix')} · {title}"
     if asked["true"] is None:
         return title
     return f"{title} · {comparison.report['labels'][asked['true']]['name']}"

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from classifier.templatetags.pages import lang
@@ -14,14 +14,14 @@ MOST_CONFUSED = 20
 MOST_SHOWN = 200
 
 Counts = Mapping[tuple[int, int], int]
+Label = dict[str, Any]
 
 
 class Cell(NamedTuple):
     text: str
     css: str
-    # The label that was given, or None for all those that are not shown.
-    said: dict[str, Any] | None
-    count: int = 0
+    said: Label
+    number: int = 0
 
 
 def counts_of(summary: dict[str, Any]) -> dict[tuple[int, int], int]:
@@ -29,64 +29,70 @@ def counts_of(summary: dict[str, Any]) -> dict[tuple[int, int], int]:
 
 
 def matrix_of(
-    labels: list[dict[str, Any]], counts: Counts, asked: Mapping[str, Any], change: bool = False
+    labels: list[Label], counts: Counts, asked: Mapping[str, Any], multi_label: bool
 ) -> dict[str, Any]:
-    """`asked` is the page's query string. With `change`, the counts are differences."""
-    shares = "shares" in asked and not change
-    room = MOST_SHOWN if "all" in asked or len(labels) <= AT_A_GLANCE else MOST_CONFUSED
-    shown = _most_confused(labels, counts, room)
-    columns = {label["column"] for label in shown}
-    elsewhere: Counter[int] = Counter()
-    for (row, column), count in counts.items():
-        elsewhere[row] += 0 if column in columns or change else count
-    largest = max(map(abs, counts.values()), default=1)
+    """`asked` is the page's query string."""
+    shown = _shown(
+        labels, asked, lambda label: label["support"] + label["called"] - 2 * label["right"]
+    )
+    shares = "shares" in asked
 
-    def cell(true: dict[str, Any], said: dict[str, Any] | None) -> Cell:
-        count = (
-            counts.get((true["column"], said["column"]), 0) if said else elsewhere[true["column"]]
-        )
+    def cell(true: Label, said: Label) -> Cell:
+        count = counts.get((true["column"], said["column"]), 0)
         if not count:
             return Cell("", "hit" if true is said else "", said)
-        if change:
-            kind = "gain" if (count > 0) == (true is said) else "miss"
-            text = f"{count:+,}".replace("-", "−")
-            return Cell(text, f"{kind} s{_shade(abs(count) / largest, SHADES - 2)}", said, count)
         share = count / true["support"]
-        css = (
-            f"hit s{_shade(share, SHADES)}"
-            if true is said
-            else f"miss s{_shade(share**0.5, SHADES)}"
-        )
-        return Cell(_percent(share, len(shown)) if shares else str(count), css, said, count)
+        # A mistake shows sooner than a hit of the same share.
+        kind, strength = ("hit", share) if true is said else ("miss", share**0.5)
+        text = _percent(share, len(shown)) if shares else str(count)
+        return Cell(text, f"{kind} s{_shade(strength, SHADES)}", said, count)
 
-    others = any(elsewhere[column] for column in columns)
-    heads = [*shown, *([None] if others else [])]
-    rows = [(true, [cell(true, said) for said in heads]) for true in shown]
+    # Where some mistakes have no cell on the page, the margins count them all.
+    margins = multi_label or len(shown) < len(labels)
+    return _layout(labels, shown, cell) | {"shares": shares, "margins": margins}
+
+
+def change_matrix(labels: list[Label], changes: Counts, asked: Mapping[str, Any]) -> dict[str, Any]:
+    moved: Counter[int] = Counter()
+    for pair, change in changes.items():
+        moved.update(dict.fromkeys(pair, abs(change)))
+    largest = max(map(abs, changes.values()), default=1)
+
+    def cell(true: Label, said: Label) -> Cell:
+        change = changes.get((true["column"], said["column"]), 0)
+        if not change:
+            return Cell("", "hit" if true is said else "", said)
+        kind = "gain" if (change > 0) == (true is said) else "miss"
+        shade = _shade(abs(change) / largest, SHADES - 2)
+        return Cell(f"{change:+}".replace("-", "−"), f"{kind} s{shade}", said, change)
+
+    shown = _shown(labels, asked, lambda label: moved[label["column"]])
+    return _layout(labels, shown, cell) | {"change": True}
+
+
+def _shown(
+    labels: list[Label], asked: Mapping[str, Any], trouble: Callable[[Label], int]
+) -> list[Label]:
+    """All in the project's order if they are few. Else those with most trouble, largest first."""
+    if len(labels) <= AT_A_GLANCE:
+        return labels
+    worst = sorted(labels, key=lambda label: (-trouble(label), -label["support"]))
+    room = MOST_SHOWN if "all" in asked else MOST_CONFUSED
+    return sorted(worst[:room], key=lambda label: -label["support"])
+
+
+def _layout(
+    labels: list[Label], shown: list[Label], cell: Callable[[Label, Label], Cell]
+) -> dict[str, Any]:
     return {
         "labels": shown,
-        "rows": rows,
-        "others": others,
-        "total": len(labels),
+        "rows": [(true, [cell(true, said) for said in shown]) for true in shown],
         "many": len(labels) > AT_A_GLANCE,
         "most_confused": MOST_CONFUSED,
         "all": min(len(labels), MOST_SHOWN),
-        "shares": shares,
-        "change": change,
         "size": _size(shown),
         "lang": lang("".join(label["name"] for label in shown)),
     }
-
-
-def _most_confused(labels: list[dict[str, Any]], counts: Counts, room: int) -> list[dict[str, Any]]:
-    """In the project's order if they are few, and else the largest first."""
-    if len(labels) <= AT_A_GLANCE:
-        return labels
-    mistakes: Counter[int] = Counter()
-    for pair, count in counts.items():
-        for column in pair if pair[0] != pair[1] else ():
-            mistakes[column] += abs(count)
-    worst = sorted(labels, key=lambda label: (-mistakes[label["column"]], -label["support"]))
-    return sorted(worst[:room], key=lambda label: -label["support"])
 
 
 def _shade(strength: float, darkest: int) -> int:
@@ -99,7 +105,7 @@ def _percent(share: float, labels: int) -> str:
     return f"{whole or '<1'}{'%' if labels <= 14 else ''}"
 
 
-def _size(labels: list[dict[str, Any]]) -> str:
+def _size(labels: list[Label]) -> str:
     count = len(labels)
     size = "large" if count <= 5 else "medium" if count <= 14 else "fine"
     longest = max(len(label["name"].encode()) for label in labels)

@@ -13,7 +13,7 @@ from classifier.forms.versions import PickForm
 from classifier.models import Evaluation, Method
 from classifier.queries.reports import confused_pairs, label_rows, yes_or_no
 from classifier.views.review import charts
-from classifier.views.review.matrix import counts_of, matrix_of
+from classifier.views.review.matrix import AT_A_GLANCE, counts_of, matrix_of
 
 PAIRS_SHOWN = 6
 PAGE_SIZE = 50
@@ -31,7 +31,7 @@ ORDERS = ("precision", "recall", "f1", "support")
 def report_context(request: Request, evaluation: Evaluation) -> dict[str, Any]:
     report, extras = evaluation.report, evaluation.extras or {}
     labels = [row | {"table": yes_or_no(row, report["count"])} for row in label_rows(report)]
-    order = request.GET.get("order", "support" if len(labels) > 32 else "")
+    order = request.GET.get("order", "support" if len(labels) > AT_A_GLANCE else "")
     sign = -1 if order == "support" else 1
     return {
         "evaluation": evaluation,
@@ -42,7 +42,7 @@ def report_context(request: Request, evaluation: Evaluation) -> dict[str, Any]:
         "labels": sorted(labels, key=lambda row: sign * row[order]) if order in ORDERS else labels,
         "order": order,
         "example": max(labels, key=lambda row: row["called"]),
-        "matrix": matrix_of(labels, counts_of(report), request.GET),
+        "matrix": matrix_of(labels, counts_of(report), request.GET, report["multi_label"]),
         "pairs": confused_pairs(report)[:PAIRS_SHOWN],
         "slices": [entry for entry in slices_of(report) if len(entry["rows"]) > 1],
         "reliability": charts.reliability_chart(report["reliability"]),
