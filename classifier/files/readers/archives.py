@@ -140,6 +140,7 @@ def folder_files(source: Source) -> list[File]:
                 files.append(File(name, about.st_size, partial(open_path, name, path)))
         if len(files) > limits.MAX_ARCHIVE_FILES:
             break
+    _check_bulk(source.name, [file.size for file in files])
     return _in_order(files)
 
 
