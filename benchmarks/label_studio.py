@@ -11,7 +11,7 @@ import sys
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import quoteattr
@@ -28,13 +28,20 @@ OFFLINE = {
 
 
 @contextmanager
-def label_studio() -> Iterator[Server]:
-    """A new install on SQLite, as `label-studio start` makes it, with a token for its API."""
+def label_studio(kept: Path | None = None) -> Iterator[Server]:
+    """A new install on SQLite, as `label-studio start` makes it, with a token for its API.
+
+    With `kept`, its data stays in that folder, and a later run goes on from there.
+    """
     program = shutil.which(os.environ.get("NBWEB_LABEL_STUDIO", "label-studio"))
     if not program:
         sys.exit(__doc__)
-    port, token = free_port(), uuid.uuid4().hex
-    with tempfile.TemporaryDirectory() as folder:
+    with nullcontext(str(kept.absolute())) if kept else tempfile.TemporaryDirectory() as folder:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        token_file = Path(folder, "token")
+        if not token_file.exists():
+            token_file.write_text(uuid.uuid4().hex)
+        port, token = free_port(), token_file.read_text()
         command = [
             *(str(Path(program).absolute()), "start", "--no-browser", "--log-level", "ERROR"),
             *("--internal-host", "127.0.0.1", "--port", str(port), "--data-dir", folder),

@@ -85,9 +85,7 @@ def _card(turn: Turn, document: Document, live: Answerer | None) -> Card:
     tags = label_ids_by_document(tagged).get(document.pk, [])
     opening = Document(title=document.title, text=document.text[:MARKED_LENGTH])
     title, text = [Piece(opening.title)], [Piece(opening.text)]
-    suggested, ranked, doubt = [], [], ""
-    if live and not hidden:
-        suggested, ranked, doubt = _answer(live, document)
+    suggested, ranked, doubt = _answer(live, document) if live and not hidden else ([], [], "")
     if turn.queue.name == queues.SUSPECTS:
         # The live version has learnt the suspect tag, so its own answer says nothing.
         found = (row for row in suspects(turn.project) if row.document_id == document.pk)

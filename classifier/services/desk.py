@@ -11,6 +11,7 @@ from classifier.models.documents import hides_answer
 from classifier.queries import queues
 from classifier.queries.labels import label_ids_by_document
 from classifier.queries.queues import Queue, Turn
+from classifier.queries.training import HONEST
 from classifier.services import holds
 from classifier.services.tagging import tag_document
 
@@ -46,14 +47,32 @@ def save_tags(
     """Give a document these labels, with no suggestion shown. Sent twice, it applies once.
 
     The tag is blind only if the draw handed the document out. One that the caller chose is not.
+    Returns the document as it was read before the change, for its text.
     """
     document = locked_document(project, document_id)
     was_handed_out = holds.release(user, document_id)
-    if document.tagged_by_id == user.pk and present_labels(document) == set(label_ids):
-        return document
-    blind = was_handed_out and hides_answer(document.origin, document.draw)
-    tag_document(project, document_id, label_ids, user, Origin.BLIND if blind else Origin.PICKED)
+    present, wanted = present_labels(document), set(label_ids)
+    if present != wanted or (wanted and document.tagged_by_id != user.pk):
+        origin = origin_of(document, present, wanted, unaided=was_handed_out)
+        tag_document(project, document_id, wanted, user, origin)
     return document
+
+
+def origin_of(
+    document: Document,
+    present: set[int],
+    wanted: set[int],
+    *,
+    unaided: bool,
+    suggested: Collection[int] = (),
+) -> Origin:
+    """`unaided` says that the document was handed out, and with nothing of the model's."""
+    # A second person who agrees leaves the tag in the honest sample.
+    if wanted == present and document.origin in HONEST:
+        return Origin(document.origin)
+    if unaided and hides_answer(document.origin, document.draw):
+        return Origin.BLIND
+    return Origin.ACCEPTED if wanted == set(suggested) else Origin.PICKED
 
 
 def locked_document(project: Project, document_id: int) -> Document:

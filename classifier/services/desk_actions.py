@@ -9,13 +9,12 @@ from django.utils import timezone
 
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Document, Event, Flag, Origin, Prediction, Project, Receipt, Skip
-from classifier.models.documents import hides_answer
 from classifier.queries import queues
 from classifier.queries.cards import Shown
 from classifier.queries.labels import merge_targets
 from classifier.services import holds
 from classifier.services.audits import answer_audit
-from classifier.services.desk import locked_document, present_labels
+from classifier.services.desk import locked_document, origin_of, present_labels
 from classifier.services.history import record
 from classifier.services.suspects import settle
 from classifier.services.tagging import set_tags, tag_document, undo_tags
@@ -46,7 +45,7 @@ def tag(
     wanted, present = set(label_ids), present_labels(document)
     if present not in (wanted, set(shown.tags)):
         _refuse_unseen_change(document, user, max(shown.revision, overrules), present)
-    origin = _origin(document, shown, wanted, present)
+    origin = origin_of(document, present, wanted, unaided=shown.hidden, suggested=shown.suggested)
     if shown.queue == queues.SUSPECTS:
         event = settle(project, document.pk, wanted, user)
     elif shown.hidden and document.origin == Origin.MODEL:
@@ -105,14 +104,6 @@ def _refuse_unseen_change(document: Document, user: User, seen: int, present: se
     others = document.tag_changes.filter(revision__gt=seen).exclude(event__user=user)
     if change := others.exclude(origin=Origin.MODEL).order_by("-revision").first():
         raise Conflict(document, present, str(change.event.user or "nbweb"))
-
-
-def _origin(document: Document, shown: Shown, wanted: set[int], present: set[int]) -> Origin:
-    # A second person who agrees without knowing it leaves the tag in the blind sample.
-    confirms_blind = document.origin == Origin.BLIND and wanted == present
-    if confirms_blind or (shown.hidden and hides_answer(document.origin, document.draw)):
-        return Origin.BLIND
-    return Origin.ACCEPTED if wanted == set(shown.suggested) else Origin.PICKED
 
 
 def _agreed(project: Project, document: Document, shown: Shown, wanted: set[int]) -> bool | None:

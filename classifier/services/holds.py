@@ -29,7 +29,8 @@ def take(turn: Turn, *, with_audits: bool) -> Document | None:
     sources = queues.SOURCES[turn.queue.name]
     if turn.queue.name in queues.UNTAGGED_QUEUES:
         place = next(_places(turn.project.pk, turn.user.pk)) % ROUND
-        if place == 0:
+        # An empty queue must look empty, however often its page asks.
+        if place == 0 and any(source(replace(turn, any_reprint=True)) for source in sources):
             sources = (queues.blind, *sources)
         elif place == ROUND // 2 and with_audits and turn.queue.name == queues.TEACH:
             sources = (queues.audits, *sources)

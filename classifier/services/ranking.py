@@ -1,6 +1,7 @@
 """Ordering the default queue ahead of time, so that the desk only reads the next row."""
 
 import random
+from datetime import timedelta
 
 from django.db import transaction
 from django.db.models.functions import Left
@@ -14,6 +15,8 @@ from classifier.services.reprints import find_reprints
 from classifier.services.running import Progress
 
 RANK = JobKind("rank", lane="rank-{project}")
+# The training that follows an import goes first, and a burst of arrivals is ranked once.
+DELAY = timedelta(seconds=2)
 QUEUE_LENGTH = 300
 # The queue is picked from the openings of a random sample, so its cost has a ceiling.
 SAMPLE_SIZE = 10_000
@@ -21,7 +24,11 @@ OPENING_LENGTH = 2000
 
 
 def start_ranking(project: Project) -> None:
-    start_job(RANK, project, None)
+    start_job(RANK, project, None, delay=DELAY)
+
+
+def runs_low(project: Project) -> bool:
+    return project.ranks.filter(document__origin="").count() < QUEUE_LENGTH // 2
 
 
 def rank(job: Job, progress: Progress) -> None:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from classifier.models import Event, Job, Label, Project, Tag, Version
 from classifier.queries.training import training_documents
-from classifier.services.ranking import start_ranking
+from classifier.services.ranking import runs_low, start_ranking
 from classifier.services.scoring import SCORE
 from classifier.services.training import TRAIN, start_training
 
@@ -27,13 +27,18 @@ LONGEST_REST = timedelta(minutes=30)
 def retrain_projects() -> None:
     for project, since in _changed_projects():
         if _is_due(project, since) and _has_rested(project) and _can_learn(project):
-            with transaction.atomic():
-                # Every worker does this chore, and only one of them may start the run.
-                Project.objects.select_for_update().filter(pk=project.pk).first()
-                if _has_rested(project):
-                    start_training(project, None, automatic=True)
-                    # The queue needs filling even if the new version does not go live.
-                    start_ranking(project)
+            _retrain(project)
+
+
+@transaction.atomic
+def _retrain(project: Project) -> None:
+    # Every worker does this chore, and only one of them may start the run.
+    Project.objects.select_for_update(no_key=True).filter(pk=project.pk).first()
+    if _has_rested(project):
+        start_training(project, None, automatic=True)
+        # A new live version fills the queue, but this one may not go live.
+        if runs_low(project):
+            start_ranking(project)
 
 
 def _peoples_changes() -> QuerySet[Event]:

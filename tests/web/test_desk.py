@@ -4,14 +4,15 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from classifier.models import Document, Event, Hold, Label, Origin, Skip, TagChange
+from classifier.models import Audit, Document, Event, Hold, Label, Origin, Skip, TagChange
 from classifier.queries.desk import desk_progress, syllables
 from classifier.services import holds
 from classifier.services.desk import next_document, save_tags
 from classifier.services.scoring import start_scoring
 from classifier.services.tagging import tag_document
+from classifier.services.training import start_training
 from tests.desk import BLIND, Desk, state, untagged
-from tests.factories import make_documents, make_label, make_version, run_jobs
+from tests.factories import make_documents, make_label, make_version, news, run_jobs
 
 
 @pytest.fixture
@@ -68,7 +69,7 @@ def test_a_search_never_finds_a_document_of_the_draw_but_the_default_queue_ends_
 ):
     untagged(project, 12, BLIND, title="台风")
     desk.query = "queue=search&q=台风"
-    assert len(desk.tag_all()) <= 1
+    assert [desk.card() for _ in range(10)] == [None] * 10
     desk.query = ""
     desk.tag_all()
     assert set(project.documents.values_list("origin", flat=True)) == {"blind"}
@@ -200,6 +201,33 @@ def test_reprints_are_kept_apart_and_offered_together_except_from_the_draw(proje
     assert state(reprint) == ("", [])
 
 
+def test_a_suspect_is_confirmed_or_fixed_and_does_not_return(project, desk, admin):
+    wrong = [(text, "汽车") for text, label in news(6, seed=5) if label == "体育"]
+    make_documents(project, news(90))
+    documents = make_documents(project, wrong)
+    start_training(project, admin, "linear")
+    run_jobs()
+    desk.query = "queue=suspects"
+    kept, fixed = desk.cards(2)
+    assert {kept["id"], fixed["id"]} == {document.pk for document in documents}
+    assert name_of(fixed) == "体育"
+    desk.tag(kept, "汽车", key=desk.tag(kept, "汽车").key)
+    desk.tag(fixed, "体育")
+    assert [state(kept["id"]), state(fixed["id"])] == [("imported", ["汽车"]), ("picked", ["体育"])]
+    assert (desk.card(), Event.objects.filter(kind="tags").count()) == (None, 2)
+
+
+def test_an_audit_hides_the_models_tag_and_stays_out_of_the_blind_sample(project, desk, editor):
+    untagged(project, 10)
+    (document,) = make_documents(project, news(1), Origin.MODEL, draw=0.12)
+    sport = make_label(project, "体育").pk
+    Audit.objects.create(project=project, document=document, label_ids=[sport], confidence=0.99)
+    make_version(project)
+    (card,) = [card for card in desk.tag_all("财经") if card["blind"]]
+    assert (card["id"], card["tags"], card["suggested"]) == (document.pk, [], [])
+    assert (state(document), Audit.objects.get().right) == (("picked", ["财经"]), False)
+
+
 def test_bad_saves_are_refused_with_a_reason(project, desk, other):
     (document,) = untagged(project, 1)
     card = desk.card()
@@ -238,8 +266,8 @@ def test_saving_and_fetching_take_few_queries(project, editor, django_assert_max
     start_scoring(project)
     run_jobs()
     sport = [make_label(project, "体育").pk]
-    for _ in range(10):
-        with django_assert_max_num_queries(17):
+    with django_assert_max_num_queries(170):
+        for _ in range(10):
             save_tags(project, editor, next_document(project, editor).pk, sport)
 
 

@@ -7,7 +7,7 @@ import * as picker from "./picker.js";
 
 const MOST_UNDOS = 100;
 const RELOAD_LABELS_EVERY = 60_000;
-const history = [];
+const undoable = [];
 let news = "";
 
 const reprintBoxes = (card) => [...card.node.querySelectorAll("[name=reprint]")];
@@ -15,14 +15,14 @@ const focusArticle = () => deck.current()?.node.firstElementChild.focus({ preven
 
 function report(sentence) {
   part("last").textContent = news = sentence;
-  part("undo").disabled = !history.length;
+  part("undo").disabled = !undoable.length;
 }
 
 function finish(sentence, fields) {
   const [card, key] = [deck.current(), outbox.newKey()];
   card.chosen = fields.labels;
-  history.push({ card, key });
-  history.splice(0, history.length - MOST_UNDOS);
+  undoable.push({ card, key });
+  undoable.splice(0, undoable.length - MOST_UNDOS);
   report(sentence);
   outbox.add(card, { key, ...fields });
   deck.advance(fields.reprints);
@@ -51,8 +51,8 @@ function show(card) {
 const always = {
   help: () => part("help").showModal(),
   undo() {
-    if (!history.length) return;
-    const { card, key } = history.pop();
+    if (!undoable.length) return;
+    const { card, key } = undoable.pop();
     report(words("undone"));
     outbox.undo(card, key);
     deck.putBack(card);
