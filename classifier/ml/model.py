@@ -69,6 +69,9 @@ class TextClassifier(Estimator):
         texts = inputs.text_list(texts)
         labels, several = inputs.label_sets(labels, len(texts))
         classes = inputs.distinct_labels(labels, several)
+        if self.recipe == "auto":  # it can learn a label from its hint alone
+            hinted = [label for label, hint in (label_hints or {}).items() if hint]
+            classes = inputs.distinct_labels([*classes, *hinted], False)
         truth = inputs.truth_table(labels, several, classes)
         lesson = Lesson(
             texts=texts,
@@ -76,7 +79,7 @@ class TextClassifier(Estimator):
             multi_label=several,
             folds=inputs.assign_folds(truth, groups, settings.seed),
             names=_names(classes),
-            hints=inputs.text_list((label_hints or {}).get(label, "") for label in classes),
+            hints=_hints(classes, label_hints),
             untagged=[] if untagged is None else inputs.text_list(untagged),
             progress=progress or _ignore,
         )
@@ -129,16 +132,23 @@ class TextClassifier(Estimator):
         labels: Iterable[Any],
         groups: Iterable[int] | None = None,
         progress: Progress | None = None,
+        *,
+        untagged: Iterable[str] | None = None,
+        label_hints: Mapping[Any, str] | None = None,
     ) -> Answers:
-        """Answer each text by a fit, with this model's settings, on the other folds."""
+        """Answer each text by a fit, with this model's settings, on the other folds.
+
+        Give the `untagged` and `label_hints` that it was fitted with, or the folds are weaker.
+        """
         fit, texts, classes = self._fitted, inputs.text_list(texts), self.classes_.tolist()
         if not texts:
             return self.answer(texts)
         truth = inputs.truth_table(*inputs.label_sets(labels, len(texts)), classes)
         folds = inputs.assign_folds(truth, groups, fit.settings.seed)
-        names, hints = _names(classes), [""] * len(classes)
+        names, hints = _names(classes), _hints(classes, label_hints)
+        untagged = [] if untagged is None else inputs.text_list(untagged)
         lesson = Lesson(
-            texts, truth, self.multi_label_, folds, names, hints, [], progress or _ignore
+            texts, truth, self.multi_label_, folds, names, hints, untagged, progress or _ignore
         )
         return fit.answer(texts, fit.recipe.out_of_fold(lesson))
 
@@ -214,6 +224,11 @@ def _calibration(several: bool) -> type[Calibration] | type[SetCalibration]:
 
 def _names(classes: list[Any]) -> list[str]:
     return [label if isinstance(label, str) else "" for label in classes]
+
+
+def _hints(classes: list[Any], label_hints: Mapping[Any, str] | None) -> list[str]:
+    hints = inputs.text_list((label_hints or {}).get(label, "") for label in classes)
+    return [hint.strip() for hint in hints]
 
 
 def _ignore(share: float) -> None:

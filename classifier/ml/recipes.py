@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from classifier.ml.protocol import Recipe, Settings
 
 _CLASSES = {
-    "auto": "linear.Auto",
+    "auto": "few_tags.FewTags",
     "linear": "linear.Linear",
     "bayes-jieba": "bayes.BayesJieba",
     "bayes-nltk": "bayes.BayesNltk",

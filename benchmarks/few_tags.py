@@ -1,0 +1,111 @@
+"""What untagged documents are worth: `python -m benchmarks.few_tags [goal|sizes|speed]`.
+
+Tags are drawn at random from a training file, and the rest of it is untagged. Scores are on the
+test file, whose texts are never among the untagged.
+"""
+
+import argparse
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from benchmarks.corpora import CORPORA, Part, read_corpus, score
+from benchmarks.peers import PEERS, FastText
+from classifier.ml import TextClassifier
+
+GOAL_CORPORA = ("thucnews_titles", "ag_news_7600", "huffpost_10k", "sogou_news")
+DRAWS = 5
+
+
+class Trial:
+    """A corpus, and scores that are means over the draws."""
+
+    def __init__(self, name: str, draws: int = DRAWS) -> None:
+        train, self.test = read_corpus(name, "train"), read_corpus(name, "test")
+        test_texts = set(self.test.texts)
+        self.train = subset(train, (i for i, t in enumerate(train.texts) if t not in test_texts))
+        size = len(self.train.texts)
+        self.orders = [np.random.default_rng(seed).permutation(size) for seed in range(draws)]
+
+    def fit(self, tagged: Iterable[int], untagged: Iterable[int]) -> TextClassifier:
+        texts = subset(self.train, untagged).texts
+        return TextClassifier().fit(*subset(self.train, tagged), untagged=texts)
+
+    def score(self, model: Any) -> float:
+        return 100 * score(model.predict(self.test.texts), self.test.labels)
+
+    def with_untagged(self, tags: int) -> float:
+        return self.mean(lambda order: self.fit(order[:tags], order[tags:]))
+
+    def tags_alone(self, new_model: Callable[[], Any], tags: int) -> float:
+        return self.mean(lambda order: new_model().fit(*subset(self.train, order[:tags])))
+
+    def best_peer(self, tags: int, kind: str = "") -> float:
+        return max(self.tags_alone(peer, tags) for name, peer in PEERS.items() if kind in name)
+
+    def mean(self, fit: Callable[[Any], Any]) -> float:
+        return float(np.mean([self.score(fit(order)) for order in self.orders]))
+
+
+def subset(part: Part, rows: Iterable[int]) -> Part:
+    listed = list(rows)
+    return Part([part.texts[row] for row in listed], [part.labels[row] for row in listed])
+
+
+def print_table(header: list[str], rows: Iterable[tuple[str, list[float]]], form: str) -> None:
+    """Each row as soon as it is ready, and then their mean."""
+    print("| Corpus |", " | ".join(header), "|\n|---|" + "--:|" * len(header))
+    seen = []
+    for name, figures in rows:
+        seen.append(figures)
+        print(f"| {name} |", " | ".join(format(x, form) for x in figures), "|", flush=True)
+    print("| **Mean** |", " | ".join(format(x, form) for x in np.mean(seen, 0)), "|")
+
+
+def goal() -> None:
+    def figures(trial: Trial) -> list[float]:
+        alone = trial.tags_alone(TextClassifier, 70)
+        return [trial.best_peer(70), alone, trial.with_untagged(70), trial.best_peer(700)]
+
+    header = ["Best peer, 70", "`auto`, 70", "`auto`, 70 + untagged", "Best peer, 700"]
+    print_table(header, ((name, figures(Trial(name))) for name in GOAL_CORPORA), ".1f")
+
+
+def sizes() -> None:
+    """Points gained from the untagged texts. No size takes more than 70% of the file."""
+    counts = (30, 70, 200, 500, 1500, 5000)
+
+    def gains(trial: Trial) -> Iterator[float]:
+        for count in counts:
+            tags = min(count, int(0.7 * len(trial.train.texts)))
+            yield trial.with_untagged(tags) - trial.tags_alone(TextClassifier, tags)
+
+    rows = ((name, list(gains(Trial(name)))) for name in CORPORA)
+    print_table([f"{count:,} tags" for count in counts], rows, "+.1f")
+
+
+def speed() -> None:
+    """CPU seconds of one fit."""
+
+    def seconds(fit: Callable[..., object], *arguments: Any) -> float:
+        start = time.process_time()
+        fit(*arguments)
+        return time.process_time() - start
+
+    def figures(trial: Trial) -> list[float]:
+        order = trial.orders[0]
+        trial.fit(order[:70], order[70:200])  # loads the compiled code
+        ours = [seconds(trial.fit, order[:tags], order[tags:]) for tags in (70, len(order) // 2)]
+        return [*ours, seconds(FastText().fit, *trial.train)]
+
+    header = ["70 tagged", "Half tagged", "fastText, all tagged"]
+    print_table(header, ((name, figures(Trial(name))) for name in CORPORA), ".2f")
+
+
+if __name__ == "__main__":
+    tables = {"goal": goal, "sizes": sizes, "speed": speed}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", nargs="?", default="goal", choices=tables)
+    tables[parser.parse_args().table]()
