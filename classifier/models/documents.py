@@ -33,6 +33,11 @@ def draw_of(digest: int) -> float:
     return digest % 2**52 / 2**52
 
 
+def id_list(ids: list[int]) -> RawSQL:
+    """For `__in`. Django prepares each value of a list, which takes longer than the query."""
+    return RawSQL(",".join(f"{pk:d}" for pk in ids) or "NULL", [])
+
+
 def hides_answer(origin: str, draw: float) -> bool:
     """Nobody may see the model's answer for a document that still waits for its blind tag."""
     return draw < BLIND_SHARE and origin in ("", Origin.MODEL)
@@ -61,7 +66,7 @@ class DocumentQuerySet(models.QuerySet["Document"]):
 
     def still_stored(self, ids: list[int]) -> set[int]:
         """Those of the ids that were not erased while a job worked on them."""
-        return set(self.filter(pk__in=ids).values_list("pk", flat=True))
+        return set(self.filter(pk__in=id_list(ids)).values_list("pk", flat=True))
 
     def untagged(self) -> DocumentQuerySet:
         return self.filter(origin="")

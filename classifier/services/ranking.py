@@ -6,8 +6,10 @@ from datetime import timedelta
 from django.db import transaction
 from django.db.models.functions import Left
 
+from classifier.errors import UserError
 from classifier.models import Document, Job, Project, Rank
 from classifier.models.documents import BLIND_SHARE, model_input
+from classifier.queries.answers import answerer
 from classifier.queries.queues import open_to_queues
 from classifier.services.bulk import insert_rows
 from classifier.services.jobs import JobKind, start_job
@@ -34,7 +36,8 @@ def runs_low(project: Project) -> bool:
 def rank(job: Job, progress: Progress) -> None:
     find_reprints(job.project, progress.part(0, 0.5))
     sample = _sample(job.project, random.Random(job.pk).uniform(BLIND_SHARE, 1))
-    ranked = list(sample)[:QUEUE_LENGTH]
+    ids = list(sample)
+    ranked = [ids[index] for index in _order(job.project, list(sample.values()), seed=job.pk)]
     progress(1)
     with transaction.atomic():
         present = Document.objects.still_stored(ranked)
@@ -51,3 +54,16 @@ def _sample(project: Project, start: float) -> dict[int, str]:
     rows += columns.filter(draw__lt=start)[: SAMPLE_SIZE - len(rows)]
     distinct = {group or pk: (pk, model_input(title, text)) for pk, group, title, text in rows}
     return dict(distinct.values())
+
+
+def _order(project: Project, texts: list[str], seed: int) -> list[int]:
+    from classifier.ml.queue import order_untagged
+
+    if not texts:
+        return []
+    try:
+        answers = answerer(project).answer(texts)
+    except UserError:
+        # No version can answer yet, so the queue spreads over the topics.
+        answers = None
+    return list(order_untagged(texts, answers, min(QUEUE_LENGTH, len(texts)), seed))

@@ -4,8 +4,8 @@ from django.db import transaction
 from django.db.models import F
 
 from classifier.models import Document, Project, Reprint, Signature
-from classifier.models.documents import model_input
-from classifier.services.bulk import batches, insert_rows
+from classifier.models.documents import id_list, model_input
+from classifier.services.bulk import BATCH_SIZE, batches, insert_rows
 from classifier.services.running import Progress
 
 
@@ -17,22 +17,24 @@ def find_reprints(project: Project, progress: Progress) -> None:
     if not ids:
         return
     for number, batch in enumerate(batches(ids)):
-        progress(number * len(batch) / len(ids))
+        progress(number * BATCH_SIZE / len(ids))
         _sign(batch)
     _store_groups(project, _groups(project))
     # Last, so that a run that is killed halfway is repeated.
     for batch in batches(ids):
-        Signature.objects.filter(pk__in=batch).update(grouped=True)
+        Signature.objects.filter(pk__in=id_list(batch)).update(grouped=True)
 
 
 def _sign(ids: list[int]) -> None:
     from classifier.ml.reprints import signatures
 
-    rows = list(Document.objects.filter(pk__in=ids).values_list("pk", "digest", "title", "text"))
+    rows = list(
+        Document.objects.filter(pk__in=id_list(ids)).values_list("pk", "digest", "title", "text")
+    )
     signed = signatures([model_input(title, text) for _, _, title, text in rows])
     with transaction.atomic():
         present = Document.objects.still_stored(ids)
-        Signature.objects.filter(pk__in=ids).delete()
+        Signature.objects.filter(pk__in=id_list(ids)).delete()
         insert_rows(
             Signature,
             ("document_id", "digest", "value"),
@@ -66,6 +68,6 @@ def _store_groups(project: Project, groups: dict[int, int]) -> None:
     for batch in batches(sorted(changed)):
         with transaction.atomic():
             present = Document.objects.still_stored(batch)
-            Reprint.objects.filter(pk__in=batch).delete()
+            Reprint.objects.filter(pk__in=id_list(batch)).delete()
             rows = [(pk, groups[pk]) for pk in batch if pk in groups and pk in present]
             insert_rows(Reprint, ("document_id", "group"), rows)

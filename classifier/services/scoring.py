@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from classifier.models import Document, Job, Prediction, Project
-from classifier.models.documents import DocumentQuerySet, model_input
+from classifier.models.documents import DocumentQuerySet, id_list, model_input
 from classifier.queries.answers import Answerer, answerer, get_version
 from classifier.services.auto_tagging import auto_tag
 from classifier.services.bulk import batches, insert_rows
@@ -59,7 +59,7 @@ def _score_range(project: Project, first: int, last: int, progress: Progress) ->
         if not still_live.exists():
             return
         progress(done / len(ids))
-        rows = documents.filter(pk__range=(batch[0], batch[-1])).values_list("pk", "title", "text")
+        rows = Document.objects.filter(pk__in=id_list(batch)).values_list("pk", "title", "text")
         _score_batch(project, live, list(rows))
         done += len(batch)
 
@@ -76,7 +76,7 @@ def _score_batch(project: Project, live: Answerer, rows: Sequence[tuple[int, str
     ]
     with transaction.atomic():
         present = Document.objects.still_stored(ids)
-        Prediction.objects.filter(pk__in=present).delete()
+        Prediction.objects.filter(pk__in=id_list(ids)).delete()
         insert_rows(
             Prediction,
             ("document_id", "label_ids", "top_label_id", "confidence", "doubted"),

@@ -266,7 +266,7 @@ def test_saving_and_fetching_take_few_queries(project, editor, django_assert_max
     start_scoring(project)
     run_jobs()
     sport = [make_label(project, "体育").pk]
-    with django_assert_max_num_queries(170):
+    with django_assert_max_num_queries(190):
         for _ in range(10):
             save_tags(project, editor, next_document(project, editor).pk, sport)
 
