@@ -1,6 +1,7 @@
 """Writing many rows at once."""
 
 import json
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
@@ -62,6 +63,12 @@ def insert_rows(
 def _key_to_give(model: type[models.Model], names: Sequence[str]) -> Any:
     key = model._meta.auto_field
     return key if key and key.attname not in names else None
+
+
+def give_way() -> None:
+    """Between batches that do little but write. A writer waiting for SQLite tries every 0.1 s."""
+    if connection.vendor == "sqlite":
+        time.sleep(0.1)
 
 
 def refresh_statistics() -> None:

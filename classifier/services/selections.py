@@ -1,6 +1,6 @@
 """Tagging, untagging or deleting a selection of documents, as one event that can be undone."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -11,11 +11,10 @@ from django.urls import reverse
 
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Document, Event, Job, Label, Origin, Project
-from classifier.models.documents import DocumentQuerySet
 from classifier.queries.documents import MAX_ID, DocumentFilter, filtered_documents
 from classifier.queries.labels import label_ids_by_document
 from classifier.queries.paging import document_page
-from classifier.services.bulk import BATCH_SIZE
+from classifier.services.bulk import BATCH_SIZE, give_way
 from classifier.services.history import record
 from classifier.services.jobs import JobKind, start_job
 from classifier.services.running import Progress
@@ -63,8 +62,7 @@ def change_selection(
             )
     with transaction.atomic():
         event = _record(project, user, action, label)
-        documents = Document.objects.visible(project).filter(pk__in=selection.ids or first.ids)
-        if not _change(event, documents, action, label):
+        if not _change(event, selection.ids or first.ids, action, label):
             raise UserError(gettext_noop("That would change none of the selected documents."))
     return event
 
@@ -78,8 +76,10 @@ def run_change(job: Job, progress: Progress) -> dict[str, Any]:
             job.arguments["event"] = _record(job.project, job.user, action, label).pk
             job.save(update_fields=["arguments"])
     event = job.project.events.get(pk=job.arguments["event"])
-    for batch in _batches(job.project, filter, job.arguments["newest"], progress):
-        _change(event, batch.exclude(tag_changes__event=event), action, label)
+    changed = set(event.tag_changes.values_list("document", flat=True))
+    for ids in _batches(job.project, filter, job.arguments["newest"], progress):
+        _change(event, set(ids) - changed, action, label)
+        give_way()
     return {"event": event.pk, "url": url_after(job.project, filter, event)}
 
 
@@ -105,19 +105,20 @@ def _record(project: Project, user: User | None, action: Action, label: Label | 
 
 def _batches(
     project: Project, filter: DocumentFilter, newest: int, progress: Callable[[float], None]
-) -> Iterator[DocumentQuerySet]:
+) -> Iterator[list[int]]:
     """Each is found just before its turn, so a document that no longer matches is left alone."""
     total, done = filtered_documents(project, filter, high=newest).count(), 0
     before: int | None = newest + 1
     while before:
         progress(done / max(total, 1))
         page = document_page(project, filter, BATCH_SIZE, before=before)
-        yield Document.objects.visible(project).filter(pk__in=page.ids)
+        yield page.ids
         before, done = page.older, done + len(page.ids)
 
 
 @transaction.atomic
-def _change(event: Event, documents: DocumentQuerySet, action: Action, label: Label | None) -> int:
+def _change(event: Event, ids: Collection[int], action: Action, label: Label | None) -> int:
+    documents = Document.objects.visible(event.project).filter(pk__in=ids)
     origins = dict(documents.select_for_update().order_by("pk").values_list("pk", "origin"))
     if action == Action.DELETE:
         changed = Document.objects.filter(pk__in=origins).update(deleted_in=event)

@@ -9,7 +9,7 @@ from django.db import transaction
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Document, Event, Job
 from classifier.queries.history import is_undoable
-from classifier.services.bulk import BATCH_SIZE, batches
+from classifier.services.bulk import BATCH_SIZE, batches, give_way
 from classifier.services.history import record
 from classifier.services.jobs import JobKind, start_job
 from classifier.services.running import Progress
@@ -40,9 +40,13 @@ def undo(event: Event, user: User) -> int | Job:
 
 
 def run_undo(job: Job, progress: Progress) -> dict[str, Any]:
+    def between_batches(share: float) -> None:
+        progress(share)
+        give_way()
+
     event = job.project.events.get(pk=job.arguments["event"])
     if not event.undone:
-        _undo(event, job.user, progress)
+        _undo(event, job.user, between_batches)
     return {"url": event.get_absolute_url()}
 
 

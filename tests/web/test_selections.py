@@ -1,3 +1,6 @@
+import json
+import re
+
 import pytest
 
 from classifier.models import Document, Event, Job, Label, Origin
@@ -139,3 +142,15 @@ def test_editors_undo_their_own_and_admins_anyones(project, admin, editor, viewe
     assert client_of(editor).get("/projects/news/history/").text.count("/undo/") == 1
     assert undo(client_of(admin), by_editor).status_code == 200
     assert list(state(project)) == [second.text]
+
+
+@pytest.mark.parametrize("ticked", [True, False])
+def test_the_pages_export_takes_the_ticked_or_all_that_match(project, viewer, client_of, ticked):
+    first, *_ = make_documents(project, [("北京一", None), ("北京二", None), ("上海", None)])
+    client = client_of(viewer)
+    html = client.get("/projects/news/documents/", {"q": "北京"}).text
+    url = re.search(r'value="jsonl" formaction="([^"]+)"', html)[1]
+    client.post(url, {"format": "jsonl", "id": [first.pk] if ticked else []})
+    (job,) = run_jobs("export")
+    lines = client.get(f"{job.get_absolute_url()}download/file/").getvalue().splitlines()
+    assert [json.loads(line)["text"] for line in lines] == ["北京一", "北京二"][: 2 - ticked]
