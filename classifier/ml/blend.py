@@ -54,3 +54,23 @@ def learn_blend(scores: Array, truth: Array, usual: Array) -> Blend:
     shares = usual * np.exp(point[:members])
     unit = spreads[0] / shares.sum()  # the blend keeps about the scale of its first member
     return Blend(shares / spreads * unit, point[members:] * unit)
+
+
+def learn_set_blend(scores: Array, truth: Array) -> Blend:
+    """For several labels per text: one logistic regression, so that 0 divides yes from no.
+
+    `scores` is [2, n, K].
+    """
+    spreads = scores.std((1, 2)) + 1e-3
+    inputs = np.vstack([scores.reshape(2, -1) / spreads[:, None], np.ones(truth.size)])
+    wanted = truth.ravel()
+
+    def objective(point: Array) -> tuple[float, Array]:
+        shares = np.exp(point[:2])
+        logits = np.append(shares, point[2]) @ inputs
+        loss = (np.logaddexp(0, logits) - wanted * logits).sum() + point @ point / 4
+        slopes = inputs @ (0.5 + 0.5 * np.tanh(logits / 2) - wanted)
+        return loss, slopes * np.append(shares, 1) + point / 2
+
+    point = minimise(objective, np.zeros(3))
+    return Blend(np.exp(point[:2]) / spreads, np.full(truth.shape[1], point[2]))

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from classifier.ml.blend import Blend, learn_blend
+from classifier.ml.blend import Blend, learn_blend, learn_set_blend
 from classifier.ml.linear import Auto
 from classifier.ml.linear_model import LinearModel
 from classifier.ml.model_file import Parts
-from classifier.ml.optimise import minimise
 from classifier.ml.protocol import Array, HeldOut, Lesson, Reading
 
 if TYPE_CHECKING:
@@ -38,7 +37,7 @@ class FewTags(Auto):
             _silence_untaught(table, lesson)
         scores = np.stack([own.scores, wider.spread_by_folds(rows)])
         if lesson.multi_label:
-            self.mix = _mix_for_several(scores, lesson.truth[rows])
+            self.mix = learn_set_blend(scores, lesson.truth[rows])
         else:
             self.mix = learn_blend(scores, lesson.truth[rows], _USUAL_SHARES)
         own_share, spread_share = self.mix.shares.tolist()
@@ -96,23 +95,3 @@ def _silence_untaught(table: Array, lesson: Lesson) -> None:
     taught = lesson.truth.any(0)
     if taught.any() and not taught.all():
         table[..., ~taught] = table[..., taught].mean(-1, keepdims=True)
-
-
-def _mix_for_several(scores: Array, truth: Array) -> Blend:
-    """One logistic regression for all labels, so that 0 divides yes from no.
-
-    `scores` is [2, n, K].
-    """
-    spreads = scores.std((1, 2)) + 1e-3
-    inputs = np.vstack([scores.reshape(2, -1) / spreads[:, None], np.ones(truth.size)])
-    wanted = truth.ravel()
-
-    def objective(point: Array) -> tuple[float, Array]:
-        shares = np.exp(point[:2])
-        logits = np.append(shares, point[2]) @ inputs
-        loss = (np.logaddexp(0, logits) - wanted * logits).sum() + point @ point / 4
-        slopes = inputs @ (0.5 + 0.5 * np.tanh(logits / 2) - wanted)
-        return loss, slopes * np.append(shares, 1) + point / 2
-
-    point = minimise(objective, np.zeros(3))
-    return Blend(np.exp(point[:2]) / spreads, np.full(truth.shape[1], point[2]))

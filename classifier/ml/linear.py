@@ -11,7 +11,7 @@ from classifier.ml.lanes import LANES
 from classifier.ml.linear_model import LinearModel
 from classifier.ml.members import Bayes, Member, Svm
 from classifier.ml.model_file import Parts
-from classifier.ml.protocol import Array, HeldOut, Lesson, Passage, Progress, Reading, Settings
+from classifier.ml.protocol import Array, HeldOut, Lesson, Passage, Reading, Settings
 from classifier.ml.training import Training, known_to_others
 from classifier.ml.vocabulary import Rows, Vocabulary
 
@@ -48,14 +48,14 @@ class Linear:
         """Choose the blend on held-out folds, then fit it on all the lesson's rows."""
         training, members = Training(rows, lesson, self.settings.seed), self._members(lesson)
         held_out = _rows_to_hold_out(lesson, self.settings.seed)
-        scores = training.held_out_scores(members, held_out, _stage(lesson, 0.2, 0.6))
+        scores = training.held_out_scores(members, held_out, lesson.stage(0.2, 0.6))
         if len(members) > 1:
             usual = np.array(list(self.members.values()))
             self.blend = learn_blend(scores, lesson.truth[held_out], usual)
         else:
             self.blend = Blend(np.ones(len(self.members)), np.zeros(lesson.truth.shape[1]))
         weights, bias = training.weights(
-            members, self.blend.shares[: len(members)], _stage(lesson, 0.6, 0.95)
+            members, self.blend.shares[: len(members)], lesson.stage(0.6, 0.95)
         )
         bias = bias + self.blend.bias
         if not lesson.multi_label:
@@ -74,7 +74,7 @@ class Linear:
             Training(rows, lesson, self.settings.seed),
             np.arange(len(rows.words)),
         )
-        scores = training.held_out_scores(self._members(lesson), everything, _stage(lesson, 0.1, 1))
+        scores = training.held_out_scores(self._members(lesson), everything, lesson.stage(0.1, 1))
         return self._blended(scores, vocabulary, training, everything)
 
     def read(self, texts: Sequence[str]) -> Reading:
@@ -138,7 +138,3 @@ def _rows_to_hold_out(lesson: Lesson, seed: int) -> Array:
     affordable = -(-needed * label_count // LANES) * LANES // label_count
     rows = np.flatnonzero(np.isin(lesson.folds, folds[:affordable]))
     return np.sort(np.random.default_rng(seed).permutation(rows)[:_MOST_HELD_OUT])
-
-
-def _stage(lesson: Lesson, start: float, stop: float) -> Progress:
-    return lambda share: lesson.progress(start + (stop - start) * share)

@@ -41,6 +41,10 @@ class Lesson:
     untagged: list[str]
     progress: Progress
 
+    def stage(self, start: float, stop: float) -> Progress:
+        """The progress of a step that is this stretch of the whole."""
+        return lambda share: self.progress(start + (stop - start) * share)
+
 
 class Reading(NamedTuple):
     """What a recipe makes of n texts."""

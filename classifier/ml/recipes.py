@@ -8,13 +8,15 @@ from classifier.errors import UserError, gettext_noop
 if TYPE_CHECKING:
     from classifier.ml.protocol import Recipe, Settings
 
+SEMANTIC = "semantic"
 _CLASSES = {
     "auto": "few_tags.FewTags",
     "linear": "linear.Linear",
     "bayes-jieba": "bayes.BayesJieba",
     "bayes-nltk": "bayes.BayesNltk",
+    SEMANTIC: "semantic.Semantic",
 }
-RECIPES = tuple(_CLASSES)
+RECIPES = tuple(name for name in _CLASSES if name != SEMANTIC)  # those that every install has
 
 
 def make_recipe(name: str, settings: "Settings") -> "Recipe":
