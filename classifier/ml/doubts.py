@@ -42,7 +42,7 @@ class Familiarity:
             UNKNOWN
         )
         amounts = _script_amounts(texts)
-        doubts[amounts @ np.where(self.scripts, 3.0, -1.0) < 0] = LANGUAGE
+        doubts[np.einsum("ns,s->n", amounts, np.where(self.scripts, 3.0, -1.0)) < 0] = LANGUAGE
         for row in np.flatnonzero(reading.words == 0).tolist():
             if is_empty(texts[row]):
                 doubts[row] = EMPTY

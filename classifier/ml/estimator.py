@@ -9,6 +9,8 @@ from classifier.errors import UserError, gettext_noop
 from classifier.ml.inputs import text_list
 from classifier.ml.protocol import Settings
 
+_LONGEST_WORD = 1000
+
 
 class Estimator:
     def __init__(
@@ -79,4 +81,10 @@ class Estimator:
 
 
 def _word_set(words: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted({word.strip() for word in text_list(words)} - {""}))
+    distinct = {word.strip() for word in text_list(words)} - {""}
+    if max(map(len, distinct), default=0) > _LONGEST_WORD:
+        raise UserError(
+            gettext_noop("A stop word or muted word may have at most %(limit)s characters."),
+            limit=_LONGEST_WORD,
+        )
+    return tuple(sorted(distinct))

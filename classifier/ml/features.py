@@ -1,22 +1,23 @@
 """Texts as hashed features: units (words, Han characters, marks), their pairs and stems."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from classifier.ml import text_kernels
+from classifier.ml import kernels
 from classifier.ml.characters import SIGN, character_table, code_points
+from classifier.ml.kernels.layout import HASH, KEY_COUNT, KIND, SINGLE
 from classifier.ml.protocol import Array, Settings
-from classifier.ml.text_kernels import HASH, KIND, SINGLE
 from classifier.ml.threads import in_threads
 
 _BATCH_CHARACTERS = 100_000  # so that a batch's arrays stay in the processor's cache
 
 
 class Units(NamedTuple):
-    rows: Array  # [units, 6]: see `text_kernels`
+    rows: Array  # [units, 6]: see `kernels.layout`
     ends: Array  # [n + 1]: text i has rows ends[i] to ends[i + 1]
 
 
@@ -38,28 +39,31 @@ class Featuriser:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        stop_words = settings.stop_words or ()
+
+    @cached_property
+    def _ignored(self) -> tuple[Array, list[tuple[Array, Array]]]:
+        """The keys that only lose their own feature, and the phrases that are removed."""
+        stop_words = self.settings.stop_words or ()
         signs = [word for word in stop_words if _is_one_sign(word)]
-        self._silent_keys = np.sort(_keys(split_units(signs))[:, SINGLE]) if signs else None
-        self._phrases = _phrases({*stop_words}.difference(signs).union(settings.muted_words))
+        phrases = {*stop_words}.difference(signs).union(self.settings.muted_words)
+        return np.sort(_keys(split_units(signs))[:, SINGLE]), _phrases(phrases)
 
     def keys(self, texts: Sequence[str]) -> tuple[Units, Array]:
         """The units that are left, and the keys of the features that end at each."""
-        units = split_units(texts)
-        if self._phrases:
-            units = _without(units, self._phrases)
+        silent_keys, phrases = self._ignored
+        units = _without(split_units(texts), phrases) if phrases else split_units(texts)
         keys = _keys(units)
-        if self._silent_keys is not None:
-            keys[_among(keys[:, SINGLE], self._silent_keys), SINGLE] = 0
+        if len(silent_keys):
+            keys[_among(keys[:, SINGLE], silent_keys), SINGLE] = 0
         return units, keys
 
     def count_batch(self, texts: Sequence[str]) -> Counts:
         (_, ends), keys = self.keys(texts)
         longest = int((ends[1:] - ends[:-1]).max(initial=0)) * keys.shape[1]
-        slots = np.full(2 << longest.bit_length(), -1, np.int32)
+        slots = np.full(min(2 << longest.bit_length(), KEY_COUNT), -1, np.int32)
         starts = np.zeros(len(ends), np.int64)
         entries = [np.empty(keys.size, dtype) for dtype in (np.int32, np.float32, np.uint8)]
-        text_kernels.count_keys(keys, ends, slots, starts, *entries)
+        kernels.count_keys(keys, ends, slots, starts, *entries)
         return Counts(starts, *(field[: starts[-1]].copy() for field in entries))
 
     def count(self, texts: Sequence[str]) -> Counts:
@@ -81,13 +85,13 @@ def batches(texts: Sequence[str]) -> list[Sequence[str]]:
 def split_units(texts: Sequence[str]) -> Units:
     codes, bounds = code_points(texts)
     rows, ends = np.empty((len(codes), 6), np.uint32), np.zeros(len(bounds), np.int64)
-    text_kernels.split_units(codes, bounds, character_table(), rows, ends)
+    kernels.split_units(codes, bounds, character_table(), rows, ends)
     return Units(rows[: ends[-1]], ends)
 
 
 def _keys(units: Units) -> Array:
     keys = np.empty((len(units.rows), 4), np.int32)
-    text_kernels.hash_features(*units, keys)
+    kernels.hash_features(*units, keys)
     return keys
 
 
@@ -101,10 +105,7 @@ def _extend(prefixes: Array, hashes: Array) -> Array:
 
 def _phrases(words: Iterable[str]) -> list[tuple[Array, Array]]:
     """For 1, 2, 3… units: the hashes of the words' beginnings, and of the words that end there."""
-    listed = list(words)
-    if not listed:
-        return []
-    rows, ends = split_units(listed)
+    rows, ends = split_units(list(words))
     places, stops = ends[:-1], ends[1:]
     prefixes = np.zeros(len(places), np.uint64)
     levels = []

@@ -7,7 +7,7 @@ import numpy as np
 
 from classifier.ml.blend import Blend, learn_blend
 from classifier.ml.features import Counts, Featuriser
-from classifier.ml.lanes import LANES
+from classifier.ml.kernels.layout import LANES
 from classifier.ml.linear_model import LinearModel
 from classifier.ml.members import Bayes, Member, Svm
 from classifier.ml.model_file import Parts

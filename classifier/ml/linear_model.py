@@ -6,13 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from classifier.ml import model_kernels
+from classifier.ml import kernels
 from classifier.ml.features import Featuriser, batches
-from classifier.ml.lanes import LANES
+from classifier.ml.kernels.layout import LANES, PAIR
 from classifier.ml.model_file import Parts, prefixed
 from classifier.ml.passages import gather_passages
 from classifier.ml.protocol import Array, Passage, Reading, Settings, join_readings
-from classifier.ml.text_kernels import PAIR
 from classifier.ml.threads import in_threads
 from classifier.ml.vocabulary import Vocabulary
 
@@ -51,7 +50,7 @@ class LinearModel:
     def _times_weights(self, matrix: tuple[Array, Array, Array]) -> Array:
         label_count = len(self.bias)
         scores = np.zeros((len(matrix[0]) - 1, label_count + -label_count % LANES), np.float32)
-        model_kernels.add_scores(matrix, self.steps, self.levels, scores)
+        kernels.add_scores(matrix, self.steps, self.levels, scores)
         return scores[:, :label_count]
 
     def explain(self, text: str, column: int) -> list[Passage]:

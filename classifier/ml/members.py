@@ -7,8 +7,8 @@ from typing import Protocol
 
 import numpy as np
 
-from classifier.ml import lane_kernels
-from classifier.ml.lanes import LANES, lane_table
+from classifier.ml import kernels
+from classifier.ml.kernels.layout import LANES, lane_table
 from classifier.ml.protocol import Array
 from classifier.ml.vocabulary import Rows
 
@@ -56,12 +56,12 @@ class Problems:
 
     def _sides(self, weighted: bool) -> Sides:
         inside, outside = self.table(), self.table()
-        lane_kernels.tally(self.rows.matrix, weighted, self.signs, inside, outside)
+        kernels.tally(self.rows.matrix, weighted, self.signs, inside, outside)
         return Sides(inside, outside, _lane_sums(inside), _lane_sums(outside))
 
     def products(self, rows: Array, table: Array, squared: bool = False) -> Array:
         products = lane_table(len(rows))
-        lane_kernels.multiply(self.rows.matrix, squared, rows, table, products)
+        kernels.multiply(self.rows.matrix, squared, rows, table, products)
         return products
 
 
@@ -100,7 +100,7 @@ class Svm:
         random = np.random.default_rng(problems.seed)
         for _ in range(self.passes):
             order = random.permutation(len(signs))
-            lane_kernels.descend(problems.rows.matrix, order, problem, duals, weights, bias)
+            kernels.descend(problems.rows.matrix, order, problem, duals, weights, bias)
         return weights, bias[0]
 
     def _emphasis(self, problems: Problems) -> Array:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from classifier.ml.characters import SIGN
+from classifier.ml.kernels.layout import KIND, START, STOP
 from classifier.ml.protocol import Array, Passage
-from classifier.ml.text_kernels import KIND, START, STOP
 from classifier.ml.words import JiebaWords
 
 

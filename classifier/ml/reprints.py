@@ -11,8 +11,8 @@ from numba import njit
 
 from classifier.ml.characters import MARK
 from classifier.ml.features import batches, split_units
+from classifier.ml.kernels.layout import HASH, KIND
 from classifier.ml.protocol import Array
-from classifier.ml.text_kernels import HASH, KIND
 from classifier.ml.threads import in_threads
 
 SIGNATURE_BYTES = 128

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from classifier.ml.features import Counts
-from classifier.ml.lanes import LANES, lane_table
+from classifier.ml.kernels.layout import LANES, lane_table
 from classifier.ml.members import Member, Problems
 from classifier.ml.protocol import Array, Lesson
 from classifier.ml.threads import in_threads

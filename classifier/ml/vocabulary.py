@@ -5,11 +5,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from classifier.ml import model_kernels
+from classifier.ml import kernels
 from classifier.ml.features import Counts
+from classifier.ml.kernels.layout import KEY_COUNT, LAST_PLACE, WORD_KEYS
 from classifier.ml.model_file import Parts, require
 from classifier.ml.protocol import Array
-from classifier.ml.text_kernels import KEY_COUNT, LAST_PLACE, WORD_KEYS
 
 MOST_FEATURES = 1_000_000
 MOST_WEIGHTS = 64_000_000  # features × labels
@@ -66,7 +66,7 @@ class Vocabulary:
         words, known = np.zeros((2, len(starts) - 1), np.int32)
         index = self._directory, self.idf, self._boosts
         filled = starts, columns, values, words, known
-        model_kernels.weigh((*counts,), index, self.unknown_idf, filled)
+        kernels.weigh((*counts,), index, self.unknown_idf, filled)
         size = starts[-1]
         return Rows(starts, columns[:size], values[:size], words, known, len(self.keys))
 

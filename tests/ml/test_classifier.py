@@ -8,7 +8,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
 from classifier.errors import UserError
-from classifier.ml import TextClassifier, lane_kernels, model_kernels, text_kernels, warm_up
+from classifier.ml import TextClassifier, kernels, warm_up
 from tests.ml.samples import news, noisy
 from tests.shared import read_corpus
 
@@ -170,16 +170,16 @@ def test_nothing_is_compiled_after_the_warm_up(tmp_path):
         model.answer([""]),
         model.out_of_fold(TEXTS, LABELS),
     )
-    for module in (lane_kernels, model_kernels, text_kernels):
-        kernels = [value for value in vars(module).values() if hasattr(value, "signatures")]
-        assert {len(kernel.signatures) for kernel in kernels} == {1}
+    assert {len(getattr(kernels, name).signatures) for name in kernels.MODULES} == {1}
 
 
-def test_light_modules_load_no_compiler():
+def test_loading_a_model_waits_for_no_heavy_import(tmp_path):
+    TextClassifier(muted_words=["今天"]).fit(TEXTS, LABELS).save(tmp_path / "m")
     code = (
-        "import classifier.ml.recipes, classifier.ml.model, sys; assert 'numba' not in sys.modules"
+        "import sys; from classifier.ml import TextClassifier; TextClassifier.load(sys.argv[1]); "
+        "assert not {'numba', 'scipy', 'jieba', 'sklearn', 'django'} & sys.modules.keys()"
     )
-    subprocess.run([sys.executable, "-c", code], check=True)
+    subprocess.run([sys.executable, "-c", code, tmp_path / "m"], check=True)
 
 
 @pytest.mark.parametrize(

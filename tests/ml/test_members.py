@@ -6,7 +6,7 @@ from scipy import optimize, sparse
 
 from classifier.ml.blend import learn_blend
 from classifier.ml.features import Featuriser
-from classifier.ml.lanes import lane_table
+from classifier.ml.kernels.layout import lane_table
 from classifier.ml.linear_model import LinearModel
 from classifier.ml.members import Bayes, Problems, Svm
 from classifier.ml.optimise import minimise

@@ -32,9 +32,7 @@ def write_model(folder, seed=0, model_type="bert"):
         (folder / f"{name}.json").write_text(json.dumps(content))
     tokenizer = Tokenizer(models.WordPiece({t: i for i, t in enumerate(TOKENS)}, unk_token="[UNK]"))
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
-    tokenizer.post_processor = processors.TemplateProcessing(
-        [{"ids": [0]}, {"seq": "A"}]
-    )
+    tokenizer.post_processor = processors.TemplateProcessing([{"ids": [0]}, {"seq": "A"}])
     tokenizer.save(folder / "tokenizer.json")
     tables = ("word", "position", "token_type")
     shapes = {f"embeddings.{name}_embeddings.weight": (6, WIDTH) for name in tables}

@@ -1,25 +1,31 @@
 """Compiled loops from code points to counted features. `features.py` is their one caller.
 
-They check no bounds and allocate nothing. Changing this file, or a constant that it imports,
-changes what saved models mean: raise `model_file.FORMAT` too.
+A change here or in `characters.py` changes what saved models mean: raise `model_file.FORMAT` too.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from numba import njit, uint64
-from numpy.typing import NDArray
 
 from classifier.ml.characters import DIGIT, INVISIBLE, KIND_BITS, LETTER, SIGN, SPACE
+from classifier.ml.kernels.layout import (
+    HASH,
+    KEY_COUNT,
+    KIND,
+    LAST_PLACE,
+    LONG_STEM,
+    PAIR,
+    SHORT_STEM,
+    SINGLE,
+    START,
+    STEM_4,
+    STEM_6,
+    STOP,
+    WORD_KEYS,
+    Array,
+)
 
-Array = NDArray[Any]
-
-HASH, STEM_4, STEM_6, KIND, START, STOP = range(6)  # the columns of `units`
-SINGLE, PAIR, SHORT_STEM, LONG_STEM = range(4)  # the columns of `keys`
-KEY_COUNT = 1 << 24
-WORD_KEYS = 1 << 22  # keys below this are words and Han characters; 0 is no feature
-LAST_PLACE = 255
 _LOW = 0xFFFFFFFF
 _PRIME = 0x5BD1E995
 _DAMPED = 1 + np.log(np.arange(256, dtype=np.float32).clip(1))
@@ -96,7 +102,7 @@ def count_keys(
     at which each first ends in `places`.
 
     `slots` is a hash table of indexes into `found`. It starts as -1s, and its size is a power of
-    two that is at least twice the keys of the longest text.
+    two that is at least twice the keys of the longest text, or KEY_COUNT.
     """
     count, mask = 0, len(slots) - 1
     for text in range(len(ends) - 1):

@@ -1,15 +1,11 @@
-"""Compiled loops from counted features to scores. They check no bounds and allocate nothing."""
+"""Compiled loops from counted features to scores."""
 
 import math
-from typing import Any
 
 from numba import njit, uint64
-from numpy.typing import NDArray
 
-from classifier.ml.lanes import LANES, count_bits, load, load_bytes, spread, store
-from classifier.ml.text_kernels import WORD_KEYS
-
-Array = NDArray[Any]
+from classifier.ml.kernels.lanes import count_bits, load, load_bytes, spread, store
+from classifier.ml.kernels.layout import LANES, WORD_KEYS, Array, Matrix
 
 
 @njit(nogil=True, cache=True)
@@ -49,9 +45,7 @@ def weigh(
 
 
 @njit(nogil=True, cache=True)
-def add_scores(
-    matrix: tuple[Array, Array, Array], steps: Array, levels: Array, scores: Array
-) -> None:
+def add_scores(matrix: Matrix, steps: Array, levels: Array, scores: Array) -> None:
     """scores += matrix @ (steps[:, None] * levels)
 
     A row of `scores` is padded to a multiple of LANES. The spare lanes read on into the next

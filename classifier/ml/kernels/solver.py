@@ -1,17 +1,13 @@
-"""Compiled passes over a sparse matrix, for LANES classifiers at once. They check no bounds.
+"""Compiled passes over a sparse matrix, for LANES classifiers at once.
 
-`starts`, `columns` and `values` are the matrix's rows. Every 2-D array has LANES columns.
+Every 2-D array has LANES columns.
 """
 
-from typing import Any
-
 from numba import njit
-from numpy.typing import NDArray
 
-from classifier.ml.lanes import any_lane, at_least_zero, load, prefetch, spread, store
+from classifier.ml.kernels.lanes import any_lane, at_least_zero, load, prefetch, spread, store
+from classifier.ml.kernels.layout import Array, Matrix
 
-Array = NDArray[Any]
-Matrix = tuple[Array, Array, Array]
 _AHEAD = 24  # entries
 
 

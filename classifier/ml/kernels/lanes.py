@@ -9,24 +9,16 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
-from numpy.typing import NDArray
+
+from classifier.ml.kernels.layout import LANES
 
 intrinsic: Any = extending.intrinsic  # its type hints count `typing` as an argument
 
-LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
-
-
-def lane_table(rows: int) -> NDArray[Any]:
-    """[rows, LANES] zeros, each row in a cache line of its own."""
-    memory = np.zeros((rows + 1) * LANES, np.float32)
-    start = -memory.ctypes.data // memory.itemsize % LANES
-    return memory[start : start + rows * LANES].reshape(rows, LANES)
 
 
 class _LanesType(types.Type):
