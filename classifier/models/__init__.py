@@ -7,6 +7,7 @@ from classifier.models.feeds import Feed, FeedEntry
 from classifier.models.history import Event, TagChange
 from classifier.models.jobs import Job
 from classifier.models.labels import Label
+from classifier.models.lookups import Among
 from classifier.models.projects import Member, Project, Role
 from classifier.models.reprints import Reprint, Signature
 from classifier.models.search import SearchText
@@ -16,6 +17,7 @@ from classifier.models.webhooks import Delivery, LabelFeed, Webhook
 from classifier.models.words import Analysis, WordCounts
 
 __all__ = [
+    "Among",
     "Analysis",
     "Audit",
     "Comparison",

@@ -57,7 +57,7 @@ class ExportRows:
         columns = ["pk", "title", "text", "draw", "origin", "tagged_by", "tagged_at", "date"]
         columns += ["link", "source", "outside_id", "dataset"]
         columns += ["extra"] if self.own_names else []
-        documents = Document.objects.filter(pk__in=ids).order_by("pk").values_list(*columns)
+        documents = Document.objects.filter(pk__among=ids).order_by("pk").values_list(*columns)
         for pk, title, text, draw, origin, user, tagged_at, date, *rest in documents:
             link, source, outside_id, dataset, *extra = rest
             label_ids, answer = tags.get(pk, []), answers.get(pk, ([], None))
@@ -72,12 +72,12 @@ class ExportRows:
 
     def _answers(self, ids: Sequence[int]) -> dict[int, tuple[list[str], float | None]]:
         answers: dict[int, tuple[list[str], float | None]] = {}
-        stored = Prediction.objects.filter(document__in=ids)
+        stored = Prediction.objects.filter(document__among=ids)
         for pk, label_ids, confidence in stored.values_list("document", "label_ids", "confidence"):
             labels = dict.fromkeys(self.labels[label_id] for label_id in label_ids)
             if names := [label.name for label in labels if not label.retired]:
                 answers[pk] = names, round(confidence, 4)
         return answers
 
-    def _local(self, time: datetime | None) -> datetime | None:
-        return time and time.astimezone(self.zone).replace(microsecond=0)
+    def _local(self, time: datetime | None) -> str:
+        return time.astimezone(self.zone).isoformat(" ", "seconds") if time else ""

@@ -20,7 +20,7 @@ def label_ids_by_document(document_ids: Collection[int]) -> dict[int, list[int]]
     """The tags of one batch of documents. An untagged document has no key."""
     label_ids = defaultdict(list)
     if document_ids:
-        tags = Tag.objects.filter(document_id__in=document_ids).order_by("document_id", "label_id")
+        tags = Tag.objects.filter(document__among=document_ids).order_by("document_id", "label_id")
         for document_id, label_id in tags.values_list("document_id", "label_id"):
             label_ids[document_id].append(label_id)
     return dict(label_ids)

@@ -58,7 +58,7 @@ def tag_from_repeats(
     active = set(Label.objects.active(project).values_list("pk", flat=True))
     for batch in batches(document_ids):
         wanted: dict[int, list[int]] = {pk: [] for pk in batch}
-        of_batch, giving, differing = repeats.filter(document__in=batch), [], []
+        of_batch, giving, differing = repeats.filter(document__among=batch), [], []
         for pk, document, ids in of_batch.order_by("pk").values_list("pk", "document", "label_ids"):
             ids = [label_id for label_id in todays_ids(ids, targets) if label_id in active]
             if ids and not wanted[document] and (project.multi_label or len(ids) == 1):

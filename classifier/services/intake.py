@@ -78,7 +78,7 @@ class Intake:
 
     def _stored(self, digests: list[int]) -> dict[int, int]:
         """The first document with each digest, if people can see it or this upload brought it."""
-        same = Document.objects.filter(project=self.dataset.project_id, digest__in=digests)
+        same = Document.objects.filter(project=self.dataset.project_id, digest__among=digests)
         found = sorted(same.values_list("pk", "digest", "dataset", "deleted_in"), reverse=True)
         return {
             digest: pk
@@ -88,7 +88,7 @@ class Intake:
 
     def _note_repeats(self, repeats: list[tuple[Row, Arrival]], ids: dict[int, int]) -> None:
         document_ids = {ids[arrival.digest] for _, arrival in repeats}
-        documents = Document.objects.filter(pk__in=document_ids).values_list("pk", "origin")
+        documents = Document.objects.filter(pk__among=document_ids).values_list("pk", "origin")
         by_people = [pk for pk, origin in documents if origin not in ("", Origin.MODEL)]
         tags, targets = label_ids_by_document(by_people), merge_targets(self.dataset.project)
         raised = self._raised_before(by_people, targets)
@@ -105,7 +105,7 @@ class Intake:
 
     def _raised_before(self, ids: list[int], targets: dict[int, int]) -> set[tuple[int, ...]]:
         """A conflict is raised once, so that a second upload does not reopen a settled one."""
-        earlier = Repeat.objects.filter(document__in=ids).exclude(dataset=self.dataset)
+        earlier = Repeat.objects.filter(document__among=ids).exclude(dataset=self.dataset)
         return {
             (pk, *todays_ids(label_ids, targets))
             for pk, label_ids, dataset in earlier.values_list("document", "label_ids", "dataset")
