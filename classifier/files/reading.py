@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, closing
 from itertools import islice
 
+from classifier.errors import UserError
 from classifier.files import limits
 from classifier.files.documents import RowMaker
 from classifier.files.labels import LabelBook
@@ -18,14 +19,22 @@ _FIND_OUT = Choices()
 
 
 def read(
-    source: Source, choices: Choices = _FIND_OUT, progress: Callable[[float], object] | None = None
+    source: Source,
+    choices: Choices = _FIND_OUT,
+    progress: Callable[[float], object] | None = None,
+    notes: list[UserError] | None = None,
 ) -> Iterator[Row]:
-    """Every data row, in order. `Choices(label="")` reads without any question about labels."""
+    """Every data row, in order. `Choices(label="")` reads without any question about labels.
+
+    `notes` gains what `Preview.notes` would hold.
+    """
     with ExitStack() as stack:
         layouts = open_source(source, choices, stack).layouts
         for layout in layouts:
             if layout.questions:
                 raise layout.questions[0].error
+            if notes is not None:
+                notes += layout.notes
         yield from rows_of(source.name, layouts, choices, progress)
 
 

@@ -42,7 +42,7 @@ Options = list[tuple[str, Any]]
 
 
 @contextmanager
-def uploaded_sources(files: Sequence[UploadedFile]) -> Iterator[list[Source]]:
+def uploaded_sources(files: Sequence["UploadedFile[bytes]"]) -> Iterator[list[Source]]:
     with scratch_folder() as folder:
         sources = []
         for number, file in enumerate(files):
@@ -81,7 +81,7 @@ class ReadingForm(forms.Form):
             self.initial["header"] = _SPELLINGS[preview.header]
         self.fields = {name: self.fields[name] for name in TITLES if name in offered}
         for name, field in self.fields.items():
-            field.widget.choices = offered[name]  # type: ignore[attr-defined]
+            field.widget.choices = offered[name]
 
     def changed(self, choices: Choices) -> Choices:
         self.is_valid()

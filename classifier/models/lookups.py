@@ -6,7 +6,7 @@ from django.db.models.sql.compiler import SQLCompiler
 
 @models.ForeignKey.register_lookup
 @models.IntegerField.register_lookup
-class Among(models.Lookup):  # type: ignore[type-arg]
+class Among(models.Lookup):
     """As `__in`, for a batch of whole numbers. Django takes longer to prepare each of them as a
     parameter than the database takes to find its row."""
 

@@ -81,6 +81,18 @@ def refresh_statistics() -> None:
             )
 
 
+def erase_rows(model: type[models.Model], ids: Sequence[int]) -> None:
+    """As `delete()`, but it loads no row. All that refers to the rows must cascade."""
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+        for relation in model._meta.get_fields(include_hidden=True):
+            if isinstance(relation, models.ManyToOneRel):
+                assert relation.on_delete is models.CASCADE
+                referring = relation.field.model._base_manager
+                referring.filter(**{f"{relation.field.name}__among": ids}).delete()
+        table = connection.ops.quote_name(model._meta.db_table)
+        cursor.execute(f"DELETE FROM {table} WHERE id IN ({', '.join(['%s'] * len(ids))})", ids)
+
+
 def _adapted(field: "models.Field[Any, Any]", values: Sequence[Any]) -> Sequence[Any]:
     if isinstance(field, models.JSONField):
         return [

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from classifier.errors import UserError, gettext_noop
-from classifier.models import Event, Label, Origin, Project, Repeat
+from classifier.models import Document, Event, Label, Origin, Project, Repeat
 from classifier.queries.conflicts import open_conflicts, todays_ids
 from classifier.queries.labels import label_ids_by_document, merge_targets
 from classifier.services.bulk import batches
@@ -66,7 +66,10 @@ def tag_from_repeats(
                 giving.append(pk)
             elif ids and ids != wanted[document]:
                 differing.append(pk)
-        set_tags(event, wanted, Origin.IMPORTED)
+        imported = Document.objects.filter(pk__among=batch, origin=Origin.IMPORTED)
+        now = label_ids_by_document(list(imported.values_list("pk", flat=True)))
+        changes = {pk: ids for pk, ids in wanted.items() if ids != now.get(pk)}
+        set_tags(event, changes, Origin.IMPORTED)
         of_batch.update(gave_tags=False, conflicts=False)
-        Repeat.objects.filter(pk__in=giving).update(gave_tags=True)
-        Repeat.objects.filter(pk__in=differing).update(conflicts=True)
+        Repeat.objects.filter(pk__among=giving).update(gave_tags=True)
+        Repeat.objects.filter(pk__among=differing).update(conflicts=True)

@@ -6,8 +6,8 @@ from contextlib import suppress
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from classifier.models import Job, Project
-from classifier.services.bulk import BATCH_SIZE
+from classifier.models import Document, Job, Project
+from classifier.services.bulk import BATCH_SIZE, erase_rows
 
 SLICE_SECONDS = 2
 
@@ -26,8 +26,8 @@ def erase_deleted_projects() -> None:
 
 @transaction.atomic
 def _erase_a_batch(project: Project) -> bool:
-    for rows in (project.documents, project.events):
-        if ids := list(rows.values_list("pk", flat=True)[:BATCH_SIZE]):
-            rows.filter(pk__in=ids).only("pk").delete()
-            return True
-    return False
+    if ids := list(project.documents.values_list("pk", flat=True)[:BATCH_SIZE]):
+        erase_rows(Document, ids)
+    elif ids := list(project.events.values_list("pk", flat=True)[:BATCH_SIZE]):
+        project.events.filter(pk__in=ids).only("pk").delete()
+    return bool(ids)

@@ -85,7 +85,8 @@ def _rows(intake: Intake, progress: Progress) -> Generator[Row, None, None]:
     for done, file in enumerate(files):
         names = file.choices.get("label_names") or []
         intake.labels.expect(filter(None, names.values() if isinstance(names, dict) else names))
-        yield from read_file(file, progress.part(done / len(files), (done + 1) / len(files)))
+        part = progress.part(done / len(files), (done + 1) / len(files))
+        yield from read_file(file, part, intake.notes)
 
 
 def _nothing_to_import(dataset: Dataset, reason: str) -> UserError:
@@ -113,21 +114,27 @@ def _publish(intake: Intake, progress: Progress) -> dict[str, Any]:
     shown = {outcome: counts[outcome] for outcome in ("added", "repeated", "skipped")}
     record(project, user, Event.Kind.DATASETS, template, name=dataset.name, **shown)
     gave_tags = _give_tags(dataset, user)
-    result: dict[str, Any] = {
-        "dataset": dataset.pk,
-        "added": dataset.added,
-        "duplicates": dataset.repeated,
-        "skipped": dataset.skipped,
-        "model_tagged": dataset.model_tagged,
-        "labels": intake.labels.names(),
-        "url": reverse("dataset-imported", args=[project.slug, dataset.pk]),
-    }
+    result = _result(intake)
     brought_tags = intake.labels.used and (dataset.added or dataset.is_test or gave_tags)
     if progress.job.arguments.get("train") and brought_tags and can_train(project):
         result["training_job"] = start_training(project, user).pk
     transaction.on_commit(refresh_statistics, robust=True)
     start_scoring(project)
     return progress.finish(result)
+
+
+def _result(intake: Intake) -> dict[str, Any]:
+    dataset = intake.dataset
+    return {
+        "dataset": dataset.pk,
+        "added": dataset.added,
+        "duplicates": dataset.repeated,
+        "skipped": dataset.skipped,
+        "model_tagged": dataset.model_tagged,
+        "labels": intake.labels.names(),
+        "notes": list(map(str, intake.notes)),
+        "url": reverse("dataset-imported", args=[dataset.project.slug, dataset.pk]),
+    }
 
 
 def _give_tags(dataset: Dataset, user: User | None) -> bool:

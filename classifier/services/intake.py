@@ -36,6 +36,7 @@ class Intake:
         self.counts: Counter[str] = Counter()
         self.takes_several = takes_several_labels(dataset.project)
         self.has_several = False
+        self.notes: list[UserError] = []
         ready = dataset.project.datasets.filter(state=Dataset.State.READY)
         self.dataset_ids = {dataset.pk, *ready.values_list("pk", flat=True)}
 

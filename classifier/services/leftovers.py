@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from classifier.errors import UserError
 from classifier.models import Dataset, Document, Job, Label, Project
-from classifier.services.bulk import BATCH_SIZE
+from classifier.services.bulk import BATCH_SIZE, erase_rows
 from classifier.services.jobs import JobKind, start_job
 from classifier.services.running import Progress
 from classifier.services.uploads import discard_upload
@@ -60,4 +60,4 @@ def _erase(rows: QuerySet[Model], progress: Progress) -> None:
     while ids := list(rows.values_list("pk", flat=True)[:BATCH_SIZE]):
         with transaction.atomic():
             progress.hold()
-            rows.filter(pk__in=ids).only("pk").delete()
+            erase_rows(rows.model, ids)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
+from operator import attrgetter
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -13,7 +14,7 @@ from classifier.models import Document, Event, Label, Origin, Project, Tag, TagC
 from classifier.models.history import UNDID_TAGS
 from classifier.queries.labels import label_ids_by_document, merge_targets
 from classifier.services.announcing import announce_tags
-from classifier.services.bulk import BATCH_SIZE, batches
+from classifier.services.bulk import BATCH_SIZE, batches, insert_rows
 from classifier.services.history import record
 
 
@@ -159,10 +160,8 @@ def _write(event: Event, changes: list[TagChange]) -> None:
     replaced = [change.document_id for change in changes if change.old_label_ids]
     if replaced:
         Tag.objects.filter(document_id__in=replaced).delete()
-    Tag.objects.bulk_create(
-        Tag(document_id=change.document_id, label_id=label_id)
-        for change in changes
-        for label_id in change.label_ids
-    )
-    TagChange.objects.bulk_create(changes)
+    tags = [(change.document_id, label_id) for change in changes for label_id in change.label_ids]
+    insert_rows(Tag, ("document_id", "label_id"), tags)
+    columns = [field.attname for field in TagChange._meta.concrete_fields if not field.primary_key]
+    insert_rows(TagChange, columns, list(map(attrgetter(*columns), changes)))
     announce_tags(event.project, {change.document_id: change.label_ids for change in changes})

@@ -87,7 +87,6 @@ def _keep_editors_work(dataset: Dataset) -> int:
         name=dataset.name,
         kind=Dataset.Kind.KEPT,
         state=Dataset.State.READY,
-        is_test=dataset.is_test,
         user=dataset.user,
         added=count,
     )

@@ -112,10 +112,12 @@ def locked_draft(dataset: Dataset) -> Dataset:
 
 
 def read_file(
-    file: DatasetFile, progress: Callable[[float], object] | None = None
+    file: DatasetFile,
+    progress: Callable[[float], object] | None = None,
+    notes: list[UserError] | None = None,
 ) -> Iterator[Row]:
     with source_of(file) as source:
-        yield from read(source, Choices(**file.choices), progress)
+        yield from read(source, Choices(**file.choices), progress, notes)
 
 
 @contextmanager

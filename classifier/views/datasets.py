@@ -51,7 +51,7 @@ def dataset_page(request: Request, project: Project, dataset_id: int) -> HttpRes
 def imported(request: Request, project: Project, dataset_id: int) -> HttpResponse:
     """Where a finished import leads: on to its training, or else to its report."""
     dataset = get_object_or_404(project.datasets, pk=dataset_id)
-    training_id = dataset.job.result.get("training_job") if dataset.job else None
+    training_id = dataset.job.result.get("training_job", 0) if dataset.job else 0
     training = project.jobs.filter(pk=training_id).first()
     if not training:
         return redirect(dataset)

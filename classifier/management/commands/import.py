@@ -58,6 +58,8 @@ class Command(NbwebCommand):
                 discard_upload(dataset)
             raise
         dataset.refresh_from_db()
+        for note in result["notes"]:
+            self.stderr.write(note, str)
         with dataset.report.open() as lines:
             for line in first_skipped(lines, min(dataset.skipped, SHOWN_SKIPPED)):
                 self.stderr.write(f"Skipped row {line.number} of {line.place}. {line.reason}", str)
