@@ -75,14 +75,14 @@ def goal() -> None:
 
 def sizes() -> None:
     """Points gained from the untagged texts. No size takes more than 70% of the file."""
-    counts = (30, 70, 200, 500, 1500, 5000)
+    counts = (70, 300, 1000, 5000)
 
     def gains(trial: Trial) -> Iterator[float]:
         for count in counts:
             tags = min(count, int(0.7 * len(trial.train.texts)))
             yield trial.with_untagged(tags) - trial.tags_alone(TextClassifier, tags)
 
-    rows = ((name, list(gains(Trial(name)))) for name in CORPORA)
+    rows = ((name, list(gains(Trial(name, draws=3)))) for name in CORPORA)
     print_table([f"{count:,} tags" for count in counts], rows, "+.1f")
 
 

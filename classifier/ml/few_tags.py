@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 _MOST_UNTAGGED = 30_000
 _MOST_GUESSES = 1_500_000  # untagged texts × labels
-_USUAL_SHARES = np.array([0.5, 1.5])  # of the model of the tags alone, and of the spread labels
 
 
 class FewTags(Auto):
@@ -39,15 +38,16 @@ class FewTags(Auto):
         if lesson.multi_label:
             self.mix = learn_set_blend(scores, lesson.truth[rows])
         else:
-            self.mix = learn_blend(scores, lesson.truth[rows], _USUAL_SHARES)
+            self.mix = _mix_for_one(scores, lesson.truth[rows])
         own_share, spread_share = self.mix.shares.tolist()
         weights *= own_share
         bias = own_share * bias + self.mix.bias
-        wider.add_weights(weights, bias, spread_share)
+        mixed = self.mix.of(scores)
+        wider.add_weights(weights, bias, spread_share, mixed)
         if not lesson.multi_label:
             weights -= np.einsum("fk->f", weights)[:, None] / len(bias)
         self.model = LinearModel.of(self.settings, wider.vocabulary, weights, bias)
-        return HeldOut(rows, wider.reading(rows, self.mix.of(scores)))
+        return HeldOut(rows, wider.reading(rows, mixed))
 
     def out_of_fold(self, lesson: Lesson) -> Reading:
         if self.mix is None:
@@ -95,3 +95,15 @@ def _silence_untaught(table: Array, lesson: Lesson) -> None:
     taught = lesson.truth.any(0)
     if taught.any() and not taught.all():
         table[..., ~taught] = table[..., taught].mean(-1, keepdims=True)
+
+
+def _mix_for_one(scores: Array, truth: Array) -> Blend:
+    """`scores` is [2, n, K]: by the tags alone, and by the spread labels.
+
+    The spread labels lead, unless a sign test finds them worse. That is so where tags are
+    plentiful, or where the labels are not topics, and they must then earn any share.
+    """
+    own_right, spread_right = truth[np.arange(len(truth)), scores.argmax(2)]
+    wins, losses = (spread_right & ~own_right).sum(), (own_right & ~spread_right).sum()
+    trust = np.exp(2 * np.clip((wins - losses) / np.sqrt(wins + losses + 1), -2.5, 0))
+    return learn_blend(scores, truth, np.array([1.5 - trust, 1.5 * trust]))

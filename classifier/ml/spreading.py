@@ -46,7 +46,7 @@ class Spreader:
         self._gauge_own = shared @ (self._damping * self._pool.emphasis[:, None])
 
     def spread(self, left_out: Array) -> Spread:
-        """Learn without the tagged rows that `left_out` lists."""
+        """Learn without the tags and the labels' texts that `left_out` marks."""
         matrix, seeds = self._pool.matrix, self._seeds.copy()
         seeds[left_out] = 0
         shares = _label_shares(seeds[: self._tagged].sum(0))
@@ -55,7 +55,9 @@ class Spreader:
             guesses, _ = _balance(scores, shares)
             shares = (shares + guesses.mean(0)) / 2
             guesses[: len(seeds)] = seeds
-            votes = guesses - guesses.sum(1, keepdims=True) * (guesses.sum(0) / guesses.sum())
+            votes = guesses - guesses.sum(1, keepdims=True) * (
+                guesses.sum(0) / (guesses.sum() + 1e-9)
+            )
             weights = (matrix.T @ votes) * self._damping
             scores = matrix @ weights - votes * self._own
             scores *= _SHARPNESS / _deviation(scores)
@@ -67,7 +69,7 @@ class Spreader:
     def _first_scores(self, seeds: Array) -> Array:
         """Likeness to each label's texts, evened out between labels and between texts."""
         votes = seeds / (seeds.sum(0) + 1)
-        votes -= seeds.any(1, keepdims=True) * (votes.sum(0) / seeds.any(1).sum())
+        votes -= seeds.any(1, keepdims=True) * (votes.sum(0) / max(seeds.any(1).sum(), 1))
         scores = self._pool.matrix @ (self._seed_rows.T @ votes)
         scores[: len(seeds)] -= votes
         scores -= scores.mean(0)

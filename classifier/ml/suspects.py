@@ -45,7 +45,14 @@ class Tagged:
         rows, answers = model.held_out_
         if len(rows) == len(self.texts):
             return answers
-        return model.out_of_fold(self.texts, self.labels, self.groups, progress)
+        return model.out_of_fold(
+            self.texts,
+            self.labels,
+            self.groups,
+            progress,
+            untagged=self.untagged,
+            label_hints=self.hints,
+        )
 
     def fit(self, model: TextClassifier, progress: Progress) -> TextClassifier:
         return model.fit(

@@ -15,7 +15,7 @@ from classifier.ml.training import known_to_others
 from classifier.ml.vocabulary import Vocabulary
 
 _NAME_WORTH = 0.4  # in tags; a name with a hint is worth one
-_HINT_WEIGHT = 6.0
+_HINT_WEIGHT = 2.5  # in standard deviations of the scores, for a text that is just the hint
 
 
 class WiderLesson:
@@ -30,7 +30,8 @@ class WiderLesson:
         self.vocabulary = recipe.with_lead(vocabulary, tagged, lesson)
         self.tagged = self.vocabulary.rows(tagged)
         self._everything = self.vocabulary.rows(counts)
-        worths = np.array([1.0 if hint else _NAME_WORTH for hint in lesson.hints])
+        self._is_hinted = np.array([bool(hint) for hint in lesson.hints])
+        worths = np.where(self._is_hinted, 1.0, _NAME_WORTH)
         self._spreader = Spreader(self.vocabulary, self._everything, lesson.truth, worths)
         self._hint_weights = _hint_weights(featuriser, self.vocabulary, lesson.hints)
 
@@ -40,8 +41,13 @@ class WiderLesson:
         fold_of, matrix = lesson.folds[rows], as_sparse(self.tagged)[rows][:, spreader.columns]
 
         def score(fold: int) -> Array:
-            weights, bias = spreader.spread(left_out=np.flatnonzero(lesson.folds == fold))
-            return matrix[fold_of == fold] @ weights + bias
+            # A label with no hint and no other tag would not exist. Its name must not find it, or
+            # the calibration would overlook the texts whose labels nobody has used yet.
+            unknown = ~(lesson.truth[lesson.folds != fold].any(0) | self._is_hinted)
+            weights, bias = spreader.spread(left_out=np.append(lesson.folds == fold, unknown))
+            scores = matrix[fold_of == fold] @ weights + bias
+            scores[:, unknown] = scores.min(1, keepdims=True)
+            return scores
 
         folds = np.unique(fold_of).tolist()
         scores = np.empty((len(rows), len(lesson.names)), np.float32)
@@ -50,19 +56,19 @@ class WiderLesson:
             lesson.progress(0.5 + 0.4 * (done + 1) / len(folds))
         return scores
 
-    def add_weights(self, weights: Array, bias: Array, share: float) -> None:
-        """Add this share of the labels spread from all tags, and the hints."""
-        spread = self._spreader.spread(left_out=np.zeros(0, int))
+    def add_weights(self, weights: Array, bias: Array, share: float, scores: Array) -> None:
+        """Add this share of the labels spread from all tags, and hints to suit such `scores`."""
+        spread = self._spreader.spread(left_out=np.zeros(sum(self._lesson.truth.shape), bool))
         weights[self._spreader.columns] += share * spread.weights
         bias += share * spread.bias
         hints = self._hint_weights.tocoo()
-        weights[hints.coords] += hints.data
+        weights[hints.coords] += _hint_scale(scores) * hints.data
 
     def reading(self, rows: Array, scores: Array) -> Reading:
         """Held-out scores of these tagged rows, with the hints added."""
-        scores = scores + (as_sparse(self.tagged)[rows] @ self._hint_weights).toarray()
+        hinted = (as_sparse(self.tagged)[rows] @ self._hint_weights).toarray()
         known = known_to_others(self._everything, rows, self.vocabulary.word_count)
-        return Reading(scores, self.tagged.words[rows], known)
+        return Reading(scores + _hint_scale(scores) * hinted, self.tagged.words[rows], known)
 
 
 def _first(counts: Counts, texts: int) -> Counts:
@@ -83,4 +89,8 @@ def _hint_weights(featuriser: Featuriser, vocabulary: Vocabulary, hints: list[st
     lines = [(line, label) for label, hint in enumerate(hints) for line in hint.splitlines()]
     rows = as_sparse(vocabulary.rows(featuriser.count([line for line, _ in lines])))
     owners = sparse.eye_array(len(hints), format="csr")[[label for _, label in lines]]
-    return _HINT_WEIGHT * (rows.T @ owners)
+    return rows.T @ owners
+
+
+def _hint_scale(scores: Array) -> float:
+    return _HINT_WEIGHT * float((scores - scores.mean(1, keepdims=True)).std())

@@ -68,6 +68,11 @@ def test_a_hinted_word_counts_however_many_tags_there_are(several):
     assert model.predict_proba(["quidditch", "魁地奇"])[:, 1].min() > 0.5
 
 
+def test_a_poor_hint_does_not_outvote_the_rest_of_a_text():
+    hints = {"A": "\n".join(f"x{number}" for number in range(20))}
+    assert TextClassifier().fit(*topic_texts(200, seed=3), UNTAGGED, hints).score(*TEST) > 0.97
+
+
 def test_a_loaded_model_answers_the_same_by_folds_too():
     texts, labels = topic_texts(40, seed=3)
     shares = []
