@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import IO, Any, Self
 
 import numpy as np
@@ -22,23 +23,21 @@ class Outcomes:
     def __len__(self) -> int:
         return len(self.keys)
 
-    @property
+    @cached_property
     def right(self) -> Array:
         """[n] whether the whole set of labels was right."""
         return (self.truth == self.chosen).all(1)
 
-    def rows(self, rows: Array) -> Self:
-        return replace(
-            self,
-            keys=self.keys[rows],
-            truth=self.truth[rows],
-            chosen=self.chosen[rows],
-            confidence=self.confidence[rows],
-            slices={name: codes[rows] for name, codes in self.slices.items()},
-        )
-
     def columns(self, columns: Array) -> Self:
         return replace(self, truth=self.truth[:, columns], chosen=self.chosen[:, columns])
+
+    def moved(self, targets: Sequence[int]) -> Self:
+        """With each column put where `targets` says. Several may share a place."""
+        truth, chosen = np.zeros((2, len(self), max(targets) + 1), bool)
+        for column, target in enumerate(targets):
+            truth[:, target] |= self.truth[:, column]
+            chosen[:, target] |= self.chosen[:, column]
+        return replace(self, truth=truth, chosen=chosen)
 
     def used_columns(self) -> Array:
         return np.flatnonzero(self.truth.any(0) | self.chosen.any(0))

@@ -33,7 +33,7 @@ class Evaluation(models.Model):
     accuracy = models.FloatField()
     macro_f1 = models.FloatField()
     outcomes_file = models.FileField(max_length=200)
-    # A batch evaluation's file name, and its rows as [stored file, number of rows] pairs.
+    # A batch evaluation's file name, and its parts: [stored file, rows, what to add to a number].
     name = models.CharField(max_length=300, blank=True)
     row_files = models.JSONField(default=list)
     # The slow figures, which a later job adds once.

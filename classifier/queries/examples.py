@@ -18,7 +18,16 @@ from classifier.queries.labels import merge_targets
 from classifier.queries.training import HONEST, pages_of
 
 COLUMNS = ("pk", "digest", "draw", "origin", "dataset", "source", "date", "title", "text")
-_TYPES = (np.int64, np.int64, float, object, np.int64, object, "datetime64[s]", object)
+_TYPES: tuple[Any, ...] = (
+    np.int64,
+    np.int64,
+    float,
+    object,
+    np.int64,
+    object,
+    "datetime64[s]",
+    object,
+)
 
 
 @dataclass(frozen=True)

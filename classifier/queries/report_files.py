@@ -1,7 +1,7 @@
 """Reading back the arrays that were stored beside a version or a report."""
 
 import json
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.core.files.storage import default_storage
@@ -30,7 +30,7 @@ def read_outcomes(name: str | None) -> Outcomes:
         return Outcomes.load(file)
 
 
-def read_rows(name: str) -> list[tuple[int, str, str]]:
-    """One part of a batch evaluation: each row's number, title and text."""
+def read_rows(name: str) -> list[Any]:
+    """One part of a batch evaluation: each row's number, title, text, labels, source and month."""
     with default_storage.open(name) as file:
         return json.load(file)

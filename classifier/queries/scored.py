@@ -87,13 +87,13 @@ def document_texts(project: Project, ids: list[int]) -> Mapping[int, dict[str, A
 def row_texts(evaluation: Evaluation, keys: list[int]) -> Mapping[int, dict[str, Any]]:
     """The rows of a batch evaluation's file. Only the parts that hold one are read."""
     texts, start = {}, 0
-    for name, count in evaluation.row_files:
+    for name, count, before in evaluation.row_files:
         wanted = [key for key in keys if start <= key < start + count]
         rows = read_rows(name) if wanted else []
         for key in wanted:
-            number, title, text = rows[key - start]
+            number, title, text, *_ = rows[key - start]
             texts[key] = {
-                "number": number,
+                "number": before + number,
                 "heading": excerpt(title or text, None, EXCERPT_LENGTH),
                 "text": excerpt(text, None, SHOWN_OF_A_ROW)
                 if title or text[EXCERPT_LENGTH:]
@@ -107,7 +107,11 @@ def predictions(evaluation: Evaluation) -> Iterator[list[Any]]:
     """A batch evaluation's rows: number, title, text, labels, answer, confidence, right."""
     outcomes = read_outcomes(evaluation.outcomes_file.name)
     names = [label["name"] for label in evaluation.report["labels"]]
-    rows = (row for name, _ in evaluation.row_files for row in read_rows(name))
+    rows = (
+        (before + number, title, text)
+        for name, _count, before in evaluation.row_files
+        for number, title, text, *_ in read_rows(name)
+    )
     for index, row in enumerate(rows):
         answer = answer_of(outcomes, index, names)
         confidence = round(answer["confidence"], 4)

@@ -22,14 +22,16 @@ def batches(items: Iterable[T], size: int = BATCH_SIZE) -> Iterator[list[T]]:
         yield batch
 
 
-def text_batches(items: Iterable[T], length: Callable[[T], int]) -> Iterator[list[T]]:
+def text_batches(
+    items: Iterable[T], length: Callable[[T], int], size: int = BATCH_SIZE
+) -> Iterator[list[T]]:
     """As `batches`, but long texts make a batch end sooner."""
     batch: list[T] = []
     characters = 0
     for item in items:
         batch.append(item)
         characters += length(item)
-        if len(batch) == BATCH_SIZE or characters > BATCH_CHARACTERS:
+        if len(batch) == size or characters > BATCH_CHARACTERS:
             yield batch
             batch, characters = [], 0
     if batch:

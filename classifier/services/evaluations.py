@@ -14,7 +14,7 @@ from classifier.services import storage
 from classifier.services.history import record
 from classifier.services.jobs import JobKind, start_job
 from classifier.services.running import Progress
-from classifier.services.version_files import NewFiles, delete_files
+from classifier.services.version_files import NewFiles, delete_files, taken_upload
 
 EVALUATE = JobKind("evaluate", gettext_noop("Evaluating a version on a file"))
 EVALUATE_PART = JobKind("evaluate-part")
@@ -40,11 +40,9 @@ def start_evaluation(
 
 def run_evaluation(job: Job, progress: Progress) -> dict[str, Any]:
     asked = job.arguments
-    with storage.local_path(asked["file"]) as path:
+    with taken_upload(job), storage.local_path(asked["file"]) as path:
         source, choices = Source(asked["name"], path), Choices(**asked["choices"])
-        result = evaluate_source(source, choices, job, progress)
-    delete_files([asked["file"]])
-    return result
+        return evaluate_source(source, choices, job, progress)
 
 
 def evaluate_source(
@@ -56,14 +54,14 @@ def evaluate_source(
 
 
 def run_evaluation_part(job: Job, progress: Progress) -> dict[str, Any]:
-    from classifier.services.review.batch import answer_part
+    from classifier.services.review.batch_parts import answer_part
 
     return answer_part(job, progress)
 
 
 @transaction.atomic
 def delete_evaluation(evaluation: Evaluation, user: User) -> None:
-    delete_files([evaluation.outcomes_file.name, *(name for name, _ in evaluation.row_files)])
+    delete_files([evaluation.outcomes_file.name, *(name for name, *_ in evaluation.row_files)])
     evaluation.delete()
     template = gettext_noop("Deleted the evaluation on %(name)s")
     record(evaluation.project, user, Event.Kind.VERSIONS, template, name=evaluation.name)

@@ -2,13 +2,14 @@
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import IO
 
 from django.conf import settings
 from django.core.files.storage import default_storage
+from django.db import Error as DatabaseError
 from django.db import transaction
 from django.utils import timezone
 
@@ -38,13 +39,25 @@ class NewFiles:
 
 @contextmanager
 def new_files(project: Project) -> Iterator[NewFiles]:
-    """Files for rows that are saved inside the block. If it fails, those with no row go."""
+    """Files for rows that are saved inside the block. At its end, those with no row go."""
     files = NewFiles(project)
     try:
         yield files
-    except BaseException:
-        delete_files(set(files.names) - _names_in_use(project))
-        raise
+    finally:
+        # Without the database nothing is known to be unused, and `remove_leftovers` will see to it.
+        with suppress(DatabaseError):
+            delete_files(set(files.names) - _names_in_use(project))
+
+
+@contextmanager
+def taken_upload(job: Job) -> Iterator[None]:
+    """The job's uploaded file goes when the block ends, unless a row or another worker needs it."""
+    with new_files(job.project) as files:
+        try:
+            yield
+        finally:
+            if Job.objects.filter(pk=job.pk, attempt=job.attempt).exclude(state="queued").exists():
+                files.names.append(job.arguments["file"])
 
 
 def delete_files(names: Iterable[str | None]) -> None:
@@ -79,4 +92,4 @@ def _names_in_use(project: Project) -> set[str]:
         *project.comparisons.values_list("old_file", "new_file"),
     ]
     batches = project.evaluations.values_list("row_files", flat=True)
-    return {name for row in rows for name in row} | {n for files in batches for n, _ in files}
+    return {name for row in rows for name in row} | {n for files in batches for n, *_ in files}

@@ -6,15 +6,18 @@ import re
 
 import openpyxl
 import pytest
+from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.urls import reverse
 
+from classifier.files import pieces
 from classifier.ml import TextClassifier
 from classifier.ml.recipes import RECIPES
 from classifier.models import DatasetFile, Document, Job, Label, Tag
+from classifier.queries.scored import predictions
 from classifier.services.projects import create_project
-from classifier.services.review import batch_rows
+from classifier.services.review import batch
 from tests.factories import make_documents, run_jobs
 from tests.stories import stories, train
 
@@ -153,7 +156,7 @@ def test_a_batch_in_parts_gives_the_same_report_and_predictions(
 ):
     rows, address = noisy(40, seed=1) + noisy(90)[:5], url("evaluations", project)
     post_file(admin_client, address, jsonl(rows))
-    monkeypatch.setattr(batch_rows, "PART_ROWS", 16)
+    monkeypatch.setattr(batch, "PART_ROWS", 16)
     page = post_file(admin_client, address, jsonl(rows)).result["url"]
     whole, parted = project.evaluations.filter(method="file").order_by("pk")
     assert Job.objects.filter(kind="evaluate-part", state="done").count() == 3
@@ -172,6 +175,44 @@ def test_a_batch_in_parts_gives_the_same_report_and_predictions(
 
     admin_client.post(url("evaluation-delete", project, parted.pk))
     assert admin_client.get(page).status_code == 404
+
+
+def spreadsheet(rows, header=True, encoding="utf-8-sig"):
+    lines = [
+        [f'{text}，"引文"\n{text}', label, f"2024-0{i % 3 + 1}-15"]
+        for i, (text, label) in enumerate(rows)
+    ]
+    lines[30:30] = [[], ["没有标签的一行", "", ""]]
+    csv.writer(out := io.StringIO()).writerows([["正文", "标签", "日期"]] * header + lines)
+    return out.getvalue().encode(encoding)
+
+
+@pytest.mark.parametrize(
+    ("name", "write", "is_cut"),
+    [
+        ("rows.jsonl", jsonl, True),
+        ("rows.csv", spreadsheet, True),
+        ("rows.csv", lambda rows: spreadsheet(rows, header=False, encoding="gb18030"), True),
+        ("rows.jsonl", lambda rows: jsonl(rows) + b'\n{"text": "cut off', False),
+    ],
+)
+def test_a_file_cut_into_pieces_gives_what_it_gives_whole(
+    version, project, admin_client, monkeypatch, name, write, is_cut
+):
+    content, address = (
+        write([*noisy(300, seed=1), ("天气晴朗", "天气")]),
+        url("evaluations", project),
+    )
+    stored_before = set(default_storage.listdir(str(project.pk))[1])
+    post_file(admin_client, address, content, name)
+    monkeypatch.setattr(pieces, "PIECE_BYTES", len(content) // 3 + 1)
+    post_file(admin_client, address, content, name)
+    whole, cut = project.evaluations.filter(method="file").order_by("pk")
+    assert len(cut.row_files) == (3 if is_cut else 1)
+    assert whole.report == cut.report
+    assert list(predictions(whole)) == list(predictions(cut))
+    stored = default_storage.listdir(str(project.pk))[1]
+    assert len(set(stored) - stored_before) == 2 + 1 + len(cut.row_files)
 
 
 def test_a_file_with_no_labels_cannot_be_scored(version, project, admin_client):

@@ -1,12 +1,10 @@
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
 
-from classifier.files import Choices, Source
-from classifier.files.lists import read_label_names
 from classifier.management.base import NbwebCommand
+from classifier.management.reading import add_reading_options, choices_from, source_at
 from classifier.queries.answers import get_version
 from classifier.queries.projects import get_project
 from classifier.queries.reports import evaluation_data
@@ -21,22 +19,14 @@ class Command(NbwebCommand):
         parser.add_argument("project")
         parser.add_argument("file")
         parser.add_argument("--model", type=int, metavar="N", help="Not the live version, but N.")
-        for column in ("text", "title", "label"):
-            parser.add_argument(f"--{column}", metavar="COL", help=f"The {column}'s column.")
-        parser.add_argument("--label-names", metavar="FILE", help="Names for label numbers.")
-        parser.add_argument("--encoding", metavar="E")
+        add_reading_options(parser, labelled=True)
 
     def handle(self, *_: Any, **options: Any) -> None:
         project = get_project(options["project"])
         version = get_version(project, options["model"])
-        names = options["label_names"]
-        choices = Choices(
-            **{name: options[name] for name in ("text", "title", "label", "encoding")},
-            label_names=read_label_names(Source(names, Path(names))) if names else None,
-        )
-        path = Path(options["file"])
         job = new_job(EVALUATE, project, None, {"version": version.number})
-        result = self.run_here(job, partial(evaluate_source, Source(path.name, path), choices))
+        evaluate = partial(evaluate_source, source_at(options["file"]), choices_from(options))
+        result = self.run_here(job, evaluate)
         data = evaluation_data(project.evaluations.get(pk=result["evaluation"]))
         self.say(data, _in_words(data))
 

@@ -1,105 +1,148 @@
 """The job that scores a version on a labelled file."""
 
+import io
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 from django.db import transaction
 
-from classifier.errors import gettext_noop
-from classifier.files import Choices, Source
+from classifier.errors import UserError, gettext_noop
+from classifier.files import Choices, Source, read
+from classifier.files.pieces import Cutting, plan_cutting
 from classifier.ml import report
-from classifier.ml.outcomes import Outcomes, table_of, widen
+from classifier.ml.outcomes import Outcomes
 from classifier.models import Evaluation, Event, Job, Method, Version
-from classifier.models.documents import model_input
 from classifier.queries.answers import answerer, get_version
-from classifier.queries.loaded_models import load_model
-from classifier.queries.report_files import learnt_by, read_outcomes, read_rows
+from classifier.queries.report_files import learnt_by, read_outcomes
+from classifier.services.bulk import text_batches
 from classifier.services.evaluations import EVALUATE_PART
 from classifier.services.history import record
 from classifier.services.parts import run_parts
-from classifier.services.review.batch_rows import Batch, Columns, read_batch
-from classifier.services.review.fitting import answers_to
-from classifier.services.review.reports import new_evaluation
+from classifier.services.review.batch_labels import Columns, with_known_names
+from classifier.services.review.batch_parts import StoredRows, answer, answer_part, store_rows
+from classifier.services.review.reports import Slices, new_evaluation
 from classifier.services.running import Progress
-from classifier.services.version_files import NewFiles, delete_files, new_files
+from classifier.services.version_files import NewFiles, new_files
 
 NAME_LENGTH = 300
+PART_ROWS = 25_000
+
+Parts = list[dict[str, Any]]
 
 
 def evaluate(source: Source, choices: Choices, job: Job, progress: Progress) -> dict[str, Any]:
     project = job.project
     version = get_version(project, job.arguments["version"])
     loaded, columns = answerer(project, version), Columns(project)
-    targets = [-1 if t < 0 else columns.by_id[loaded.labels[t].pk] for t in loaded.targets]
+    choices = with_known_names(source, choices, columns, project)
+    model = {"model": version.file.name, "targets": loaded.targets}
     with new_files(project) as files:
-        step = progress.part(0, 0.5, gettext_noop("Reading the file"))
-        batch = read_batch(source, choices, columns, files, step)
-        step = progress.part(0.5, 0.95, gettext_noop("Classifying the rows"))
-        answered = _answer(batch, {"model": version.file.name, "targets": targets}, job, step)
-        evaluation = _evaluation(version, batch, answered, columns, targets, files)
+        step = progress.part(0, 0.95, gettext_noop("Classifying the rows"))
+        cutting = plan_cutting(source, choices)
+        parts = _answer(_pieces(cutting, files), model, job, files, step) if cutting else []
+        if not parts or not all(parts):
+            rows, cutting = _stored_rows(source, choices, files, step.part(0, 0.5)), None
+            parts = _answer(rows, model, job, files, step.part(0.5, 1))
+        if not any("outcomes" in part for part in parts):
+            raise _nothing_to_score(source)
+        known = [columns.by_id[label.pk] for label in loaded.labels]
+        evaluation = _evaluation(version, parts, columns, known, files)
         evaluation.name, evaluation.user = source.name[-NAME_LENGTH:], job.user
-        with transaction.atomic():
-            evaluation.save()
-            template = gettext_noop("Evaluated version %(number)s on %(name)s")
-            values: dict[str, Any] = {"number": version.number, "name": evaluation.name}
-            record(project, job.user, Event.Kind.VERSIONS, template, **values)
-            return progress.finish(
-                {"url": evaluation.get_absolute_url(), "evaluation": evaluation.pk}
-            )
+        evaluation.row_files = _row_files(parts, cutting)
+        return _publish(evaluation, progress)
 
 
-def answer_part(job: Job, progress: Progress) -> dict[str, Any]:
-    return {"file": NewFiles(job.project).write(_answers(job.arguments, progress).save)}
+def _pieces(cutting: Cutting, files: NewFiles) -> Parts:
+    how = {"name": cutting.source.name, "choices": asdict(cutting.choices)}
+    return [
+        how | {"piece": files.keep(io.BytesIO(piece)), "columns": cutting.columns}
+        for piece in cutting.pieces()
+    ]
 
 
-def _answers(asked: dict[str, Any], progress: Progress) -> Outcomes:
-    """Outcomes whose truth is still to be filled in."""
-    texts = [model_input(title, text) for _, title, text in read_rows(asked["rows"])]
-    chosen, confidence = answers_to(texts, load_model(asked["model"]), asked["targets"], progress)
-    return Outcomes(np.arange(len(texts)), np.zeros_like(chosen), chosen, confidence)
+def _stored_rows(source: Source, choices: Choices, files: NewFiles, progress: Progress) -> Parts:
+    rows = read(source, choices, progress)
+    parts = text_batches(rows, lambda row: len(row.text), PART_ROWS)
+    return [{"stored": store_rows(part, files)[0]} for part in parts]
 
 
-def _answer(batch: Batch, shared: dict[str, Any], job: Job, progress: Progress) -> Outcomes:
-    arguments = [shared | {"rows": name} for name, _ in batch.parts]
-    if len(arguments) == 1:
-        return _answers(arguments[0], progress)
-    # The parts of an earlier run read that run's rows.
+def _answer(
+    asked: Parts, model: dict[str, Any], job: Job, files: NewFiles, progress: Progress
+) -> Parts:
+    if len(asked) == 1:
+        return [answer(asked[0] | model, files, progress)]
+    # Parts that are there already belong to another reading of the file.
     Job.objects.filter(parent=job).delete()
-    results = run_parts(job, EVALUATE_PART, arguments, answer_part, progress)
-    answered = Outcomes.join([read_outcomes(result["file"]) for result in results])
-    delete_files(result["file"] for result in results)
-    return answered
+    parts = run_parts(job, EVALUATE_PART, [part | model for part in asked], answer_part, progress)
+    files.names += [part["stored"][0] for part in parts if part]
+    files.names += [part["outcomes"] for part in parts if "outcomes" in part]
+    return parts
+
+
+def _nothing_to_score(source: Source) -> UserError:
+    return UserError(
+        gettext_noop(
+            "%(name)s has no row with both a text and a label, so there is nothing to score. "
+            "Name its label column, or classify it instead."
+        ),
+        name=source.name,
+    )
+
+
+def _row_files(parts: Parts, cutting: Cutting | None) -> list[tuple[str, int, int]]:
+    """A piece numbers its rows as if it were the whole file, so each has a number to add."""
+    row_files, before = [], 0
+    for stored in (StoredRows(*part["stored"]) for part in parts):
+        row_files.append((stored.file, stored.scored, before))
+        before += stored.last_number - cutting.top_lines if cutting else 0
+    return row_files
 
 
 def _evaluation(
-    version: Version,
-    batch: Batch,
-    answered: Outcomes,
-    columns: Columns,
-    targets: list[int],
-    files: NewFiles,
+    version: Version, parts: Parts, columns: Columns, known: list[int], files: NewFiles
 ) -> Evaluation:
-    width = len(columns.labels)
-    truth, chosen = table_of(batch.truth, width), widen(answered.chosen, width)
-    outcomes = Outcomes(np.arange(len(truth)), truth, chosen, answered.confidence)
-    learnt = np.isin(batch.digests, learnt_by(version).digests)
-    slices = {
-        "source": report.by_name(batch.sources),
-        "length": report.by_length(batch.lengths),
-        "month": report.by_name(batch.months),
-        "learnt": (learnt.astype(np.int8), ["new", "learnt"]),
-    }
-    unknown = np.setdiff1d(np.flatnonzero(truth.any(0)), targets)
+    """`known` has the column of each label that the version can give."""
+    outcomes, slices = _joined([part for part in parts if "outcomes" in part], columns, known)
+    learnt = np.isin(outcomes.keys, learnt_by(version).digests)
+    unknown = np.setdiff1d(np.flatnonzero(outcomes.truth.any(0)), known)
     evaluation = new_evaluation(
         files,
         Method.FILE,
         columns.labels,
-        outcomes,
-        slices,
-        stories=len(set(batch.digests)),
-        skipped=batch.skipped,
+        replace(outcomes, keys=np.arange(len(outcomes))),
+        slices | {"learnt": (learnt.astype(np.int8), ["new", "learnt"])},
+        stories=1 + int(np.count_nonzero(np.diff(np.sort(outcomes.keys)))),
+        skipped=sum(StoredRows(*part["stored"]).skipped for part in parts),
         learnt=int(learnt.sum()),
         unknown=[columns.labels[column].name for column in unknown],
     )
-    evaluation.version_number, evaluation.row_files = version.number, batch.parts
+    evaluation.version_number = version.number
     return evaluation
+
+
+def _joined(parts: Parts, columns: Columns, known: list[int]) -> tuple[Outcomes, Slices]:
+    each: list[Outcomes] = []
+    values: dict[str, list[str]] = {"source": [], "month": []}
+    for part in parts:
+        targets = known + [columns.of(name) for name in part["labels"]]
+        each.append(read_outcomes(part["outcomes"]).moved(targets))
+        for kind, names in values.items():
+            names += np.array(part[kind], object)[each[-1].slices[kind]].tolist()
+    outcomes = Outcomes.join(each)
+    slices = {kind: report.by_name(names) for kind, names in values.items()}
+    return outcomes, slices | {"length": report.by_length(outcomes.slices["length"])}
+
+
+@transaction.atomic
+def _publish(evaluation: Evaluation, progress: Progress) -> dict[str, Any]:
+    evaluation.save()
+    record(
+        evaluation.project,
+        evaluation.user,
+        Event.Kind.VERSIONS,
+        gettext_noop("Evaluated version %(number)s on %(name)s"),
+        number=evaluation.version_number,
+        name=evaluation.name,
+    )
+    return progress.finish({"url": evaluation.get_absolute_url(), "evaluation": evaluation.pk})

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 from django.db import transaction
 
 from classifier.errors import UserError, gettext_noop
@@ -50,7 +51,7 @@ def may_fold(job: Job) -> bool:
 
 
 def require_two_labels(material: Material) -> None:
-    used = material.tagged.truth.any(0).nonzero()[0]
+    used = np.flatnonzero(material.tagged.truth.any(0))
     if len(used) == 1:
         raise UserError(
             gettext_noop(

@@ -9,13 +9,13 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from classifier.errors import UserError, gettext_noop
-from classifier.files import limits
 from classifier.files.text import label_key
 from classifier.ml import TextClassifier, model_file
 from classifier.ml.outcomes import Array
-from classifier.models import Job, Label, Project, Version
+from classifier.models import Job, Project, Version
 from classifier.queries.report_files import Learnt, learnt_by
 from classifier.services import promotion
+from classifier.services.labels import add_label, checked_name
 from classifier.services.review.comparing import Bench
 from classifier.services.review.drafts import Draft, store_learnt, tested
 from classifier.services.review.fitting import Fitted
@@ -23,7 +23,7 @@ from classifier.services.review.material import read_material
 from classifier.services.review.publishing import beside_live, save_draft
 from classifier.services.review.training import result_of
 from classifier.services.running import Progress
-from classifier.services.version_files import new_files
+from classifier.services.version_files import new_files, taken_upload
 
 # Hashes of the texts that it learnt from travel with a model, so that no project scores it on them.
 DIGESTS = "learnt_digests"
@@ -39,10 +39,9 @@ def write_download(version: Version, target: IO[bytes]) -> None:
 
 def take_upload(job: Job, progress: Progress) -> dict[str, Any]:
     project, name = job.project, job.arguments["file"]
-    with new_files(project) as files:
-        files.names.append(name)
+    with taken_upload(job), new_files(project) as files:
         model, digests = _read(project, name)
-        fitted = Fitted(model, _label_ids(project, [str(label) for label in model.classes_]))
+        fitted = Fitted(model, _label_ids(job, [str(label) for label in model.classes_]))
         version = Version(project=project, uploaded=True, file=name, recipe=model.recipe)
         version.label_ids, version.document_count = fitted.label_ids, len(digests)
         nobody = np.zeros(len(digests), np.int64)
@@ -77,19 +76,11 @@ def _read(project: Project, name: str) -> tuple[TextClassifier, Array]:
 
 
 @transaction.atomic
-def _label_ids(project: Project, names: list[str]) -> list[int]:
+def _label_ids(job: Job, names: list[str]) -> list[int]:
     """The project's label for each of the model's. It gains those that it lacks."""
-    model_file.require(len(names) <= limits.MAX_LABELS)
     ids = []
-    for name in names:
-        key = label_key(name)
-        if not key or len(name) > limits.MAX_LABEL_CHARACTERS or not name.isprintable():
-            raise UserError(
-                gettext_noop("The model has a label that cannot be a name here: %(name)s."),
-                name=ascii(name[:40]),
-            )
-        label = Label.objects.update_or_create(
-            {"pending_in": None}, {"name": name}, project=project, key=key
-        )[0]
+    for name in map(checked_name, names):
+        label = job.project.labels.filter(key=label_key(name), pending_in=None).first()
+        label = label or add_label(job.project, job.user, name)
         ids.append(label.merged_into_id or label.pk)
     return ids

@@ -26,7 +26,7 @@ def compare(request: Request, project: Project) -> HttpResponse:
 def comparison_page(request: Request, project: Project, comparison_id: int) -> HttpResponse:
     comparison = get_object_or_404(project.comparisons, pk=comparison_id)
     report = comparison.report
-    labels = [
+    labels: list[dict[str, Any]] = [
         new | {"old": old, "change": new["f1"] - old["f1"]}
         for old, new in zip(label_rows(report, "old"), label_rows(report, "new"), strict=True)
     ]
@@ -57,7 +57,7 @@ def comparison_documents(request: Request, project: Project, comparison_id: int)
     old, new = read_outcomes(comparison.old_file.name), read_outcomes(comparison.new_file.name)
     rows = scored.mistakes_first(new, scored.changed_rows(old, new, scored.Pick(**asked)))
     page = Paginator(rows.tolist(), PAGE_SIZE).get_page(request.GET.get("page"))
-    keys = new.keys[page.object_list].tolist()
+    keys = new.keys[list(page)].tolist()
     texts = scored.document_texts(project, keys)
     names = [label["name"] for label in comparison.report["labels"]]
     sides = {comparison.old_number: old, comparison.new_number: new}

@@ -71,7 +71,7 @@ def scored_page(request: Request, evaluation: Evaluation) -> HttpResponse:
     outcomes = read_outcomes(evaluation.outcomes_file.name)
     rows = scored.mistakes_first(outcomes, scored.Pick(**asked).rows(outcomes))
     page = Paginator(rows.tolist(), PAGE_SIZE).get_page(request.GET.get("page"))
-    keys = outcomes.keys[page.object_list].tolist()
+    keys = outcomes.keys[list(page)].tolist()
     if evaluation.method == Method.FILE:
         texts = scored.row_texts(evaluation, keys)
     else:

@@ -1,4 +1,5 @@
 from functools import partial
+from typing import Any
 
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse, HttpResponseBase
@@ -41,7 +42,11 @@ def version_list(request: Request, project: Project) -> HttpResponse:
 @project_view(Role.VIEWER)
 def version_page(request: Request, project: Project, number: int) -> HttpResponse:
     version = _version(project, number)
-    context = {"version": version, "live": project.live, "advice": advice_for(version)}
+    context: dict[str, Any] = {
+        "version": version,
+        "live": project.live,
+        "advice": advice_for(version),
+    }
     if training.lacks_extras(version):
         jobs = project.jobs.filter(kind=training.EXTRAS.name, state__in=Job.OPEN)
         context |= {"lacks_extras": True, "job": jobs.filter(arguments__version=number).first()}

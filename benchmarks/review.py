@@ -1,0 +1,121 @@
+"""Whether a training's report holds on the test file, and what training and evaluating cost.
+
+python -m benchmarks.review [reports | sizes | workers]. It needs Linux.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from benchmarks.corpora import CORPORA, corpus_path, read_corpus
+from benchmarks.engine import many_headlines, print_table
+from benchmarks.scale import start_django
+from classifier.ml import TextClassifier
+
+NBWEB = [sys.executable, "-m", "nbweb"]
+HEADLINES = 1_000_000
+
+
+class Run(NamedTuple):
+    data: Any
+    cpu_seconds: float
+    peak_bytes: int
+
+
+def nbweb(folder: str, *arguments: object) -> Run:
+    settings = os.environ | {"NBWEB_DATA": folder, "NBWEB_DATABASE_URL": ""}
+    command = [*NBWEB, *map(str, arguments), "--json"]
+    with subprocess.Popen(command, env=settings, stdout=subprocess.PIPE) as process:
+        data = json.load(process.stdout)
+        usage = os.wait4(process.pid, 0)[2]
+    return Run(data, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
+
+
+def report_row(corpus: str) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        nbweb(folder, "import", corpus, corpus_path(corpus, "train"))
+        trained = nbweb(folder, "train", corpus)
+        tested = nbweb(folder, "evaluate", corpus, corpus_path(corpus, "test")).data
+    library = (
+        TextClassifier().fit(*read_corpus(corpus, "train")).score(*read_corpus(corpus, "test"))
+    )
+    reported, scored = trained.data["accuracy"], tested["accuracy"]
+    shares = [f"{share * 100:.2f}" for share in (reported, scored, library)]
+    gaps = [f"{gap * 100:+.2f}" for gap in (reported - scored, scored - library)]
+    cost = [f"{trained.cpu_seconds:.1f}", f"{trained.peak_bytes / 1e6:,.0f}"]
+    return [corpus, f"{tested['count']:,}", *shares, *gaps, *cost]
+
+
+def reports() -> None:
+    header = ["Corpus", "Test rows", "Reported", "On the test file", "Library"]
+    header += ["Reported − test", "Test − library", "`train` CPU s", "MB"]
+    print_table(header, map(report_row, sys.argv[2:] or CORPORA))
+
+
+def write_headlines(folder: str, count: int) -> Path:
+    path = Path(folder) / "headlines.jsonl"
+    with path.open("w", encoding="utf-8") as file:
+        for text, label in zip(*many_headlines(count), strict=True):
+            print(json.dumps({"text": text.strip(), "label": label}, ensure_ascii=False), file=file)
+    return path
+
+
+def size_row(count: int) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = write_headlines(folder, count)
+        nbweb(folder, "import", "news", path)
+        runs = nbweb(folder, "train", "news"), nbweb(folder, "evaluate", "news", path)
+    costs = [(f"{run.cpu_seconds:.1f}", f"{run.peak_bytes / 1e6:,.0f}") for run in runs]
+    return [f"{count:,}", *costs[0], *costs[1]]
+
+
+def sizes() -> None:
+    header = ["Headlines", "`train` CPU s", "MB", "`evaluate` CPU s", "MB"]
+    print_table(header, map(size_row, (HEADLINES // 10, HEADLINES)))
+
+
+def evaluation_seconds(path: Path) -> float:
+    from classifier.models import Job, Project
+    from classifier.services.evaluations import start_evaluation
+
+    with path.open("rb") as file:
+        job = start_evaluation(Project.objects.get(), None, path.name, file)
+    while job.is_open:
+        time.sleep(0.2)
+        job.refresh_from_db()
+    assert job.state == Job.State.DONE, job.error
+    return (job.ended_at - job.created_at).total_seconds()
+
+
+def workers() -> None:
+    """Each worker has one thread and one core. The faster of two runs counts."""
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        nbweb(folder, "import", "news", corpus_path("thucnews_titles", "train"))
+        nbweb(folder, "train", "news")
+        start_django(folder)
+        from classifier.models import Job
+
+        Job.objects.filter(state=Job.State.QUEUED).delete()
+        path, seconds = write_headlines(folder, HEADLINES), []
+        for core in sorted(os.sched_getaffinity(0))[:2]:
+            command = ["taskset", "-c", str(core), *NBWEB, "worker", "--queue=long", "--threads=1"]
+            stack.callback(stack.enter_context(subprocess.Popen(command)).terminate)
+            seconds.append(min(evaluation_seconds(path) for _ in range(2)))
+    row = [
+        f"{HEADLINES:,}",
+        *(f"{taken:.1f}" for taken in seconds),
+        f"{seconds[0] / seconds[1]:.2f}",
+    ]
+    print_table(["Rows", "One worker, s", "Two workers, s", "Ratio"], [row])
+
+
+if __name__ == "__main__":
+    tables = {"reports": reports, "sizes": sizes, "workers": workers}
+    for name in sys.argv[1:2] or tables:
+        tables[name]()
