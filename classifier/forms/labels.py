@@ -19,7 +19,8 @@ IPTC_LANGUAGES = {
     "de": "Deutsch",
     "es": "Español",
     "fr": "Français",
-    "no": "Norsk",
+    "no-NB": "Norsk bokmål",
+    "no-NN": "Norsk nynorsk",
     "pt-BR": "Português (Brasil)",
     "pt-PT": "Português (Portugal)",
     "se": "Svenska",
@@ -76,7 +77,7 @@ class TopicsForm(forms.Form):
     language = forms.ChoiceField(label=_("Language"), choices=list(IPTC_LANGUAGES.items()))
     depth = forms.TypedChoiceField(
         label=_("Levels"),
-        help_text=_("The top level has 17 topics, and the second about 100 more."),
+        help_text=_("The top level has 17 topics, and the second about 120 more."),
         coerce=int,
         choices=[(depth, depth) for depth in range(1, 7)],
     )

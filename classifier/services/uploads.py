@@ -4,7 +4,7 @@ import shutil
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from importlib.resources import as_file, files
 from pathlib import Path, PurePath
@@ -16,7 +16,9 @@ from django.utils.translation import gettext
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
+from classifier.files.lists import read_label_names
 from classifier.files.readers.archives import folder_files
+from classifier.files.readers.bundles import LABEL_LIST
 from classifier.files.readers.nltk_corpus import PREFIX
 from classifier.files.reading import preview, read
 from classifier.files.rows import ChoiceError, Choices, Row, Source
@@ -40,6 +42,7 @@ def create_upload(
     """Keep files and folders as a draft. Given a name in place of a project, it makes one."""
     if not sources:
         raise UserError(gettext_noop("Choose a file first."))
+    sources, choices = _with_names_taken_out(sources, choices)
     with transaction.atomic():
         made_project = isinstance(project, str)
         if isinstance(project, str):
@@ -132,6 +135,17 @@ def source_of(file: DatasetFile) -> Iterator[Source]:
 def store_source(project: Project, source: Source) -> str:
     with source_file(source).open() as content:
         return storage.store(project, content)
+
+
+def _with_names_taken_out(
+    sources: Sequence[Source], choices: Choices
+) -> tuple[Sequence[Source], Choices]:
+    """As inside a folder, a file such as class.txt names the labels of the others."""
+    lists = [source for source in sources if LABEL_LIST.fullmatch(source.name)]
+    if len(lists) != 1 or len(sources) == 1:
+        return sources, choices
+    names = choices.label_names or read_label_names(lists[0])
+    return [one for one in sources if one not in lists], replace(choices, label_names=names)
 
 
 def _keep(dataset: Dataset, source: Source, choices: Choices) -> None:

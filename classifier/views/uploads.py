@@ -115,7 +115,8 @@ def _previewed(file: DatasetFile) -> dict[str, Any]:
             seen = preview(source, choices)
     except UserError as error:
         form.show(choices, None)
-        return {"name": file.name, "form": form, "problems": [translated(error)]}
+        problems, has_choices = [translated(error)], replace(choices, label_names=None) != Choices()
+        return {"name": file.name, "form": form, "problems": problems, "has_choices": has_choices}
     form.show(choices, seen)
     rows = seen.rows[:SHOWN_ROWS]
     return {

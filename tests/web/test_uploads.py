@@ -53,6 +53,14 @@ def test_a_bare_sheet_with_label_numbers_takes_names(admin_client, typed):
     assert training == Job.objects.get(kind="train").get_absolute_url()
 
 
+def test_a_list_of_names_dropped_beside_the_data_names_its_labels(admin_client):
+    rows = [(text, list(TOPICS).index(label)) for text, label in news(30)]
+    names = SimpleUploadedFile("class.txt", "\n".join(TOPICS).encode())
+    dataset, url = drop(admin_client, posted(rows, header=None), names)
+    confirm(admin_client, url)
+    assert stored(dataset.project) == dict(news(30))
+
+
 def test_an_open_question_is_asked_and_answered(admin_client):
     rows = [(text, label, f"栏目{n % 2}") for n, (text, label) in enumerate(news(30))]
     dataset, url = drop(admin_client, posted(rows, header=("text", "category", "topic")))

@@ -18,7 +18,7 @@ from classifier.files.tables import File, Records, Table
 _TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xml", ".rss", ".atom", ".zip"}
 _TABLE_SUFFIXES |= {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _TEXT_SUFFIX = re.compile(r"|\.(txt|text|md|utf8|train|test|valid|dev|\d+)")
-_LABEL_LIST = re.compile(
+LABEL_LIST = re.compile(
     r"(class(es)?|labels?|categor(y|ies)|类别|分类|标签)[ _-]?(list|names?|map|列表)?\.txt", re.I
 )
 _ABOUT = re.compile(
@@ -41,7 +41,7 @@ def sort_out(files: list[File], choices: Choices) -> Contents:
     contents, texts = Contents(), []
     for file in files:
         name = PurePosixPath(file.name).name
-        if _LABEL_LIST.fullmatch(name):
+        if LABEL_LIST.fullmatch(name):
             contents.label_names = parse_label_names(read_text(file))
         elif _ABOUT.fullmatch(name):
             continue
