@@ -1,6 +1,7 @@
 """Asking for a batch evaluation: a version scored on a labelled file."""
 
-from dataclasses import asdict
+import os
+from dataclasses import asdict, replace
 from typing import IO, Any
 
 from django.contrib.auth.models import User
@@ -18,6 +19,8 @@ from classifier.services.version_files import NewFiles, delete_files, taken_uplo
 
 EVALUATE = JobKind("evaluate", gettext_noop("Evaluating a version on a file"))
 EVALUATE_PART = JobKind("evaluate-part")
+# Such a file is scored in a second or two, and must not wait behind a training.
+SMALL_FILE_BYTES = 4_000_000
 
 
 def start_evaluation(
@@ -29,13 +32,16 @@ def start_evaluation(
     choices: Choices | None = None,
 ) -> Job:
     """Without a number, the live version is scored."""
+    is_small = content.seek(0, os.SEEK_END) < SMALL_FILE_BYTES
+    content.seek(0)
     arguments = {
         "version": get_version(project, number).number,
         "name": name,
         "file": NewFiles(project).keep(content),
         "choices": asdict(choices or Choices()),
     }
-    return start_job(EVALUATE, project, user, arguments)
+    kind = replace(EVALUATE, queue=Job.Queue.SHORT) if is_small else EVALUATE
+    return start_job(kind, project, user, arguments)
 
 
 def run_evaluation(job: Job, progress: Progress) -> dict[str, Any]:

@@ -62,6 +62,12 @@ def test_a_small_project_is_cross_validated(project, fits):
     assert set().union(*unseen) == inputs(documents)
 
 
+@pytest.mark.parametrize(("count", "method"), [(60, "held-out"), (120, "folds"), (510, "held-out")])
+def test_retraining_cross_validates_only_to_have_enough_to_tell(project, count, method):
+    make_documents(project, stories(count))
+    assert train(project, automatic=True).evaluation.method == method
+
+
 def test_sides_are_stable_and_only_honest_tags_are_scored(project):
     old = {document.pk for document in make_documents(project, stories(90))}
     first = train(project, holdout=0.2)

@@ -18,7 +18,7 @@ from classifier.services.review.drafts import Draft, draft_version
 from classifier.services.review.fitting import Learner
 from classifier.services.review.material import UNTAGGED, read_material
 from classifier.services.review.publishing import beside_live, save_draft
-from classifier.services.review.training import may_fold, require_two_labels
+from classifier.services.review.training import fold_below, require_two_labels
 from classifier.services.running import Progress
 from classifier.services.training import new_classifier, start_extras
 from classifier.services.version_files import new_files
@@ -40,7 +40,9 @@ def train_all(job: Job, progress: Progress) -> dict[str, Any]:
             started = time.monotonic()
             learner = Learner.prepare(material, new_model, step.part(0, 0.4))
             drafts.append(
-                draft_version(learner, bench.split, may_fold(job), files, step.part(0.4, 1))
+                draft_version(
+                    learner, bench.split, fold_below(job, material), files, step.part(0.4, 1)
+                )
             )
             seconds[recipe] = time.monotonic() - started
         drafts.sort(key=lambda draft: -draft.evaluation.accuracy if draft.evaluation else 0)

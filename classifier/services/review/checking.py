@@ -11,8 +11,6 @@ from classifier.services.review.fitting import Fitted, Learner
 from classifier.services.review.material import Split
 from classifier.services.running import Progress
 
-# A held-out share smaller than this is too rough a measure, so every imported tag is scored.
-SMALL_SHARE = 400
 FOLDS = 5
 
 
@@ -25,13 +23,16 @@ class Check:
     outcomes: Outcomes
 
 
-def check(learner: Learner, split: Split, may_fold: bool, progress: Progress) -> Check | None:
-    """None if there is no honest tag to score on, or too little is left to learn from."""
+def check(learner: Learner, split: Split, fold_below: int, progress: Progress) -> Check | None:
+    """None if there is no honest tag to score on, or too little is left to learn from.
+
+    If the held-out share has fewer honest tags than `fold_below`, every imported tag is scored.
+    """
     tagged, held = learner.material.tagged, split.held
     if not learner.can_fit(~held):
         return None
     folds = [np.flatnonzero(held & tagged.honest)]
-    if may_fold and len(folds[0]) < SMALL_SHARE:
+    if len(folds[0]) < fold_below:
         folds += deal(split.candidates, np.flatnonzero(split.candidates.sampled & ~held), FOLDS - 1)
     groups = split.candidates.groups
     blind = np.isin(groups, groups[split.candidates.forced])

@@ -30,7 +30,7 @@ class Draft:
 
 
 def draft_version(
-    learner: Learner, split: Split | None, may_fold: bool, files: NewFiles, progress: Progress
+    learner: Learner, split: Split | None, fold_below: int, files: NewFiles, progress: Progress
 ) -> Draft:
     """With no split, the version is scored on the test datasets."""
     material, tagged = learner.material, learner.material.tagged
@@ -38,7 +38,7 @@ def draft_version(
     everything, evaluation = np.ones(len(tagged), bool), None
     if split:
         step = progress.part(0, 0.3, gettext_noop("Checking on held-out documents"))
-        evaluation = _run_check(version, learner, split, may_fold, files, step)
+        evaluation = _run_check(version, learner, split, fold_below, files, step)
 
     step = progress.part(0.3 if split else 0, 0.6, gettext_noop("Learning from all tags"))
     fitted = learner.fit(everything, step)
@@ -91,13 +91,13 @@ def _run_check(
     version: Version,
     learner: Learner,
     split: Split,
-    may_fold: bool,
+    fold_below: int,
     files: NewFiles,
     progress: Progress,
 ) -> Evaluation | None:
     """Give the version its check model, and return the report."""
     material, version.holdout = learner.material, split.share
-    checked = check(learner, split, may_fold, progress)
+    checked = check(learner, split, fold_below, progress)
     if not checked:
         return None
     version.check_file = files.write(checked.fitted.model.save)

@@ -8,6 +8,7 @@ from django.db import transaction
 
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Job, Project, Version
+from classifier.models.evaluations import ENOUGH_TO_TELL
 from classifier.services import promotion
 from classifier.services.review.comparing import bench_of
 from classifier.services.review.drafts import draft_version
@@ -19,6 +20,8 @@ from classifier.services.training import new_classifier, start_extras
 from classifier.services.version_files import new_files
 
 DEFAULT_SHARE = Project._meta.get_field("holdout").default
+# With fewer documents held out, the interval is wider than about 4 points either way.
+ROUGH_SHARE = 400
 
 
 def train(job: Job, progress: Progress) -> dict[str, Any]:
@@ -33,7 +36,8 @@ def train(job: Job, progress: Progress) -> dict[str, Any]:
     )
     with new_files(project) as files:
         learner = Learner.prepare(material, new_model, progress.part(0.1, 0.2))
-        draft = draft_version(learner, bench.split, may_fold(job), files, progress.part(0.2, 0.93))
+        step = progress.part(0.2, 0.93)
+        draft = draft_version(learner, bench.split, fold_below(job, material), files, step)
         draft.version.automatic = automatic
         step = progress.part(0.93, 1, gettext_noop("Comparing with the live version"))
         live, comparison = beside_live(bench, draft, files, step)
@@ -45,9 +49,15 @@ def train(job: Job, progress: Progress) -> dict[str, Any]:
             return progress.finish(result_of(version))
 
 
-def may_fold(job: Job) -> bool:
-    """Someone who has set the held-out share gets exactly that share, however small."""
-    return not job.arguments.get("holdout") and job.project.holdout == DEFAULT_SHARE
+def fold_below(job: Job, material: Material) -> int:
+    """The size of held-out share below which the project is cross-validated."""
+    # Someone who has set the share gets exactly that share, however small.
+    if job.arguments.get("holdout") or job.project.holdout != DEFAULT_SHARE:
+        return 0
+    if not job.arguments.get("automatic"):
+        return ROUGH_SHARE
+    # Four more fits are worth it here only if they make the figure enough to tell.
+    return ENOUGH_TO_TELL if material.tagged.honest.sum() >= ENOUGH_TO_TELL else 0
 
 
 def require_two_labels(material: Material) -> None:
