@@ -10,7 +10,8 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django_htmx.middleware import HtmxDetails
 
-from classifier.models import Event, Job, Member, Project, Role
+from classifier.models import Event, Job, Member, Project, Role, Token
+from classifier.queries.compiled import compiled_lookup, compiled_once
 
 View = Callable[..., HttpResponseBase]
 
@@ -38,18 +39,41 @@ def projects_of(user: User) -> QuerySet[Project]:
 def role_in(project: Project, user: User) -> Role | None:
     if is_site_admin(user):
         return Role.ADMIN
-    role = Member.objects.filter(project=project, user=user).values_list("role", flat=True).first()
-    return Role(role) if role else None
+    return next((Role(role) for (role,) in _role_row(project.pk, user.pk)), None)
 
 
 def open_project(user: User, slug: str, needed: Role) -> tuple[Project, Role]:
     """To an outsider, a project does not exist."""
-    project = None if "\0" in slug else Project.objects.filter(slug=slug).first()
+    project = None if "\0" in slug else _project(slug)
     role = role_in(project, user) if project else None
     if not project or not role:
         raise Http404
     require(role, needed)
     return project, role
+
+
+def open_with_token(token: Token, slug: str, needed: Role, *, to_classify: bool = False) -> Project:
+    """A token may do what its owner may, within its own limits."""
+    project, role = open_project(token.user, slug, Role.VIEWER)
+    if token.project_id not in (None, project.pk):
+        raise Http404
+    if token.classify_only and not to_classify:
+        raise PermissionDenied
+    require(role, needed)
+    return project
+
+
+def projects_of_token(token: Token) -> QuerySet[Project]:
+    if token.classify_only:
+        raise PermissionDenied
+    projects = projects_of(token.user)
+    return projects.filter(pk=token.project_id) if token.project_id else projects
+
+
+def require_site_admin_token(token: Token) -> None:
+    if token.project_id or token.classify_only:
+        raise PermissionDenied
+    require_site_admin(token.user)
 
 
 def require(role: Role, needed: Role) -> None:
@@ -62,11 +86,11 @@ def require_site_admin(user: User) -> None:
         raise PermissionDenied
 
 
-def may_cancel(job: Job, user: User, role: Role) -> bool:
+def may_cancel(job: Job, user: User, role: Role | None) -> bool:
     return role == Role.ADMIN or job.user_id == user.pk
 
 
-def may_undo(event: Event, user: User, role: Role) -> bool:
+def may_undo(event: Event, user: User, role: Role | None) -> bool:
     return role == Role.ADMIN or (role == Role.EDITOR and event.user_id == user.pk)
 
 
@@ -92,3 +116,13 @@ def site_admin_view(view: View) -> View:
         return view(request, **parts)
 
     return guarded
+
+
+@compiled_lookup
+def _project(slug: str) -> QuerySet[Project]:
+    return Project.objects.filter(slug=slug)
+
+
+@compiled_once
+def _role_row(project_id: int, user_id: int) -> QuerySet[Any]:
+    return Member.objects.filter(project=project_id, user=user_id).values_list("role")

@@ -26,6 +26,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "classifier.api.shortcut.api_shortcut",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "classifier.views.middleware.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -67,6 +68,10 @@ CELERY_APP = "nbweb.celery.app"
 
 # Private addresses that feeds, links and webhooks may reach all the same.
 ALLOWED_NETWORKS = environment.networks("ALLOWED_NETWORKS")
+
+API_CALLS_A_MINUTE = environment.number("API_CALLS_A_MINUTE", 120_000)
+API_JOBS_A_MINUTE = environment.number("API_JOBS_A_MINUTE", 120)
+MODEL_CACHE_MB = environment.number("MODEL_CACHE_MB", 256)
 
 MEDIA_ROOT = DATA_DIR / "files"
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"

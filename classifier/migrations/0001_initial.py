@@ -252,6 +252,7 @@ class Migration(migrations.Migration):
                 ("deleted", models.BooleanField(default=False)),
                 ("recipe", models.CharField(default="auto", max_length=20)),
                 ("holdout", models.FloatField(default=0.2)),
+                ("coming_file", models.CharField(blank=True, max_length=200)),
                 ("pinned", models.BooleanField(default=False)),
                 ("requires_approval", models.BooleanField(default=False)),
                 ("precision_target", models.FloatField(default=0.95)),

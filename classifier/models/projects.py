@@ -32,6 +32,8 @@ class Project(models.Model):
     recipe = models.CharField(max_length=20, default="auto")
     holdout = models.FloatField(default=0.2)
     live = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
+    # The newest model file, named before its version is saved, so that web processes load it early.
+    coming_file = models.CharField(max_length=200, blank=True)
     pinned = models.BooleanField(default=False)
     requires_approval = models.BooleanField(default=False)
 

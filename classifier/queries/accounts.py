@@ -1,9 +1,12 @@
+from typing import Any
+
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from classifier.models import Link, Token
 from classifier.models.accounts import hash_of
+from classifier.queries.compiled import compiled_once
 
 
 def needs_first_admin() -> bool:
@@ -24,5 +27,16 @@ def find_link(secret: str) -> Link | None:
 
 
 def find_token(secret: str) -> Token | None:
-    tokens = Token.objects.filter(secret_hash=hash_of(secret), user__is_active=True)
-    return tokens.select_related("user").first()
+    """With as much of its user as access needs, in one query."""
+    for pk, user_id, project_id, classify_only, name, is_superuser in _token_row(hash_of(secret)):
+        columns = ["id", "is_superuser", "username"]
+        user = User.from_db("default", columns, [user_id, bool(is_superuser), name])
+        return Token(pk=pk, user=user, project_id=project_id, classify_only=bool(classify_only))
+    return None
+
+
+@compiled_once
+def _token_row(secret_hash: str) -> QuerySet[Any]:
+    tokens = Token.objects.filter(secret_hash=secret_hash, user__is_active=True)
+    columns = ("pk", "user", "project", "classify_only", "user__username", "user__is_superuser")
+    return tokens.values_list(*columns)

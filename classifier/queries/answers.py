@@ -4,26 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from django.db.models import QuerySet
+
 from classifier.errors import UserError, gettext_noop
-from classifier.models import Label, Project, Version
-from classifier.queries.labels import current_labels
+from classifier.models import Label, Project, Threshold, Version
+from classifier.queries.compiled import compiled_lookup, compiled_once
 from classifier.queries.loaded_models import load_model
 
 if TYPE_CHECKING:
     from classifier.ml import TextClassifier
     from classifier.ml.answers import Answers
 
+# In the order of the table.
+LABEL_COLUMNS = ("id", "project_id", "name", "code", "retired", "merged_into_id")
+
 
 def get_version(project: Project, number: int | None = None) -> Version:
     """The numbered version, or the live one."""
-    versions = Version.objects.filter(project=project).select_related("threshold")
     if number is None:
-        if version := versions.filter(pk=project.live_id or 0).first():
+        if version := _version(project.live_id or 0):
             return version
         raise UserError(gettext_noop("This project has no live version yet. Train one first."))
-    if version := versions.filter(number=number).first():
+    if version := project.versions.filter(number=number).first():
         return version
     raise UserError(gettext_noop("This project has no version %(number)s."), number=number)
 
@@ -72,20 +77,36 @@ class Answerer:
 
 def answerer(project: Project, version: Version | None = None) -> Answerer:
     version = version or get_version(project)
-    today = current_labels(project)
-    of_classes = [today[pk] for pk in version.label_ids]
-    labels = [label for label in dict.fromkeys(of_classes) if not label.retired]
+    labels, targets = _columns(tuple(version.label_ids), tuple(_label_rows(project.pk)))
     if not labels:
         raise UserError(
             gettext_noop("Every label of version %(number)s is retired. Train a new version."),
             number=version.number,
         )
+    threshold = next((confidence for (confidence,) in _threshold_row(version.pk)), None)
+    return Answerer(version, load_model(version.file.name or ""), labels, targets, threshold)
+
+
+@lru_cache(maxsize=128)
+def _columns(label_ids: tuple[int, ...], rows: tuple[Any, ...]) -> tuple[list[Label], list[int]]:
+    """The rows are part of the key, so any change of a label is followed at once."""
+    stored = {row[0]: Label.from_db("default", LABEL_COLUMNS, row) for row in rows}
+    of_classes = [stored[stored[pk].merged_into_id or pk] for pk in label_ids]
+    labels = [label for label in dict.fromkeys(of_classes) if not label.retired]
     columns = {label: column for column, label in enumerate(labels)}
-    threshold = getattr(version, "threshold", None)
-    return Answerer(
-        version=version,
-        model=load_model(version.file.name or ""),
-        labels=labels,
-        targets=[columns.get(label, -1) for label in of_classes],
-        threshold=threshold.confidence if threshold else None,
-    )
+    return labels, [columns.get(label, -1) for label in of_classes]
+
+
+@compiled_lookup
+def _version(pk: int) -> QuerySet[Version]:
+    return Version.objects.filter(pk=pk).only("project", "number", "recipe", "file", "label_ids")
+
+
+@compiled_once
+def _label_rows(project_id: int) -> QuerySet[Any]:
+    return Label.objects.filter(project=project_id).values_list(*LABEL_COLUMNS)
+
+
+@compiled_once
+def _threshold_row(version_id: int) -> QuerySet[Any]:
+    return Threshold.objects.filter(version=version_id).values_list("confidence")

@@ -1,7 +1,12 @@
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from typing import Any
 
+from django.db.models import QuerySet
+
+from classifier.files.text import label_key
 from classifier.models import Label, Project, Tag
+from classifier.queries.compiled import compiled_once
 
 
 def merge_targets(project: Project) -> dict[int, int]:
@@ -24,3 +29,17 @@ def label_ids_by_document(document_ids: Collection[int]) -> dict[int, list[int]]
         for document_id, label_id in tags.values_list("document_id", "label_id"):
             label_ids[document_id].append(label_id)
     return dict(label_ids)
+
+
+def labels_named(project: Project, names: Iterable[str]) -> dict[str, int | None]:
+    """Each name's label today, if it has one. Former names count too."""
+    return {
+        name: next((target or pk for pk, target in _by_key(project.pk, label_key(name))), None)
+        for name in dict.fromkeys(names)
+    }
+
+
+@compiled_once
+def _by_key(project_id: int, key: str) -> QuerySet[Any]:
+    labels = Label.objects.filter(project=project_id, key=key, pending_in=None)
+    return labels.values_list("pk", "merged_into")

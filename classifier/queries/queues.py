@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import connection
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce, Now
 
 from classifier.models import Document, Flag, Hold, Label, Prediction, Project, Rank, Reprint, Skip
 from classifier.models.documents import BLIND_SHARE
 from classifier.queries.audits import waiting_audits
+from classifier.queries.compiled import compiled_once
 from classifier.queries.documents import DocumentFilter, label_family
 from classifier.queries.paging import document_page
 from classifier.queries.suspects import suspects
@@ -106,24 +105,6 @@ def _first_listed(turn: Turn, rows: QuerySet[Any], documents: QuerySet[Document]
     """As `_first`, in the order of another table."""
     free = _own(_free(turn, documents))
     return rows.filter(Exists(free)).values_list("document", "document__revision")[:CANDIDATES]
-
-
-def compiled_once(build: Callable[[Turn], QuerySet[Any]]) -> Callable[[Turn], list[Any]]:
-    """Django takes many times as long to write these queries as the database takes to run them.
-
-    Their text may depend on the turn's ids alone, so they ask the database for the time.
-    """
-
-    @lru_cache(maxsize=1024)
-    def compile_for(turn: Turn) -> tuple[str, Any]:
-        return build(turn).query.sql_with_params()
-
-    def run(turn: Turn) -> list[Any]:
-        with connection.cursor() as cursor:
-            cursor.execute(*compile_for(turn))
-            return cursor.fetchall()
-
-    return run
 
 
 @compiled_once

@@ -3,17 +3,23 @@
 import logging
 import threading
 import time
+from typing import Any
 
 from django.db import Error as DatabaseError
 from django.db import connection
+from django.db.models import QuerySet
 from django.urls import get_resolver
 
+from classifier.errors import UserError
 from classifier.models import Project
 from classifier.queries.answers import answerer
+from classifier.queries.compiled import compiled_once
+from classifier.queries.loaded_models import is_loaded, load_model
 
 logger = logging.getLogger(__name__)
 
 WARMED_PROJECTS = 3
+WATCH_SECONDS = 0.1
 _warm = threading.Event()
 _warm.set()
 
@@ -44,7 +50,29 @@ def _warm_up() -> None:
         logger.exception("Could not load a live version")
     finally:
         _warm.set()
-        connection.close()
+    _load_coming_models()
+
+
+def _load_coming_models() -> None:
+    """Load a new version before it goes live, in the projects that this process answers for."""
+    seen: set[str] = set()
+    while True:
+        time.sleep(WATCH_SECONDS)
+        try:
+            coming = {name for live, name in _coming_files() if is_loaded(live)}
+            fresh, seen = coming - seen, coming
+            for name in fresh:
+                load_model(name).answer(["新闻 news"])
+        except DatabaseError:
+            connection.close()
+        except (OSError, UserError):
+            logger.debug("A training ended without its version")
+
+
+@compiled_once
+def _coming_files() -> QuerySet[Any]:
+    projects = Project.objects.exclude(coming_file="").exclude(live=None)
+    return projects.values_list("live__file", "coming_file")
 
 
 def _answering_projects() -> list[Project]:

@@ -47,7 +47,6 @@ def save_tags(
     """Give a document these labels, with no suggestion shown. Sent twice, it applies once.
 
     The tag is blind only if the draw handed the document out. One that the caller chose is not.
-    Returns the document as it was read before the change, for its text.
     """
     document = locked_document(project, document_id)
     was_handed_out = holds.release(user, document_id)
@@ -55,6 +54,7 @@ def save_tags(
     if present != wanted or (wanted and document.tagged_by_id != user.pk):
         origin = origin_of(document, present, wanted, unaided=was_handed_out)
         tag_document(project, document_id, wanted, user, origin)
+        document.origin, document.revision = origin if wanted else "", document.revision + 1
     return document
 
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
 from classifier.files.text import plain_text
-from classifier.models import Dataset, Document, Event, Label, Origin, Prediction, Tag
+from classifier.models import Dataset, Document, Event, Label, Origin, Prediction, Project, Tag
 from classifier.models.documents import digest_of, draw_of
 from classifier.services.announcing import announce_tags
 from classifier.services.arriving_labels import ArrivingLabels
@@ -79,6 +79,18 @@ def insert_documents(dataset: Dataset, arrivals: Sequence[Arrival], user: User |
     insert_rows(Tag, ("document_id", "label_id"), tags)
     index_documents((pk, one.row.title, one.row.text) for pk, one in stored)
     return ids
+
+
+@transaction.atomic
+def post_documents(project: Project, rows: Iterable[Content], user: User) -> list[int]:
+    """Add to the project's one dataset of posted documents."""
+    posted = project.datasets.filter(kind=Dataset.Kind.API, state=Dataset.State.READY)
+    if not (dataset := posted.first()):
+        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        dataset = posted.first() or project.datasets.create(
+            name="API", kind=Dataset.Kind.API, state=Dataset.State.READY
+        )
+    return add_documents(dataset, rows, user)
 
 
 @transaction.atomic

@@ -19,7 +19,7 @@ from django.db.migrations.loader import MigrationLoader
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Project
 from classifier.services import backup
-from classifier.services.bulk import insert_rows
+from classifier.services.bulk import insert_rows, refresh_statistics
 from classifier.services.search import rebuild_index
 
 STORED_NAME = re.compile(r"\d+/\w[\w.]*")
@@ -46,6 +46,7 @@ def restore(path: Path, *, replace: bool, progress: Callable[[float], None]) -> 
         # SQLite can only change tables inside a transaction if its checks were off before.
         with connection.constraint_checks_disabled(), transaction.atomic():
             _restore_tables(archive, manifest, progress)
+    refresh_statistics()
     return kept
 
 

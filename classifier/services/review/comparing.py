@@ -139,4 +139,6 @@ def compare_versions(job: Job, progress: Progress) -> dict[str, Any]:
             )
         with transaction.atomic():
             comparison.save()
-            return progress.finish({"url": comparison.get_absolute_url()})
+            return progress.finish(
+                {"url": comparison.get_absolute_url(), "comparison": comparison.pk}
+            )

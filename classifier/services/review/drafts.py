@@ -8,7 +8,7 @@ import numpy as np
 from classifier.errors import gettext_noop
 from classifier.ml.outcomes import Array
 from classifier.ml.suspects import Tagged
-from classifier.models import Evaluation, Method, Origin, Version
+from classifier.models import Evaluation, Method, Origin, Project, Version
 from classifier.queries.report_files import Learnt
 from classifier.queries.training import label_hints
 from classifier.services.out_of_fold import CrossCheck, cross_check
@@ -45,6 +45,7 @@ def draft_version(
     version.recipe, version.label_ids = fitted.model.recipe, fitted.label_ids
     version.settings = _settings(material, fitted)
     version.file = files.write(fitted.model.save)
+    Project.objects.filter(pk=material.project.pk).update(coming_file=version.file.name)
     held = split.held if split else ~everything
     version.lesson_file = store_learnt(Learnt(tagged.ids, tagged.digests, held), files)
     if not split:

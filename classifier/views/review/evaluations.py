@@ -2,7 +2,7 @@ from pathlib import PurePath
 
 from django.core.paginator import Paginator
 from django.db.models import F
-from django.http import HttpResponse, HttpResponseBase
+from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
@@ -63,15 +63,17 @@ def evaluation_report(request: Request, project: Project, evaluation_id: int) ->
 def evaluation_predictions(
     request: Request, project: Project, evaluation_id: int
 ) -> HttpResponseBase:
-    from classifier.queries.scored import predictions
-
     evaluation = _batch(project, evaluation_id)
     xlsx = request.GET.get("format") == "xlsx" and evaluation.count <= MOST_XLSX_ROWS
+    return download_predictions(evaluation, "xlsx" if xlsx else "csv")
+
+
+def download_predictions(evaluation: Evaluation, format: str) -> FileResponse:
+    from classifier.queries.scored import predictions
+
     header = [_("Row"), _("Title"), _("Text"), _("Label")]
     header += [_("The model said"), _("Confidence"), _("Right")]
-    name = (
-        f"{PurePath(evaluation.name).stem}-v{evaluation.version_number}.{'xlsx' if xlsx else 'csv'}"
-    )
+    name = f"{PurePath(evaluation.name).stem}-v{evaluation.version_number}.{format}"
     return download_table(name, lambda path: write_table(path, header, predictions(evaluation)))
 
 

@@ -1,0 +1,32 @@
+"""API calls skip the pages' middleware: they have no session, language, cookie or form."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+from django.urls import Resolver404, resolve
+from django.utils import translation
+
+from classifier.api.app import error_response
+from classifier.api.base import ApiError
+
+Responder = Callable[[HttpRequest], HttpResponse]
+
+
+def api_shortcut(get_response: Responder) -> Responder:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        path = request.path_info
+        if not path.startswith("/api/") or path == "/api/v1/docs":
+            return get_response(request)
+        # The thread may still have the language of the page that it served last.
+        translation.deactivate()
+        try:
+            match = resolve(path, "nbweb.urls.api")
+        except Resolver404:
+            return error_response(ApiError(404, "There is no such call. /api/v1/docs lists them."))
+        response = match.func(request, **match.kwargs)
+        if response.status_code == 405:
+            allowed = response["Allow"]
+            return error_response(ApiError(405, f"This takes {allowed}.", Allow=allowed))
+        return response
+
+    return middleware

@@ -1,0 +1,171 @@
+from datetime import datetime
+from enum import StrEnum
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from django.http import FileResponse
+from django.shortcuts import get_object_or_404
+from ninja import File, Router, UploadedFile
+from pydantic import BaseModel, Field
+
+from classifier.api.base import FILE, Call, Id, In, Page, Paged, Started, about, project_for
+from classifier.api.evaluations import Report
+from classifier.ml.recipes import RECIPES
+from classifier.models import Role, Version
+from classifier.queries.reports import evaluation_data, label_rows
+from classifier.services import promotion, training, versions
+from classifier.views.review.downloads import download
+
+router = Router(tags=["Versions"])
+
+if TYPE_CHECKING:
+    Recipe = str
+else:
+    Recipe = StrEnum("Recipe", {name: name for name in RECIPES})
+
+
+class Training(In):
+    recipe: Recipe | None = Field(None, description="By default, the project's.")
+    holdout: float | None = Field(None, ge=training.SMALLEST_SHARE, le=training.LARGEST_SHARE)
+    seed: int | None = Field(None, ge=0, lt=2**31)
+    top_words: int | None = Field(None, ge=1, lt=2**31, description="For bayes-nltk.")
+
+
+class Promotion(In):
+    pin: bool = Field(False, description="Keep it live until the pin is lifted.")
+
+
+class Pair(In):
+    old: Id
+    new: Id
+
+
+class VersionOut(BaseModel):
+    number: int
+    recipe: str
+    live: bool
+    waiting: bool = Field(description="For an admin to promote or decline it.")
+    reason: str = Field(description="Why it went live, or did not.")
+    automatic: bool
+    document_count: int
+    accuracy: float | None
+    too_few: bool = Field(description="Too few honest tags to trust the accuracy.")
+    created_at: datetime
+
+
+class VersionWithReport(VersionOut):
+    report: Report | None
+
+
+class LabelChange(BaseModel):
+    old_f1: float
+    new_f1: float
+
+
+class ComparisonOut(BaseModel):
+    old: int
+    new: int
+    verdict: str = Field(description="Of the new one: better, worse, close or too-few.")
+    method: str
+    old_accuracy: float
+    new_accuracy: float
+    labels: dict[str, LabelChange]
+
+
+def _out(version: Version) -> dict[str, Any]:
+    evaluation = version.evaluation
+    return vars(version) | {
+        "live": version.pk == version.project.live_id,
+        "reason": version.reason,
+        "accuracy": evaluation and evaluation.accuracy,
+        "too_few": not evaluation or evaluation.too_few,
+    }
+
+
+def _version(request: Call, slug: str, number: int, role: Role) -> Version:
+    return get_object_or_404(project_for(request, slug, role).versions, number=number)
+
+
+@router.get("/projects/{slug}/versions", response=Page[VersionOut])
+def list_versions(request: Call, slug: str, paging: Paged) -> dict[str, Any]:
+    every = project_for(request, slug, Role.VIEWER).versions.select_related("evaluation")
+    found, after = paging.of(every.defer("evaluation__report", "evaluation__extras"))
+    return {"items": list(map(_out, found)), "next": after}
+
+
+@router.post("/projects/{slug}/versions", response={202: Started})
+def train_version(request: Call, slug: str, body: Training = Training()) -> dict[str, int]:
+    """The job's result has the new `version`, and whether it went `live`."""
+    project = project_for(request, slug, Role.ADMIN, starts_job=True)
+    return {"job": training.start_training(project, request.auth.user, **body.given()).pk}
+
+
+@router.post("/projects/{slug}/rankings", response={202: Started})
+def train_every_recipe(request: Call, slug: str) -> dict[str, int]:
+    """The job's result ranks them."""
+    project = project_for(request, slug, Role.ADMIN, starts_job=True)
+    return {"job": training.start_training_all(project, request.auth.user).pk}
+
+
+@router.post("/projects/{slug}/uploaded-versions", response={202: Started})
+def upload_version(request: Call, slug: str, file: File[UploadedFile]) -> dict[str, int]:
+    project = project_for(request, slug, Role.ADMIN, starts_job=True)
+    with about("file"):
+        job = versions.start_upload(project, request.auth.user, str(file), file.size or 0, file)
+    return {"job": job.pk}
+
+
+@router.get("/projects/{slug}/versions/{number}", response=VersionWithReport)
+def get_version(request: Call, slug: str, number: int) -> dict[str, Any]:
+    version = _version(request, slug, number, Role.VIEWER)
+    return _out(version) | {"report": version.evaluation and evaluation_data(version.evaluation)}
+
+
+@router.get("/projects/{slug}/versions/{number}/file", openapi_extra=FILE)
+def download_version(request: Call, slug: str, number: int) -> FileResponse:
+    """One file, which `TextClassifier.load` opens."""
+    from classifier.services.review.uploading import write_download
+
+    version = _version(request, slug, number, Role.VIEWER)
+    return download(f"{slug}-v{number}.nbweb", partial(write_download, version))
+
+
+@router.post("/projects/{slug}/versions/{number}/promote", response=VersionOut)
+def promote_version(
+    request: Call, slug: str, number: int, body: Promotion = Promotion()
+) -> dict[str, Any]:
+    """Make it live. Going back to an older version pins it."""
+    version = _version(request, slug, number, Role.ADMIN)
+    promotion.make_live(version, request.auth.user, pin=body.pin)
+    return _out(version) | {"waiting": False}
+
+
+@router.post("/projects/{slug}/versions/{number}/decline", response={204: None})
+def decline_version(request: Call, slug: str, number: int) -> None:
+    promotion.decline(_version(request, slug, number, Role.ADMIN), request.auth.user)
+
+
+@router.delete("/projects/{slug}/pin", response={204: None})
+def lift_pin(request: Call, slug: str) -> None:
+    promotion.unpin(project_for(request, slug, Role.ADMIN), request.auth.user)
+
+
+@router.post("/projects/{slug}/comparisons", response={202: Started})
+def compare_versions(request: Call, slug: str, body: Pair) -> dict[str, int]:
+    """The job's result has the id of the `comparison`."""
+    project = project_for(request, slug, Role.EDITOR, starts_job=True)
+    return {"job": versions.start_comparison(project, request.auth.user, body.old, body.new).pk}
+
+
+@router.get("/projects/{slug}/comparisons/{id}", response=ComparisonOut)
+def get_comparison(request: Call, slug: str, id: int) -> dict[str, Any]:
+    comparison = get_object_or_404(project_for(request, slug, Role.VIEWER).comparisons, pk=id)
+    report = comparison.report
+    sides = zip(label_rows(report, "old"), label_rows(report, "new"), strict=True)
+    return vars(comparison) | {
+        "old": comparison.old_number,
+        "new": comparison.new_number,
+        "old_accuracy": report["old"]["accuracy"],
+        "new_accuracy": report["new"]["accuracy"],
+        "labels": {old["name"]: {"old_f1": old["f1"], "new_f1": new["f1"]} for old, new in sides},
+    }
