@@ -9,6 +9,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -37,14 +39,22 @@ def nbweb(folder: str, *arguments: object) -> Run:
     return Run(data, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
 
 
+def apart(work: Callable[..., Any], *arguments: object) -> Any:
+    """In a process of its own, since a command's peak memory starts at this one's."""
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(work, *arguments).result()
+
+
+def library_accuracy(corpus: str) -> float:
+    return TextClassifier().fit(*read_corpus(corpus, "train")).score(*read_corpus(corpus, "test"))
+
+
 def report_row(corpus: str) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         nbweb(folder, "import", corpus, corpus_path(corpus, "train"))
         trained = nbweb(folder, "train", corpus)
         tested = nbweb(folder, "evaluate", corpus, corpus_path(corpus, "test")).data
-    library = (
-        TextClassifier().fit(*read_corpus(corpus, "train")).score(*read_corpus(corpus, "test"))
-    )
+    library = apart(library_accuracy, corpus)
     reported, scored = trained.data["accuracy"], tested["accuracy"]
     shares = [f"{share * 100:.2f}" for share in (reported, scored, library)]
     gaps = [f"{gap * 100:+.2f}" for gap in (reported - scored, scored - library)]
@@ -68,7 +78,7 @@ def write_headlines(folder: str, count: int) -> Path:
 
 def size_row(count: int) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
-        path = write_headlines(folder, count)
+        path = apart(write_headlines, folder, count)
         nbweb(folder, "import", "news", path)
         runs = nbweb(folder, "train", "news"), nbweb(folder, "evaluate", "news", path)
     costs = [(f"{run.cpu_seconds:.1f}", f"{run.peak_bytes / 1e6:,.0f}") for run in runs]

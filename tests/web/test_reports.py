@@ -130,13 +130,13 @@ def test_labels_stay_text_in_the_page_and_the_workbook(project, admin_client):
 
 def test_evaluating_keeps_repeats_and_counts_unknown_labels_as_errors(version, project, tmp_path):
     rows = stories(30, seed=1)
-    extra = [rows[0], ("天气晴朗", "天气"), ("", "体育"), ("没有标签", "")]
+    extra = [rows[0], ("天气晴朗", "天气"), ("", "体育"), ("\u200b", "体育"), ("没有标签", "")]
     (tmp_path / "rows.jsonl").write_bytes(jsonl(rows + extra))
     data = evaluated(project, tmp_path / "rows.jsonl")
     model = TextClassifier.load(version.file.path)
     texts, labels = zip(*rows, *extra[:2], strict=True)
     assert data["accuracy"] == pytest.approx(model.score([f"\n{text}" for text in texts], labels))
-    assert (data["count"], data["skipped"], data["unknown"]) == (32, 2, ["天气"])
+    assert (data["count"], data["skipped"], data["unknown"]) == (32, 3, ["天气"])
     supports = [scores["support"] for scores in data["labels"].values()]
     assert [sum(row) for row in data["confusion"]] == supports
     assert data["labels"]["天气"] == {"precision": 0, "recall": 0, "f1": 0, "support": 1}

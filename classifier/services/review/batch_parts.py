@@ -11,6 +11,7 @@ from django.utils import timezone
 from classifier.errors import UserError
 from classifier.files import Choices, Row, Source, read
 from classifier.files.documents import EMPTY
+from classifier.ml.doubts import is_empty
 from classifier.ml.outcomes import Array, Outcomes, table_of, widen
 from classifier.models import Job
 from classifier.models.documents import digest_of, model_input
@@ -34,10 +35,16 @@ def store_rows(rows: Sequence[Row], files: NewFiles) -> tuple[StoredRows, list[A
     kept = [
         (row.number, row.title, row.text, row.labels, row.source, row.date and _month(row.date))
         for row in rows
-        if row.labels and not row.problem
+        if row.labels and not row.problem and _shows_something(row)
     ]
     name = files.write(lambda file: file.write(json.dumps(kept, ensure_ascii=False).encode()))
     return StoredRows(name, len(kept), len(rows) - len(kept), rows[-1].number), kept
+
+
+def _shows_something(row: Row) -> bool:
+    """A model gives no answer to a text of invisible characters alone."""
+    text = row.title + row.text
+    return any(map(str.isalnum, text)) or not is_empty(text)
 
 
 def answer_part(job: Job, progress: Progress) -> dict[str, Any]:
