@@ -59,7 +59,7 @@ def wait_for_job(server: Server, path: str) -> str:
 
 
 def wait_until_idle(server: Server) -> None:
-    """Training and scoring follow an import. They must not run into the next measurement."""
+    """Other jobs follow an import. They must not run into the next measurement."""
     with closing(sqlite3.connect(server.folder / "nbweb.sqlite3")) as database:
         busy = "SELECT 1 FROM classifier_job WHERE state IN ('queued', 'running')"
         while database.execute(busy).fetchall():
@@ -78,7 +78,9 @@ def time_nbweb(server: Server, rows: Rows) -> Costs:
         with timed(costs, server, "Import", suffix):
             preview = server.submit("/upload/", files=path)
             server.request("GET", preview)
-            wait_for_job(server, server.submit(preview, confirm=""))
+            imported = wait_for_job(server, server.submit(preview, confirm=""))
+        training = server.request("GET", imported).headers["Location"]
+        server.submit(f"{training}cancel/")
         wait_until_idle(server)
         export = f"{preview.partition('/datasets/')[0]}/export/"
         with timed(costs, server, "Export", suffix):

@@ -66,10 +66,12 @@ def first_skipped(lines: Iterable[bytes], count: int) -> list[ReportLine]:
 
 
 def tally_rows(rows: Iterable[Row]) -> Tally:
-    tally, deadline = Tally(), time.monotonic() + COUNTING_SECONDS
+    tally, deadline = Tally(), 0.0
     names: Counter[str] = Counter()
     for row in rows:
-        if time.monotonic() > deadline and tally.rows > 100:
+        # Opening a workbook may take longer than counting all its rows.
+        deadline = deadline or time.monotonic() + COUNTING_SECONDS
+        if time.monotonic() > deadline:
             tally.is_whole = False
             break
         tally.rows += 1

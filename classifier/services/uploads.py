@@ -16,6 +16,7 @@ from django.utils.translation import gettext
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
+from classifier.files.formats import WORKBOOKS, find_format
 from classifier.files.lists import read_label_names
 from classifier.files.readers.archives import folder_files
 from classifier.files.readers.bundles import LABEL_LIST
@@ -28,6 +29,7 @@ from classifier.services import storage
 from classifier.services.projects import MAX_NAME_LENGTH, create_project, delete_project
 
 MAX_NAME = 300
+SMALL_WORKBOOK_BYTES = 100_000
 _FIND_OUT = Choices()
 
 
@@ -73,10 +75,15 @@ def project_name_for(sources: Sequence[Source]) -> str:
 
 
 def check_readable(sources: Sequence[Source]) -> None:
-    """Refuse a file that no choice on the preview page could make readable."""
+    """Refuse a file that no choice on the preview page could make readable.
+
+    A workbook is read whole even for a preview, so a large one gets only a look at its start.
+    """
     for source in sources:
+        file = source_file(source)
         with suppress(ChoiceError):
-            preview(source)
+            if find_format(file) not in WORKBOOKS or file.size < SMALL_WORKBOOK_BYTES:
+                preview(source)
 
 
 @transaction.atomic
