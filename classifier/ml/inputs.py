@@ -82,14 +82,17 @@ def truth_table(labels: list[Any], several: bool, classes: Sequence[Any]) -> Arr
 
 
 def assign_folds(truth: Array, groups: Iterable[int] | None, seed: int) -> Array:
-    """Deal the groups out to the folds, label by label, so that each has its share of each."""
+    """Deal the texts out to the folds, label by label, so that each has its share of each.
+
+    A group then joins its first text, which leaves every other text where it was without groups.
+    """
     group_of = np.arange(len(truth)) if groups is None else np.asarray(list(groups))
     if group_of.shape != (len(truth),):
         raise UserError(gettext_noop("Give one group for each text."))
     _, firsts, group_of = np.unique(group_of, return_index=True, return_inverse=True)
     by_rarity = np.argsort(truth.sum(0), kind="stable")
-    rarest_label = truth[firsts][:, by_rarity].argmax(1)
-    order = np.lexsort((np.random.default_rng(seed).random(len(firsts)), rarest_label))
-    folds = np.empty(len(firsts), np.int8)
-    folds[order] = np.arange(len(firsts)) % FOLDS
-    return folds[group_of]
+    rarest_label = truth[:, by_rarity].argmax(1)
+    order = np.lexsort((np.random.default_rng(seed).random(len(truth)), rarest_label))
+    folds = np.empty(len(truth), np.int8)
+    folds[order] = np.arange(len(truth)) % FOLDS
+    return folds[firsts][group_of]

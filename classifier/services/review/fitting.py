@@ -16,6 +16,9 @@ from classifier.services.running import Progress
 from classifier.services.segments import prepared_texts
 
 ANSWERED_AT_ONCE = 20_000
+# So small a share hardly sways a model's own folds. Left ungrouped, it is the very model that the
+# library fits on the same file.
+FEW_REPRINTS = 0.05
 
 
 class Fitted(NamedTuple):
@@ -51,12 +54,14 @@ class Learner:
         untagged = material.untagged.texts
         if scored is not None:
             untagged = untagged[material.untagged_apart_from(scored)]
+        groups = material.groups[rows]
+        reprints = len(groups) - np.count_nonzero(np.bincount(groups))
         model = self.new_model().fit(
             self.texts[rows].tolist(),
             self.labels_of(rows),
             untagged.tolist() or None,
             label_hints(material.labels),
-            groups=material.groups[rows],
+            groups=groups if reprints > FEW_REPRINTS * len(groups) else None,
             progress=progress,
         )
         ids = {label.name: label.pk for label in material.labels}
