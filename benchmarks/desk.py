@@ -135,7 +135,10 @@ def key_to_article(server: Server) -> None:
     print("\n| Key to article | Median, ms | 95th percentile | Slowest |\n|---|--:|--:|--:|")
     address = f"http://127.0.0.1:{server.port}"
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        program = shutil.which("chromium")
+        page = playwright.chromium.launch(
+            executable_path=program, args=["--disable-gpu"]
+        ).new_page()
         session = {"name": "sessionid", "value": server.cookies["sessionid"].value, "url": address}
         page.context.add_cookies([session])
         for slug, name in (("news", "Headlines"), ("articles", "Whole articles")):

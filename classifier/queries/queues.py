@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 from itertools import islice
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import BooleanField, Exists, ExpressionWrapper, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce, Now
 
 from classifier.models import Document, Flag, Hold, Label, Prediction, Project, Rank, Reprint, Skip
@@ -24,6 +25,8 @@ UNTAGGED_QUEUES = TEACH, NEWEST, LABEL, SEARCH
 # Several, since another editor may take the first in the same moment.
 CANDIDATES = 5
 PAGE = 100
+# A fresher hold is not renewed, which spares most requests a write.
+RENEW_WITHIN = timedelta(minutes=8)
 
 
 @dataclass(frozen=True)
@@ -109,12 +112,13 @@ def _first_listed(turn: Turn, rows: QuerySet[Any], documents: QuerySet[Document]
 
 @compiled_once
 def held(turn: Turn) -> QuerySet[Any]:
-    """The documents that are held for the turn and have not changed, oldest hold first."""
+    """The unchanged documents held for the turn, oldest hold first, and whether each ends soon."""
     unchanged = Document.objects.visible(turn.project).filter(
         pk=OuterRef("document"), revision=OuterRef("revision")
     )
     holds = Hold.objects.filter(Exists(unchanged), user=turn.user, queue=turn.queue.key)
-    return holds.order_by("since").values_list("document", "revision")
+    ends_soon = ExpressionWrapper(Q(until__lt=Now() + RENEW_WITHIN), BooleanField())
+    return holds.order_by("since").values_list("document", ends_soon)
 
 
 @compiled_once

@@ -8,7 +8,6 @@ from django.db import transaction
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Document, Origin, Project
 from classifier.models.documents import hides_answer
-from classifier.queries import queues
 from classifier.queries.labels import label_ids_by_document
 from classifier.queries.queues import Queue, Turn
 from classifier.queries.training import HONEST
@@ -21,18 +20,15 @@ DEFAULT_QUEUE = Queue()
 def next_document(project: Project, user: User, queue: Queue = DEFAULT_QUEUE) -> Document | None:
     """The person's next document, held for them. It stays the same until it is tagged."""
     turn = Turn(project, user, queue)
-    for document_id, _ in queues.held(turn):
-        if holds.renew(user, [document_id]):
-            return holds.load(document_id)
+    if held := holds.renewed(turn):
+        return holds.load(held[0])
     # An audit carries the model's tags, which only the desk hides.
     return holds.take(turn, with_audits=False)
 
 
 def fill_desk(turn: Turn, count: int, had: Collection[int]) -> tuple[list[int], list[Document]]:
     """Of the documents that a browser `had`, those still held for it, and `count` more."""
-    held = [document_id for document_id, _ in queues.held(turn)]
-    if held:
-        holds.renew(turn.user, held)
+    held = holds.renewed(turn)
     unsent = [document_id for document_id in held if document_id not in had][:count]
     documents = list(filter(None, map(holds.load, unsent)))
     while len(documents) < count and (document := holds.take(turn, with_audits=True)):

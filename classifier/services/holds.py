@@ -1,7 +1,8 @@
 """Handing documents out, each to one person at a time."""
 
 import random
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from functools import cache
@@ -37,9 +38,15 @@ def take(turn: Turn, *, with_audits: bool) -> Document | None:
     return _take_from(turn, sources) or _take_from(replace(turn, any_reprint=True), sources)
 
 
-def renew(user: User, document_ids: Collection[int]) -> int:
-    own = Hold.objects.filter(pk__in=document_ids, user=user)
-    return own.update(until=timezone.now() + HOLD_TIME)
+def renewed(turn: Turn) -> list[int]:
+    """The ids of the documents that the turn holds, each now with time to spare."""
+    held = queues.held(turn)
+    if any(ends_soon for _, ends_soon in held):
+        own = Hold.objects.filter(pk__in=[pk for pk, _ in held], user=turn.user)
+        own.update(until=timezone.now() + HOLD_TIME)
+        # A colleague may have taken one in between.
+        held = queues.held(turn)
+    return [document_id for document_id, _ in held]
 
 
 def release(user: User, document_id: int) -> bool:
@@ -50,7 +57,7 @@ def release(user: User, document_id: int) -> bool:
 def claim(user: User, queue_key: str, document_id: int, revision: int) -> bool:
     """One statement decides who gets a document, on SQLite and PostgreSQL alike."""
     now, adapt = timezone.now(), connection.ops.adapt_datetimefield_value
-    with connection.cursor() as cursor:
+    with connection.cursor() as cursor, _without_waiting_for_the_disk():
         cursor.execute(
             "INSERT INTO classifier_hold AS held"
             " (document_id, user_id, queue, revision, since, until)"
@@ -89,6 +96,21 @@ def forget_expired() -> None:
 def load(document_id: int) -> Document | None:
     rows = Document.objects.filter(pk=document_id).select_related("reprint")
     return next(iter(rows), None)
+
+
+@contextmanager
+def _without_waiting_for_the_disk() -> Iterator[None]:
+    """A power cut may then lose the hold, which does no harm. It cannot lose anything older."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        yield
+        return
+    run = connection.connection.execute
+    (usual,) = run("PRAGMA synchronous").fetchone()
+    run("PRAGMA synchronous=NORMAL")
+    try:
+        yield
+    finally:
+        run(f"PRAGMA synchronous={usual}")
 
 
 @cache

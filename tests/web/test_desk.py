@@ -86,6 +86,14 @@ def test_two_editors_never_get_the_same_document_until_a_hold_runs_out(project, 
     assert desk.post("desk-next", count=0, had=f"{mine[0]},{mine[1]}").json()["held"] == mine[1:]
 
 
+def test_asking_again_renews_a_hold(project, desk, other):
+    untagged(project, 1)
+    card = desk.card()
+    Hold.objects.update(until=timezone.now() - timedelta(seconds=1))
+    assert desk.card()["id"] == card["id"]
+    assert other.card() is None
+
+
 def test_a_save_that_is_sent_again_applies_once(project, desk, admin):
     (document,) = untagged(project, 1)
     card = desk.card()
@@ -266,7 +274,8 @@ def test_saving_and_fetching_take_few_queries(project, editor, django_assert_max
     start_scoring(project)
     run_jobs()
     sport = [make_label(project, "体育").pk]
-    with django_assert_max_num_queries(190):
+    # A whole round, since the blind draw's turn takes more. BEGIN and COMMIT count too.
+    with django_assert_max_num_queries(210):
         for _ in range(10):
             save_tags(project, editor, next_document(project, editor).pk, sport)
 

@@ -16,10 +16,13 @@ export function speak(...sentences) {
   part("voice").textContent = sentences.filter(Boolean).join(" ");
 }
 
+// Requests wait this long after a key, so that nothing competes with painting the next article.
+export const afterPaint = (work) => setTimeout(work, 40);
+
 export const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
 
 // Status 0 means that no answer came, and 403 that the person must sign in.
-export async function request(url, fields) {
+export async function request(url, fields, options = {}) {
   // The token is read each time, since signing in again changes it.
   const token = document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? "";
   try {
@@ -29,6 +32,7 @@ export async function request(url, fields) {
       headers: { Accept: "application/json", "X-CSRFToken": token },
       redirect: "manual",
       signal: AbortSignal.timeout(45_000),
+      ...options,
     });
     if (response.type === "opaqueredirect" || [403, 404].includes(response.status)) {
       return { status: 403 };

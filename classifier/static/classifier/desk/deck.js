@@ -1,5 +1,5 @@
 // The card on show, and those loaded behind it.
-import { element, part, pause, reason, request, settings, trouble, words } from "./common.js";
+import { afterPaint, element, part, pause, reason, request, settings, trouble, words } from "./common.js";
 import { unsavedIds } from "./outbox.js";
 
 const WANTED = 4;
@@ -35,8 +35,7 @@ export function advance(reprintIds = []) {
   lastActive = Date.now();
   exhausted = false;
   show();
-  // After the paint, so that the request does not delay the article.
-  requestAnimationFrame(() => setTimeout(fill));
+  afterPaint(fill);
 }
 
 export function putBack(card) {
@@ -55,7 +54,7 @@ export async function fill() {
     const answer = await fetchCards();
     if (answer.status === 200) trouble("next");
     else {
-      trouble("next", words("unreachable"), ...reason(answer));
+      if (!shown) trouble("next", words("unreachable"), ...reason(answer));
       await pause(3000);
       again = true;
     }

@@ -1,6 +1,6 @@
 // What the editor did, kept in the browser until the server has it. The server applies each
 // key once, so sending again is always safe, from another tab too.
-import { element, part, pause, reason, request, settings, trouble, words } from "./common.js";
+import { afterPaint, element, part, pause, reason, request, settings, trouble, words } from "./common.js";
 import { names } from "./picker.js";
 
 const PREFIX = `${settings.store}:`;
@@ -35,7 +35,8 @@ export function add(card, fields) {
     // The storage is full. The entry is still sent, and leaving the page asks first.
     entry.volatile = true;
   }
-  send();
+  part("saved").textContent = words("saving");
+  afterPaint(send);
 }
 
 export function undo(card, key) {
@@ -118,4 +119,10 @@ function showState() {
 // What is stored is sent at the next visit, but the editor should know that it has not gone yet.
 addEventListener("beforeunload", (event) => {
   if (part("trouble-unsaved") || entries.some((entry) => entry.volatile)) event.preventDefault();
+});
+
+// The last tags of the day should not wait for tomorrow. Those whose order matters have to.
+addEventListener("pagehide", () => {
+  const alone = (entry) => entries.every((other) => other === entry || other.id !== entry.id);
+  for (const entry of waiting().filter(alone)) request(settings.save, entry.fields, { keepalive: true });
 });
