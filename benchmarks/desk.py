@@ -22,6 +22,7 @@ from classifier.files.writers import write_table
 RUNS = 40
 PAGE_SIZE = 50
 WORDS = ("中国", "熊猫", "北京", "基金")
+SAVE = "Save a tag and fetch the next"
 KEY_PRESSES = 100
 Rows = list[tuple[str, str | None]]
 Tasks = dict[str, Callable[[int], object]]
@@ -59,6 +60,21 @@ def load(server: Server, slug: str, rows: Rows) -> None:
     wait_until_idle(server)
 
 
+def api_task(server: Server) -> Callable[[int], None]:
+    token = json.loads(manage(server, "token", "script", "--admin", "--json"))["token"]
+    script = Server(
+        server.port, server.process, server.folder, {"Authorization": f"Bearer {token}"}
+    )
+    project = "/api/v1/projects/news"
+    document = script.call("POST", f"{project}/next")
+
+    def save_and_fetch(run: int) -> None:
+        script.call("PUT", f"{project}/documents/{document['id']}/labels", {"labels": ["体育"]})
+        document.update(script.call("POST", f"{project}/next"))
+
+    return save_and_fetch
+
+
 def our_tasks(server: Server) -> Tasks:
     editor, documents = Editor(server, "news"), "/projects/news/documents/"
 
@@ -70,7 +86,8 @@ def our_tasks(server: Server) -> Tasks:
     return {
         "List a page": lambda run: page(),
         "Search": lambda run: page(q=WORDS[run % len(WORDS)]),
-        "Save a tag, fetch the next": lambda run: editor.save_and_fetch(),
+        f"{SAVE}, by the API": api_task(server),
+        f"{SAVE}, at the desk with its suggestion": lambda run: editor.save_and_fetch(),
     }
 
 
@@ -99,7 +116,7 @@ def peer_tasks(server: Server, rows: Rows) -> Tasks:
     return {
         "List a page": lambda run: page(),
         "Search": lambda run: search(WORDS[run % len(WORDS)]),
-        "Save a tag, fetch the next": save_and_fetch,
+        SAVE: save_and_fetch,
     }
 
 
@@ -122,7 +139,10 @@ def compare(server: Server, rows: Rows, kept: Path | None) -> None:
     with label_studio.label_studio(kept) as peer:
         theirs = peer_tasks(peer, rows)
         for name, task in our_tasks(server).items():
-            (wall, cpu), (peer_wall, peer_cpu) = cost(server, task), cost(peer, theirs[name])
+            (wall, cpu), (peer_wall, peer_cpu) = (
+                cost(server, task),
+                cost(peer, theirs[name.split(",")[0]]),
+            )
             print(f"| {name} | {wall:.1f} ({cpu:.1f}) | {peer_wall:.0f} ({peer_cpu:.0f}) |", end="")
             print(f" {peer_wall / wall:.1f}× ({peer_cpu / cpu:.1f}×) |", flush=True)
 
