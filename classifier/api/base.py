@@ -126,8 +126,8 @@ class Page(Items[T], Generic[T]):
 
 
 class Paging(BaseModel):
-    limit: int = Field(50, ge=1, le=1000)
-    cursor: str = Field("", pattern=r"^[0-9]{0,18}$", description="The last page's `next`.")
+    limit: int = Field(default=50, ge=1, le=1000)
+    cursor: str = Field(default="", pattern=r"^[0-9]{0,18}$", description="The last page's `next`.")
 
     @property
     def before(self) -> int | None:
@@ -140,7 +140,7 @@ class Paging(BaseModel):
         return found[: self.limit], str(found[-2].pk) if len(found) > self.limit else None
 
 
-Paged = Annotated[Paging, Query(...)]  # type: ignore[call-arg]
+Paged = Annotated[Paging, Query(...)]
 
 FILE = {
     "responses": {

@@ -24,9 +24,9 @@ MAX_EXPLAINED_TEXTS = 100
 
 class Texts(In):
     texts: list[str] = Field(description="Each is an article: its title, a line break, its text.")
-    top: int = Field(0, ge=0, le=100, description="Add this many likeliest labels.")
-    evidence: bool = Field(False, description="Add the words that decided the top label.")
-    version: Id | None = Field(None, description="By default, the live one.")
+    top: int = Field(default=0, ge=0, le=100, description="Add this many likeliest labels.")
+    evidence: bool = Field(default=False, description="Add the words that decided the top label.")
+    version: Id | None = Field(default=None, description="By default, the live one.")
 
 
 class Chance(BaseModel):

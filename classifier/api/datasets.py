@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 from typing import Any
@@ -42,17 +43,17 @@ class Reading(BaseModel):
     sheet: Text | None = None
     encoding: Text | None = None
     day_first: bool | None = None
-    label_names: Text | None = Field(None, description="For label numbers: a name a line.")
+    label_names: Text | None = Field(default=None, description="For label numbers: a name a line.")
 
     def choices(self) -> Choices:
         given = self.model_dump(include=set(Reading.model_fields))
         names = parse_label_names(self.label_names) if self.label_names else None
-        return Choices(**given | {"label_names": names})
+        return replace(Choices(**given), label_names=names)
 
 
 class Upload(Reading):
-    test: bool = Field(False, description="A test dataset is never trained on.")
-    train: bool = Field(True, description="Train a version once labelled rows are in.")
+    test: bool = Field(default=False, description="A test dataset is never trained on.")
+    train: bool = Field(default=True, description="Train a version once labelled rows are in.")
 
 
 class Importing(Started):

@@ -3,7 +3,7 @@ from typing import Annotated, Any, Literal
 
 from django.http import Http404
 from ninja import Query, Router
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from classifier import access
 from classifier.api.base import (
@@ -41,12 +41,14 @@ Moment = Annotated[dt.datetime, Field(ge=dt.datetime(2, 1, 1), le=dt.datetime(99
 class NewDocument(In):
     text: str = ""
     title: str = ""
-    labels: list[Text] = Field([], description="An admin's token adds those that are new.")
-    outside_id: Text | int = Field("", description="Your own id. Sent again, it updates.")
+    labels: list[Text] = Field(default=[], description="An admin's token adds those that are new.")
+    outside_id: Annotated[Text | int, AfterValidator(str)] = Field(
+        default="", description="Your own id. Sent again, it updates."
+    )
     date: Moment | None = None
     link: str = ""
     source: str = ""
-    extra: dict[str, str] = Field({}, description="Any other columns.")
+    extra: dict[str, str] = Field(default={}, description="Any other columns.")
 
 
 class NewDocuments(In):
@@ -76,15 +78,15 @@ class DocumentOut(BaseModel):
 
 
 class Filter(BaseModel):
-    q: Text = Field("", max_length=MAX_QUERY_LENGTH, description="Words to search for.")
-    label: Text = Field("", description="A name. The labels under it count too.")
+    q: Text = Field(default="", max_length=MAX_QUERY_LENGTH, description="Words to search for.")
+    label: Text = Field(default="", description="A name. The labels under it count too.")
     dataset: Id | None = None
     origin: Literal["", "people", "imported", "blind", "picked", "accepted", "model"] = ""
     date_from: Day | None = None
     date_to: Day | None = None
-    confidence_from: float | None = Field(None, ge=0, le=1)
-    confidence_to: float | None = Field(None, ge=0, le=1)
-    disagree: bool = Field(False, description="Only where the model and a person disagree.")
+    confidence_from: float | None = Field(default=None, ge=0, le=1)
+    confidence_to: float | None = Field(default=None, ge=0, le=1)
+    disagree: bool = Field(default=False, description="Only where the model and a person disagree.")
     untagged: bool = False
 
     def within(self, project: Project) -> DocumentFilter:
@@ -134,10 +136,7 @@ def add_documents(request: Call, slug: str, body: NewDocuments) -> dict[str, Any
             raise ApiError(422, "A document needs a text or a title.", f"documents.{place}.text")
     if access.role_in(project, user) != Role.ADMIN:
         label_ids(project, (name for one in body.documents for name in one.labels), "documents")
-    rows = [
-        documents.NewDocument(**dict(one) | {"outside_id": str(one.outside_id)})
-        for one in body.documents
-    ]
+    rows = [documents.NewDocument(**dict(one)) for one in body.documents]
     with about("documents"):
         return {"items": document_records(project, documents.post_documents(project, rows, user))}
 

@@ -18,7 +18,7 @@ router = Router(tags=["Evaluations"])
 
 
 class Evaluating(Reading):
-    version: Id | None = Field(None, description="By default, the live one.")
+    version: Id | None = Field(default=None, description="By default, the live one.")
 
 
 class Scores(BaseModel):

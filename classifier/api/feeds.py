@@ -17,9 +17,11 @@ router = Router(tags=["Feeds and webhooks"])
 
 class FeedSettings(In):
     name: Text = ""
-    minutes: int = Field(15, ge=feeds.SHORTEST_MINUTES, le=feeds.LONGEST_MINUTES)
+    minutes: int = Field(default=15, ge=feeds.SHORTEST_MINUTES, le=feeds.LONGEST_MINUTES)
     fetches_articles: bool = False
-    categories: dict[Text, Id | None] = Field({}, description="A label's id for a category.")
+    categories: dict[Text, Id | None] = Field(
+        default={}, description="A label's id for a category."
+    )
 
 
 class NewFeed(FeedSettings):

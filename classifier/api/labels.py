@@ -18,14 +18,14 @@ router = Router(tags=["Labels"])
 
 class NewLabel(In):
     name: Text
-    description: Text = Field("", max_length=labels.MAX_DESCRIPTION_LENGTH)
-    parent: Id | None = Field(None, description="A label's id.")
+    description: Text = Field(default="", max_length=labels.MAX_DESCRIPTION_LENGTH)
+    parent: Id | None = Field(default=None, description="A label's id.")
 
 
 class LabelChanges(In):
     name: Text | None = None
-    description: Text | None = Field(None, max_length=labels.MAX_DESCRIPTION_LENGTH)
-    parent: Id | None = Field(None, description="Null moves it to the top level.")
+    description: Text | None = Field(default=None, max_length=labels.MAX_DESCRIPTION_LENGTH)
+    parent: Id | None = Field(default=None, description="Null moves it to the top level.")
     retired: bool | None = None
 
 
@@ -35,7 +35,7 @@ class Merge(In):
 
 class Topics(BaseModel):
     language: Text = Field("en-GB", description="As in the workbook's header, such as zh-Hans.")
-    depth: int = Field(1, ge=1, le=6)
+    depth: int = Field(default=1, ge=1, le=6)
 
 
 class LabelOut(BaseModel):

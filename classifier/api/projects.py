@@ -25,10 +25,10 @@ class NewProject(In):
 
 
 class ProjectChanges(In):
-    name: Text | None = Field(None, min_length=1, max_length=projects.MAX_NAME_LENGTH)
+    name: Text | None = Field(default=None, min_length=1, max_length=projects.MAX_NAME_LENGTH)
     multi_label: bool | None = None
     recipe: Recipe | None = None
-    holdout: float | None = Field(None, ge=0.05, le=0.5)
+    holdout: float | None = Field(default=None, ge=0.05, le=0.5)
     requires_approval: bool | None = None
 
 

@@ -31,7 +31,9 @@ class LabelWords(BaseModel):
 
 class AutoTagging(In):
     on: bool
-    target: float | None = Field(None, ge=thresholds.LOWEST_TARGET, le=thresholds.HIGHEST_TARGET)
+    target: float | None = Field(
+        default=None, ge=thresholds.LOWEST_TARGET, le=thresholds.HIGHEST_TARGET
+    )
 
 
 class AutoTaggingOut(BaseModel):

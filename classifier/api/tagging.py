@@ -41,8 +41,8 @@ router = Router(tags=["Tags"])
 
 class Asking(BaseModel):
     queue: Literal["teach", "newest", "label", "search", "flagged"] = "teach"
-    label: Text = Field("", description="For the queue `label`.")
-    q: Text = Field("", max_length=MAX_QUERY_LENGTH, description="For the queue `search`.")
+    label: Text = Field(default="", description="For the queue `label`.")
+    q: Text = Field(default="", max_length=MAX_QUERY_LENGTH, description="For the queue `search`.")
 
 
 class Labels(In):
@@ -51,14 +51,14 @@ class Labels(In):
 
 class Change(In):
     action: Action
-    label: Text = Field("", description="For `tag` and `remove-label`.")
-    ids: list[Id] = Field([], description="Give these, or a filter.")
+    label: Text = Field(default="", description="For `tag` and `remove-label`.")
+    ids: list[Id] = Field(default=[], description="Give these, or a filter.")
     filter: FilterIn | None = None
 
 
 class Changed(BaseModel):
-    event: int | None = Field(None, description="Its entry in the history, to undo it by.")
-    job: int | None = Field(None, description="Given instead, where many documents change.")
+    event: int | None = Field(default=None, description="Its entry in the history, to undo it by.")
+    job: int | None = Field(default=None, description="Given instead, where many documents change.")
 
 
 class EventOut(BaseModel):
@@ -153,7 +153,7 @@ def undo_event(request: Call, slug: str, id: int) -> dict[str, int]:
 
 
 @router.get("/projects/{slug}/suspects", response=Items[SuspectOut])
-def list_suspects(request: Call, slug: str, top: int = Query(20, ge=1, le=1000)) -> dict[str, Any]:  # type: ignore[type-arg,call-arg]
+def list_suspects(request: Call, slug: str, top: int = Query(20, ge=1, le=1000)) -> dict[str, Any]:  # type: ignore[type-arg]
     """The tags most likely wrong, as of the last training."""
     project = project_for(request, slug, Role.VIEWER)
     labels = current_labels(project)

@@ -25,14 +25,16 @@ else:
 
 
 class Training(In):
-    recipe: Recipe | None = Field(None, description="By default, the project's.")
-    holdout: float | None = Field(None, ge=training.SMALLEST_SHARE, le=training.LARGEST_SHARE)
-    seed: int | None = Field(None, ge=0, lt=2**31)
-    top_words: int | None = Field(None, ge=1, lt=2**31, description="For bayes-nltk.")
+    recipe: Recipe | None = Field(default=None, description="By default, the project's.")
+    holdout: float | None = Field(
+        default=None, ge=training.SMALLEST_SHARE, le=training.LARGEST_SHARE
+    )
+    seed: int | None = Field(default=None, ge=0, lt=2**31)
+    top_words: int | None = Field(default=None, ge=1, lt=2**31, description="For bayes-nltk.")
 
 
 class Promotion(In):
-    pin: bool = Field(False, description="Keep it live until the pin is lifted.")
+    pin: bool = Field(default=False, description="Keep it live until the pin is lifted.")
 
 
 class Pair(In):

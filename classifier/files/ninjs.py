@@ -20,7 +20,7 @@ def ninjs_item(uri: str, document: Mapping[str, Any], codes: Mapping[str, str]) 
         "uri": uri,
         "standard": STANDARD,
         "type": "text",
-        "contentCreated": document["date"] and document["date"].isoformat(),
+        "contentCreated": document["date"].replace(" ", "T"),
         "headlines": document["title"] and [{"role": "main", "value": document["title"]}],
         "bodies": document["text"] and [body],
         "subjects": [_subject(name, codes[name], creator) for name in document["labels"]],

@@ -152,7 +152,7 @@ def _exchange(sockets: _Sockets, url: str, headers: Mapping[str, str], post: byt
     )
     pool: Any = urllib3.connection_from_url(url, retries=False, timeout=MAX_SECONDS)
 
-    class Guarded(pool.ConnectionCls):  # type: ignore[name-defined]
+    class Guarded(pool.ConnectionCls):
         def _new_conn(self) -> socket.socket:
             return sockets.connect(self.host, self.port)
 
