@@ -72,8 +72,9 @@ class Server:
         return self.request("POST", path, body, Content_Type=kind).headers["Location"]
 
     def cpu_seconds(self) -> float:
+        """Of the server and all that it has started, ended or not."""
         processes = [self.process, *self.process.children(recursive=True)]
-        return sum(sum(process.cpu_times()[:2]) for process in processes)
+        return sum(sum(process.cpu_times()[:4]) for process in processes)
 
 
 def free_port() -> int:
