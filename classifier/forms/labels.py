@@ -7,7 +7,7 @@ from classifier.errors import UserError, gettext_noop
 from classifier.files.limits import MAX_LABEL_CHARACTERS
 from classifier.queries.documents import MAX_ID
 from classifier.queries.label_tree import Branch
-from classifier.services.labels import MAX_DESCRIPTION_LENGTH
+from classifier.services.label_rules import MAX_DESCRIPTION_LENGTH
 
 # Those of the Media Topics workbook, each in its own words.
 IPTC_LANGUAGES = {

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from classifier.files.text import label_key
 from classifier.models import Dataset, Label
-from classifier.services.labels import check_label_count, checked_name, move_tags
+from classifier.services.label_rules import check_label_count, checked_name
+from classifier.services.labels import move_tags
 
 
 class ArrivingLabels:

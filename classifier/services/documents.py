@@ -1,44 +1,33 @@
-"""Storing rows as documents."""
+"""Documents that arrive from a feed or the API."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Any, Protocol
+from datetime import MAXYEAR, MINYEAR, datetime
 
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F
-from django.utils import timezone
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
 from classifier.files.text import plain_text
-from classifier.models import Dataset, Document, Event, Label, Origin, Prediction, Project, Tag
-from classifier.models.documents import digest_of, draw_of
+from classifier.models import Dataset, Document, Event, Label, Origin, Prediction, Project
+from classifier.models.documents import digest_of
 from classifier.services.announcing import announce_tags
 from classifier.services.arriving_labels import ArrivingLabels
-from classifier.services.bulk import batches, insert_rows
+from classifier.services.bulk import batches
 from classifier.services.history import record
+from classifier.services.inserting import (
+    CONTENT_COLUMNS,
+    MAX_OUTSIDE_ID_LENGTH,
+    Arrival,
+    Content,
+    content_of,
+    insert_documents,
+)
 from classifier.services.scoring import start_scoring
 from classifier.services.search import index_documents
 from classifier.services.tagging import set_tags
-
-MAX_OUTSIDE_ID_LENGTH = 500
-_CONTENT = ("title", "text", "date", "link", "source", "outside_id", "extra")
-_DERIVED = ("digest", "draw", "origin", "tagged_by_id", "tagged_at")
-
-
-class Content(Protocol):
-    """What a document is made from: a file's `Row`, or a `NewDocument`."""
-
-    title: str
-    text: str
-    labels: list[str]
-    date: datetime | None
-    link: str
-    source: str
-    outside_id: str
-    extra: dict[str, str]
 
 
 @dataclass
@@ -51,34 +40,6 @@ class NewDocument:
     source: str = ""
     outside_id: str = ""
     extra: dict[str, str] = field(default_factory=dict)
-
-
-@dataclass(slots=True)
-class Arrival:
-    """A row that is ready to store. Without labels, its origin is empty."""
-
-    row: Content
-    digest: int
-    label_ids: list[int]
-    origin: str
-
-
-def insert_documents(dataset: Dataset, arrivals: Sequence[Arrival], user: User | None) -> list[int]:
-    """Store a batch with its tags and its search index, inside the caller's transaction."""
-    now, user_id = timezone.now(), user.pk if user else None
-    taggers = {"": (None, None), Origin.MODEL: (None, now), Origin.IMPORTED: (user_id, now)}
-    rows = [
-        (*_content(one.row), one.digest, draw_of(one.digest), one.origin, *taggers[one.origin])
-        for one in arrivals
-    ]
-    ids = insert_rows(
-        Document, _CONTENT + _DERIVED, rows, project_id=dataset.project_id, dataset_id=dataset.pk
-    )
-    stored = list(zip(ids, arrivals, strict=True))
-    tags = [(pk, label_id) for pk, one in stored for label_id in one.label_ids]
-    insert_rows(Tag, ("document_id", "label_id"), tags)
-    index_documents((pk, one.row.title, one.row.text) for pk, one in stored)
-    return ids
 
 
 @transaction.atomic
@@ -126,14 +87,6 @@ def add_documents(dataset: Dataset, rows: Iterable[Content], user: User | None) 
     return [ids[key] for key in keys]
 
 
-def _content(row: Content) -> tuple[Any, ...]:
-    date = row.date
-    if date and not date.tzinfo:
-        date = date.replace(tzinfo=timezone.get_default_timezone())
-    outside_id = row.outside_id[:MAX_OUTSIDE_ID_LENGTH]
-    return row.title, row.text, date, row.link, row.source, outside_id, row.extra
-
-
 def _arrival(row: Content, label_ids: list[int]) -> Arrival:
     origin = Origin.IMPORTED if label_ids else ""
     return Arrival(row, digest_of(row.title, row.text), label_ids, origin)
@@ -156,6 +109,10 @@ def _checked(row: Content, number: int) -> NewDocument:
             gettext_noop("The id of document %(number)s is over %(limit)s characters long."),
             number=number,
             limit=MAX_OUTSIDE_ID_LENGTH,
+        )
+    if row.date and not MINYEAR < row.date.year < MAXYEAR:
+        raise UserError(
+            gettext_noop("The date of document %(number)s is out of range."), number=number
         )
     title, text = plain_text(_storable(row.title)), plain_text(_storable(row.text))
     if not title and not text:
@@ -182,7 +139,7 @@ def _by_outside_id(dataset: Dataset, outside_ids: list[str]) -> dict[str, Docume
 
 
 def _edit(document: Document, arrival: Arrival) -> bool:
-    content = dict(zip(_CONTENT, _content(arrival.row), strict=True))
+    content = dict(zip(CONTENT_COLUMNS, content_of(arrival.row), strict=True))
     if all(getattr(document, name) == value for name, value in content.items()):
         return False
     Document.objects.filter(pk=document.pk).update(**content, digest=arrival.digest)

@@ -16,7 +16,7 @@ from classifier.queries.exports import has_model_tags, own_columns
 from classifier.queries.labels import label_ids_by_document, merge_targets
 from classifier.services.arriving_labels import ArrivingLabels
 from classifier.services.bulk import insert_rows
-from classifier.services.documents import Arrival, insert_documents
+from classifier.services.inserting import Arrival, insert_documents
 from classifier.services.running import Progress
 
 SEVERAL_LABELS = UserError(

@@ -1,24 +1,25 @@
 """Adding and changing labels. A label that people have seen is never deleted."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
 from classifier.errors import UserError, gettext_noop
-from classifier.files import limits
+from classifier.files.iptc import Topic
 from classifier.files.text import label_key
 from classifier.models import Event, Label, Prediction, Project, Tag
 from classifier.services.conflicts import drop_agreeing_conflicts
 from classifier.services.history import record
+from classifier.services.label_rules import (
+    MAX_DESCRIPTION_LENGTH,
+    ancestors,
+    check_label_count,
+    checked_description,
+    checked_name,
+    checked_parent,
+)
 from classifier.services.scoring import start_scoring
-
-if TYPE_CHECKING:
-    from classifier.files.iptc import Topic
-
-MAX_DESCRIPTION_LENGTH = 2000
-MAX_DEPTH = 10
 
 
 @transaction.atomic
@@ -27,8 +28,8 @@ def add_label(
 ) -> Label:
     _take_turn(project)
     label = _new_label(project, checked_name(name))
-    label.description = _checked_description(description)
-    label.parent = _checked_parent(label, parent)
+    label.description = checked_description(description)
+    label.parent = checked_parent(label, parent)
     label.save()
     check_label_count(project)
     _record(label, user, gettext_noop("Added the label %(name)s"))
@@ -36,7 +37,7 @@ def add_label(
 
 
 @transaction.atomic
-def add_topics(project: Project, user: User | None, topics: Iterable["Topic"]) -> int:
+def add_topics(project: Project, user: User | None, topics: Iterable[Topic]) -> int:
     """Add IPTC's topics, and count the new ones. A label of the same name takes the code."""
     _take_turn(project)
     listed = list(Label.objects.listed(project))
@@ -66,14 +67,14 @@ def change_label(
     label: Label, user: User | None, name: str, description: str, parent: int | None
 ) -> None:
     _reload(label)
-    name, description = checked_name(name), _checked_description(description)
+    name, description = checked_name(name), checked_description(description)
     if name != label.name:
         _rename(label, user, name)
     if description != label.description:
         label.description = description
         _record(label, user, gettext_noop("Described the label %(name)s"))
     if parent != label.parent_id:
-        label.parent = _checked_parent(label, parent)
+        label.parent = checked_parent(label, parent)
         if label.parent:
             template = gettext_noop("Put the label %(name)s under %(parent)s")
             _record(label, user, template, parent=label.parent.name)
@@ -106,7 +107,7 @@ def merge_label(label: Label, user: User | None, target_id: int) -> Label:
     target = Label.objects.active(label.project).exclude(pk=label.pk).filter(pk=target_id).first()
     if not target:
         raise UserError(gettext_noop("Pick another label, one that is in use, to merge into."))
-    if label in _ancestors(target):
+    if label in ancestors(target):
         target.parent_id = label.parent_id
     target.words = "\n".join(dict.fromkeys(target.words.splitlines() + label.words.splitlines()))
     target.description = target.description or label.description
@@ -128,24 +129,6 @@ def move_tags(label_id: int, target_id: int) -> None:
     tags = Tag.objects.filter(label=label_id)
     tags.filter(document__in=Tag.objects.filter(label=target_id).values("document")).delete()
     tags.update(label=target_id)
-
-
-def checked_name(name: str) -> str:
-    name = name.replace("\0", "").strip()
-    if not label_key(name) or len(name) > limits.MAX_LABEL_CHARACTERS:
-        raise UserError(
-            gettext_noop("A label's name needs 1 to %(limit)s characters."),
-            limit=limits.MAX_LABEL_CHARACTERS,
-        )
-    return name
-
-
-def check_label_count(project: Project) -> None:
-    if Label.objects.active(project).count() > limits.MAX_LABELS:
-        raise UserError(
-            gettext_noop("A project can use up to %(limit)s labels. Merge or retire some first."),
-            limit=limits.MAX_LABELS,
-        )
 
 
 def _take_turn(project: Project) -> None:
@@ -189,40 +172,6 @@ def _rename(label: Label, user: User | None, name: str) -> None:
         label.save()
         # Files that still use the former name mean this label.
         former.save()
-
-
-def _checked_description(description: str) -> str:
-    if len(description) > MAX_DESCRIPTION_LENGTH:
-        raise UserError(
-            gettext_noop("A description can have up to %(limit)s characters."),
-            limit=MAX_DESCRIPTION_LENGTH,
-        )
-    return description.replace("\0", "").replace("\r\n", "\n").strip()
-
-
-def _checked_parent(label: Label, parent_id: int | None) -> Label | None:
-    if parent_id is None:
-        return None
-    parent = Label.objects.listed(label.project).filter(pk=parent_id).first()
-    if not parent:
-        raise UserError(gettext_noop("That label was retired or merged. Pick another."))
-    above = [parent, *_ancestors(parent)]
-    if label in above:
-        raise UserError(gettext_noop("A label cannot go under itself, or under one of its own."))
-    if len(above) + _height(label) > MAX_DEPTH:
-        raise UserError(gettext_noop("Labels nest up to %(limit)s levels deep."), limit=MAX_DEPTH)
-    return parent
-
-
-def _ancestors(label: Label) -> list[Label]:
-    return [label.parent, *_ancestors(label.parent)] if label.parent else []
-
-
-def _height(label: Label) -> int:
-    height, level = 1, [label.pk]
-    while level := list(Label.objects.filter(parent__in=level).values_list("pk", flat=True)):
-        height += 1
-    return height
 
 
 def _record(label: Label, user: User | None, template: str, **values: str) -> None:

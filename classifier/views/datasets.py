@@ -1,10 +1,12 @@
+import shutil
+import tempfile
 from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import messages
 from django.core.files.storage import default_storage
 from django.core.paginator import Paginator
-from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
+from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.html import format_html
 from django.utils.translation import gettext
@@ -89,7 +91,7 @@ def attachment(stored_name: str, name: str) -> FileResponse:
 
 
 @project_view(Role.VIEWER)
-def report(request: Request, project: Project, dataset_id: int) -> HttpResponseBase:
+def report(request: Request, project: Project, dataset_id: int) -> FileResponse:
     """Every row that was not added, with its number and the reason."""
     from classifier.files.writers import write_table
 
@@ -102,11 +104,14 @@ def report(request: Request, project: Project, dataset_id: int) -> HttpResponseB
             for line in report_lines(lines):
                 yield [line.place, line.number, outcomes[line.outcome], line.reason, line.start]
 
+    # The response closes it, and that deletes it.
+    content = tempfile.TemporaryFile()  # noqa: SIM115
     with scratch_folder() as folder:
         write_table(folder / "report.csv", [*header, gettext("Begins with")], rows())
-        content = (folder / "report.csv").read_bytes()
-    disposition = {"Content-Disposition": f'attachment; filename="report-{dataset.pk}.csv"'}
-    return HttpResponse(content, content_type="text/csv; charset=utf-8", headers=disposition)
+        with (folder / "report.csv").open("rb") as written:
+            shutil.copyfileobj(written, content)
+    content.seek(0)
+    return FileResponse(content, as_attachment=True, filename=f"report-{dataset.pk}.csv")
 
 
 @project_view(Role.ADMIN)

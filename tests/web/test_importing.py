@@ -1,5 +1,7 @@
 """The import job: repeats, conflicts, and stopping at any point."""
 
+from functools import partial
+
 import pytest
 from django.urls import reverse
 
@@ -8,7 +10,7 @@ from classifier.models import Document, Job, Label, Origin, Repeat, Tag
 from classifier.queries.conflicts import open_conflicts
 from classifier.queries.documents import DocumentFilter, filtered_documents
 from classifier.queries.training import training_documents
-from classifier.services import bulk, intake, running
+from classifier.services import bulk, importing, intake, running
 from classifier.services.importing import import_dataset, start_import
 from classifier.services.leftovers import find_leftovers
 from classifier.services.tagging import tag_document
@@ -25,7 +27,7 @@ def test_every_row_is_counted_and_reported(project, admin_client):
     assert stored(project) == dict(ROWS) | {"没有标签的稿件": ""}
     assert filtered_documents(project, DocumentFilter(q="夺冠")).count() == 1
     url = reverse("dataset-report", args=[project.slug, dataset.pk])
-    _, *lines = admin_client.get(url).content.decode("utf-8-sig").splitlines()
+    _, *lines = admin_client.get(url).getvalue().decode("utf-8-sig").splitlines()
     assert [line.replace('"', "").split(",")[1:3] for line in lines] == [
         ["5", "Skipped"],
         ["6", "Repeated"],
@@ -37,7 +39,7 @@ def test_every_row_is_counted_and_reported(project, admin_client):
 
 
 def test_a_file_imported_twice_adds_nothing(project, monkeypatch):
-    monkeypatch.setattr(bulk, "BATCH_SIZE", 2)
+    monkeypatch.setattr(importing, "text_batches", partial(bulk.text_batches, size=2))
     assert counts(imported(project, ROWS + ROWS)) == (3, 3, 0)
     assert counts(imported(project, ROWS)) == (0, 3, 0)
     assert stored(project) == dict(ROWS)
@@ -97,7 +99,7 @@ def test_tagging_a_document_settles_its_conflict(project, editor):
 
 
 def _after_second_batch(monkeypatch, action):
-    monkeypatch.setattr(bulk, "BATCH_SIZE", 10)
+    monkeypatch.setattr(importing, "text_batches", partial(bulk.text_batches, size=10))
     take, calls = intake.Intake.take, []
 
     def taking(self, rows):

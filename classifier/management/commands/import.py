@@ -2,6 +2,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
+from django.core.files import locks
 from django.core.management.base import CommandParser
 from django.db import Error as DatabaseError
 
@@ -48,8 +50,11 @@ class Command(NbwebCommand):
     def _import(
         self, name: str, choices: Choices, sources: list[Source], is_test: bool
     ) -> dict[str, Any]:
-        project: Project | str = find_project(name) or name
-        dataset = create_upload(project, None, sources, choices, is_test=is_test)
+        # The lock keeps two commands from each creating the project.
+        with (settings.DATA_DIR / "import.lock").open("a") as lock:
+            locks.lock(lock, locks.LOCK_EX)
+            project: Project | str = find_project(name) or name
+            dataset = create_upload(project, None, sources, choices, is_test=is_test)
         try:
             job = new_job(IMPORT, dataset.project, None, {"dataset": dataset.pk})
             result = self.run_here(job, import_dataset)

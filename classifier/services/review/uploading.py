@@ -15,7 +15,8 @@ from classifier.ml.outcomes import Array
 from classifier.models import Job, Project, Version
 from classifier.queries.report_files import Learnt, learnt_by
 from classifier.services import promotion
-from classifier.services.labels import add_label, checked_name
+from classifier.services.label_rules import checked_name
+from classifier.services.labels import add_label
 from classifier.services.review.comparing import Bench
 from classifier.services.review.drafts import Draft, store_learnt, tested
 from classifier.services.review.fitting import Fitted
