@@ -1,9 +1,10 @@
 """The `auto` recipe beside its peers: accuracy, confidence, speed and size.
 
-    python -m benchmarks.engine [accuracy] [confidence] [speed] [growth]
+    python -m benchmarks.engine [accuracy] [confidence] [speed] [growth] [semantic]
 
-With no section named it runs them all. Every model is fitted on a corpus's training file and
-scored on its test file. Times are CPU seconds over all threads, from raw text.
+With no section named it runs all but `semantic`, which downloads a model of 470 MB.
+Every model is fitted on a corpus's training file and scored on its test file.
+Times are CPU seconds over all threads, from raw text.
 """
 
 import io
@@ -19,7 +20,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.corpora import CORPORA, MULTI_LABEL, read_corpus, score
-from classifier.ml import TextClassifier, warm_up
+from classifier.ml import TextClassifier, embeddings, warm_up
 from classifier.ml.inputs import label_sets, truth_table
 from classifier.ml.metrics import calibration_error
 
@@ -83,7 +84,7 @@ def confidence() -> None:
         right = (answers.chosen == truth).all(1)
         error = calibration_error(answers.confidence, right)
         shares = [right.mean(), answers.confidence.mean(), (answers.doubts != "").mean()]
-        return [corpus, f"{len(texts):,}", *(f"{share:.1%}" for share in shares), f"{error:.3f}"]
+        return [corpus, f"{len(texts):,}", *(f"{share:.1%}" for share in shares), f"{error:.4f}"]
 
     header = ["Corpus", "Test texts", "Right", "Mean confidence", "Doubted", "Calibration error"]
     print_table(header, map(row, CORPORA))
@@ -152,11 +153,24 @@ def growth() -> None:
         print_table(header, pool.map(measure_size, *zip(*cases, strict=True)))
 
 
-SECTIONS = {section.__name__: section for section in (accuracy, confidence, speed, growth)}
+def semantic() -> None:
+    def row(corpus: str) -> list[str]:
+        model, texts = fitted(corpus, "semantic"), read_corpus(corpus, "test").texts
+        seconds, _ = cpu_seconds(partial(model.predict, texts[:200]))
+        scores = (f"{percent_right(each, corpus):.2f}" for each in (fitted(corpus), model))
+        return [corpus, *scores, f"{200 / seconds:.0f}"]
+
+    embeddings.current().download()
+    corpora = ("sib200_en", "sib200_zh_hans", "chinanews_2020")
+    print_table(["Corpus", "`auto`", "`semantic`", "Texts per second"], map(row, corpora))
+
+
+USUAL = {section.__name__: section for section in (accuracy, confidence, speed, growth)}
+SECTIONS = USUAL | {"semantic": semantic}
 
 if __name__ == "__main__":
     if set(sys.argv[1:]) - set(SECTIONS):
         sys.exit(__doc__)
     warm_up()
-    for name in sys.argv[1:] or SECTIONS:
+    for name in sys.argv[1:] or USUAL:
         SECTIONS[name]()

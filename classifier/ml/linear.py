@@ -17,6 +17,9 @@ from classifier.ml.vocabulary import Rows, Vocabulary
 
 _ENOUGH_HELD_OUT = 2500
 _MOST_HELD_OUT = 10_000
+# Time grows with labels × members × folds, so past this many labels the other two shrink.
+_MANY_LABELS = 48
+_ENOUGH_FOR_MANY_LABELS = 1200
 
 
 class Solution(NamedTuple):
@@ -29,7 +32,7 @@ class Linear:
     """Naive Bayes weights under a linear SVM."""
 
     splitter = None
-    # Each with its usual share. With several labels per text, only the first is used.
+    # Each with its usual share, most useful first: not every lesson gets them all.
     members: dict[Member, float] = {Svm(smoothing=1.0, power=1.5, cost=1.0): 1.0}
 
     model: LinearModel
@@ -49,15 +52,13 @@ class Linear:
         training, members = Training(rows, lesson, self.settings.seed), self._members(lesson)
         held_out = _rows_to_hold_out(lesson, self.settings.seed)
         scores = training.held_out_scores(members, held_out, lesson.stage(0.2, 0.6))
+        shares, offsets = np.ones(len(members)), np.zeros(lesson.truth.shape[1])
         if len(members) > 1:
-            usual = np.array(list(self.members.values()))
-            self.blend = learn_blend(scores, lesson.truth[held_out], usual)
-        else:
-            self.blend = Blend(np.ones(len(self.members)), np.zeros(lesson.truth.shape[1]))
-        weights, bias = training.weights(
-            members, self.blend.shares[: len(members)], lesson.stage(0.6, 0.95)
-        )
-        bias = bias + self.blend.bias
+            usual = np.array([self.members[member] for member in members])
+            shares, offsets = learn_blend(scores, lesson.truth[held_out], usual)
+        self.blend = Blend(np.pad(shares, (0, len(self.members) - len(members))), offsets)
+        weights, bias = training.weights(members, shares, lesson.stage(0.6, 0.95))
+        bias = bias + offsets
         if not lesson.multi_label:
             # Only differences between labels count, so let 0 mean "neither for nor against".
             weights -= np.einsum("fk->f", weights)[:, None] / len(bias)
@@ -107,7 +108,9 @@ class Linear:
         return vocabulary, vocabulary.rows(counts)
 
     def _members(self, lesson: Lesson) -> list[Member]:
-        return list(self.members)[: 1 if lesson.multi_label else None]
+        if lesson.multi_label:
+            return list(self.members)[:1]
+        return list(self.members)[: 2 if lesson.truth.shape[1] > _MANY_LABELS else None]
 
     def _blended(
         self, scores: Array, vocabulary: Vocabulary, training: Training, held_out: Array
@@ -124,9 +127,9 @@ class Auto(Linear):
 
     members = {
         Svm(smoothing=1.0, power=1.5, cost=1.0): 1.0,
-        Svm(smoothing=15.0, power=2.0, cost=1.5): 0.6,
-        Bayes(smoothing=0.15): 0.15,
         Bayes(smoothing=1.0, complement=True): 0.4,
+        Bayes(smoothing=0.15): 0.15,
+        Svm(smoothing=15.0, power=2.0, cost=1.5): 0.6,
     }
 
 
@@ -134,7 +137,10 @@ def _rows_to_hold_out(lesson: Lesson, seed: int) -> Array:
     """The rows of as few folds as give enough, and of any more that spare lanes can take."""
     folds, sizes = np.unique(lesson.folds, return_counts=True)
     label_count = lesson.truth.shape[1]
-    needed = int(np.searchsorted(sizes.cumsum(), _ENOUGH_HELD_OUT)) + 1
+    # With several labels per text, each label's own threshold needs the larger sample.
+    is_frugal = label_count > _MANY_LABELS and not lesson.multi_label
+    enough = _ENOUGH_FOR_MANY_LABELS if is_frugal else _ENOUGH_HELD_OUT
+    needed = int(np.searchsorted(sizes.cumsum(), enough)) + 1
     affordable = -(-needed * label_count // LANES) * LANES // label_count
     rows = np.flatnonzero(np.isin(lesson.folds, folds[:affordable]))
     return np.sort(np.random.default_rng(seed).permutation(rows)[:_MOST_HELD_OUT])
