@@ -1,7 +1,7 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from classifier.ml.recipes import RECIPES
+from classifier.queries.embedder import recipe_choices
 
 
 class NewProjectForm(forms.Form):
@@ -12,7 +12,7 @@ class NewProjectForm(forms.Form):
 class ProjectForm(NewProjectForm):
     recipe = forms.ChoiceField(
         label=_("Recipe"),
-        choices=[(name, name) for name in RECIPES],
+        choices=recipe_choices,
         help_text=_("How new versions are trained, unless you pick another for one of them."),
     )
     holdout = forms.IntegerField(

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from classifier.errors import UserError, gettext_noop
 from classifier.files import Choices
 from classifier.files.name_lists import parse_label_names
-from classifier.ml.recipes import RECIPES
+from classifier.queries.embedder import recipe_choices
 
 
 class CheckedForm(forms.Form):
@@ -21,9 +21,7 @@ class CheckedForm(forms.Form):
 
 
 class TrainForm(CheckedForm):
-    recipe = forms.ChoiceField(
-        label=_("Recipe"), choices=[(name, name) for name in RECIPES], required=False
-    )
+    recipe = forms.ChoiceField(label=_("Recipe"), choices=recipe_choices, required=False)
     holdout = forms.IntegerField(
         label=_("Held-out share, in percent"),
         min_value=1,

@@ -48,3 +48,14 @@ class AutoTaggingForm(forms.Form):
         decimal_places=1,
     )
     on = forms.BooleanField(label=_("Let the model tag what it is sure of"), required=False)
+
+
+class SemanticForm(forms.Form):
+    source = forms.CharField(
+        label=_("Embedding model"),
+        help_text=_(
+            "A Hugging Face name, or a folder on the server. All projects share it, "
+            "so only a site admin can change it."
+        ),
+        max_length=500,
+    )

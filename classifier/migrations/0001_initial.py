@@ -161,6 +161,18 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="EmbeddingModel",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("source", models.CharField(max_length=500)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Event",
             fields=[
                 (

@@ -14,7 +14,7 @@ from classifier.models.search import SearchText
 from classifier.models.trust import Audit, Confirmation, OutOfFold
 from classifier.models.versions import Threshold, Version
 from classifier.models.webhooks import Delivery, LabelFeed, Webhook
-from classifier.models.words import Analysis, WordCounts
+from classifier.models.words import Analysis, EmbeddingModel, WordCounts
 
 __all__ = [
     "Among",
@@ -26,6 +26,7 @@ __all__ = [
     "DatasetFile",
     "Delivery",
     "Document",
+    "EmbeddingModel",
     "Evaluation",
     "Event",
     "Feed",

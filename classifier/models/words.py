@@ -30,3 +30,10 @@ class WordCounts(models.Model):
     # For each label: its id, its number of documents, and [word, documents that hold it] pairs.
     telling = models.JSONField(default=list)
     counted_at = models.DateTimeField()
+
+
+class EmbeddingModel(models.Model):
+    """The site's one model for the `semantic` recipe. There is no row until it is turned on."""
+
+    # A Hugging Face name, or a folder.
+    source = models.CharField(max_length=500)

@@ -10,6 +10,7 @@ from classifier.errors import UserError, gettext_noop
 from classifier.models import Document, Flag, Label, Origin, Project
 from classifier.models.documents import hides_answer
 from classifier.queries import queues
+from classifier.queries.analyses import prepared_text
 from classifier.queries.answers import Answerer, answerer
 from classifier.queries.evidence import MARKED_LENGTH, Piece, marked_document
 from classifier.queries.labels import label_ids_by_document
@@ -102,7 +103,7 @@ def _card(turn: Turn, document: Document, live: Answerer | None) -> Card:
 
 
 def _answer(live: Answerer, document: Document) -> tuple[list[int], list[tuple[int, float]], str]:
-    answers = live.answer([document.model_input])
+    answers = live.answer([prepared_text(live.model, document)])
     chosen = [label.pk for label in live.chosen_labels(answers)[0]]
     shares = zip(live.labels, answers.probabilities[0].tolist(), strict=True)
     ranked = sorted(((label.pk, share) for label, share in shares), key=lambda pair: -pair[1])

@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING
 from django.conf import settings
 from django.core.files.storage import default_storage
 
+from classifier.ml.recipes import SEMANTIC
+from classifier.queries.embedder import site_embedder
+
 if TYPE_CHECKING:
     from classifier.ml import TextClassifier
 
@@ -46,6 +49,8 @@ def _load(file_name: str) -> TextClassifier:
 
     with default_storage.open(file_name) as file:
         model, size = TextClassifier.load(file), file.size + OVERHEAD_BYTES
+    if model.recipe == SEMANTIC:
+        site_embedder()
     with _guard:
         _models[file_name] = model, size
         room = settings.MODEL_CACHE_MB * 2**20

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from django.contrib.auth.models import User
 
 from classifier.errors import UserError, gettext_noop
-from classifier.ml.recipes import RECIPES
+from classifier.ml.recipes import RECIPES, SEMANTIC
 from classifier.models import Job, Project, Version
 from classifier.services.jobs import JobKind, start_job
 from classifier.services.running import Progress
@@ -59,7 +59,7 @@ def training_arguments(
     top_words: int | None = None,
 ) -> dict[str, Any]:
     """Checked, and without those that are left to the project's settings."""
-    if recipe and recipe not in RECIPES:
+    if recipe and recipe not in (*RECIPES, SEMANTIC):
         raise UserError(
             gettext_noop("There is no recipe called “%(name)s”. Choose one of: %(recipes)s."),
             name=recipe,

@@ -6,22 +6,23 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
 from classifier.ml.stop_words import CHINESE_STOP_WORDS, ENGLISH_STOP_WORDS
-from classifier.ml.words import JiebaWords, StemmedWords
+from classifier.ml.words import JiebaWords, Segmented, StemmedWords
 from classifier.models import Document, Job, Project, Tag, WordCounts
 from classifier.models.documents import model_input
+from classifier.queries.analyses import splitting
 from classifier.queries.training import training_documents
 from classifier.queries.words import fold_word
 from classifier.services.bulk import batches
 from classifier.services.jobs import JobKind, start_job
 from classifier.services.running import Progress
-from classifier.services.segments import segmented
+from classifier.services.segments import analysed
 from classifier.services.version_files import delete_files, new_files
 
 if TYPE_CHECKING:
@@ -101,9 +102,9 @@ def _words_of(
         check()
         for splitter, chinese in ((jieba, True), (StemmedWords(), False)):
             rows = [row for row in step if bool(HAN.search(row[2])) == chinese]
-            texts = segmented(splitter, [row[0] for row in rows], [row[2] for row in rows])
+            texts = analysed(splitting(splitter), [r[0] for r in rows], [r[2] for r in rows])
             for (pk, digest, _), text in zip(rows, texts, strict=True):
-                yield pk, digest, set(map(fold_word, set(text.words))) - {""}
+                yield pk, digest, set(map(fold_word, set(cast(Segmented, text).words))) - {""}
         if time.monotonic() > deadline:
             return
 

@@ -9,6 +9,7 @@ from classifier.errors import UserError
 from classifier.forms.documents import ListForm, TagsForm
 from classifier.models import Document, Origin, Project, Role
 from classifier.models.documents import hides_answer
+from classifier.queries.analyses import prepared_text
 from classifier.queries.answers import answerer
 from classifier.queries.excerpts import pieces, term_pattern
 from classifier.queries.history import read_changes
@@ -61,7 +62,7 @@ def answer(request: Request, project: Project, document_id: int) -> HttpResponse
         live = answerer(project)
     except UserError as error:
         return render(request, "documents/answer.html", {"problem": translated(error)})
-    answers = live.answer([document.model_input])
+    answers = live.answer([prepared_text(live.model, document)])
     chosen = live.chosen_labels(answers)[0]
     shares = zip(live.labels, answers.probabilities[0].tolist(), strict=True)
     likeliest = sorted(shares, key=lambda pair: -pair[1])[: max(LABELS_SHOWN, len(chosen))]

@@ -1,8 +1,9 @@
 from django.urls import path
 
-from classifier.views import classifying, words
+from classifier.views import classifying, semantic, words
 
 urlpatterns = [
+    path("projects/<str:slug>/settings/semantic/", semantic.semantic_page, name="semantic"),
     path("projects/<str:slug>/classify/", classifying.classify_page, name="classify"),
     path("projects/<str:slug>/words/", words.words_page, name="words"),
     path("projects/<str:slug>/words/word/", words.word_page, name="word"),

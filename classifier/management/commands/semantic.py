@@ -1,0 +1,23 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from classifier.management.base import NbwebCommand
+from classifier.queries.projects import get_project
+from classifier.services.jobs import new_job
+from classifier.services.semantic import TURN_ON, turn_on
+
+
+class Command(NbwebCommand):
+    help = "Fetch the embedding model, and make `semantic` a project's recipe."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument(
+            "--model", default="", metavar="SOURCE", help="A Hugging Face name, or a folder."
+        )
+
+    def handle(self, *_: Any, **options: Any) -> None:
+        job = new_job(TURN_ON, get_project(options["project"]), None, {"source": options["model"]})
+        result = self.run_here(job, turn_on)
+        self.say(result, f"The next training uses the semantic recipe, with {result['source']}.")
