@@ -1,11 +1,14 @@
 """What a Celery worker does: the handler of each kind of job, and the chores between jobs."""
 
 import logging
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from celery import shared_task
-from django.db import close_old_connections
+from django.db import close_old_connections, connection
 
 from classifier.services import (
     audits,
@@ -19,6 +22,7 @@ from classifier.services import (
     importing,
     jobs,
     leftovers,
+    processes,
     ranking,
     retraining,
     running,
@@ -31,9 +35,15 @@ from classifier.services import (
     version_files,
     versions,
     word_counts,
+    workers,
 )
+from classifier.services.failures import explain
 
 logger = logging.getLogger(__name__)
+
+TICK_SECONDS = 0.5
+# A place for each job that this process may run at once.
+_places = threading.Semaphore(0)
 
 HANDLERS: dict[str, running.Handler] = {
     importing.IMPORT.name: importing.import_dataset,
@@ -60,9 +70,9 @@ HANDLERS: dict[str, running.Handler] = {
     evaluations.EVALUATE_PART.name: evaluations.run_evaluation_part,
 }
 
-# Seconds between runs. Every worker does them, so each must be safe to run twice at once.
-CHORES: dict[Callable[[], object], int] = {
-    jobs.resend_jobs: 1,
+# Seconds between runs. Each network worker does them, so each must be safe to run twice at once.
+CHORES: dict[Callable[[], object], float] = {
+    processes.remove_strays: 3600,
     retraining.retrain_projects: 2,
     delivering.start_due_deliveries: 1,
     delivering.forget_old_deliveries: 600,
@@ -76,22 +86,55 @@ CHORES: dict[Callable[[], object], int] = {
 }
 
 
-@shared_task(name="run_job")
-def run_job(job_id: int) -> None:
-    close_old_connections()
-    if job := running.claim(job_id):
-        running.run(job, HANDLERS[job.kind])
+@shared_task(name="take_jobs")
+def take_jobs(queue: str) -> None:
+    """Run the queue's waiting jobs until there are none, unless every place is taken."""
+    if not _places.acquire(blocking=False):
+        return
+    try:
+        while job := running.claim_next(queue):
+            running.run(job, HANDLERS[job.kind])
+    except Exception as error:
+        _log(error, "Taking jobs")
+    finally:
+        _places.release()
+        connection.close()
 
 
-def do_chores_forever() -> None:
-    due = dict.fromkeys(CHORES, 0.0)
+def watch_forever(queue: str, threads: int) -> None:
+    """Show that the worker lives, and find the jobs that are delayed, released or unannounced."""
+    _places.release(threads)
+    pool = ThreadPoolExecutor(threads + 1)
+
+    def look_for_jobs() -> None:
+        for _ in jobs.startable_ids(queue)[:threads]:
+            pool.submit(take_jobs.run, queue)
+
+    beat = partial(workers.beat, queue)
+    repeat_forever({beat: workers.BEAT_SECONDS, workers.clear_up: 2, look_for_jobs: 0})
+
+
+def repeat_forever(chores: Mapping[Callable[[], object], float]) -> None:
+    due = dict.fromkeys(chores, 0.0)
+    failing: set[object] = set()
     while True:
-        for chore, seconds in CHORES.items():
-            if time.monotonic() >= due[chore]:
-                due[chore] = time.monotonic() + seconds
-                try:
-                    close_old_connections()
-                    chore()
-                except Exception:
-                    logger.exception("The chore %s failed", chore.__name__)
-        time.sleep(0.5)
+        for chore, seconds in chores.items():
+            if time.monotonic() < due[chore]:
+                continue
+            due[chore] = time.monotonic() + seconds
+            try:
+                close_old_connections()
+                chore()
+                failing.discard(chore)
+            except Exception as error:
+                if chore not in failing:
+                    _log(error, "A chore")
+                failing.add(chore)
+        time.sleep(TICK_SECONDS)
+
+
+def _log(error: Exception, doing: str) -> None:
+    if explain(error):
+        logger.warning("%s failed (%s)", doing, error.__cause__ or error)
+    else:
+        logger.error("%s failed", doing, exc_info=error)

@@ -6,7 +6,7 @@ from django.conf import settings
 app = Celery("nbweb", include=["classifier.tasks"], fixups=[])
 app.conf.update(
     task_ignore_result=True,
-    # An unsent job is sent again by the workers, so a page need not wait for a broker that is down.
+    # Workers find a job whose message was lost.
     task_publish_retry=False,
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,

@@ -6,13 +6,17 @@ from nbweb import environment
 
 CODE_DIR = Path(__file__).resolve().parent.parent
 DATA_DIR = environment.data_folder()
-SECRET_KEY = environment.text("SECRET_KEY") or environment.secret_key(DATA_DIR)
+SECRET_KEY = environment.secret_key(DATA_DIR)
 DEBUG = False
 PORT = environment.number("PORT", 8000)
 
-# Colleagues reach an office server by any name or address. No link leaves by mail, and
-# every page needs an account, so a forged Host header gains nothing.
-ALLOWED_HOSTS = environment.items("ALLOWED_HOSTS") or ["*"]
+ALLOWED_HOSTS = environment.allowed_hosts()
+HTTPS = environment.flag("HTTPS")
+TRUSTED_PROXIES = environment.networks("TRUSTED_PROXIES", "127.0.0.1 ::1" if HTTPS else "")
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = HTTPS
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if HTTPS else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
+SECURE_REDIRECT_EXEMPT = ["^healthz$", "^readyz$"]
 
 INSTALLED_APPS = [
     "classifier",
@@ -25,6 +29,7 @@ INSTALLED_APPS = [
     "django_htmx",
 ]
 MIDDLEWARE = [
+    "nbweb.proxy.behind_proxy",
     "django.middleware.security.SecurityMiddleware",
     "classifier.api.shortcut.api_shortcut",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -63,7 +68,9 @@ FORM_RENDERER = "classifier.forms.renderer.FormRenderer"
 
 DATABASES = {"default": environment.database(DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-BROKER_URL = environment.text("BROKER_URL")
+BROKER_URL = environment.url(
+    "BROKER_URL", "redis://host:6379/0", "redis", "rediss", "amqp", "amqps"
+)
 CELERY_APP = "nbweb.celery.app"
 
 # Private addresses that feeds, links and webhooks may reach all the same.
@@ -73,6 +80,10 @@ API_CALLS_A_MINUTE = environment.number("API_CALLS_A_MINUTE", 120_000)
 API_JOBS_A_MINUTE = environment.number("API_JOBS_A_MINUTE", 120)
 MODEL_CACHE_MB = environment.number("MODEL_CACHE_MB", 256)
 
+STORAGES = {
+    "default": environment.storage(),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 MEDIA_ROOT = DATA_DIR / "files"
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"
 FILE_UPLOAD_PERMISSIONS = 0o600
@@ -100,8 +111,8 @@ TIME_ZONE = environment.time_zone()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {"plain": {"()": "classifier.logs.PrivateFormatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+    "loggers": {"django": {"level": "ERROR", "handlers": []}, "waitress.queue": {"level": "ERROR"}},
 }

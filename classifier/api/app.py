@@ -24,7 +24,7 @@ from classifier.api import (
     versions,
 )
 from classifier.api.base import ApiError, Bearer, Error
-from classifier.services.running import explain
+from classifier.services.failures import explain, http_status
 
 logger = logging.getLogger(__name__)
 
@@ -85,7 +85,7 @@ def _as_api_error(error: Exception) -> ApiError:
         case HttpError() | SuspiciousOperation() | MultiPartParserError():
             return ApiError(400, f"The body cannot be read: {error.__cause__ or error}")
     if reason := explain(error):
-        return ApiError(400 if reason is error else 507, str(reason))
+        return ApiError(http_status(error), str(reason))
     logger.error("An API call failed", exc_info=error)
     return ApiError(500, "Something went wrong on the server. Its log says what.")
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import tempfile
 from argparse import ArgumentParser
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,15 +16,18 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import translation
 
+from classifier.logs import log_uncaught_errors
 from classifier.models import Job
-from classifier.services import running
+from classifier.services import processes, running, waking
 from classifier.services.backup import copy_sqlite
+from classifier.services.failures import explain, is_outage
+
+MIGRATION_LOCK = 0x6E62776562
 
 
 def prepare_database() -> None:
-    """Create or upgrade the tables. The lock keeps two commands from both doing it."""
-    with (settings.DATA_DIR / "migrate.lock").open("a") as lock:
-        locks.lock(lock, locks.LOCK_EX)
+    """Create or upgrade the tables."""
+    with _one_at_a_time():
         executor = MigrationExecutor(connection)
         applied, known = executor.loader.applied_migrations.keys(), executor.loader.graph.nodes
         if applied - known.keys():
@@ -32,6 +36,42 @@ def prepare_database() -> None:
             if applied and connection.vendor == "sqlite":
                 print(f"Upgrading. The database as it was is in {copy_sqlite()}", file=sys.stderr)
             call_command("migrate", verbosity=0, skip_checks=True)
+
+
+@contextmanager
+def _one_at_a_time() -> Iterator[None]:
+    """Processes that share a PostgreSQL need not share a folder."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+            yield
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
+    else:
+        with (settings.DATA_DIR / "migrate.lock").open("a") as lock:
+            locks.lock(lock, locks.LOCK_EX)
+            yield
+
+
+def prepare_lasting_process() -> None:
+    """For a web process or a worker."""
+    log_uncaught_errors()
+    _use_own_scratch_folder()
+    waking.start_sending()
+
+
+def _use_own_scratch_folder() -> None:
+    """Then what libraries leave there is private, and is swept up if we are killed."""
+    tempfile.tempdir = str(processes.own_folder())
+
+
+def _plain_reason(error: Exception) -> str | None:
+    if isinstance(error, OperationalError) and is_outage(error):
+        return f"The database cannot be used: {str(error).splitlines()[0]}"
+    if reason := explain(error):
+        return str(reason)
+    # A bucket that is missing or refuses the keys, a file that cannot be read, and the like.
+    is_outside = isinstance(error, OSError | OperationalError)
+    return str(error).strip() if is_outside or type(error).__module__.startswith("boto") else None
 
 
 @contextmanager
@@ -51,6 +91,7 @@ def progress_bar(title: str) -> Iterator[Callable[..., None]]:
 
 class NbwebCommand(BaseCommand):
     requires_system_checks: list[str] = []
+    _called_from_command_line = False
     suppressed_base_arguments = {
         "--force-color",
         "--no-color",
@@ -70,13 +111,14 @@ class NbwebCommand(BaseCommand):
         self.wants_json = options["json"]
         try:
             with translation.override(None):
+                if self._called_from_command_line:
+                    _use_own_scratch_folder()
                 prepare_database()
                 return super().execute(*arguments, **options)
         except Exception as error:
-            reason = running.explain(error)
-            if not reason and not isinstance(error, OSError | OperationalError):
-                raise
-            raise CommandError(str(reason or error).strip()) from error
+            if reason := _plain_reason(error):
+                raise CommandError(reason) from error
+            raise
 
     def run_from_argv(self, argv: list[str]) -> None:
         """As Django's, but a failure is the message alone, without the name of its class."""

@@ -6,11 +6,13 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from multiprocessing.connection import Connection
 
-THREADS = {"short": 4, "long": 2}
+THREADS = {"long": 2, "short": 4, "network": 8}
+LEAVING_SECONDS = 5
 
 
 @contextmanager
@@ -57,17 +59,25 @@ def _work(queue: str, threads: int, lifeline: Connection) -> None:
 
     django.setup()
     from classifier import ml, tasks
+    from classifier.management.base import prepare_lasting_process
+    from classifier.queries.warmth import warm_in_background
 
-    threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
-    background = tasks.do_chores_forever if queue == "short" else ml.warm_up
-    threading.Thread(target=background, daemon=True).start()
+    prepare_lasting_process()
+    preparations: dict[str, Callable[[], object]] = {
+        "long": ml.warm_up,
+        "short": warm_in_background,
+        "network": partial(tasks.repeat_forever, tasks.CHORES),
+    }
+    watching = partial(tasks.watch_forever, queue, threads)
+    for background in (partial(_end_with_parent, lifeline), watching, preparations[queue]):
+        threading.Thread(target=background, daemon=True).start()
     import_string(settings.CELERY_APP).WorkController(
         hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
         queues=[queue],
         # Threads, since forking is neither portable nor safe with Numba.
         pool_cls="threads",
         concurrency=threads,
-        prefetch_multiplier=50 if queue == "short" else 2,
+        prefetch_multiplier=10,
         use_eventloop=False,
         without_gossip=True,
         without_heartbeat=True,
@@ -76,11 +86,16 @@ def _work(queue: str, threads: int, lifeline: Connection) -> None:
 
 
 def _end_with_parent(lifeline: Connection) -> None:
-    from classifier.services import running
+    from classifier.services import processes, running
+    from classifier.services.workers import sign_off
 
     try:
         lifeline.recv()
-    except EOFError:
+    except (EOFError, BrokenPipeError):
+        # Jobs that cannot be handed back now are released once this process is seen to be gone.
+        threading.Timer(LEAVING_SECONDS, os._exit, [0]).start()
         running.hand_back_jobs()
+        sign_off()
+        processes.remove_folder(processes.own_folder().name)
     finally:
         os._exit(0)

@@ -295,6 +295,20 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="WorkerBeat",
+            fields=[
+                ("process", models.CharField(max_length=32, primary_key=True, serialize=False)),
+                (
+                    "queue",
+                    models.CharField(
+                        choices=[("short", "Short"), ("long", "Long"), ("network", "Network")],
+                        max_length=10,
+                    ),
+                ),
+                ("beat_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Reprint",
             fields=[
                 (
@@ -524,7 +538,7 @@ class Migration(migrations.Migration):
                 (
                     "queue",
                     models.CharField(
-                        choices=[("short", "Short"), ("long", "Long")],
+                        choices=[("short", "Short"), ("long", "Long"), ("network", "Network")],
                         default="long",
                         max_length=10,
                     ),
@@ -549,9 +563,11 @@ class Migration(migrations.Migration):
                 ("cancel_asked", models.BooleanField(default=False)),
                 ("result", models.JSONField(default=dict)),
                 ("attempt", models.PositiveSmallIntegerField(default=0)),
+                ("holder", models.CharField(blank=True, max_length=32)),
+                ("deaths", models.PositiveSmallIntegerField(default=0)),
+                ("in_command", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("sent_at", models.DateTimeField(null=True)),
                 ("heartbeat_at", models.DateTimeField(null=True)),
                 ("ended_at", models.DateTimeField(null=True)),
                 (

@@ -5,7 +5,7 @@ from classifier.models.documents import Document, Origin, Prediction, Tag
 from classifier.models.evaluations import Comparison, Evaluation, Method
 from classifier.models.feeds import Feed, FeedEntry
 from classifier.models.history import Event, TagChange
-from classifier.models.jobs import Job
+from classifier.models.jobs import Job, WorkerBeat
 from classifier.models.labels import Label
 from classifier.models.lookups import Among
 from classifier.models.projects import Member, Project, Role
@@ -60,4 +60,5 @@ __all__ = [
     "Version",
     "Webhook",
     "WordCounts",
+    "WorkerBeat",
 ]

@@ -20,6 +20,8 @@ class Job(KeepsError):
     class Queue(models.TextChoices):
         SHORT = "short"
         LONG = "long"
+        # Jobs that wait for other people's servers.
+        NETWORK = "network"
 
     OPEN = (State.QUEUED, State.RUNNING)
 
@@ -44,9 +46,13 @@ class Job(KeepsError):
 
     # Counts claims. A worker that holds an older one has lost the job.
     attempt = models.PositiveSmallIntegerField(default=0)
+    # The process that claimed it last, and how many have died holding it.
+    holder = models.CharField(max_length=32, blank=True)
+    deaths = models.PositiveSmallIntegerField(default=0)
+    # A command runs its job itself, and no worker takes it over.
+    in_command = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField(default=timezone.now)
-    sent_at = models.DateTimeField(null=True)
     heartbeat_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)
 
@@ -64,3 +70,11 @@ class Job(KeepsError):
     @property
     def is_open(self) -> bool:
         return self.state in self.OPEN
+
+
+class WorkerBeat(models.Model):
+    """A worker process's last sign of life."""
+
+    process = models.CharField(max_length=32, primary_key=True)
+    queue = models.CharField(max_length=10, choices=Job.Queue)
+    beat_at = models.DateTimeField()

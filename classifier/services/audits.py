@@ -19,7 +19,7 @@ from classifier.services.scoring import start_scoring
 from classifier.services.tagging import tag_document
 from classifier.services.thresholds import save_thresholds
 
-DRIFT_CHECK = JobKind("drift", queue=Job.Queue.SHORT, lane="drift-{project}")
+DRIFT_CHECK = JobKind("drift", lane="drift-{project}")
 # The newest audits that the check looks at, and the fewest that it acts on.
 WINDOW = 300
 FEWEST = 30

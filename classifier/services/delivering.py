@@ -26,7 +26,7 @@ OVERLOADED = (429, 502, 503, 504)
 
 def start_due_deliveries() -> None:
     for webhook in _awake().filter(Exists(_due().filter(webhook=OuterRef("pk")))):
-        kind = JobKind("deliver", queue=Job.Queue.SHORT, lane=f"webhook:{webhook.pk}")
+        kind = JobKind("deliver", queue=Job.Queue.NETWORK, lane=f"webhook:{webhook.pk}")
         if not Job.objects.filter(lane=kind.lane, state__in=Job.OPEN).exists():
             start_job(kind, webhook.project, None, {"webhook": webhook.pk})
 

@@ -17,8 +17,8 @@ from classifier.services.jobs import JobKind, start_job
 from classifier.services.running import Progress
 from classifier.services.version_files import NewFiles, delete_files, taken_upload
 
-EVALUATE = JobKind("evaluate", gettext_noop("Evaluating a version on a file"))
-EVALUATE_PART = JobKind("evaluate-part")
+EVALUATE = JobKind("evaluate", gettext_noop("Evaluating a version on a file"), queue=Job.Queue.LONG)
+EVALUATE_PART = JobKind("evaluate-part", queue=Job.Queue.LONG)
 # Such a file is scored in a second or two, and must not wait behind a training.
 SMALL_FILE_BYTES = 4_000_000
 

@@ -20,6 +20,7 @@ from classifier.services import storage
 from classifier.services.bulk import refresh_statistics, text_batches
 from classifier.services.conflicts import tag_from_repeats
 from classifier.services.documents import record_given_tags
+from classifier.services.failures import is_outage
 from classifier.services.history import record
 from classifier.services.intake import Intake
 from classifier.services.jobs import JobKind, start_job
@@ -75,8 +76,10 @@ def _import(dataset: Dataset, progress: Progress, report_path: Path) -> dict[str
         dataset.report = storage.store(dataset.project, lines, ".jsonl")
     try:
         return _publish(intake, progress)
-    except Exception:
-        default_storage.delete(dataset.report.name or "")
+    except Exception as error:
+        # A commit whose answer was lost may have gone through.
+        if not is_outage(error):
+            default_storage.delete(dataset.report.name or "")
         raise
 
 

@@ -1,27 +1,24 @@
 """Asking for jobs. The row is the truth; the Celery message only wakes a worker."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Case, F, Q, When
 from django.utils import timezone
-from django.utils.module_loading import import_string
 
 from classifier.errors import gettext_noop
 from classifier.models import Job, Project
-
-logger = logging.getLogger(__name__)
+from classifier.services import processes, waking
 
 STALE_AFTER = timedelta(seconds=20)
-RESEND_AFTER = timedelta(seconds=10)
 HOUSEKEEPING_KEPT = timedelta(days=1)
-MAX_ATTEMPTS = 4
+MAX_DEATHS = 4
+IS_PART = Case(When(parent=None, then=0), default=1)
+IS_HOUSEKEEPING = Case(When(title="", then=1), default=0)
 
 
 @dataclass(frozen=True)
@@ -30,7 +27,7 @@ class JobKind:
 
     name: str
     title: str = ""
-    queue: Job.Queue = Job.Queue.LONG
+    queue: Job.Queue = Job.Queue.SHORT
     lane: str = ""
 
 
@@ -62,11 +59,13 @@ def start_job(
     job.due_at += delay or timedelta()
     waiting = Job.objects.filter(state=Job.State.QUEUED, lane=job.lane, due_at__lte=job.due_at)
     same = waiting.filter(project=project, user=user, kind=job.kind, arguments=job.arguments)
-    if existing := same.first():
-        return existing
-    job.save()
+    with transaction.atomic(savepoint=False):
+        # Locked, so that it cannot start before the caller's changes are there for it to see.
+        if existing := same.select_for_update(skip_locked=True).first():
+            return existing
+        job.save()
     if not delay:
-        transaction.on_commit(lambda: send_jobs(Job.objects.filter(pk=job.pk)), robust=True)
+        transaction.on_commit(lambda: waking.wake(job.queue))
     return job
 
 
@@ -77,47 +76,33 @@ def cancel_job(job: Job) -> None:
     row.filter(state=Job.State.RUNNING).update(cancel_asked=True)
 
 
-def send_jobs(jobs: QuerySet[Job]) -> None:
-    """Wake a worker for each of these jobs that could start now."""
-    from kombu.exceptions import KombuError
-
+def startable_ids(queue: str) -> list[int]:
+    """First the jobs that someone waits for, then housekeeping, then the parts of large jobs."""
     busy_lanes = Job.objects.filter(state=Job.State.RUNNING).exclude(lane="").values("lane")
-    due = jobs.filter(state=Job.State.QUEUED, due_at__lte=timezone.now())
-    ready = list(due.exclude(lane__in=busy_lanes).order_by("pk").values_list("pk", "queue")[:500])
-    if not ready:
-        return
-    app = import_string(settings.CELERY_APP)
-    try:
-        with app.connection_for_write(transport_options={"max_retries": 0}) as broker:
-            for pk, queue in ready:
-                app.send_task("run_job", [pk], queue=queue, connection=broker)
-    except (KombuError, OSError) as error:
-        logger.warning("The broker is out of reach (%s). Jobs wait.", type(error).__name__)
-        return
-    Job.objects.filter(pk__in=[pk for pk, _ in ready]).update(sent_at=timezone.now())
+    due = Job.objects.filter(state=Job.State.QUEUED, queue=queue, due_at__lte=timezone.now())
+    in_order = due.exclude(lane__in=busy_lanes).order_by(IS_PART, IS_HOUSEKEEPING, "pk")
+    return list(in_order.values_list("pk", flat=True)[:20])
 
 
 def release_stale_jobs() -> None:
     """Queue again the jobs whose worker has died, or end those that keep killing it."""
     now = timezone.now()
-    stale = Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=now - STALE_AFTER)
+    gone = Q(heartbeat_at__lt=now - STALE_AFTER) | Q(holder__in=processes.dead_names())
+    stale = Job.objects.filter(gone, state=Job.State.RUNNING)
     if not stale.exists():
         return
+    failed = {"state": Job.State.FAILED, "ended_at": now}
     stale.filter(cancel_asked=True).update(state=Job.State.CANCELLED, ended_at=now)
-    stale.filter(attempt__gte=MAX_ATTEMPTS).update(
-        state=Job.State.FAILED,
-        ended_at=now,
+    stale.filter(in_command=True).update(
+        **failed, error_template=gettext_noop("The command that ran this job was stopped.")
+    )
+    stale.filter(deaths__gte=MAX_DEATHS - 1).update(
+        **failed,
         error_template=gettext_noop(
             "The worker stopped each time that it ran this job. It may be short of memory."
         ),
     )
-    stale.update(state=Job.State.QUEUED, sent_at=None)
-
-
-def resend_jobs() -> None:
-    release_stale_jobs()
-    unanswered = Q(sent_at=None) | Q(sent_at__lt=timezone.now() - RESEND_AFTER)
-    send_jobs(Job.objects.filter(unanswered))
+    stale.filter(in_command=False).update(state=Job.State.QUEUED, deaths=F("deaths") + 1)
 
 
 def forget_housekeeping() -> None:

@@ -6,10 +6,12 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from classifier.errors import UserError
 from classifier.models import Job
-from classifier.services import jobs, running
+from classifier.services import jobs, running, waking
+from classifier.services.failures import is_outage
 from classifier.services.jobs import JobKind
 from classifier.services.running import Handler, Progress, Stopped
 
@@ -35,13 +37,14 @@ def run_parts(
                 part = jobs.new_job(kind, job.project, job.user, values)
                 part.parent = job
                 part.save()
-    jobs.send_jobs(parts)
+    for _ in arguments[1:]:
+        waking.wake(kind.queue)
     try:
         while _work_on(parts, handler, progress):
             pass
-    except Exception:
-        # A worker that has taken the job over still needs the parts.
-        if Job.objects.filter(pk=job.pk, attempt=job.attempt).exists():
+    except Exception as error:
+        # The job's next run still needs the parts.
+        if not is_outage(error) and Job.objects.filter(pk=job.pk, attempt=job.attempt).exists():
             for part in parts.filter(state__in=Job.OPEN):
                 jobs.cancel_job(part)
         raise
@@ -61,7 +64,8 @@ def _work_on(parts: QuerySet[Job], handler: Handler, progress: Progress) -> bool
     progress(sum(part.progress for part in rows) / len(rows))
     # The other workers begin with the first.
     for part in reversed(rows):
-        if part.state == Job.State.QUEUED and (claimed := running.claim(part.pk)):
+        is_due = part.state == Job.State.QUEUED and part.due_at <= timezone.now()
+        if is_due and (claimed := running.claim(part.pk)):
             running.run(claimed, handler)
             return True
     jobs.release_stale_jobs()

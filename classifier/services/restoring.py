@@ -21,6 +21,7 @@ from classifier.models import Project
 from classifier.services import backup
 from classifier.services.bulk import insert_rows, refresh_statistics
 from classifier.services.search import rebuild_index
+from classifier.services.workers import served_queues
 
 STORED_NAME = re.compile(r"\d+/\w[\w.]*")
 OUR_TABLES = ("classifier_", "auth_", "django_")
@@ -29,6 +30,10 @@ OUR_TABLES = ("classifier_", "auth_", "django_")
 def restore(path: Path, *, replace: bool, progress: Callable[[float], None]) -> Path | None:
     """If there was data to replace, returns the backup of it that was made first."""
     manifest = _checked_manifest(path)
+    if served_queues():
+        raise UserError(
+            gettext_noop("A worker is running. Stop the server and the workers, then restore.")
+        )
     kept = None
     if Project.objects.exists() or User.objects.exists():
         if not replace:

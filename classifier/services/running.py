@@ -1,26 +1,29 @@
 """Running a job: claiming its row, keeping its heartbeat, and recording how it ended."""
 
-import errno
 import logging
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Any
 
 from django.db import Error as DatabaseError
-from django.db import IntegrityError, OperationalError, connection, transaction
+from django.db import IntegrityError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Job
-from classifier.services import jobs
+from classifier.services import jobs, processes
+from classifier.services.failures import explain, is_outage
 
 logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.3
 HEARTBEAT_SECONDS = 3
+# A job that meets an outage waits a second longer each time: some seven minutes in all.
+MAX_ATTEMPTS = 30
 
 # The jobs that this process holds, so that a worker can hand them back when it is stopped.
 _held: dict[int, Job] = {}
@@ -81,7 +84,10 @@ def claim(job_id: int) -> Job | None:
     try:
         with transaction.atomic():
             if not waiting.update(
-                state=Job.State.RUNNING, attempt=F("attempt") + 1, heartbeat_at=timezone.now()
+                state=Job.State.RUNNING,
+                attempt=F("attempt") + 1,
+                heartbeat_at=timezone.now(),
+                holder=processes.own_folder().name,
             ):
                 return None
             return Job.objects.select_related("project", "user").get(pk=job_id)
@@ -89,9 +95,17 @@ def claim(job_id: int) -> Job | None:
         return None
 
 
+def claim_next(queue: str) -> Job | None:
+    while ids := jobs.startable_ids(queue):
+        if job := next(filter(None, map(claim, ids)), None):
+            return job
+    return None
+
+
 def claim_new(job: Job) -> Job:
     """Save a new job as running in this process, once its lane is free."""
     job.state, job.attempt = Job.State.RUNNING, 1
+    job.in_command, job.holder = True, processes.own_folder().name
     while True:
         job.heartbeat_at = timezone.now()
         try:
@@ -120,30 +134,29 @@ def run(job: Job, handler: Handler, on_tick: Callable[[Job], None] = lambda job:
         over.set()
         heart.join()
         _held.pop(job.pk, None)
-        _claimed_row(job).update(**outcome, ended_at=timezone.now())
-    if job.lane:
-        jobs.send_jobs(Job.objects.filter(lane=job.lane))
+        _record(job, outcome)
     return Job.objects.filter(pk=job.pk).first() or job
 
 
 def hand_back_jobs() -> None:
     for job in list(_held.values()):
-        _claimed_row(job).update(state=Job.State.QUEUED, sent_at=None)
+        _claimed_row(job).update(state=Job.State.QUEUED)
 
 
-def explain(error: Exception) -> UserError | None:
-    """The plain reason for an error, if it is no fault of the program's."""
-    if isinstance(error, UserError):
-        return error
-    if isinstance(error, MemoryError):
-        return UserError(gettext_noop("The machine ran out of memory."))
-    no_space = isinstance(error, OSError) and error.errno == errno.ENOSPC
-    database_full = isinstance(error, OperationalError) and any(
-        words in str(error) for words in ("disk is full", "No space left")
-    )
-    if no_space or database_full:
-        return UserError(gettext_noop("The disk is full. Free some space, then try again."))
-    return None
+def _record(job: Job, outcome: dict[str, Any]) -> None:
+    """If the database stays away, the job goes stale, and runs again."""
+    if outcome["state"] != Job.State.QUEUED:
+        outcome["ended_at"] = timezone.now()
+    deadline = timezone.now() + jobs.STALE_AFTER
+    while True:
+        try:
+            _claimed_row(job).update(**outcome)
+            return
+        except DatabaseError as error:
+            if not is_outage(error) or timezone.now() > deadline:
+                raise
+            connection.close()
+            time.sleep(TICK_SECONDS)
 
 
 def _claimed_row(job: Job) -> QuerySet[Job]:
@@ -155,6 +168,10 @@ def _done(result: dict[str, Any]) -> dict[str, Any]:
 
 
 def _failed(job: Job, error: Exception) -> dict[str, Any]:
+    if is_outage(error) and not job.in_command and job.attempt < MAX_ATTEMPTS:
+        logger.warning("Job %s (%s) met an outage (%s), and waits", job.pk, job.kind, error)
+        again = timezone.now() + timedelta(seconds=job.attempt)
+        return {"state": Job.State.QUEUED, "due_at": again}
     reason = explain(error)
     if not reason:
         logger.exception("Job %s (%s) failed", job.pk, job.kind)

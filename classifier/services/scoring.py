@@ -1,6 +1,7 @@
 """Storing the live version's answer for every document."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from django.db import transaction
 
@@ -16,7 +17,7 @@ from classifier.services.running import Progress
 from classifier.services.segments import prepared_texts
 
 SCORE = JobKind("score", lane="score-{project}")
-SCORE_PART = JobKind("score-part")
+SCORE_PART = JobKind("score-part", queue=Job.Queue.LONG)
 PART_SIZE = 10_000
 
 
@@ -33,6 +34,9 @@ def score(job: Job, progress: Progress) -> None:
     number = get_version(project).number
     ids = list(_unanswered(project, number).order_by("pk").values_list("pk", flat=True))
     ranges = [{"first": part[0], "last": part[-1]} for part in batches(ids, PART_SIZE)]
+    if len(ranges) > 1 and job.queue != Job.Queue.LONG:
+        start_job(replace(SCORE, queue=Job.Queue.LONG), project, None)
+        return
     if len(ranges) > 1:
         run_parts(job, SCORE_PART, ranges, score_part, progress)
     elif ids:

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 
 from classifier.models import Project
+from classifier.services import processes
 
 
 def store(project: Project, content: IO[bytes], suffix: str = "") -> str:
@@ -22,7 +22,7 @@ def store(project: Project, content: IO[bytes], suffix: str = "") -> str:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+    with tempfile.TemporaryDirectory(dir=processes.own_folder()) as folder:
         yield Path(folder)
 
 

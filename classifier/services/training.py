@@ -16,10 +16,15 @@ if TYPE_CHECKING:
     from classifier.ml import TextClassifier
 
 LANE = "train-{project}"
-TRAIN = JobKind("train", gettext_noop("Training a version"), lane=LANE)
-TRAIN_ALL = JobKind("train-all", gettext_noop("Training all recipes"), lane=LANE)
+TRAIN = JobKind("train", gettext_noop("Training a version"), queue=Job.Queue.LONG, lane=LANE)
+TRAIN_ALL = JobKind(
+    "train-all", gettext_noop("Training all recipes"), queue=Job.Queue.LONG, lane=LANE
+)
 EXTRAS = JobKind(
-    "report-extras", gettext_noop("Adding the learning curve"), lane="extras-{project}"
+    "report-extras",
+    gettext_noop("Adding the learning curve"),
+    queue=Job.Queue.LONG,
+    lane="extras-{project}",
 )
 SMALLEST_SHARE, LARGEST_SHARE = 0.01, 0.9
 

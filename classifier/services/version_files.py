@@ -1,5 +1,6 @@
 """The stored files of versions and reports: kept only while a row names them."""
 
+import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +16,7 @@ from django.utils import timezone
 
 from classifier.models import Job, Project, WordCounts
 from classifier.services import storage
+from classifier.services.failures import is_outage
 
 # Marks the files that `remove_leftovers` may judge.
 SUFFIX = ".review"
@@ -56,7 +58,10 @@ def taken_upload(job: Job) -> Iterator[None]:
         try:
             yield
         finally:
-            if Job.objects.filter(pk=job.pk, attempt=job.attempt).exclude(state="queued").exists():
+            error = sys.exception()
+            runs_again = error and is_outage(error)
+            mine = Job.objects.filter(pk=job.pk, attempt=job.attempt).exclude(state="queued")
+            if not runs_again and mine.exists():
                 files.names.append(job.arguments["file"])
 
 

@@ -13,8 +13,10 @@ from classifier.services.running import Progress
 from classifier.services.training import LANE
 from classifier.services.version_files import NewFiles
 
-COMPARE = JobKind("compare", gettext_noop("Comparing two versions"))
-UPLOAD = JobKind("upload-version", gettext_noop("Uploading a version"), lane=LANE)
+COMPARE = JobKind("compare", gettext_noop("Comparing two versions"), queue=Job.Queue.LONG)
+UPLOAD = JobKind(
+    "upload-version", gettext_noop("Uploading a version"), queue=Job.Queue.LONG, lane=LANE
+)
 
 
 def start_comparison(project: Project, user: User, old: int, new: int) -> Job:

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from classifier.ml.word_index import WordIndex
 
 # One lane for all projects: jieba holds Python's lock, so two at once are no faster than one.
-COUNTING = JobKind("words", lane="words")
+COUNTING = JobKind("words", queue=Job.Queue.LONG, lane="words")
 SLICE_SECONDS = 3
 GIVE_WAY_FOR = timedelta(seconds=1)
 # About a twentieth of a second of jieba's time, after which it looks for other jobs.

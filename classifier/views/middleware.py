@@ -9,7 +9,7 @@ from django.utils.translation import gettext
 from django_htmx.http import HttpResponseClientRefresh
 
 from classifier.errors import UserError
-from classifier.services.running import explain
+from classifier.services.failures import explain, http_status
 
 Responder = Callable[[HttpRequest], HttpResponse]
 
@@ -36,7 +36,7 @@ class UserErrorMiddleware(MiddlewareMixin):
         reason = explain(error)
         if not reason:
             return None
-        message, status = translated(reason), 400 if reason is error else 507
+        message, status = translated(reason), http_status(error)
         if request.get_preferred_type(["text/html", "application/json"]) == "application/json":
             return JsonResponse({"message": message}, status=status)
         back = request.headers.get("Referer", "")

@@ -11,6 +11,7 @@ from nbweb.urls import (
     words,
 )
 
+handler500 = "classifier.views.health.server_error"
 urlpatterns = [
     pattern
     for part in (site, team, datasets, desk, documents, versions, words, trust, feeds, api)

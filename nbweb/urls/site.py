@@ -7,6 +7,7 @@ from classifier.views import health, jobs, projects
 urlpatterns = [
     path("", projects.project_list, name="projects"),
     path("healthz", health.alive, name="healthz"),
+    path("readyz", health.ready, name="readyz"),
     path("language/", login_not_required(set_language), name="language"),
     path("projects/<str:slug>/jobs/", jobs.job_list, name="jobs"),
     path("projects/<str:slug>/jobs/<int:job_id>/", jobs.job_page, name="job"),

@@ -3,15 +3,13 @@
 import io
 import json
 import subprocess
-from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError, call_command
-from django.utils import timezone
 
 from classifier.models import Dataset, Document, Job, Label, Project
 from classifier.services.jobs import release_stale_jobs
-from tests.factories import make_version, news, run_jobs
+from tests.factories import make_version, news
 from tests.processes import COMMAND, environment, wait_for
 from tests.uploads import csv_bytes, stored
 
@@ -88,14 +86,14 @@ def test_classify_answers_every_row_in_order(written, project, header):
     assert not any(one["sure"] for one in results)
 
 
-def test_a_killed_import_shows_nothing_and_is_finished_once(written, project):
+def test_a_killed_import_shows_nothing_and_can_be_run_again(written, project):
     rows = [(f"第{number}条稿件", "甲乙"[number % 2]) for number in range(20_000)]
     command = [*COMMAND, "import", project.slug, written("a.csv", csv_bytes(rows))]
     with subprocess.Popen(command, env=environment(), stderr=subprocess.DEVNULL) as process:
         wait_for(Document.objects.exists)
         process.kill()
     assert Document.objects.visible(project).count() in (0, len(rows))
-    Job.objects.update(heartbeat_at=timezone.now() - timedelta(minutes=1))
     release_stale_jobs()
-    run_jobs("import")
+    assert not Job.objects.filter(kind="import", state__in=Job.OPEN)
+    run("import", project.slug, command[-1])
     assert Document.objects.count() == Document.objects.visible(project).count() == len(rows)

@@ -12,8 +12,9 @@ def running(processes):
 def test_killing_the_server_stops_its_workers(transactional_db):
     with serving() as server:
         assert urlopen(server.url + "/healthz").status == 200
-        children = psutil.Process(server.process.pid).children()
-        assert len(children) >= 2
+        parent = psutil.Process(server.process.pid)
+        wait_for(lambda: len(parent.children()) >= 3)
+        children = parent.children()
         server.process.kill()
         wait_for(lambda: not running(children), 60)
 

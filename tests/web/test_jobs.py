@@ -1,8 +1,9 @@
 import errno
+import sqlite3
 from datetime import timedelta
 
 import pytest
-from django.db import transaction
+from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
 from classifier.errors import UserError
@@ -71,7 +72,7 @@ def test_a_failure_has_a_plain_reason(project, admin_client, error, reason):
 
 def test_a_silent_job_is_queued_again_a_capped_number_of_times(project):
     job = jobs.start_job(KIND, project, None)
-    for _ in range(jobs.MAX_ATTEMPTS):
+    for _ in range(jobs.MAX_DEATHS):
         go_silent(running.claim(job.pk))
     job.refresh_from_db()
     assert job.state == "failed"
@@ -97,3 +98,39 @@ def test_only_an_admin_or_its_owner_cancels_a_job(project, editor, viewer, clien
     assert client_of(viewer).post(job.get_absolute_url() + "cancel/").status_code == 403
     page = client_of(editor).post(job.get_absolute_url() + "cancel/", follow=True)
     assert "The job was cancelled." in page.text
+
+
+def meet_an_outage(job, progress):
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("SELECT pg_terminate_backend(pg_backend_pid())")
+    busy = sqlite3.OperationalError("database is locked")
+    busy.sqlite_errorcode = sqlite3.SQLITE_BUSY
+    try:
+        raise busy
+    except sqlite3.Error as error:
+        raise OperationalError(*error.args) from error
+
+
+def test_a_job_outlasts_an_outage_but_not_an_endless_one(project):
+    job = running.run(claimed(project), meet_an_outage)
+    assert (job.state, job.error, job.ended_at) == ("queued", "", None)
+    Job.objects.update(attempt=running.MAX_ATTEMPTS)
+    job = running.run(running.claim(job.pk), meet_an_outage)
+    assert job.state == "failed"
+    assert "out of reach" in job.error
+
+
+def test_wrong_sql_is_no_outage(project):
+    job = running.run(claimed(project), lambda *_: connection.cursor().execute("SELECT nothing"))
+    assert job.state == "failed"
+
+
+def test_a_job_that_someone_waits_for_goes_first(project):
+    chore, part, asked = (
+        jobs.start_job(jobs.JobKind(name, title), project, None)
+        for name, title in [("chore", ""), ("part", ""), ("asked", "Asked")]
+    )
+    Job.objects.filter(pk=part.pk).update(parent=asked)
+    jobs.start_job(KIND, project, None, delay=timedelta(hours=1))
+    assert running.claim_next("long") is None
+    assert [running.claim_next("short") for _ in range(4)] == [asked, chore, part, None]

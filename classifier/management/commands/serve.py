@@ -7,7 +7,8 @@ from django.core.management.base import CommandError, CommandParser
 from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 
-from classifier.management.base import NbwebCommand
+from classifier.files.limits import MAX_FILE_BYTES
+from classifier.management.base import NbwebCommand, prepare_lasting_process
 from classifier.management.workers import THREADS, workers
 from classifier.queries.warmth import warm_in_background
 from classifier.services.links import first_admin_link
@@ -29,8 +30,16 @@ class Command(NbwebCommand):
             raise CommandError(
                 f"Cannot listen on {host}, port {port}: {error}. Choose another with --port."
             ) from None
+        prepare_lasting_process()
         server = waitress.create_server(
-            get_wsgi_application(), sockets=[listener], threads=8, connection_limit=500, ident=""
+            get_wsgi_application(),
+            sockets=[listener],
+            threads=8,
+            connection_limit=500,
+            ident="",
+            max_request_body_size=MAX_FILE_BYTES + settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+            # The proxy middleware decides whose headers count.
+            clear_untrusted_proxy_headers=False,
         )
         self.announce(host, listener.getsockname()[1])
         warm_in_background()
@@ -40,6 +49,9 @@ class Command(NbwebCommand):
     def announce(self, host: str, port: int) -> None:
         name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         address = f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
+        if settings.SECURE_SSL_REDIRECT:
+            self.stdout.write(f"nbweb waits for its HTTPS proxy at {address}/")
+            address = f"https://{settings.ALLOWED_HOSTS[0].lstrip('.')}"
         self.stdout.write(f"nbweb is at {address}/ with its data in {settings.DATA_DIR}")
         if secret := first_admin_link():
             self.stdout.write("Open this link to create the admin. It works once:")
