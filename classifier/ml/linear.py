@@ -110,7 +110,7 @@ class Linear:
     def _members(self, lesson: Lesson) -> list[Member]:
         if lesson.multi_label:
             return list(self.members)[:1]
-        return list(self.members)[: 2 if lesson.truth.shape[1] > _MANY_LABELS else None]
+        return list(self.members)[: 3 if lesson.truth.shape[1] > _MANY_LABELS else None]
 
     def _blended(
         self, scores: Array, vocabulary: Vocabulary, training: Training, held_out: Array
