@@ -24,8 +24,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from nltk.tokenize.punkt import PunktParameters, save_punkt_params
-
 from benchmarks.corpora import corpus_path, read_corpus, read_rows
 from benchmarks.editors import manage
 from benchmarks.import_export import wait_until_idle
@@ -90,9 +88,15 @@ def annif() -> Iterator[Server]:
         (folder / "labels.tsv").write_text("".join(f"{uris[one]}\t{one}\n" for one in uris))
         lines = (f"{row['title']} {row['text']}\t{uris[row['label']]}\n" for row in rows)
         (folder / "train.tsv").write_text("".join(lines), encoding="utf-8")
-        # With no sentence model, it would download one. A headline is one sentence anyway.
+        # An empty sentence model, or it would download one. A headline is one sentence anyway.
         (sentences := folder / "tokenizers/punkt_tab/english").mkdir(parents=True)
-        save_punkt_params(PunktParameters(), str(sentences))
+        for part in (
+            "abbrev_types.txt",
+            "collocations.tab",
+            "ortho_context.tab",
+            "sent_starters.txt",
+        ):
+            (sentences / part).touch()
         environment = {"NLTK_DATA": name, "PYTHONPATH": ""}
         for step in ("load-vocab -L en news labels.tsv", "train news train.tsv"):
             command = [program, *step.split()]

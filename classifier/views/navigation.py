@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.encoding import iri_to_uri
 from django.utils.translation import gettext_lazy as _
 
@@ -69,22 +69,15 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     }
 
 
-def _url(name: str, project: Project) -> str:
-    try:
-        return reverse(name, args=[project.slug])
-    except NoReverseMatch:
-        return ""
-
-
 def _menu(project: Project, role: Role, path: str) -> list[dict[str, Any]]:
     """The current page is the one whose address is the longest start of the path."""
 
     sections: list[dict[str, Any]] = []
     for title, pages in SECTIONS:
         links = [
-            {"title": page_title, "url": _url(name, project)}
+            {"title": page_title, "url": reverse(name, args=[project.slug])}
             for name, page_title, needed in pages
-            if role >= needed and _url(name, project)
+            if role >= needed
         ]
         if links:
             sections.append({"title": title, "url": links[0]["url"], "links": links})
