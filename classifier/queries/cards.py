@@ -117,7 +117,8 @@ def _flag(turn: Turn, document: Document) -> Flag | None:
 
 
 def _reprints(turn: Turn, document: Document) -> list[Document]:
-    reprint = getattr(document, "reprint", None)
+    # Most have none, which is known without a query.
+    reprint = getattr(document, "reprint_group", None) and getattr(document, "reprint", None)
     if not reprint or turn.queue.name == queues.SUSPECTS:
         return []
     ids = queues.offered_reprints(turn.project, turn.user, reprint)[:MOST_REPRINTS]

@@ -12,6 +12,7 @@ from django.db import connection
 from django.db.models import Model, QuerySet
 
 M = TypeVar("M", bound=Model)
+_ANY_ID = -(2**62)
 
 
 def compiled_once(build: Callable[..., QuerySet[Any]]) -> Callable[..., list[Any]]:
@@ -33,6 +34,18 @@ def compiled_lookup(build: Callable[..., QuerySet[M]]) -> Callable[..., M | None
     def run(*arguments: Hashable) -> M | None:
         model, statement = compile_for(*arguments)
         return next(iter(model.objects.raw(*statement)), None)
+
+    return run
+
+
+def compiled_by_id(build: Callable[..., QuerySet[M]]) -> Callable[..., M | None]:
+    """As `compiled_lookup`, but takes an id before the arguments, and serves for every id."""
+    compile_for = _compiler(lambda *arguments: build(*arguments).filter(pk=_ANY_ID))
+
+    def run(pk: int, *arguments: Hashable) -> M | None:
+        model, (sql, values) = compile_for(*arguments)
+        values = [pk if value == _ANY_ID else value for value in values]
+        return next(iter(model.objects.raw(sql, values)), None)
 
     return run
 

@@ -4,10 +4,12 @@ from collections.abc import Collection
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Document, Origin, Project
 from classifier.models.documents import hides_answer
+from classifier.queries.compiled import compiled_by_id
 from classifier.queries.labels import label_ids_by_document
 from classifier.queries.queues import Queue, Turn
 from classifier.queries.training import HONEST
@@ -71,8 +73,13 @@ def origin_of(
     return Origin.ACCEPTED if wanted == set(suggested) else Origin.PICKED
 
 
+@compiled_by_id
+def _locked(project: Project) -> QuerySet[Document]:
+    return Document.objects.visible(project).select_for_update()
+
+
 def locked_document(project: Project, document_id: int) -> Document:
-    for document in Document.objects.visible(project).filter(pk=document_id).select_for_update():
+    if document := _locked(document_id, project):
         return document
     raise UserError(gettext_noop("Document %(id)s no longer exists."), id=document_id)
 

@@ -10,11 +10,13 @@ from itertools import count
 
 from django.contrib.auth.models import User
 from django.db import connection, transaction
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from classifier.models import Document, Hold, Project, Reprint, Skip
 from classifier.models.documents import BLIND_SHARE, hides_answer
 from classifier.queries import queues
+from classifier.queries.compiled import compiled_by_id
 from classifier.queries.queues import Candidate, Source, Turn
 
 HOLD_TIME = timedelta(minutes=10)
@@ -93,9 +95,9 @@ def forget_expired() -> None:
     Hold.objects.filter(until__lt=timezone.now() - SKIP_TIME).delete()
 
 
-def load(document_id: int) -> Document | None:
-    rows = Document.objects.filter(pk=document_id).select_related("reprint")
-    return next(iter(rows), None)
+@compiled_by_id
+def load() -> QuerySet[Document]:
+    return Document.objects.annotate(reprint_group=F("reprint__group"))
 
 
 @contextmanager
@@ -137,7 +139,7 @@ def _take_one(turn: Turn, document_id: int, revision: int) -> Document | None:
     # On PostgreSQL, the claim may have waited for the very save that ended the last hold.
     if not document or document.revision != revision:
         return None
-    if reprint := getattr(document, "reprint", None):
-        others = Reprint.objects.filter(group=reprint.group).exclude(pk=document_id)
+    if group := getattr(document, "reprint_group", None):
+        others = Reprint.objects.filter(group=group).exclude(pk=document_id)
         others.update(rests_until=timezone.now() + REPRINT_REST)
     return document
