@@ -22,6 +22,7 @@ from classifier.ml import TextClassifier
 
 NBWEB = [sys.executable, "-m", "nbweb"]
 HEADLINES = 1_000_000
+SHARED_ROWS = 400_000
 
 
 class Run(NamedTuple):
@@ -112,13 +113,13 @@ def workers() -> None:
         from classifier.models import Job
 
         Job.objects.filter(state=Job.State.QUEUED).delete()
-        path, seconds = write_headlines(folder, HEADLINES), []
+        path, seconds = write_headlines(folder, SHARED_ROWS), []
         for core in sorted(os.sched_getaffinity(0))[:2]:
             command = ["taskset", "-c", str(core), *NBWEB, "worker", "--queue=long", "--threads=1"]
             stack.callback(stack.enter_context(subprocess.Popen(command)).terminate)
             seconds.append(min(evaluation_seconds(path) for _ in range(2)))
     row = [
-        f"{HEADLINES:,}",
+        f"{SHARED_ROWS:,}",
         *(f"{taken:.1f}" for taken in seconds),
         f"{seconds[0] / seconds[1]:.2f}",
     ]

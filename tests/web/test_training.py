@@ -9,6 +9,7 @@ from classifier.models import Document, Job, Label, Origin, Project, Tag
 from classifier.queries.advice import advice_for
 from classifier.queries.report_files import read_outcomes
 from classifier.services import promotion, version_files
+from classifier.services.labels import merge_label
 from classifier.services.review import training as training_job
 from classifier.services.tagging import tag_document
 from classifier.services.training import start_training
@@ -215,6 +216,19 @@ def test_with_too_few_to_tell_the_newest_goes_live_unless_approval_is_required(p
     change(project, requires_approval=True)
     assert train(project, holdout=0.2).waiting
     assert project.live == second
+
+
+def test_a_comparison_follows_merged_and_retired_labels(project, admin):
+    make_documents(project, stories(90))
+    train(project, holdout=0.3)
+    merge_label(make_label(project, "汽车"), admin, make_label(project, "财经").pk)
+    report = train(project, holdout=0.3).comparison.report
+    assert [label["name"] for label in report["labels"]] == ["体育", "财经"]
+    assert report["old"]["accuracy"] > 0.9
+
+    Label.objects.update(retired=True)
+    make_documents(project, [(text, f"新{label}") for text, label in stories(90, seed=1)])
+    assert train(project, holdout=0.3).comparison.report["old"]["accuracy"] == 0
 
 
 def test_versions_are_never_compared_on_what_either_learnt(project, admin):
