@@ -83,7 +83,6 @@ class Svm:
     cost: float
     against: float = 0.6  # how much a ratio against the label counts, beside one for it
     passes: int = 3
-    bias_emphasis: float = 0.05
 
     def solve(self, problems: Problems) -> tuple[Array, Array]:
         signs, emphasis = problems.signs, self._emphasis(problems)
@@ -94,8 +93,10 @@ class Svm:
         # A mistake on a small label costs more, or the large ones would swallow it.
         smallness = problems.typical_size / np.maximum((signs > 0).sum(0, np.float32), 1)
         slacks = np.where(signs > 0, 1 / np.sqrt(smallness), 1) * np.float32(0.5 / self.cost)
-        rates = np.divide(taught, squares * scale + self.bias_emphasis + slacks, out=taught)
-        problem = signs, slacks, rates, emphasis, self.bias_emphasis
+        # The more labels, the more of each one's "no" is the same for every text.
+        bias_emphasis = min(max(len(signs) / problems.typical_size / 150, 0.05), 1.0)
+        rates = np.divide(taught, squares * scale + bias_emphasis + slacks, out=taught)
+        problem = signs, slacks, rates, emphasis, bias_emphasis
         duals, weights, bias = lane_table(len(signs)), problems.table(), lane_table(1)
         random = np.random.default_rng(problems.seed)
         for _ in range(self.passes):

@@ -43,7 +43,7 @@ def test_the_svm_finds_the_minimum_of_its_objective(problems):
     share = (inside.sum() + 1) / (inside.sum() + outside.sum() + 2)
     ratios = np.log((inside + 2 * share) / (outside + 2 * (1 - share)) * (1 - share) / share)
     emphasis = (np.where(ratios > 0, ratios, -svm.against * ratios) + 0.3) ** 1.5
-    stretch = np.sqrt(np.append(emphasis / (matrix**2 @ emphasis).mean(), svm.bias_emphasis))
+    stretch = np.sqrt(np.append(emphasis / (matrix**2 @ emphasis).mean(), 0.05))
     signed = np.c_[matrix, np.ones(TAUGHT)] * stretch * np.where(has, 1, -1)[:, None]
     costs = 1.5 * np.where(has, np.sqrt(TYPICAL_SIZE / has.sum()), 1)
 
