@@ -23,9 +23,11 @@ class Period(NamedTuple):
 
 def waiting_audits(project: Project) -> QuerySet[Document]:
     """Newest first, since those say most about today's news."""
-    drawn = Audit.objects.filter(project=project).exclude(event__undone=False)
-    documents = Document.objects.visible(project).filter(pk__in=drawn.values("document"))
-    return documents.filter(origin=Origin.MODEL).order_by("-audit__created_at", "draw")
+    # The origin is tested from the audit's side, or SQLite reads all of the model's documents.
+    drawn = Audit.objects.filter(project=project, document__origin=Origin.MODEL)
+    unanswered = drawn.exclude(event__undone=False).values("document")
+    documents = Document.objects.visible(project).filter(pk__in=unanswered)
+    return documents.order_by("-audit__created_at", "draw")
 
 
 def answered_audits(project: Project) -> QuerySet[Audit]:

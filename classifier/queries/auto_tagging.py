@@ -66,7 +66,7 @@ def outlooks(project: Project) -> dict[float, Outlook]:
     return found
 
 
-def taggable(project: Project) -> QuerySet[Document]:
+def taggable(project: Project, from_draw: float = BLIND_SHARE) -> QuerySet[Document]:
     """The documents that the live version is sure of, and that no person has a claim on."""
     live = Threshold.objects.filter(version=project.live_id or 0).exclude(confidence=None)
     found = live.values_list("version__number", "confidence").first()
@@ -75,7 +75,7 @@ def taggable(project: Project) -> QuerySet[Document]:
     # An untagged document that has been revised was untagged on purpose.
     untouched = Document.objects.visible(project).untagged().filter(revision=0)
     return untouched.filter(
-        draw__gte=BLIND_SHARE,
+        draw__gte=from_draw,
         flag=None,
         prediction__version_number=found[0],
         prediction__confidence__gte=found[1],

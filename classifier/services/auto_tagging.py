@@ -23,22 +23,24 @@ def auto_tag(project: Project) -> int:
     if not project.auto_tags:
         return 0
     # In the order of the draw, so that the first ones are a random sample to audit.
-    ids = list(taggable(project).order_by("draw").values_list("pk", flat=True))
+    draws = list(taggable(project).order_by("draw").values_list("draw", flat=True))
     template = gettext_noop("Tagged %(count)s documents that the model was sure of")
     event = Event(project=project, kind=Event.Kind.TAGS, template=template, values={"count": 0})
-    for batch in batches(ids, BATCH_SIZE):
-        _tag_batch(event, batch)
+    for batch in batches(draws, BATCH_SIZE):
+        _tag_batch(event, batch[0], batch[-1])
     return event.values["count"]
 
 
 @transaction.atomic
-def _tag_batch(event: Event, ids: list[int]) -> None:
+def _tag_batch(event: Event, first_draw: float, last_draw: float) -> None:
     # An admin may have turned it off, or a person taken a document, since they were listed.
     project = Project.objects.get(pk=event.project_id)
     if not project.auto_tags:
         return
     today = current_labels(project)
-    documents = taggable(project).filter(pk__in=ids).select_for_update(of=["self"])
+    documents = (
+        taggable(project, first_draw).filter(draw__lte=last_draw).select_for_update(of=["self"])
+    )
     columns = "pk", "draw", "prediction__label_ids", "prediction__confidence"
     rows = [
         (pk, draw, sorted({today[label_id].pk for label_id in label_ids}), confidence)

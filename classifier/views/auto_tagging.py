@@ -1,3 +1,4 @@
+from itertools import pairwise
 from typing import Any
 
 from django.contrib import messages
@@ -14,8 +15,9 @@ from classifier.queries.auto_tagging import NEVER, outlooks, taggable
 from classifier.services import audits
 from classifier.services.thresholds import set_auto_tagging
 
-# The chart's plot, within a view box of 720 by 230.
-LEFT, RIGHT, TOP, BOTTOM = 44, 710, 14, 200
+# The chart's plot: in percent of its width, and in pixels of its height.
+LEFT, RIGHT = 18, 86
+TOP, BOTTOM = 18, 200
 
 
 @project_view(Role.VIEWER, to_post=Role.ADMIN)
@@ -63,17 +65,16 @@ def _chart(periods: list[Period], target: float) -> dict[str, Any]:
     def y(share: float) -> int:
         return round(BOTTOM - (BOTTOM - TOP) * (share - floor) / (1 - floor))
 
-    def x(period: Period) -> int:
+    def x(period: Period) -> str:
         along = (period.start - first).days / days if days else 0.5
-        return round(LEFT + 40 + (RIGHT - LEFT - 80) * along)
+        return f"{LEFT + (RIGHT - LEFT) * along:.1f}%"
 
     points = [{"x": x(p), "y": y(p.precision), "period": p} for p in periods]
     shares = [floor + (1 - floor) * step / 4 for step in range(5)]
     return {
-        "left": LEFT,
-        "right": RIGHT,
         "rules": [(y(share), share) for share in shares],
         "target": y(target),
         "points": points,
+        "lines": list(pairwise(points)),
         "ends": [points[0], points[-1]] if days else points,
     }

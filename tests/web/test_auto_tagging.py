@@ -138,7 +138,7 @@ def test_a_shortfall_tightens_every_version_and_tells_the_admin(trained, audit, 
     assert "tightened itself" in admin_client.get(reverse("jobs", args=[trained.slug])).text
     train(trained)
     assert set(Threshold.objects.values_list("confidence", flat=True)) == {1.0}
-    assert "<polyline" in admin_client.get(reverse("auto-tagging", args=[trained.slug])).text
+    assert "30 / 36" in admin_client.get(reverse("auto-tagging", args=[trained.slug])).text
     admin_client.post(reverse("drift", args=[trained.slug]), {"lift": ""})
     assert answerer(trained).threshold < 1.0
     assert "tightened itself" not in admin_client.get(reverse("jobs", args=[trained.slug])).text
