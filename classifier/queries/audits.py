@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import TruncDate
 
 from classifier.models import Audit, Document, Origin, Project
@@ -23,10 +23,10 @@ class Period(NamedTuple):
 
 def waiting_audits(project: Project) -> QuerySet[Document]:
     """Newest first, since those say most about today's news."""
-    # The origin is tested from the audit's side, or SQLite reads all of the model's documents.
-    drawn = Audit.objects.filter(project=project, document__origin=Origin.MODEL)
-    unanswered = drawn.exclude(event__undone=False).values("document")
-    documents = Document.objects.visible(project).filter(pk__in=unanswered)
+    # All is tested from the audit's side, or SQLite reads every document of the project.
+    standing = Document.objects.visible(project).filter(pk=OuterRef("pk"), origin=Origin.MODEL)
+    drawn = Audit.objects.filter(Exists(standing), project=project).exclude(event__undone=False)
+    documents = Document.objects.filter(pk__in=drawn.values("document"))
     return documents.order_by("-audit__created_at", "draw")
 
 

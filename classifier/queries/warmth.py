@@ -25,12 +25,17 @@ _warm.set()
 
 
 def warm_in_background() -> None:
-    threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
+    threading.Thread(target=_keep_warm, name="warm-up", daemon=True).start()
 
 
 def is_warm(patience: float = 0) -> bool:
     """False while a model's code is being loaded or, after an upgrade, compiled."""
     return _warm.wait(patience)
+
+
+def _keep_warm() -> None:
+    _warm_up()
+    _load_coming_models()
 
 
 def _warm_up() -> None:
@@ -50,7 +55,6 @@ def _warm_up() -> None:
         logger.exception("Could not load a live version")
     finally:
         _warm.set()
-    _load_coming_models()
 
 
 def _load_coming_models() -> None:
