@@ -18,7 +18,7 @@ if settings.BROKER_URL:
     app.conf.broker_transport_options = {"socket_connect_timeout": 2, "socket_timeout": 10}
 else:
     folder = str(settings.DATA_DIR / "broker")
-    app.conf.broker_url = "filesystem://"
+    app.conf.broker_url = "filesystem://localhost"
     app.conf.broker_transport = "nbweb.broker:Transport"
     app.conf.broker_transport_options = {
         "data_folder_in": folder,

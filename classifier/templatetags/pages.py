@@ -42,6 +42,12 @@ def when(time: datetime | None) -> str:
 
 
 @register.filter
+def dated(time: datetime | None) -> str:
+    """A document's date. One that came with no time of day is stored as midnight."""
+    return mark_safe(when(time).replace(" 00:00<", "<"))
+
+
+@register.filter
 def lang(text: str) -> str:
     """The `lang` of a user's text, which picks its fonts and line breaks."""
     return "zh" if HAN.search(text, 0, 500) else "en"
