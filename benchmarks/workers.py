@@ -20,7 +20,9 @@ from benchmarks.scale import build_project, start_django
 
 @contextmanager
 def worker(core: int) -> Iterator[None]:
-    process = psutil.Popen([*MANAGE, "worker", "--queue", "long", "--threads", "1"])
+    from classifier.services.scoring import SCORE
+
+    process = psutil.Popen([*MANAGE, "worker", "--queue", SCORE.queue, "--threads", "1"])
     process.cpu_affinity([core])
     try:
         yield
