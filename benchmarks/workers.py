@@ -1,4 +1,4 @@
-"""Scoring a large project with one worker and with two, each held to one core and one thread.
+"""Scoring a large project with one worker and with two, each held to one core.
 
 python -m benchmarks.workers [DOCUMENTS]
 
@@ -20,9 +20,7 @@ from benchmarks.scale import build_project, start_django
 
 @contextmanager
 def worker(core: int) -> Iterator[None]:
-    from classifier.services.scoring import SCORE
-
-    process = psutil.Popen([*MANAGE, "worker", "--queue", SCORE.queue, "--threads", "1"])
+    process = psutil.Popen([*MANAGE, "worker", "--threads", "1"])
     process.cpu_affinity([core])
     try:
         yield
