@@ -15,6 +15,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import psutil
+
 from benchmarks.corpora import CORPORA, corpus_path, read_corpus
 from benchmarks.engine import many_headlines, print_table
 from benchmarks.scale import start_django
@@ -91,21 +93,28 @@ def sizes() -> None:
     print_table(header, map(size_row, (HEADLINES // 10, HEADLINES)))
 
 
-def evaluation_seconds(path: Path) -> float:
+def cpu_seconds_of(worker: psutil.Process) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in worker.children())
+
+
+def evaluation_seconds(path: Path, running: list[psutil.Process]) -> tuple[float, float]:
+    """From the job's start to its end, and the CPU seconds of the busiest worker."""
     from classifier.models import Job, Project
     from classifier.services.evaluations import start_evaluation
 
+    before = list(map(cpu_seconds_of, running))
     with path.open("rb") as file:
         job = start_evaluation(Project.objects.get(), None, path.name, file)
     while job.is_open:
         time.sleep(0.2)
         job.refresh_from_db()
     assert job.state == Job.State.DONE, job.error
-    return (job.ended_at - job.created_at).total_seconds()
+    spent = [cpu_seconds_of(worker) - was for worker, was in zip(running, before, strict=True)]
+    return (job.ended_at - job.created_at).total_seconds(), max(spent)
 
 
 def workers() -> None:
-    """Each worker has one thread and one core. The faster of two runs counts."""
+    """Each worker has one thread and one core. A first run, which is not timed, warms it up."""
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         nbweb(folder, "import", "news", corpus_path("thucnews_titles", "train"))
         nbweb(folder, "train", "news")
@@ -113,17 +122,19 @@ def workers() -> None:
         from classifier.models import Job
 
         Job.objects.filter(state=Job.State.QUEUED).delete()
-        path, seconds = write_headlines(folder, SHARED_ROWS), []
+        path, running, times = write_headlines(folder, SHARED_ROWS), [], []
         for core in sorted(os.sched_getaffinity(0))[:2]:
             command = ["taskset", "-c", str(core), *NBWEB, "worker", "--queue=long", "--threads=1"]
-            stack.callback(stack.enter_context(subprocess.Popen(command)).terminate)
-            seconds.append(min(evaluation_seconds(path) for _ in range(2)))
-    row = [
-        f"{SHARED_ROWS:,}",
-        *(f"{taken:.1f}" for taken in seconds),
-        f"{seconds[0] / seconds[1]:.2f}",
+            # Linux shares a busy machine out by session, which would give two no more than one.
+            running.append(stack.enter_context(psutil.Popen(command, start_new_session=True)))
+            stack.callback(running[-1].terminate)
+            evaluation_seconds(path, running)
+            times.append(evaluation_seconds(path, running))
+    rows = [
+        [name, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}"]
+        for name, one, two in zip(["Seconds", "CPU seconds of the busiest"], *times, strict=True)
     ]
-    print_table(["Rows", "One worker, s", "Two workers, s", "Ratio"], [row])
+    print_table([f"{SHARED_ROWS:,} rows", "One worker", "Two workers", "Ratio"], rows)
 
 
 if __name__ == "__main__":
