@@ -102,7 +102,7 @@ def annif() -> Iterator[Server]:
             command = [program, *step.split()]
             subprocess.run(command, cwd=folder, env=os.environ | environment, capture_output=True)
         command = [program, "run", "--host", "127.0.0.1", "--port", str(port)]
-        with serving([*command, "--log-level", "error"], environment, port, folder, "/v1/") as peer:
+        with serving(command, environment, port, folder, "/v1/") as peer:
             yield peer
 
 

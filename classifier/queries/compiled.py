@@ -17,43 +17,36 @@ _ANY_ID = -(2**62)
 
 def compiled_once(build: Callable[..., QuerySet[Any]]) -> Callable[..., list[Any]]:
     """Gives rows as the database has them: a SQLite boolean is 0 or 1."""
-    compile_for = _compiler(build)
 
-    def run(*arguments: Hashable) -> list[Any]:
-        with connection.cursor() as cursor:
-            cursor.execute(*compile_for(*arguments)[1])
-            return cursor.fetchall()
+    @lru_cache(maxsize=1024)
+    def statement(*arguments: Hashable) -> tuple[str, Any]:
+        return build(*arguments).query.sql_with_params()
 
-    return run
+    return lambda *arguments: _rows(*statement(*arguments))
 
 
 def compiled_lookup(build: Callable[..., QuerySet[M]]) -> Callable[..., M | None]:
     """Gives the one object that matches, if any."""
-    compile_for = _compiler(build)
 
-    def run(*arguments: Hashable) -> M | None:
-        model, statement = compile_for(*arguments)
-        return next(iter(model.objects.raw(*statement)), None)
-
-    return run
-
-
-def compiled_by_id(build: Callable[..., QuerySet[M]]) -> Callable[..., M | None]:
-    """As `compiled_lookup`, but takes an id before the arguments, and serves for every id."""
-    compile_for = _compiler(lambda *arguments: build(*arguments).filter(pk=_ANY_ID))
-
-    def run(pk: int, *arguments: Hashable) -> M | None:
-        model, (sql, values) = compile_for(*arguments)
-        values = [pk if value == _ANY_ID else value for value in values]
-        return next(iter(model.objects.raw(sql, values)), None)
-
-    return run
-
-
-def _compiler(build: Callable[..., QuerySet[Any]]) -> Callable[..., tuple[Any, Any]]:
     @lru_cache(maxsize=1024)
-    def compile_for(*arguments: Hashable) -> tuple[Any, Any]:
-        rows = build(*arguments)
-        return rows.model, rows.query.sql_with_params()
+    def lookup(*arguments: Hashable) -> Callable[[], M | None]:
+        matches = build(*arguments)
+        compiler: Any = matches.query.get_compiler(matches.db)
+        statement = compiler.as_sql()
+        columns = [column for column, _, _ in compiler.select]
+        names = [column.target.attname for column in columns]
+        converters = compiler.get_converters(columns)
 
-    return compile_for
+        def run() -> M | None:
+            rows = compiler.apply_converters(_rows(*statement), converters)
+            return next((matches.model.from_db("default", names, row) for row in rows), None)
+
+        return run
+
+    return lambda *arguments: lookup(*arguments)()
+
+
+def _rows(sql: str, values: Any) -> list[Any]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, values)
+        return cursor.fetchall()
