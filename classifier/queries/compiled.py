@@ -27,23 +27,33 @@ def compiled_once(build: Callable[..., QuerySet[Any]]) -> Callable[..., list[Any
 
 def compiled_lookup(build: Callable[..., QuerySet[M]]) -> Callable[..., M | None]:
     """Gives the one object that matches, if any."""
+    lookup = lru_cache(maxsize=1024)(lambda *arguments: _lookup(build(*arguments)))
+    return lambda *arguments: lookup(*arguments)(None)
 
-    @lru_cache(maxsize=1024)
-    def lookup(*arguments: Hashable) -> Callable[[], M | None]:
-        matches = build(*arguments)
-        compiler: Any = matches.query.get_compiler(matches.db)
-        statement = compiler.as_sql()
-        columns = [column for column, _, _ in compiler.select]
-        names = [column.target.attname for column in columns]
-        converters = compiler.get_converters(columns)
 
-        def run() -> M | None:
-            rows = compiler.apply_converters(_rows(*statement), converters)
-            return next((matches.model.from_db("default", names, row) for row in rows), None)
+def compiled_by_id(build: Callable[..., QuerySet[M]]) -> Callable[..., M | None]:
+    """As `compiled_lookup`, but takes an id before the arguments, and serves for every id."""
+    lookup = lru_cache(maxsize=1024)(lambda *rest: _lookup(build(*rest).filter(pk=_ANY_ID)))
+    return lambda pk, *arguments: lookup(*arguments)(pk)
 
-        return run
 
-    return lambda *arguments: lookup(*arguments)()
+def _lookup(matches: QuerySet[M]) -> Callable[[int | None], M | None]:
+    """What `raw()` does, less the half of its time that goes into finding the converters."""
+    compiler: Any = matches.query.get_compiler(matches.db)
+    sql, values = compiler.as_sql()
+    columns = [column for column, _, _ in compiler.select]
+    converters, added = compiler.get_converters(columns), compiler.annotation_col_map
+    names = [column.target.attname for column in columns[: len(columns) - len(added)]]
+
+    def run(pk: int | None) -> M | None:
+        rows = _rows(sql, [pk if value == _ANY_ID else value for value in values])
+        for row in compiler.apply_converters(rows, converters):
+            found = matches.model.from_db("default", names, row[: len(names)])
+            vars(found).update({name: row[place] for name, place in added.items()})
+            return found
+        return None
+
+    return run
 
 
 def _rows(sql: str, values: Any) -> list[Any]:
