@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Python compiles a module when it is first imported, and most never are.
+INSTALL := $(BIN)/python -m pip install --no-compile -c constraints.txt
 
-.PHONY: run test lint messages
+.PHONY: run test lint messages pins
 
 run: .venv/installed
 	$(BIN)/nbweb serve $(ARGS)
@@ -20,11 +22,16 @@ messages: .venv/installed
 	$(BIN)/nbweb makemessages -l zh_Hans --no-location --no-obsolete --no-wrap -i tests -i benchmarks -i docs
 	$(BIN)/nbweb compilemessages -i .venv
 
-.venv/installed: pyproject.toml requirements.txt
+# Needs uv. It keeps the pins that still fit; ARGS=--upgrade moves them all.
+pins:
+	uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
+		--custom-compile-command "make pins" -o constraints.txt requirements*.txt $(ARGS)
+
+.venv/installed: pyproject.toml requirements.txt constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install -e .
+	$(INSTALL) -e .
 	touch $@
 
-.venv/installed-dev: .venv/installed requirements-dev.txt
-	$(BIN)/python -m pip install -r requirements-dev.txt
+.venv/installed-dev: .venv/installed requirements-dev.txt requirements-s3.txt
+	$(INSTALL) -r requirements-dev.txt -r requirements-s3.txt
 	touch $@

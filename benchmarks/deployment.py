@@ -77,7 +77,7 @@ class Deployment:
         except urllib3.exceptions.HTTPError as error:
             raise Unanswered from error
         # A process that is killed in the middle of the headers leaves no length.
-        is_cut = response.status != 204 and "Content-Length" not in response.headers
+        is_cut = response.status in (200, 201, 202) and "Content-Length" not in response.headers
         if response.status == 503 or is_cut:
             raise Unanswered(response.data)
         assert response.status < 400, f"{method} {url}: {response.status} {response.data.decode()}"

@@ -174,7 +174,9 @@ def main() -> None:
     steps = plan(asked.kills, asked.spread, random.Random(asked.seed))
     tally = run(steps, spread=asked.spread, seed=asked.seed, rows=2000, copies=1 + asked.spread)
     print("| | |\n|---|--:|")
-    for name, figure in ({f"Killed: {k}": n for k, n in tally.faults.items()} | tally.figures).items():
+    for name, figure in (
+        {f"Killed: {k}": n for k, n in tally.faults.items()} | tally.figures
+    ).items():
         print(f"| {name} | {figure:,} |")
     ordered = sorted(tally.recoveries)
     print(f"| Restart to every job ended, median | {ordered[len(ordered) // 2]:.1f} s |")

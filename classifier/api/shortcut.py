@@ -27,6 +27,9 @@ def api_shortcut(get_response: Responder) -> Responder:
         if response.status_code == 405:
             allowed = response["Allow"]
             return error_response(ApiError(405, f"This takes {allowed}.", Allow=allowed))
+        if not response.streaming:
+            # Without it, the server closes the connection after each answer.
+            response["Content-Length"] = len(response.content)
         return response
 
     return middleware
