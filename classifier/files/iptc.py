@@ -25,11 +25,6 @@ class Topic:
     depth: int  # 1 at the top.
 
 
-def read_languages(source: Source) -> list[str]:
-    """The languages in which the workbook names its topics, such as "en-GB" and "zh-Hans"."""
-    return _languages(_read_rows(source)[0])
-
-
 def read_topics(source: Source, language: str, depth: int) -> list[Topic]:
     """The topics in use down to `depth`, parents first, each with a name of its own.
 

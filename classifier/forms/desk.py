@@ -1,11 +1,9 @@
 """What the desk's script sends."""
 
-from typing import Any
-
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from classifier.errors import UserError, gettext_noop
+from classifier.forms.checked import CheckedForm
 from classifier.queries import queues
 from classifier.queries.documents import MAX_ID
 from classifier.queries.queues import Queue
@@ -34,35 +32,24 @@ class IdsField(forms.Field):
         return [one.clean(part) for part in value.split(",", MOST_IDS)] if value else []
 
 
-class ScriptForm(forms.Form):
-    def values(self) -> dict[str, Any]:
-        for name, errors in self.errors.items():
-            raise UserError(
-                gettext_noop("The desk cannot use “%(field)s”: %(reason)s"),
-                field=name,
-                reason=str(errors[0]),
-            )
-        return self.cleaned_data
-
-
-class QueueForm(ScriptForm):
+class QueueForm(CheckedForm):
     queue = forms.ChoiceField(choices=list(QUEUE_TITLES.items()), required=False)
     label = forms.IntegerField(min_value=1, max_value=MAX_ID, required=False)
     q = forms.CharField(max_length=MAX_QUERY_LENGTH, required=False)
 
     def chosen(self) -> Queue:
-        values = self.values()
+        values = self.checked()
         name = values["queue"] or queues.TEACH
         label = values["label"] if name == queues.LABEL else None
         return Queue(name, label, values["q"] if name == queues.SEARCH else "")
 
 
-class NextForm(ScriptForm):
+class NextForm(CheckedForm):
     count = forms.IntegerField(min_value=0, max_value=MOST_CARDS)
     had = IdsField(required=False)
 
 
-class SaveForm(ScriptForm):
+class SaveForm(CheckedForm):
     action = forms.ChoiceField(choices=[(name, name) for name in ("tag", "flag", "skip", "undo")])
     ticket = forms.CharField()
     key = forms.UUIDField()

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from classifier.errors import UserError, gettext_noop
 from classifier.files.decoding import ENCODINGS
 from classifier.files.rows import Choices, Preview
+from classifier.forms.checked import CheckedForm
 from classifier.forms.uploads import TITLES
 
 _FIND_OUT = ("", _("Find out"))
@@ -18,7 +19,7 @@ def ticked_ids(values: list[str]) -> list[int]:
     return list(map(int, values))
 
 
-class ClassifyFileForm(forms.Form):
+class ClassifyFileForm(CheckedForm):
     file = forms.FileField(label=_("File"), allow_empty_file=True)
 
     def __init__(self, *arguments: Any) -> None:

@@ -3,9 +3,8 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from classifier.errors import UserError, gettext_noop
 from classifier.files.limits import MAX_LABEL_CHARACTERS
-from classifier.queries.documents import MAX_ID
+from classifier.forms.checked import CheckedForm, id_field
 from classifier.queries.label_tree import Branch
 from classifier.services.label_rules import MAX_DESCRIPTION_LENGTH
 
@@ -27,21 +26,6 @@ IPTC_LANGUAGES = {
 }
 
 
-def checked(form: forms.Form) -> dict[str, Any]:
-    """The values of a form that has no place on a page to show its errors."""
-    for name, errors in form.errors.items():
-        raise UserError(
-            gettext_noop("“%(name)s” cannot be used: %(reason)s"),
-            name=str(form[name].label),
-            reason=str(errors[0]),
-        )
-    return form.cleaned_data
-
-
-def _id(**options: Any) -> forms.IntegerField:
-    return forms.IntegerField(min_value=0, max_value=MAX_ID, **options)
-
-
 def _options(branches: list[Branch]) -> list[tuple[Any, str]]:
     return [(one.label.pk, "\u3000" * one.depth + one.label.name) for one in branches]
 
@@ -55,15 +39,15 @@ class LabelForm(forms.Form):
         max_length=MAX_DESCRIPTION_LENGTH,
         widget=forms.Textarea({"rows": 3}),
     )
-    parent = _id(label=_("Parent label"), required=False)
+    parent = id_field(_("Parent label"))
 
     def __init__(self, *arguments: Any, parents: list[Branch], **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.fields["parent"].widget = forms.Select(choices=[("", _("(none)")), *_options(parents)])
 
 
-class MergeForm(forms.Form):
-    target = _id(label=_("Merge into"))
+class MergeForm(CheckedForm):
+    target = id_field(required=True, label=_("Merge into"))
 
     def __init__(self, *arguments: Any, targets: list[Branch]) -> None:
         super().__init__(*arguments)
@@ -83,6 +67,6 @@ class TopicsForm(forms.Form):
     )
 
 
-class ConflictForm(forms.Form):
-    document = _id()
-    repeat = _id(required=False)
+class ConflictForm(CheckedForm):
+    document = id_field(required=True)
+    repeat = id_field()

@@ -3,21 +3,10 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from classifier.errors import UserError, gettext_noop
 from classifier.files import Choices
 from classifier.files.name_lists import parse_label_names
+from classifier.forms.checked import CheckedForm
 from classifier.queries.embedder import recipe_choices
-
-
-class CheckedForm(forms.Form):
-    def checked(self) -> dict[str, Any]:
-        """The values, or the first problem as an error for the page that sent them."""
-        for name, problems in self.errors.items():
-            field = str(self.fields[name].label or name)
-            raise UserError(
-                gettext_noop("%(field)s: %(problem)s"), field=field, problem=str(problems[0])
-            )
-        return self.cleaned_data
 
 
 class TrainForm(CheckedForm):

@@ -4,11 +4,8 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from classifier.files.limits import MAX_TEXT_CHARACTERS
+from classifier.forms.checked import id_field
 from classifier.services.word_lists import LISTS, MAX_ENTRY_LENGTH
-
-
-def _id_field() -> forms.IntegerField:
-    return forms.IntegerField(required=False, min_value=1, max_value=2**31 - 1)
 
 
 class ClassifyForm(forms.Form):
@@ -19,13 +16,13 @@ class ClassifyForm(forms.Form):
         max_length=MAX_TEXT_CHARACTERS,
         widget=forms.Textarea({"rows": 7, "autofocus": True}),
     )
-    version = _id_field()
-    label = _id_field()
+    version = id_field()
+    label = id_field()
 
 
 class WordForm(forms.Form):
     word = forms.CharField(max_length=MAX_ENTRY_LENGTH)
-    label = _id_field()
+    label = id_field()
 
     def clean_word(self) -> str:
         return " ".join(self.cleaned_data["word"].split())

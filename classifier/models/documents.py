@@ -170,10 +170,6 @@ class Document(models.Model):
     def model_input(self) -> str:
         return model_input(self.title, self.text)
 
-    @property
-    def is_drawn_blind(self) -> bool:
-        return self.draw < BLIND_SHARE
-
 
 class Tag(models.Model):
     document = models.ForeignKey(Document, models.CASCADE, db_index=False, related_name="tags")

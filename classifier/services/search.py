@@ -1,10 +1,10 @@
 """Keeping the search index in step. Call these in the transaction that writes the documents."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from django.db import connection
 
-from classifier.models import Document, SearchText
+from classifier.models import Document
 from classifier.models.search import search_text_of
 from classifier.services.bulk import BATCH_SIZE, batches
 
@@ -21,11 +21,6 @@ def index_documents(documents: Iterable[tuple[int, str, str]]) -> None:
                 " ON CONFLICT (document_id) DO UPDATE SET units = excluded.units",
                 [value for row in sorted(units.items()) for value in row],
             )
-
-
-def unindex_documents(document_ids: Collection[int]) -> None:
-    """Needed before documents are erased in SQL. Django's `delete()` does it by itself."""
-    SearchText.objects.filter(document_id__in=document_ids).delete()
 
 
 def rebuild_index() -> None:

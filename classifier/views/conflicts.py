@@ -3,7 +3,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from classifier.access import Request, project_view
-from classifier.forms.labels import ConflictForm, checked
+from classifier.forms.labels import ConflictForm
 from classifier.models import Project, Role
 from classifier.queries.conflicts import describe_conflicts, open_conflicts
 from classifier.services.conflicts import keep_all_tags, settle_conflict
@@ -15,7 +15,7 @@ def conflict_list(request: Request, project: Project) -> HttpResponse:
         if "keep_all" in request.POST:
             keep_all_tags(project, request.user)
         else:
-            asked = checked(ConflictForm(request.POST))
+            asked = ConflictForm(request.POST).checked()
             settle_conflict(project, request.user, asked["document"], asked["repeat"])
         return redirect(request.get_full_path())
     ids = open_conflicts(project).order_by("document").values_list("document", flat=True).distinct()

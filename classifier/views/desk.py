@@ -49,7 +49,7 @@ def progress(request: Request, project: Project) -> HttpResponse:
 @require_POST
 def next_cards(request: Request, project: Project) -> HttpResponse:
     turn = Turn(project, request.user, QueueForm(request.GET).chosen())
-    held, documents = fill_desk(turn, **NextForm(request.POST).values())
+    held, documents = fill_desk(turn, **NextForm(request.POST).checked())
     new = [_as_json(project, card) for card in cards(turn, documents)]
     return JsonResponse({"held": held, "cards": new}, json_dumps_params={"ensure_ascii": False})
 
@@ -57,7 +57,7 @@ def next_cards(request: Request, project: Project) -> HttpResponse:
 @project_view(Role.EDITOR)
 @require_POST
 def save(request: Request, project: Project) -> HttpResponse:
-    asked = SaveForm(request.POST).values()
+    asked = SaveForm(request.POST).checked()
     shown, user = Shown.of(asked["ticket"]), request.user
     # Someone else has signed in on this browser. The save waits for its own editor.
     if shown.user != user.pk:

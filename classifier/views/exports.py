@@ -10,7 +10,6 @@ from classifier.errors import UserError
 from classifier.files import ChoiceError, preview
 from classifier.forms.documents import FilterForm
 from classifier.forms.exports import ClassifyFileForm, ticked_ids
-from classifier.forms.labels import checked
 from classifier.forms.uploads import uploaded_sources
 from classifier.models import Job, Project, Role
 from classifier.queries.answers import get_version
@@ -67,7 +66,7 @@ def classify_file(request: Request, project: Project) -> HttpResponse:
 
 def _start_classifying(request: Request, project: Project, form: ClassifyFileForm) -> Job:
     version = get_version(project)
-    with uploaded_sources([checked(form)["file"]]) as (source,):
+    with uploaded_sources([form.checked()["file"]]) as (source,):
         seen = preview(source, form.choices())
         form.offer(seen)
         if seen.questions:

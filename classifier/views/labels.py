@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 
 from classifier.access import Request, project_view
 from classifier.errors import UserError
-from classifier.forms.labels import LabelForm, MergeForm, TopicsForm, checked
+from classifier.forms.labels import LabelForm, MergeForm, TopicsForm
 from classifier.forms.uploads import uploaded_sources
 from classifier.models import Label, Project, Role
 from classifier.queries.documents import label_family
@@ -65,7 +65,7 @@ def label_page(request: Request, project: Project, label_id: int) -> HttpRespons
 @require_POST
 def merge(request: Request, project: Project, label_id: int) -> HttpResponse:
     label = get_object_or_404(Label.objects.listed(project), pk=label_id)
-    target_id = checked(MergeForm(request.POST, targets=[]))["target"]
+    target_id = MergeForm(request.POST, targets=[]).checked()["target"]
     names = {"name": label.name, "other": labels.merge_label(label, request.user, target_id).name}
     messages.success(request, gettext("Merged the label %(name)s into %(other)s") % names)
     return redirect("labels", project.slug)

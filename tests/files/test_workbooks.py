@@ -4,7 +4,7 @@ import pytest
 
 from classifier.errors import UserError
 from classifier.files import ChoiceError, Source, preview, read
-from classifier.files.iptc import Topic, read_languages, read_topics
+from classifier.files.iptc import Topic, read_topics
 from tests.files.samples import EXPECTED, NEWS, TEXTS, ods, pairs, xlsx
 
 HEADED = [("正文", "分类"), *NEWS]
@@ -96,7 +96,6 @@ def test_iptc(save):
         ["", "m:4", "", "sports", "体育"],
     ]
     source = save("a.xlsx", xlsx(rows))
-    assert read_languages(source) == ["en-GB", "zh-Hans"]
     assert read_topics(source, "zh", 2) == [
         Topic("m:1", "体育", "Games", "", 1),
         Topic("m:3", "curling", "", "m:1", 2),

@@ -10,7 +10,7 @@ from classifier.errors import UserError
 from classifier.models import Document, SearchText
 from classifier.queries.documents import DocumentFilter, filtered_documents
 from classifier.services.projects import create_project
-from classifier.services.search import index_documents, rebuild_index, unindex_documents
+from classifier.services.search import index_documents, rebuild_index
 from tests.factories import make_documents
 
 
@@ -121,7 +121,7 @@ def test_follows_edits_and_removals(project):
     first, second = store(project, "北京", "天津")
     index_documents([(first.pk, "", "上海")])
     assert (found(project, "北京"), len(found(project, "上海"))) == ([], 1)
-    unindex_documents([second.pk])
+    second.search_text.delete()
     assert found(project, "天津") == []
     rebuild_index()
     assert [found(project, word) for word in ("北京", "天津", "上海")] == [["北京"], ["天津"], []]

@@ -1,0 +1,26 @@
+"""For forms that have no place on a page to show their errors: links, buttons and scripts."""
+
+from typing import Any
+
+from django import forms
+
+from classifier.errors import UserError, gettext_noop
+from classifier.queries.documents import MAX_ID
+
+
+class CheckedForm(forms.Form):
+    def checked(self) -> dict[str, Any]:
+        """The values, or the first problem as an error for the page that sent them."""
+        for name, problems in self.errors.items():
+            raise UserError(
+                gettext_noop("“%(name)s” cannot be used: %(reason)s"),
+                name=str(self[name].label),
+                reason=str(problems[0]),
+            )
+        return self.cleaned_data
+
+
+def id_field(label: Any = None, *, required: bool = False, **options: Any) -> forms.IntegerField:
+    return forms.IntegerField(
+        label=label, required=required, min_value=0, max_value=MAX_ID - 1, **options
+    )
