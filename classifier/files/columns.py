@@ -1,8 +1,10 @@
 """Which column is the text, the title, the label and so on: by name first, then by values."""
 
+import re
+
 from classifier.errors import gettext_noop
 from classifier.files.names import LONGEST_NAME, PARTIAL, is_blank, meaning
-from classifier.files.rows import PLACE_NAME, ROLES, ChoiceError, Choices, Question
+from classifier.files.rows import FLAG_COLUMNS, PLACE_NAME, ROLES, ChoiceError, Choices, Question
 from classifier.files.tables import column_letter
 from classifier.files.text import label_key
 from classifier.files.values import FEW_ROWS, Values
@@ -11,6 +13,8 @@ from classifier.files.values import FEW_ROWS, Values
 _EXPORT = ["id", "title", "text", "labels"]
 _EXPORT_ROLES = {"outside_id": "id", "labels": "label"} | {r: r for r in ROLES if r != "label"}
 _LONGEST_TITLE = 160
+_ONE_OF_EACH = 10  # So few rows may all have different labels.
+_YES_OR_NO = re.compile(r"(?i:is|has)[_ ]|(is|has)[A-Z]|是否|有无")
 
 
 class ColumnPicker:
@@ -21,6 +25,7 @@ class ColumnPicker:
         self.header = header + [""] * (len(columns) - len(header))
         self.meanings = [meaning(name[: LONGEST_NAME * 2]) for name in self.header]
         self.picked: dict[str, int | None] = {}
+        self.flags: list[int] = []  # In place of a label column.
         self.questions: list[Question] = []
 
     def obey(self, choices: Choices) -> None:
@@ -28,6 +33,8 @@ class ColumnPicker:
             choice = getattr(choices, role)
             if choice == "" or (role == "label" and choice == PLACE_NAME):
                 self.picked[role] = None
+            elif role == "label" and choice == FLAG_COLUMNS:
+                self.picked[role], self.flags = None, [c.index for c in self._flags()]
             elif choice is not None:
                 self.picked[role] = self._find(choice)
 
@@ -94,6 +101,8 @@ class ColumnPicker:
     def _text(self) -> list[Values]:
         named, titles = self._named("text", self._worded()), self._named("title", self._worded())
         prose = [column for column in self._unknown() if column.is_prose]
+        if titles or prose:  # A "story" or "article" column may only hold its number.
+            named = [column for column in named if column.kind in ("words", "empty")]
         if named and self.meanings[named[0].index][1] == 0 and (named[0].filled or not prose):
             return _longest(named)
         if named and named[0].filled:
@@ -137,7 +146,9 @@ class ColumnPicker:
         first = self.columns[0]
         if first not in self._unknown() or first.kind not in ("number", "code"):
             return []
-        counts_up = first.filled == [str(n + 1) for n in range(len(first.filled))]
+        # A few numbers from 0 may as well be one example of each label.
+        start = int(first.filled[0] != "0" or len(first.filled) <= _ONE_OF_EACH)
+        counts_up = first.filled == [str(n + start) for n in range(len(first.filled))]
         rivals = any(column.may_be_labels for column in self._free()[1:])
         sure = counts_up or rivals or any(self.header) or len(first.filled) > FEW_ROWS
         return [first] if first.is_unique and sure and is_blank(self.header[0]) else []
@@ -151,18 +162,41 @@ class ColumnPicker:
         if named:
             twins = [c for c in fitting if self.meanings[c.index][0] == "label" and c not in named]
             return _without_codes(named + [c for c in twins if _names_of(named[0], c)])
-        found = _without_codes([column for column in self._unknown() if column in fitting])
+        return self._unnamed_label([column for column in self._unknown() if column in fitting])
+
+    def _unnamed_label(self, fitting: list[Values]) -> list[Values]:
+        flags = [c for c in self._flags() if not _YES_OR_NO.match(self.header[c.index])]
+        if len(flags) > 2 and all(column in flags for column in fitting):
+            self.flags = [column.index for column in flags]
+            return []
+        found = _without_codes([c for c in fitting if not (c.is_unique and c.is_keywords)])
+        found = [c for c in found if c.distinct > 1 or is_blank(self.header[c.index])] or found
         found = [column for column in found if not column.is_unique] or found
         if len(found) == 1 and not self._is_plainly_label(found[0]):
-            if found[0].distinct > 1 and not found[0].is_unique:
+            few = found[0].kind == "words" and len(found[0].filled) <= _ONE_OF_EACH
+            if found[0].distinct > 1 and (not found[0].is_unique or (few and found[0].width <= 16)):
                 self._ask("label", found)
             return []
+        if len(found) == 1:
+            return found
         return [c for c in found if is_blank(self.header[c.index]) or not c.is_unique]
+
+    def _flags(self) -> list[Values]:
+        return [
+            column
+            for column in self._free()
+            if column.is_flags
+            and not is_blank(self.header[column.index])
+            and self.meanings[column.index][0] not in ("other", "id")
+        ]
 
     def _is_plainly_label(self, column: Values) -> bool:
         """Whether the one column that could be the label can be taken without asking."""
         no_name_known = not any(role for role, _ in self.meanings)
-        return is_blank(self.header[column.index]) or (no_name_known and len(self.columns) == 2)
+        only_two = sum(len(c.filled) > len(c.cells) / 10 for c in self.columns) == 2
+        # Label Studio names the column after the project's own control.
+        is_annotation = "lead_time" in self.header and column.kind == "words"
+        return is_blank(self.header[column.index]) or (no_name_known and only_two) or is_annotation
 
     def _list(self, columns: list[Values]) -> str:
         def describe(column: Values) -> str:

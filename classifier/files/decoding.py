@@ -14,11 +14,13 @@ ENCODINGS = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
     "utf-16-le": "UTF-16 LE",
+    "utf-16-be": "UTF-16 BE",
     "gb18030": "GB18030 (GBK, GB2312)",
     "cp950": "Big5",
     "cp1252": "Windows-1252",
 }
-DETECTED = ["utf_8", "utf_16", "gb18030", "cp950"]
+# Only with ASCII among them does the library stop at a sound UTF-8 reading.
+DETECTED = ["ascii", "utf_8", "utf_16", "gb18030", "cp950"]
 BLOCK = 128 * 1024
 
 
@@ -28,16 +30,10 @@ def find_encoding(file: File, chosen: str | None) -> str:
     from charset_normalizer import from_bytes
 
     # The threshold is off: untidy text is still text.
-    matches = from_bytes(_sample(file), cp_isolation=DETECTED, threshold=100)
-    # With only a few Han characters to go by, best() can put GB18030 before valid UTF-8.
-    match = min(
-        matches,
-        key=lambda one: (one.encoding != "utf_8", one.chaos, one.encoding != "gb18030"),
-        default=None,
-    )
+    match = from_bytes(_sample(file), cp_isolation=DETECTED, threshold=100).best()
     if match is None:
         raise not_text(file)
-    return _known(match.encoding)
+    return "utf-8" if match.encoding == "ascii" else _known(match.encoding)
 
 
 def not_text(file: File) -> ChoiceError:

@@ -15,7 +15,7 @@ from classifier.files.names import PARTIAL, meaning
 from classifier.files.rows import ROLES, Row
 from classifier.files.tables import cell_text
 from classifier.files.text import plain_text
-from classifier.files.values import LINK
+from classifier.files.values import FLAGS, LINK
 
 EMPTY = UserError(gettext_noop("The row has no text."))
 REPEATED_HEADER = UserError(gettext_noop("The row repeats the header."))
@@ -57,7 +57,8 @@ class RowMaker:
         self.names = names
         # -1 is the empty cell that `_row` appends: the value of a role with no column.
         self.indexes = [-1 if (index := self.picked[role]) is None else index for role in ROLES]
-        self.others = [(i, name) for i, name in enumerate(names) if i not in self.indexes]
+        taken = {*self.indexes, *self.layout.flags}
+        self.others = [(i, name) for i, name in enumerate(names) if i not in taken]
 
     def _row(self, number: int, cells: list[Any]) -> Row:
         if len(cells) > len(self.names):
@@ -78,6 +79,8 @@ class RowMaker:
         if text in _TOTALS and not title and label.isdecimal() and self.layout.table.header is None:
             return self._skipped(number, cells, TOTAL)
         labels = self.labels(label) if label else self.place_label
+        if self.layout.flags:
+            labels = self._flagged(texts)
         extra = {name: texts[i] for i, name in self.others if texts[i]} if self.others else {}
         date = self.date(spelt) if spelt else None
         if spelt and not date:
@@ -97,7 +100,17 @@ class RowMaker:
         return Row(number, self.place, "", "", [], None, "", "", "", {}, problem, self.names, cells)
 
     def _labels(self, cell: str) -> list[str] | UserError:
-        parts = self.layout.splitter.split(cell)
+        return self._named(self.layout.splitter.split(cell))
+
+    def _flagged(self, texts: list[str]) -> list[str] | UserError:
+        flags = {self.names[i]: FLAGS.get(texts[i].lower() or "0") for i in self.layout.flags}
+        for name, flag in flags.items():
+            if flag is None:
+                template = gettext_noop("The column %(column)s holds neither 1 nor 0.")
+                return UserError(template, column=name)
+        return self._named([name for name, flag in flags.items() if flag])
+
+    def _named(self, parts: list[str]) -> list[str] | UserError:
         if any(len(part) > limits.MAX_LABEL_CHARACTERS for part in parts):
             return UserError(
                 gettext_noop("A label is over the limit of %(limit)s characters."),

@@ -24,6 +24,7 @@ _EXACT_DIGITS = 15
 # XML cannot hold these, and turns CR into LF, so the format spells them _xHHHH_.
 _ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
+_NOT_PLAIN = re.compile(f"{_ESCAPED.pattern}|{_SURROGATE.pattern}")
 _NOT_IN_SHEET_NAMES = re.compile(r"[\x00-\x1f\\/*?:\[\]]")
 _MEASURED_ROWS = 50
 
@@ -40,7 +41,7 @@ def save_workbook(path: Path, sheets: Mapping[str, Iterable[Sequence[Any]]]) -> 
             for index, wide in enumerate(widths):
                 sheet.column_dimensions[column_letter(index)].width = min(max(wide + 2, 9), 60)
             for row in _spread((pickle.load(spool) for _ in range(count)), parts, len(widths)):
-                sheet.append([_as_text(sheet, c) if _looks_live(c) else c for c in row])
+                sheet.append([_as_text(sheet, c) if c and _looks_live(c) else c for c in row])
         workbook.save(path)
 
 
@@ -69,9 +70,13 @@ def _spool(
 
 def _storable(cell: Any) -> Any:
     """A value that a cell can hold, or a list of the parts of a long text."""
+    if cell is None or cell == "" or cell == []:
+        return None
+    if type(cell) is str and len(cell) <= CELL_UNITS // 2 and not _NOT_PLAIN.search(cell):
+        return cell
     if isinstance(cell, datetime | time):
         return cell_text(cell) if cell.tzinfo else cell
-    if cell is None or isinstance(cell, date | timedelta):
+    if isinstance(cell, date | timedelta):
         return cell
     if isinstance(cell, int | float) and abs(cell) < 10**_EXACT_DIGITS and math.isfinite(cell):
         return cell

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from classifier.files.names import LONGEST_NAME, PARTIAL, meaning
+from classifier.files.names import LONGEST_NAME, PARTIAL, is_blank, meaning
 from classifier.files.rows import ROLES, Choices
 from classifier.files.tables import Sample, column_letter
 from classifier.files.values import Values, by_column, kind_of, width
@@ -123,8 +123,11 @@ def _vote(cell: str, column: Values) -> int:
         return 2
     if column.is_prose and width(cell) <= 16 and width(cell) * 2 < column.width:
         return 2 if len(cell) <= LONGEST_NAME and meaning(cell)[0] else 1
-    if len(cell) <= 12 and meaning(cell)[0]:
+    if is_blank(cell):
         return 1
+    if len(cell) <= 12 and (role := meaning(cell)[0]):
+        # In a column of 体育类 and 财经类, a further 科技类 is no name.
+        return int(all(meaning(value[:12])[0] != role for value in column.spread))
     if column.is_prose:
         return -2
     return int(0 < column.distinct <= len(column.filled) / 2)

@@ -16,7 +16,7 @@ from classifier.files.tables import SAMPLE_ROWS, cell_text
 from classifier.files.text import label_key
 
 _SURE_SEPARATOR = re.compile(r"[|｜;；]")
-_COMMA = re.compile(r"[,，、]")
+_COMMA = re.compile(r"[,，、]|\b#\b")  # doccano's CSV joins labels with #.
 _BARE_COMMA = re.compile(r",(?!\s|\d{3}\b)")  # As programs write it, and names do not.
 ANY_SEPARATOR = re.compile(r"[|｜;；,，、\n#]")
 _CONJUNCTION = re.compile(r"\b(?:and|or)\b| & |\w[和与與及]\w")

@@ -26,6 +26,7 @@ class Layout:
     volume: float  # About how much text the sample holds, to weigh one sheet against another.
     questions: list[Question]
     notes: list[UserError]
+    flags: list[int]  # The columns of a table that has one for each label.
     label_is_place: bool = False
 
 
@@ -66,6 +67,10 @@ def lay_out(table: Table, choices: Choices) -> Layout:
     if start > (header is not None):
         template = gettext_noop("The rows of %(name)s above row %(row)s were taken for a title.")
         notes.append(UserError(template, name=table.place, row=sample[start - bool(header)][0]))
+    if picker.flags:
+        template = gettext_noop("These columns of %(name)s were taken for labels: %(columns)s.")
+        listed = ", ".join(names[index] for index in picker.flags)
+        notes.append(UserError(template, name=table.place, columns=listed))
     day_first = find_day_first(values["date"]) if choices.day_first is None else choices.day_first
     return Layout(
         table=table,
@@ -79,6 +84,7 @@ def lay_out(table: Table, choices: Choices) -> Layout:
         volume=max((c.width * len(c.filled) for c in columns if c.kind == "words"), default=0),
         questions=picker.questions,
         notes=notes + (_date_notes(table, values["date"]) if day_first is None else []),
+        flags=picker.flags,
         label_is_place=choices.label == PLACE_NAME and table.roles is None,
     )
 
@@ -128,7 +134,7 @@ def lay_out_sheets(name: str, sheets: list[Table], choices: Choices) -> list[Lay
 def label_by_place(layouts: list[Layout], choices: Choices) -> None:
     """With a sheet or a file for each label and no label column, their names are the labels."""
     names = [layout.table.name for layout in layouts]
-    unlabelled = all(layout.picked["label"] is None for layout in layouts)
+    unlabelled = all(one.picked["label"] is None and not one.flags for one in layouts)
     if choices.label is None and unlabelled and sum(map(may_be_label, set(names))) > 1:
         for layout in layouts:
             layout.label_is_place = may_be_label(layout.table.name)

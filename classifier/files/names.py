@@ -19,8 +19,8 @@ _RANKED = {
         "category categories class classes classification topic topics section channel target "
         "sentiment cat cats 标签 標籤 標簽 分类 分類 类别 類別 类目 栏目 欄目 频道 頻道 主题 主題 "
         "版块 板块 标注 情感",
-        "type tag tags genre subject subjects desk theme polarity emotion intent y 类型 類型 "
-        "种类 種類 版面 领域 题材 话题",
+        "type tag tags genre subject subjects desk theme polarity emotion intent y choice choices "
+        "类型 類型 种类 種類 版面 领域 题材 话题",
     ],
     "date": [
         "date published pubdate pubtime publishdate publishtime publishedat publisheddate "
@@ -48,19 +48,20 @@ _EXACT = {
 _PARTS = [
     ("other", r"\b(pred\w*|model|by|count|num|len|length|image|img|author|user)\b|预测|模型|数$"),
     ("label", r"\b(labels?|category|categories|class|topics?|section|channel|sentiment)\b"),
-    ("label", r"^target names?$|^event (type|list)$"),
+    ("label", r"^target names?$|^event (type|list)$|^(news|article) ?(type|kind|class|category)$"),
+    ("label", r"^(class|category|cat|label|channel|topic|section)(name|id)$|^type name$"),
     ("link", r"\b(url|link)\b|链接|連結|网址|網址"),
     ("source", r"\b(source|publisher)\b|来源|來源"),
     ("date", r"\b(date|time|published)\b|日期|时间|時間"),
     ("id", r"\bid$|编号|編號"),
-    ("label", r"标签|標籤|分类|分類|类别|類別|栏目|欄目|频道|頻道|类型|類型|主题|情感"),
+    ("label", r"标签|標籤|分类|分類|类别|類別|栏目|欄目|频道|頻道|类型|類型|主题|情感|[类類]$"),
     ("title", r"\b(title|headline)\b|(?<!sub)title$|标题|標題"),
-    ("text", r"\b(text|content|body)\b|正文|内容|內容|文本"),
+    ("text", r"\b(news)?(text|content|body)\b|正文|内容|內容|文本"),
     ("text", r"\b(description|summary|abstract|review|sentence)\b|摘要|描述"),
 ]
 PARTIAL = 3
 LONGEST_NAME = 40
-_PANDAS_BLANK = re.compile(r"unnamed: ?\d+|(column|col|field|列) ?\d+|\d+")
+_PANDAS_BLANK = re.compile(r"unnamed: ?\d+|(column|col|field|v|列) ?\d+|\d+")
 
 
 @lru_cache(maxsize=4096)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import IO
 
 from classifier.files.reading import preview
-from classifier.files.rows import PLACE_NAME, Choices, Source
+from classifier.files.rows import FLAG_COLUMNS, PLACE_NAME, Choices, Source
 
 PIECE_BYTES = 4_000_000
 # In these, no byte of another character looks like a line break or a quote.
@@ -56,7 +56,11 @@ def plan_cutting(source: Source, choices: Choices) -> Cutting | None:
     if source.path.stat().st_size < 2 * PIECE_BYTES or choices.label_names:
         return None
     seen = preview(source, choices)
-    if seen.questions or seen.picked["label"] in ("", PLACE_NAME) or not seen.encoding:
+    if (
+        seen.questions
+        or seen.picked["label"] in ("", PLACE_NAME, FLAG_COLUMNS)
+        or not seen.encoding
+    ):
         return None
     top_lines = seen.rows[0].number - 1
     plain_top = top_lines == (seen.header and suffix != "jsonl")

@@ -9,7 +9,7 @@ from classifier.files import limits
 from classifier.files.documents import RowMaker
 from classifier.files.labels import LabelBook
 from classifier.files.layout import Layout
-from classifier.files.rows import PLACE_NAME, Choices, Preview, Row, Source
+from classifier.files.rows import FLAG_COLUMNS, PLACE_NAME, Choices, Preview, Row, Source
 from classifier.files.sources import open_source
 from classifier.files.tables import empty_file
 
@@ -46,6 +46,8 @@ def preview(source: Source, choices: Choices = _FIND_OUT) -> Preview:
             first_rows = list(islice(rows, PREVIEW_ROWS))
     shown = next((layout for layout in layouts if layout.questions), layouts[0])
     picked = {r: "" if i is None else shown.columns[i].name for r, i in shown.picked.items()}
+    if shown.label_is_place or shown.flags:
+        picked["label"] = PLACE_NAME if shown.label_is_place else FLAG_COLUMNS
     return Preview(
         format=opened.format or shown.table.format,
         encoding=shown.table.encoding,
@@ -53,7 +55,7 @@ def preview(source: Source, choices: Choices = _FIND_OUT) -> Preview:
         sheets_read=[layout.table.name for layout in layouts] if opened.sheets else [],
         header=shown.header is not None,
         columns=shown.columns,
-        picked=picked | {"label": PLACE_NAME} if shown.label_is_place else picked,
+        picked=picked,
         rows=first_rows,
         questions=shown.questions,
         notes=[note for layout in layouts for note in layout.notes],

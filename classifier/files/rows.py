@@ -12,6 +12,8 @@ ROLES = ("text", "title", "label", "date", "link", "id", "source")
 
 # As `Choices.label`: each sheet's or file's name is the label of its rows.
 PLACE_NAME = "(sheet name)"
+# As `Choices.label`: each label has a column, named after it, that holds 1 or 0.
+FLAG_COLUMNS = "(0/1 columns)"
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ class Preview:
     sheets_read: list[str]
     header: bool
     columns: list[Column]
-    picked: dict[str, str]  # For each of ROLES, a column's name or "". A label may be PLACE_NAME.
+    picked: dict[str, str]  # For each of ROLES, a column's name, "", PLACE_NAME or FLAG_COLUMNS.
     rows: list[Row]  # The first few.
     questions: list[Question]
     notes: list[UserError]  # What was decided or left out, and the user may want to change.

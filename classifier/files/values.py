@@ -13,6 +13,7 @@ _NUMBER = re.compile(r"[-+]?\d[\d.,]*(?:e[-+]?\d+)?%?", re.I)
 LINK = re.compile(r"https?://\S+", re.I)
 _CODE = re.compile(r"(?=\D*\d)[A-Za-z0-9_.:/-]+")
 _KEYWORDS = re.compile(r'[^,|;。，]{1,16}(?:[,|;][^\s,|;。，][^,|;。，]{0,15})+|\[["\'].*["\']\]')
+FLAGS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
 FEW_ROWS = 30
 _LOOKED_AT = 100
 _LONGEST_LABEL = 48
@@ -73,6 +74,10 @@ class Values:
     @cached_property
     def is_keywords(self) -> bool:
         return sum(bool(_KEYWORDS.fullmatch(v)) for v in self.spread) > 0.6 * len(self.spread)
+
+    @cached_property
+    def is_flags(self) -> bool:
+        return bool(self.filled) and all(value.lower() in FLAGS for value in self.filled)
 
     @property
     def is_prose(self) -> bool:

@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 
 from classifier.files.decoding import ENCODINGS
 from classifier.files.name_lists import LabelNames, parse_label_names
-from classifier.files.rows import PLACE_NAME, ROLES, Choices, Preview, Source
+from classifier.files.rows import FLAG_COLUMNS, PLACE_NAME, ROLES, Choices, Preview, Source
 from classifier.services.projects import MAX_NAME_LENGTH
 from classifier.services.storage import scratch_folder
 
@@ -131,6 +131,7 @@ def _column_options(preview: Preview) -> dict[str, Options]:
         for role in ROLES
     }
     options["label"].append((PLACE_NAME, gettext("(the name of the sheet or file)")))
+    options["label"].append((FLAG_COLUMNS, gettext("(a column of 1 and 0 for each label)")))
     return options
 
 

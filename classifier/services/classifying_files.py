@@ -8,7 +8,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.utils.translation import gettext
 
-from classifier.errors import gettext_noop
+from classifier.errors import UserError, gettext_noop
 from classifier.files.documents import EMPTY
 from classifier.files.reading import read
 from classifier.files.rows import Choices, Row, Source
@@ -53,10 +53,15 @@ def classify_file(job: Job, progress: Progress) -> dict[str, Any]:
 
 
 def answer_rows(
-    model: Answerer, source: Source, choices: Choices, progress: Advance
+    model: Answerer,
+    source: Source,
+    choices: Choices,
+    progress: Advance,
+    notes: list[UserError] | None = None,
 ) -> Iterator[tuple[Row, dict[str, Any]]]:
     """Every row with its answer. A row that cannot be read has no labels, and says why."""
-    for rows in text_batches(_read(source, choices, progress), lambda row: len(row.text)):
+    every_row = read(source, replace(choices, label=""), progress, notes)
+    for rows in text_batches(every_row, lambda row: len(row.text)):
         answers = model.answer([model_input(row.title, row.text) for row in rows])
         for row, result in zip(rows, model.results(answers), strict=True):
             if row.problem and row.problem is not EMPTY:
@@ -85,17 +90,13 @@ def write_classified(
     return count
 
 
-def _read(source: Source, choices: Choices, progress: Advance) -> Iterator[Row]:
-    return read(source, replace(choices, label=""), progress)
-
-
 def _survey(
     source: Source, choices: Choices, progress: Advance
 ) -> tuple[list[str], list[str], int]:
     """The file's own columns, the ones to add, and the count of rows. Sheets may differ."""
     names: dict[str, None] = {}
     places, header, count, has_problem = set(), None, 0, False
-    for row in _read(source, choices, progress):
+    for row in read(source, replace(choices, label=""), progress):
         count += 1
         places.add(row.place)
         has_problem |= row.problem not in (None, EMPTY)

@@ -15,14 +15,14 @@ from django.utils import timezone
 from classifier.errors import UserError, gettext_noop
 from classifier.files.rows import Row
 from classifier.models import Dataset, Event, Job, Origin, Project
-from classifier.queries.datasets import can_train, first_skipped
+from classifier.queries.datasets import can_train
 from classifier.services import storage
 from classifier.services.bulk import refresh_statistics, text_batches
 from classifier.services.conflicts import tag_from_repeats
 from classifier.services.documents import record_given_tags
 from classifier.services.failures import is_outage
 from classifier.services.history import record
-from classifier.services.intake import Intake
+from classifier.services.intake import SEVERAL_LABELS, Intake
 from classifier.services.jobs import JobKind, start_job
 from classifier.services.leftovers import LANE, erase_hidden
 from classifier.services.running import Progress, Stopped
@@ -72,7 +72,7 @@ def _import(dataset: Dataset, progress: Progress, report_path: Path) -> dict[str
                 intake.take(batch)
     with report_path.open("rb") as lines:
         if not intake.counts["added"] and not intake.counts["repeated"]:
-            raise _nothing_to_import(dataset, first_skipped(lines, 1)[0].reason)
+            raise _nothing_to_import(dataset, intake.first_problem)
         dataset.report = storage.store(dataset.project, lines, ".jsonl")
     try:
         return _publish(intake, progress)
@@ -92,9 +92,16 @@ def _rows(intake: Intake, progress: Progress) -> Generator[Row, None, None]:
         yield from read_file(file, part, intake.notes)
 
 
-def _nothing_to_import(dataset: Dataset, reason: str) -> UserError:
-    template = gettext_noop("No row of %(name)s can be imported. %(reason)s")
-    return UserError(template, name=dataset.name, reason=reason)
+def _nothing_to_import(dataset: Dataset, problem: UserError | None) -> UserError:
+    """A whole message for each reason, so that a page can show it in its reader's language."""
+    if problem is SEVERAL_LABELS:
+        template = gettext_noop(
+            "The rows of %(name)s have several labels, but the project takes one per document. "
+            "An admin can allow several in the project's settings."
+        )
+        return UserError(template, name=dataset.name)
+    template = gettext_noop("No row of %(name)s has any text. Check the choice of the text column.")
+    return problem or UserError(template, name=dataset.name)
 
 
 @transaction.atomic

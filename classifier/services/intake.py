@@ -7,6 +7,7 @@ from typing import IO
 from django.db import transaction
 
 from classifier.errors import UserError, gettext_noop
+from classifier.files.documents import EMPTY
 from classifier.files.rows import Row
 from classifier.models import Dataset, Document, Origin, Repeat
 from classifier.models.documents import digest_of
@@ -36,6 +37,7 @@ class Intake:
         self.counts: Counter[str] = Counter()
         self.takes_several = takes_several_labels(dataset.project)
         self.has_several = False
+        self.first_problem: UserError | None = None  # Other than a row with no text.
         self.notes: list[UserError] = []
         ready = dataset.project.datasets.filter(state=Dataset.State.READY)
         self.dataset_ids = {dataset.pk, *ready.values_list("pk", flat=True)}
@@ -63,6 +65,8 @@ class Intake:
         several = len(row.labels) > 1
         if problem := row.problem or (several and not self.takes_several and SEVERAL_LABELS):
             self._write("skipped", row, problem.template, **problem.values)
+            if not self.first_problem and problem is not EMPTY:
+                self.first_problem = problem
             return False
         self.has_several |= several
         return True

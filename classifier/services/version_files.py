@@ -18,8 +18,6 @@ from classifier.models import Job, Project, WordCounts
 from classifier.services import storage
 from classifier.services.failures import is_outage
 
-# Marks the files that `remove_leftovers` may judge.
-SUFFIX = ".review"
 LEFTOVER_AGE = timedelta(days=1)
 
 
@@ -35,7 +33,7 @@ class NewFiles:
             return self.keep(file)
 
     def keep(self, file: IO[bytes]) -> str:
-        self.names.append(storage.store(self.project, file, SUFFIX))
+        self.names.append(storage.store(self.project, file))
         return self.names[-1]
 
 
@@ -84,9 +82,18 @@ def remove_leftovers() -> None:
             names = default_storage.listdir(str(project.pk))[1]
         except FileNotFoundError:
             continue
-        stored = {f"{project.pk}/{name}" for name in names if name.endswith(SUFFIX)}
-        unused = stored - _names_in_use(project)
+        stored = {f"{project.pk}/{name}" for name in names}
+        unused = stored - _names_in_use(project) - _names_of_data(project)
         delete_files(name for name in unused if default_storage.get_modified_time(name) < old)
+
+
+def _names_of_data(project: Project) -> set[str]:
+    """Uploads, their reports, and the files that jobs keep for download."""
+    rows = [
+        *project.datasets.values_list("report", "files__file"),
+        *project.jobs.values_list("result__download", "arguments__upload"),
+    ]
+    return {name for row in rows for name in row}
 
 
 def _names_in_use(project: Project) -> set[str]:

@@ -47,6 +47,14 @@ def test_utf8_with_little_that_is_not_ascii(rows_in, label):
     assert rows_in("a.csv", f"text,label\nSome news in English,{label}\n")[0].labels == [label]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "gb18030", "big5"])
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_file_of_a_row_or_two(rows_in, encoding, count):
+    rows = [("中央今天公布利率", "金融"), ("女排再度得到第一名", "排球")][:count]
+    content = csv_text([("text", "label"), *rows]).encode(encoding)
+    assert pairs(rows_in("a.csv", content)) == [(text, [label]) for text, label in rows]
+
+
 def test_chinese_that_starts_late_in_the_file(rows_in):
     content = csv_text([("text", "label"), *[("plain words " * 99, "x")] * 200, *NEWS])
     assert pairs(rows_in("a.csv", content.encode("gb18030")))[200:] == EXPECTED

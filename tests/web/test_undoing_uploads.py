@@ -1,10 +1,17 @@
+import io
+from datetime import timedelta
+
 import pytest
+from django.core.files.storage import default_storage
 from django.urls import reverse
 
 from classifier.errors import UserError
 from classifier.models import Document, Label, Origin
 from classifier.queries.conflicts import open_conflicts
+from classifier.queries.documents import DocumentFilter
 from classifier.queries.training import training_documents
+from classifier.services import storage, version_files
+from classifier.services.exports import start_export
 from classifier.services.tagging import tag_document
 from classifier.services.undoing_uploads import start_undo
 from tests.factories import make_label, run_jobs
@@ -69,3 +76,17 @@ def test_a_test_document_stays_one_until_its_test_dataset_is_undone(project):
     assert [one.text for one in training_documents(project)] == ["新车上市了"]
     undo(test)
     assert training_documents(project).count() == 3
+
+
+def test_a_file_that_a_killed_job_left_goes_and_those_in_use_stay(project, monkeypatch):
+    dataset = imported(project, ROWS)
+    export = start_export(project, None, "csv", DocumentFilter())
+    run_jobs("export")
+    export.refresh_from_db()
+    project.jobs.exclude(pk=export.pk).delete()
+    leftover = storage.store(project, io.BytesIO(b"half"), ".csv")
+    monkeypatch.setattr(version_files, "LEFTOVER_AGE", timedelta(seconds=-5))
+    version_files.remove_leftovers()
+    assert not default_storage.exists(leftover)
+    in_use = [dataset.report.name, dataset.files.get().file.name, export.result["download"]]
+    assert all(map(default_storage.exists, in_use))

@@ -117,7 +117,11 @@ def zip_files(file: File, stack: ExitStack) -> list[File]:
     unmarked = {m: m.filename.encode("cp437", "replace") for m in members if _is_unmarked(m)}
     names = {member: member.filename for member in members}
     if unmarked:
-        encoding = find_encoding(bytes_file(file.name, b"\n".join(unmarked.values())), None)
+        parts = {
+            part for raw in unmarked.values() for part in raw.split(b"/") if not part.isascii()
+        }
+        # Said several times, as the library does not judge fewer than eight characters.
+        encoding = find_encoding(bytes_file(file.name, b"\n".join(sorted(parts) * 4)), None)
         names |= {member: raw.decode(encoding, "replace") for member, raw in unmarked.items()}
     paths = {member: name.replace("\\", "/") for member, name in names.items()}
     wanted = [m for m in members if not paths[m].endswith("/") and not _LITTER.search(paths[m])]

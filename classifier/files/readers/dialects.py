@@ -11,9 +11,10 @@ from classifier.files import limits
 from classifier.files.header import known_roles
 
 # In order of preference, where two fit equally well.
-_SEPARATORS = ("\t", "_!_", "\x01", "|||", "||", "###", "@@@", "::", ",", ";", "|")
-_ALSO_IN_PROSE = (",", ";", "|", "::", "，", "：", ":", " ", "\u3000")
+_SEPARATORS = ("\t", "_!_", "\x01", "|,|", "|||", "||", "###", "@@@", "----", "::", ",", ";", "|")
+_ALSO_IN_PROSE = (",", ";", "|", "::", "，", "：", ":", "@", " ", "\u3000")
 _WORD = re.compile(r" ?(?:[A-Za-z0-9_/-]{1,20}|\w{1,5})")
+_PLAINLY_LABEL = re.compile(r"\d{1,2}|[\u4e00-\u9fff]{2,4}")
 _LONGEST_LABEL = 40
 _LONG_SAMPLE = 40
 
@@ -27,6 +28,7 @@ class Dialect:
     escape: str | None = None
     # Where only the first or the last separator of a line counts: "first" or "last".
     label_side: str = ""
+    spaced: bool = False  # Whether a space stands between a separator and the quote after it.
 
     def split(self, line: str) -> list[str]:
         """The cells of one line, with any quotes taken as text."""
@@ -45,7 +47,7 @@ class Dialect:
             delimiter=self.separator or "\x1f",
             quotechar=self.quote,
             escapechar=self.escape,
-            skipinitialspace=self.separator in (",", ";", "|") and not strict,
+            skipinitialspace=self.spaced or (self.separator in (",", ";", "|") and not strict),
             strict=strict,
         )
 
@@ -68,6 +70,8 @@ def find_dialect(lines: list[str], is_csv: bool) -> tuple[Dialect, int] | None:
     best = max(tables, key=lambda t: (t.named, round(t.fit, 2), t.quoted), default=None)
     if best and _is_beyond_doubt(best):
         return best.dialect, best.width
+    if lines and (headed := _two_names(lines[0])):
+        return headed, 2
     alone = _try(Dialect("", '"'), lines, text)
     if not alone.named and (labelled := _label_and_text(lines)):
         return labelled, 2
@@ -90,7 +94,10 @@ def _candidates(text: str) -> Iterator[Dialect]:
         if separator not in text:
             continue
         if len(separator) == 1:
-            yield Dialect(separator, '"')
+            spaced = re.findall(
+                rf'(?m){re.escape(separator)} "[^"\n]*"(?:{re.escape(separator)}|\r?$)', text
+            )
+            yield Dialect(separator, '"', spaced=len(spaced) >= max(1, text.count("\n") / 2))
             if '\\"' in text:
                 yield Dialect(separator, '"', "\\")
             if f"{separator}'" in text or f"'{separator}" in text:
@@ -157,6 +164,15 @@ def _repeats(values: Iterable[str]) -> bool:
     return short and any(counts) and again >= max(2, 0.7 * counts.total())
 
 
+def _two_names(header: str) -> Dialect | None:
+    """A header such as "label text" shows a separator that the lines alone might not."""
+    for separator in _ALSO_IN_PROSE:
+        roles = [known_roles([name.strip()]) for name in header.split(separator)]
+        if len(roles) == 2 and {"label"} in roles and ({"text"} in roles or {"title"} in roles):
+            return Dialect(separator, label_side="first" if roles[0] == {"label"} else "last")
+    return None
+
+
 def _label_and_text(lines: list[str]) -> Dialect | None:
     """A label at one end of each line, where the text may hold the separator too."""
     lines = [line for line in lines if line.strip()]
@@ -164,9 +180,13 @@ def _label_and_text(lines: list[str]) -> Dialect | None:
         for side, at in (("first", 0), ("last", 1)):
             dialect = Dialect(separator, label_side=side)
             pairs = [cells for cells in map(dialect.split, lines) if len(cells) == 2]
+            labels = [cells[at].strip() for cells in pairs]
+            # A short file's labels need not repeat, but then every line must start with one.
+            opens_all = side == "first" and separator.isspace() and len(pairs) == len(lines) > 2
+            if opens_all and len(set(labels)) > 1 and all(map(_PLAINLY_LABEL.fullmatch, labels)):
+                return dialect
             if len(pairs) < max(4, 0.98 * len(lines)):
                 continue
-            labels = [cells[at].strip() for cells in pairs]
             # In a long file that is sorted by label, the sample may show only one.
             fewest = 1 if len(labels) > _LONG_SAMPLE else 2
             few = fewest <= len(set(labels)) <= len(labels) / 2 and _repeats(labels)

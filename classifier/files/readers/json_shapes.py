@@ -64,7 +64,7 @@ def _in_group(key: str, record: Record) -> Record:
 
 
 def simplified(record: Record) -> Record:
-    """A record of Label Studio, ninjs, Prodigy or spaCy, with its text and labels at the top."""
+    """A record of Label Studio, ninjs, Prodigy, spaCy or doccano, with text and labels on top."""
     if _is_label_studio(record):
         return _label_studio(record)
     if _is_ninjs(record):
@@ -74,6 +74,9 @@ def simplified(record: Record) -> Record:
         return {"text": record.get("text"), "labels": labels, "meta": record.get("meta")}
     if isinstance(scores := record.get("cats"), dict):
         return record | {"cats": [name for name, score in scores.items() if score == 1]}
+    marks = _objects(record.get("annotations"))
+    if "annotation_approver" in record and "annotations" in record and "labels" not in record:
+        return record | {"annotations": None, "labels": [mark.get("label") for mark in marks]}
     return record
 
 
@@ -138,7 +141,7 @@ def _label_studio(task: Record) -> Record:
 
 def _is_ninjs(record: Record) -> bool:
     marks = ("headlines", "bodies", "body_text", "body_html", "body_xhtml", "versioncreated")
-    return "uri" in record and any(mark in record for mark in marks)
+    return "uri" in record and any(key.lower() in marks for key in record)
 
 
 def _ninjs(item: Record) -> Record:
@@ -160,7 +163,9 @@ def _ninjs(item: Record) -> Record:
         "title": headlines[0].get("value") if headlines else item.get("headline"),
         "text": html_to_text(text) if is_html else text,
         "labels": [subject["name"] for subject in subjects if subject.get("name")],
-        "date": item.get("firstcreated") or item.get("versioncreated"),
+        "date": item.get("firstcreated")
+        or item.get("contentcreated")
+        or item.get("versioncreated"),
         "link": item["uri"] if cell_text(item["uri"]).startswith("http") else "",
         "byline": item.get("by") or item.get("byline"),
         "language": item.get("language"),

@@ -5,6 +5,7 @@ import re
 from functools import partial
 
 from classifier.errors import UserError, gettext_noop
+from classifier.files.header import known_roles
 from classifier.files.readers.articles import read_article
 from classifier.files.readers.delimited import delimited_records
 from classifier.files.readers.dialects import Dialect, find_dialect
@@ -16,6 +17,7 @@ _SAMPLE_CHARACTERS = 200_000
 _SAMPLE_LINES = 400
 _LONGEST_ARTICLE = 200  # Lines.
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
+_FASTTEXT_CELL = re.compile(r"__label__[^\s,]+,[^\s_]")
 _SEPARATOR_LINE = re.compile(r"(sep=.)\r?\n")  # Excel's hint.
 _SENTENCE_END = re.compile(r"""[.。!！?？…:：]["'”’）)」]*$""")
 
@@ -58,7 +60,10 @@ def read_text_file(file: File, encoding: str, choices: Choices) -> Table:
 
 def _is_fasttext(lines: list[str]) -> bool:
     filled = [line for line in lines if line.strip()]
-    return sum(bool(_FASTTEXT_LABEL.search(line)) for line in filled) > len(filled) / 2
+    if filled and "label" in known_roles(re.split(r"[\t,]", filled[0].strip())):
+        return False  # A table with a header, whose label cells carry the prefix.
+    marked = [line for line in filled if _FASTTEXT_LABEL.search(line)]
+    return sum(not _FASTTEXT_CELL.match(line) for line in marked) > len(filled) / 2
 
 
 def _fasttext(text: TextFile) -> Records:

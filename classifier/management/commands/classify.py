@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from classifier.errors import UserError
 from classifier.management.base import NbwebCommand, progress_bar
 from classifier.management.reading import add_reading_options, choices_from, source_at
 from classifier.queries.answers import answerer, get_version
@@ -31,9 +32,12 @@ class Command(NbwebCommand):
                 count = write_classified(path, model, source, choices, progress)
                 self.say({"rows": count}, f"Rows written to {path}: {count:,}.")
                 return
-            for row, result in answer_rows(model, source, choices, progress):
+            notes: list[UserError] = []
+            for row, result in answer_rows(model, source, choices, progress, notes):
                 start = " ".join((row.title or row.text)[:60].split())
                 self.say(result, f"{_in_words(result)}\t{result.get('problem', start)}")
+        for note in notes:
+            self.stderr.write(str(note), str)
 
 
 def _in_words(result: dict[str, Any]) -> str:
