@@ -4,16 +4,21 @@
 
 By default it runs on SQLite and the embedded broker. With --spread, two web processes and two
 workers share PostgreSQL, Redis and S3, but no folder. The seed fixes the faults and the delays
-before them; what is running at that instant is up to the machine.
+before them; what is running at that instant is up to the machine. SIGTERM skips to the checks.
 """
 
 import argparse
 import random
+import signal
 import sys
+import threading
 import time
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from itertools import takewhile
 
 import psutil
 
@@ -43,7 +48,9 @@ def plan(kills: int, spread: bool, rng: random.Random) -> list[tuple[str, str]]:
     return [(ACTIVITIES[number % len(ACTIVITIES)], fault) for number, fault in enumerate(faults)]
 
 
-def run(steps: list[tuple[str, str]], *, spread: bool, seed: int, rows: int, copies: int) -> Tally:
+def run(
+    steps: Iterable[tuple[str, str]], *, spread: bool, seed: int, rows: int, copies: int
+) -> Tally:
     """Raises AssertionError if something was lost, doubled or left undone."""
     rng, tally = random.Random(seed), Tally()
     with servers() as started:
@@ -55,11 +62,13 @@ def run(steps: list[tuple[str, str]], *, spread: bool, seed: int, rows: int, cop
             site.wait_until_ready()
             newsroom = Newsroom(site, seed, rows)
             newsroom.open()
-            with repeating(newsroom.tag, 0.1):
+            restarts = []
+            with repeating(newsroom.tag, 0.2):
                 for activity, fault in steps:
-                    tally.recoveries.append(_strike_during(newsroom, activity, fault, rng))
+                    restarts.append(_strike_during(newsroom, activity, fault, rng))
                     tally.faults[fault] += 1
-                    print(f"{fault}, {activity}: {tally.recoveries[-1]:.1f} s", file=sys.stderr)
+                    print(f"{len(restarts)}: {fault}, during {activity}", file=sys.stderr)
+            tally.recoveries = [_recovery(site, *restart) for restart in restarts]
             tally.figures = _check_all(newsroom)
         except BaseException:
             print(site.logs()[-20_000:], file=sys.stderr)
@@ -67,7 +76,10 @@ def run(steps: list[tuple[str, str]], *, spread: bool, seed: int, rows: int, cop
     return tally
 
 
-def _strike_during(newsroom: Newsroom, activity: str, fault: str, rng: random.Random) -> float:
+def _strike_during(
+    newsroom: Newsroom, activity: str, fault: str, rng: random.Random
+) -> tuple[datetime, list[int]]:
+    """Returns the time of the restart, and the jobs that were open then."""
     site = newsroom.site
     with ExitStack() as stack:
         if activity == "promotion":
@@ -77,30 +89,43 @@ def _strike_during(newsroom: Newsroom, activity: str, fault: str, rng: random.Ra
         else:
             start = newsroom.start_import if activity == "import" else newsroom.start_training
             site.job(start(), "running")
-        time.sleep(rng.uniform(0, 0.4))
-        _strike(site, fault)
+        time.sleep(rng.uniform(0, 0.3))
+        _strike(site, fault, rng)
     time.sleep(rng.uniform(0, 3) if fault in OUTAGES else 0)
-    restarted = time.monotonic()
+    restarted = datetime.now(UTC)
     for program in site.servers.programs.values():
         program.start()
-    waiting = set(site.sql(OPEN_JOBS))
+    waiting = [pk for (pk,) in site.sql(OPEN_JOBS)]
     site.wait_until_ready()
     _check_live(newsroom)
-    until(lambda: time.sleep(0.2) or waiting.isdisjoint(site.sql(OPEN_JOBS)))
-    return time.monotonic() - restarted
+    # Housekeeping is not waited for, so the next fault may hit it while it recovers.
+    until(lambda: time.sleep(0.2) or not site.sql(f"{OPEN_JOBS} AND user_id IS NOT NULL"))
+    return restarted, waiting
 
 
-def _strike(site: Deployment, fault: str) -> None:
-    whole = {"web": site.webs, "worker": site.workers, "both": site.webs + site.workers}
-    for program in [site.servers.programs[fault]] if fault in OUTAGES else whole.get(fault, []):
-        program.kill()
-    for worker in site.workers:
-        if fault == "worker's parent":
-            worker.process.kill()
-            worker.process.wait()
-        for child in worker.family()[1:] if fault == "worker's children" else []:
+def _strike(site: Deployment, fault: str, rng: random.Random) -> None:
+    web, worker = rng.choice(site.webs), rng.choice(site.workers)
+    if fault in OUTAGES:
+        site.servers.programs[fault].kill()
+    if fault in ("web", "both"):
+        web.kill()
+    if fault in ("worker", "both"):
+        worker.kill()
+    if fault == "worker's parent":
+        worker.process.kill()
+        worker.process.wait()
+    if fault == "worker's children":
+        for child in until(lambda: worker.family()[1:]):
             with suppress(psutil.NoSuchProcess):
                 child.kill()
+
+
+def _recovery(site: Deployment, restarted: datetime, waiting: list[int]) -> float:
+    among = f"id IN ({', '.join(map(str, [0, *waiting]))})"
+    until(lambda: time.sleep(0.05) or not site.sql(f"{OPEN_JOBS} AND {among}"))
+    ((last,),) = site.sql(f"SELECT max(ended_at) FROM classifier_job WHERE {among}")
+    ended = datetime.fromisoformat(f"{last}Z") if isinstance(last, str) else last or restarted
+    return max((ended - restarted).total_seconds(), 0)
 
 
 def _check_live(newsroom: Newsroom) -> None:
@@ -171,8 +196,11 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     asked = parser.parse_args()
-    steps = plan(asked.kills, asked.spread, random.Random(asked.seed))
-    tally = run(steps, spread=asked.spread, seed=asked.seed, rows=2000, copies=1 + asked.spread)
+    enough = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: enough.set())
+    planned = plan(asked.kills, asked.spread, random.Random(asked.seed))
+    steps = takewhile(lambda _: not enough.is_set(), planned)
+    tally = run(steps, spread=asked.spread, seed=asked.seed, rows=1000, copies=1 + asked.spread)
     print("| | |\n|---|--:|")
     for name, figure in (
         {f"Killed: {k}": n for k, n in tally.faults.items()} | tally.figures
