@@ -1,0 +1,173 @@
+"""Jobs, backups and large projects in a running deployment.
+
+    python -m benchmarks.production [--spread] (waiting | workers | growth | desk) [SIZE]
+
+With --spread it starts PostgreSQL, Redis and S3, and no two processes share a folder.
+waiting: how soon a job starts, also while every long thread is busy.
+workers: a large evaluation and re-classification by one worker and by two. It needs idle cores.
+growth:  import, train, back up and restore sogou_news, and SIZE (10) times as much.
+desk:    the next document and a saved tag, among SIZE (1,000,000) headlines.
+"""
+
+import argparse
+import json
+import os
+import random
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from benchmarks.corpora import read_rows
+from benchmarks.deployment import NBWEB, Deployment
+from benchmarks.faults import OPEN_JOBS
+from benchmarks.newsroom import PROJECT
+from benchmarks.scale import headlines
+from benchmarks.servers import servers, until
+
+
+def written(site: Deployment, rows: Iterable[tuple[str, str]]) -> Path:
+    path = site.servers.folder() / "rows.jsonl"
+    with path.open("w", encoding="utf-8") as file:
+        for text, label in rows:
+            print(json.dumps({"text": text, "label": label}, ensure_ascii=False), file=file)
+    return path
+
+
+def with_a_version(site: Deployment, count: int, trainings: int = 1) -> None:
+    """A project of `count` headlines, of which 5,000 are tagged."""
+    rows = ((text, label * (n < 5000)) for n, (text, label) in enumerate(headlines(count)))
+    site.command("import", "news", written(site, rows))
+    for seed in range(trainings):
+        site.command("train", "news", "--seed", seed)
+    site.add_web()
+
+
+def settle(site: Deployment, which: str = "TRUE") -> None:
+    until(lambda: time.sleep(0.05) or not site.sql(f"{OPEN_JOBS} AND {which}"), seconds=3600)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def waiting(site: Deployment, size: int = 100_000) -> None:
+    with_a_version(site, 5000)
+    large = written(site, headlines(size))
+    for slug in ("first", "second"):
+        site.command("import", slug, large)
+    site.add_worker()
+    site.wait_until_ready()
+    print("| An import of 100 rows | Starts after, ms | Done after, ms |\n|---|--:|--:|")
+    for state, busy in [("Idle", ()), ("Two trainings running", ("first", "second"))]:
+        settle(site)
+        long_jobs = [site.call("POST", f"/projects/{s}/versions", json={})["job"] for s in busy]
+        for job in long_jobs:
+            site.job(job, "running")
+        times = []
+        for _ in range(7):
+            content = written(site, headlines(100, random.randrange(2**30))).read_bytes()
+            job = site.upload("news", "rows.jsonl", content)
+            begun = seconds(lambda job=job: site.job(job, "running"))
+            times.append((begun, begun + seconds(lambda job=job: site.job(job))))
+        assert all(site.call("GET", f"/jobs/{job}")["state"] == "running" for job in long_jobs)
+        begun, done = (statistics.median(column) * 1000 for column in zip(*times, strict=True))
+        print(f"| {state} | {begun:.0f} | {done:.0f} |")
+
+
+def workers(site: Deployment, size: int = 400_000) -> None:
+    with_a_version(site, size, trainings=2)
+    test_file = ("test.jsonl", written(site, headlines(size, 1)).read_bytes())
+
+    def evaluate() -> float:
+        job = site.call("POST", f"{PROJECT}/evaluations", fields={"file": test_file})["job"]
+        took = seconds(lambda: settle(site, f"id = {job}"))
+        assert site.job(job)["state"] == "done"
+        return took
+
+    def classify_again() -> float:
+        other = 3 - site.call("GET", PROJECT)["live"]
+        site.call("POST", f"{PROJECT}/versions/{other}/promote", json={"pin": True})
+        return seconds(lambda: settle(site, "kind = 'score'"))
+
+    times: dict[Any, list[float]] = {evaluate: [], classify_again: []}
+    for core in psutil.Process().cpu_affinity()[:2]:
+        site.add_worker("--threads", 1).process.cpu_affinity([core])
+        site.wait_until_ready()
+        for work, column in times.items():
+            # The first run also waits for the new worker to load the model.
+            column.append(min(settle(site) or work() for _ in range(3)))
+    print(f"| {size:,} headlines | One worker, s | Two, s | Faster by |\n|---|--:|--:|--:|")
+    for name, (one, two) in zip(("Evaluation", "Re-classification"), times.values(), strict=True):
+        print(f"| {name} | {one:.1f} | {two:.1f} | {one / two:.2f}× |")
+
+
+def cost(site: Deployment, *arguments: Any) -> str:
+    command = [*NBWEB, *map(str, arguments)]
+    process = subprocess.Popen(command, env=site.environment("command"), stdout=subprocess.DEVNULL)
+    _, status, used = os.wait4(process.pid, 0)
+    assert status == 0, arguments
+    return f"{used.ru_utime + used.ru_stime:.1f} s, {used.ru_maxrss / 1024:,.0f} MB"
+
+
+def growth(site: Deployment, size: int = 10) -> None:
+    """Each article is made of sentences drawn from its label's, so none is a repeat."""
+    rng, real, sentences = random.Random(0), read_rows("sogou_news", "train"), {}
+    for row in real:
+        sentences.setdefault(row["label"], []).extend(row["text"].split("。"))
+    print("| Articles | Import | Train | Back up | Restore | Backup, MB |\n|--:|" + "--:|" * 5)
+    for times in (1, size):
+        shapes = [(row["label"], row["text"].count("。") + 1) for row in real] * times
+        rows = (("。".join(rng.choices(sentences[one], k=k)), one) for one, k in shapes)
+        here, backup = Deployment(site.servers, spread=site.spread), site.home / "backup.zip"
+        cells = [cost(here, "import", "news", written(here, rows)), cost(here, "train", "news")]
+        cells += [cost(here, "backup", backup)]
+        there = Deployment(site.servers, spread=site.spread)
+        cells += [cost(there, "restore", backup, "--replace")]
+        asked = ("classify", "news", written(here, [(row["text"], "") for row in real[:1]]))
+        assert here.command(*asked) == there.command(*asked)
+        print(f"| {len(shapes):,} | {' | '.join(cells)} | {backup.stat().st_size / 2**20:.0f} |")
+
+
+def desk(site: Deployment, size: int = 1_000_000) -> None:
+    with_a_version(site, size)
+    worker = site.add_worker()
+    site.wait_until_ready()
+    settle(site, "kind IN ('score', 'rank')")
+    worker.kill()
+    label, web = next(headlines(1))[1], site.webs[0].process
+    print(f"| Queue, {size:,} headlines | Next and save, ms | Web CPU, ms |\n|---|--:|--:|")
+    for query in ("", "queue=newest", "queue=search&q=中国", f"queue=label&label={label}"):
+
+        def tag(query: str = query) -> None:
+            document = site.call("POST", f"{PROJECT}/next?{query}")
+            site.call(
+                "PUT", f"{PROJECT}/documents/{document['id']}/labels", json={"labels": [label]}
+            )
+
+        tag()
+        before = sum(web.cpu_times()[:2])
+        median = statistics.median(seconds(tag) for _ in range(20))
+        cpu = (sum(web.cpu_times()[:2]) - before) / 20
+        print(f"| {query or 'default'} | {median * 1000:.0f} | {cpu * 1000:.0f} |", flush=True)
+
+
+def main() -> None:
+    benchmarks = {one.__name__: one for one in (waiting, workers, growth, desk)}
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("--spread", action="store_true")
+    parser.add_argument("name", choices=benchmarks)
+    parser.add_argument("size", type=int, nargs="*")
+    asked = parser.parse_args()
+    with servers() as started:
+        benchmarks[asked.name](Deployment(started, spread=asked.spread), *asked.size)
+
+
+if __name__ == "__main__":
+    main()
