@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _MOST_UNTAGGED = 30_000
 _MOST_GUESSES = 1_500_000  # untagged texts × labels
+_PLENTY_OF_SETS = 2000  # with several labels per text, more tags leave nothing to gain
 
 
 class FewTags(Auto):
@@ -71,6 +72,8 @@ class FewTags(Auto):
 
     def _sample(self, lesson: Lesson) -> list[str]:
         """Some of the untagged texts, or none if they are too few to add to the tags."""
+        if lesson.multi_label and len(lesson.texts) >= _PLENTY_OF_SETS:
+            return []
         most = min(_MOST_UNTAGGED, _MOST_GUESSES // len(lesson.names))
         texts = [text for text in lesson.untagged if text and not text.isspace()]
         rows = np.random.default_rng(self.settings.seed).permutation(len(texts))[:most]
@@ -87,7 +90,7 @@ class FewTags(Auto):
 
 def _halved(lesson: Lesson) -> Lesson:
     """The lesson, for a step that is the first half of the work."""
-    return replace(lesson, progress=lambda share: lesson.progress(max(0.1, share / 2)))
+    return replace(lesson, progress=lesson.stage(0.1, 0.5))
 
 
 def _silence_untaught(table: Array, lesson: Lesson) -> None:
