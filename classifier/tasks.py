@@ -44,6 +44,7 @@ logger = logging.getLogger(__name__)
 TICK_SECONDS = 0.5
 # A place for each job that this process may run at once.
 _places = threading.Semaphore(0)
+_quiet_until: dict[tuple[str, type], float] = {}
 
 HANDLERS: dict[str, running.Handler] = {
     importing.IMPORT.name: importing.import_dataset,
@@ -116,7 +117,6 @@ def watch_forever(queue: str, threads: int) -> None:
 
 def repeat_forever(chores: Mapping[Callable[[], object], float]) -> None:
     due = dict.fromkeys(chores, 0.0)
-    failing: set[object] = set()
     while True:
         for chore, seconds in chores.items():
             if time.monotonic() < due[chore]:
@@ -125,15 +125,16 @@ def repeat_forever(chores: Mapping[Callable[[], object], float]) -> None:
             try:
                 close_old_connections()
                 chore()
-                failing.discard(chore)
             except Exception as error:
-                if chore not in failing:
-                    _log(error, "A chore")
-                failing.add(chore)
+                _log(error, "A chore")
         time.sleep(TICK_SECONDS)
 
 
 def _log(error: Exception, doing: str) -> None:
+    """Once a minute for each kind of error, since an outage brings several a second."""
+    if time.monotonic() < _quiet_until.get((doing, type(error)), 0):
+        return
+    _quiet_until[doing, type(error)] = time.monotonic() + 60
     if explain(error):
         logger.warning("%s failed (%s)", doing, error.__cause__ or error)
     else:

@@ -11,6 +11,7 @@ from classifier.errors import UserError, gettext_noop
 NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 # PostgreSQL's codes for a lost connection, a deadlock, too many clients and a shutdown.
 PASSING_STATES = ("08", "40", "53300", "57P")
+DISK_FULL = gettext_noop("The disk is full. Free some space, then try again.")
 DISK_FULL_STATE = "53100"
 BUCKET_AWAY = {"botocore.exceptions.ConnectionError", "botocore.exceptions.HTTPClientError"}
 
@@ -23,7 +24,7 @@ def explain(error: BaseException) -> UserError | None:
         return UserError(gettext_noop("The machine ran out of memory."))
     for cause in _causes(error):
         if _is_disk_full(cause):
-            return UserError(gettext_noop("The disk is full. Free some space, then try again."))
+            return UserError(DISK_FULL)
         if _sqlite_code(cause) == sqlite3.SQLITE_IOERR:
             return UserError(gettext_noop("The disk is full or failing. Check it, then try again."))
         if _is_database_away(cause):

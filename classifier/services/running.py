@@ -16,7 +16,7 @@ from django.utils import timezone
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Job
 from classifier.services import jobs, processes
-from classifier.services.failures import explain, is_outage
+from classifier.services.failures import DISK_FULL, explain, is_outage
 
 logger = logging.getLogger(__name__)
 
@@ -168,11 +168,13 @@ def _done(result: dict[str, Any]) -> dict[str, Any]:
 
 
 def _failed(job: Job, error: Exception) -> dict[str, Any]:
-    if is_outage(error) and not job.in_command and job.attempt < MAX_ATTEMPTS:
+    reason = explain(error)
+    # Nobody would see housekeeping fail, so nobody would try it again.
+    waits_for_room = reason and reason.template == DISK_FULL and not (job.title or job.parent_id)
+    if (is_outage(error) or waits_for_room) and not job.in_command and job.attempt < MAX_ATTEMPTS:
         logger.warning("Job %s (%s) met an outage (%s), and waits", job.pk, job.kind, error)
         again = timezone.now() + timedelta(seconds=job.attempt)
         return {"state": Job.State.QUEUED, "due_at": again}
-    reason = explain(error)
     if not reason:
         logger.exception("Job %s (%s) failed", job.pk, job.kind)
         reason = UserError(

@@ -8,6 +8,7 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 from classifier.access import Request, may_cancel, project_view
 from classifier.models import Job, Project, Role
 from classifier.services.jobs import cancel_job
+from classifier.services.workers import hindrance
 
 
 @project_view(Role.VIEWER)
@@ -27,7 +28,7 @@ def job_page(request: Request, project: Project, job_id: int) -> HttpResponse:
     if url := job.result.get("url"):
         return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
     template = "parts/job.html" if request.htmx else "jobs/job.html"
-    return render(request, template, {"job": job, "inline": inline})
+    return render(request, template, {"job": job, "inline": inline, "hindrance": hindrance(job)})
 
 
 @project_view(Role.VIEWER)

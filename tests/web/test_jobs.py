@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from classifier.errors import UserError
 from classifier.models import Job, Label
-from classifier.services import jobs, running
+from classifier.services import jobs, running, workers
 from tests.factories import make_label
 from tests.processes import wait_for
 
@@ -134,3 +134,21 @@ def test_a_job_that_someone_waits_for_goes_first(project):
     jobs.start_job(KIND, project, None, delay=timedelta(hours=1))
     assert running.claim_next("long") is None
     assert [running.claim_next("short") for _ in range(4)] == [asked, chore, part, None]
+
+
+def test_a_job_that_cannot_start_says_why(project, admin_client, monkeypatch):
+    job = jobs.start_job(KIND, project, None)
+    Job.objects.update(due_at=timezone.now() - timedelta(minutes=1))
+    assert "No worker is running" in admin_client.get(job.get_absolute_url()).text
+    workers.beat(job.queue)
+    assert "No worker is running" not in admin_client.get(job.get_absolute_url()).text
+    monkeypatch.setattr(workers, "LEAST_FREE_BYTES", 2**80)
+    assert "The disk is full" in admin_client.get(job.get_absolute_url()).text
+
+
+def test_housekeeping_waits_for_room_on_the_disk(project):
+    def handler(job, progress):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    job = running.claim(jobs.start_job(jobs.JobKind("chore"), project, None).pk)
+    assert running.run(job, handler).state == "queued"
