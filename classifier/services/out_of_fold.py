@@ -1,4 +1,4 @@
-"""A training's last step: out-of-fold answers, kept for the threshold and the suspects."""
+"""A training's last step: out-of-fold answers, for the threshold, the suspects and the lists."""
 
 from __future__ import annotations
 
@@ -18,11 +18,13 @@ if TYPE_CHECKING:
     from classifier.ml.suspects import Tagged
     from classifier.ml.thresholds import Sample
     from classifier.queries.examples import Examples
+    from classifier.queries.unseen import Unseen
 
 
 class CrossCheck(NamedTuple):
     sample: Sample
     ranking: list[Any]
+    unseen: Unseen
 
 
 def cross_check(
@@ -35,6 +37,7 @@ def cross_check(
     """`tagged` is the `examples` as the model was fitted on them."""
     from classifier.ml.suspects import find_suspects
     from classifier.ml.thresholds import Sample
+    from classifier.queries.unseen import unseen_of
 
     answers, truth = tagged.out_of_fold(model, progress.part(0, 0.6)), tagged.truth(model)
     found = find_suspects(model, tagged, answers, MOST_SUSPECTS, progress.part(0.6, 1))
@@ -45,7 +48,8 @@ def cross_check(
         found.disputed.tolist(),
         strict=True,
     )
-    return CrossCheck(Sample.of_answers(answers, truth, examples.honest), list(ranking))
+    sample = Sample.of_answers(answers, truth, examples.honest)
+    return CrossCheck(sample, list(ranking), unseen_of(answers, label_ids))
 
 
 def keep(version: Version, found: CrossCheck) -> None:

@@ -1,7 +1,10 @@
 """Storing the live version's answer for every document."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from django.db import transaction
 
@@ -15,6 +18,9 @@ from classifier.services.parts import run_parts
 from classifier.services.ranking import start_ranking
 from classifier.services.running import Progress
 from classifier.services.segments import prepared_texts
+
+if TYPE_CHECKING:
+    from classifier.queries.unseen import StoredAnswer
 
 SCORE = JobKind("score", lane="score-{project}")
 SCORE_PART = JobKind("score-part", queue=Job.Queue.LONG)
@@ -53,7 +59,10 @@ def _unanswered(project: Project, version_number: int) -> DocumentQuerySet:
 
 
 def _score_range(project: Project, first: int, last: int, progress: Progress) -> None:
+    from classifier.queries.unseen import unseen_answers
+
     live = answerer(project)
+    unseen = unseen_answers(live.version, first, last)
     documents = _unanswered(project, live.version.number).filter(pk__range=(first, last))
     ids = list(documents.order_by("pk").values_list("pk", flat=True))
     still_live = Project.objects.filter(pk=project.pk, live=live.version)
@@ -63,20 +72,30 @@ def _score_range(project: Project, first: int, last: int, progress: Progress) ->
         if not still_live.exists():
             return
         progress(done / len(ids))
-        rows = Document.objects.filter(pk__in=id_list(batch)).values_list("pk", "title", "text")
-        _score_batch(project, live, list(rows))
+        _store(live, _answers(live, batch, unseen))
         done += len(batch)
 
 
-def _score_batch(project: Project, live: Answerer, rows: Sequence[tuple[int, str, str]]) -> None:
-    ids = [pk for pk, _, _ in rows]
-    texts = [model_input(title, text) for _, title, text in rows]
-    answers = live.answer(prepared_texts(live.model, ids, texts))
-    chosen = [[label.pk for label in labels] for labels in live.chosen_labels(answers)]
-    columns = ids, chosen, answers.confidence.tolist(), answers.doubts.tolist()
+def _answers(
+    live: Answerer, ids: list[int], unseen: Mapping[tuple[int, int], StoredAnswer]
+) -> dict[int, StoredAnswer]:
+    documents = Document.objects.filter(pk__in=id_list(ids))
+    found = {key[0]: unseen[key] for key in documents.values_list("pk", "digest") if key in unseen}
+    new = Document.objects.filter(pk__in=id_list([pk for pk in ids if pk not in found]))
+    texts = {pk: model_input(*parts) for pk, *parts in new.values_list("pk", "title", "text")}
+    if texts:
+        answers = live.answer(prepared_texts(live.model, list(texts), list(texts.values())))
+        columns = texts, live.chosen_labels(answers), answers.confidence.tolist(), answers.doubts
+        for pk, labels, confidence, doubt in zip(*columns, strict=True):
+            found[pk] = [label.pk for label in labels], confidence, bool(doubt)
+    return found
+
+
+def _store(live: Answerer, answers: dict[int, StoredAnswer]) -> None:
+    ids = sorted(answers)
     predictions = [
-        (pk, label_ids, label_ids[0] if label_ids else None, confidence, bool(doubt))
-        for pk, label_ids, confidence, doubt in zip(*columns, strict=True)
+        (pk, label_ids, label_ids[0] if label_ids else None, confidence, doubted)
+        for pk, (label_ids, confidence, doubted) in sorted(answers.items())
     ]
     with transaction.atomic():
         present = Document.objects.still_stored(ids)

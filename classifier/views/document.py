@@ -66,12 +66,14 @@ def answer(request: Request, project: Project, document_id: int) -> HttpResponse
     chosen = live.chosen_labels(answers)[0]
     shares = zip(live.labels, answers.probabilities[0].tolist(), strict=True)
     likeliest = sorted(shares, key=lambda pair: -pair[1])[: max(LABELS_SHOWN, len(chosen))]
+    learnt = document.origin not in ("", Origin.MODEL)
     context = {
         "version": live.version,
         "likeliest": likeliest,
         "chosen": chosen,
         "doubted": bool(answers.doubts[0]),
-        "learnt": document.origin not in ("", Origin.MODEL),
+        "learnt": learnt,
+        "unseen": document_rows(project, [document.pk]) if learnt else [],
     }
     return render(request, "documents/answer.html", context)
 

@@ -5,10 +5,13 @@ from django.db.models import F
 
 from classifier.errors import UserError
 from classifier.models import Document, Event, Job, Origin, Prediction, Project, Reprint
+from classifier.queries.answers import answerer
+from classifier.queries.documents import DocumentFilter, filtered_documents
 from classifier.services import retraining, running, scoring
 from classifier.services.jobs import JobKind, new_job
 from classifier.services.parts import run_parts
 from classifier.services.tagging import tag_document
+from classifier.services.training import start_training
 from tests.desk import BLIND, untagged
 from tests.factories import make_documents, make_label, make_version, news, run_jobs
 
@@ -123,3 +126,24 @@ def test_an_import_alone_starts_no_training(project):
     make_documents(project, news(30))
     pass_time(project, 3600)
     assert trainings() == 0
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_a_document_that_was_learnt_gets_the_answer_of_a_fold_that_did_not_see_it(project, several):
+    project.multi_label = several
+    project.save()
+    make_documents(project, news(120))
+    (wrong,) = make_documents(project, [(news(1, seed=1)[0][0] + "鲸鱼海豚珊瑚礁" * 3, "财经")])
+    start_training(project, None, "linear")
+    run_jobs("train")
+    run_jobs("score")
+    project.refresh_from_db()
+    live = answerer(project)
+    assert live.results(live.answer([wrong.model_input]))[0]["labels"][0] == "财经"
+    assert list(filtered_documents(project, DocumentFilter(disagree=True))) == [wrong]
+
+    Document.objects.filter(pk=wrong.pk).update(text=news(3)[2][0], digest=1)
+    Prediction.objects.filter(pk=wrong.pk).delete()
+    scoring.start_scoring(project)
+    run_jobs("score")
+    assert Prediction.objects.get(pk=wrong.pk).top_label.name == news(3)[2][1]

@@ -11,6 +11,7 @@ from classifier.ml.suspects import Tagged
 from classifier.models import Evaluation, Method, Origin, Project, Version
 from classifier.queries.report_files import Learnt
 from classifier.queries.training import label_hints
+from classifier.queries.unseen import Unseen
 from classifier.services.out_of_fold import CrossCheck, cross_check
 from classifier.services.review.checking import check
 from classifier.services.review.fitting import Fitted, Learner, outcomes_on
@@ -46,14 +47,15 @@ def draft_version(
     version.settings = _settings(material, fitted)
     version.file = files.write(fitted.model.save)
     Project.objects.filter(pk=material.project.pk).update(coming_file=version.file.name)
-    held = split.held if split else ~everything
-    version.lesson_file = store_learnt(Learnt(tagged.ids, tagged.digests, held), files)
     if not split:
         step = progress.part(0.6, 0.65, gettext_noop("Scoring on the test datasets"))
         evaluation = tested(material, fitted, np.ones(len(material.tests), bool), files, step)
 
     step = progress.part(0.65, 1, gettext_noop("Finding out when it can be sure"))
-    return Draft(version, evaluation, cross_checked(learner, fitted, step))
+    found = cross_checked(learner, fitted, step)
+    learnt = Learnt(tagged.ids, tagged.digests, split.held if split else ~everything)
+    version.lesson_file = store_learnt(learnt, files, found.unseen)
+    return Draft(version, evaluation, found)
 
 
 def cross_checked(learner: Learner, fitted: Fitted, progress: Progress) -> CrossCheck:
@@ -69,8 +71,9 @@ def cross_checked(learner: Learner, fitted: Fitted, progress: Progress) -> Cross
     return cross_check(*fitted, tagged, material.tagged, progress)
 
 
-def store_learnt(learnt: Learnt, files: NewFiles) -> str:
-    return files.write(lambda file: np.savez(file, **learnt._asdict()))
+def store_learnt(learnt: Learnt, files: NewFiles, unseen: Unseen | None = None) -> str:
+    arrays = learnt._asdict() | (unseen._asdict() if unseen else {})
+    return files.write(lambda file: np.savez(file, **arrays))
 
 
 def tested(

@@ -1,0 +1,55 @@
+"""A version's answers for the documents that it learnt from, each by a fold that did not see it.
+
+The version itself would repeat nearly every tag, right or wrong, with great confidence.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from django.core.files.storage import default_storage
+
+from classifier.ml.answers import Answers
+from classifier.ml.outcomes import Array
+from classifier.models import Version
+from classifier.queries.report_files import learnt_by
+
+# Label ids, likeliest first; the confidence; whether it is doubted.
+StoredAnswer = tuple[list[int], float, bool]
+
+
+class Unseen(NamedTuple):
+    """In the order of the version's `Learnt`, and kept in the same file."""
+
+    label_ids: Array  # every document's, end to end
+    starts: Array  # [n + 1] into `label_ids`
+    confidence: Array
+    doubted: Array
+
+
+def unseen_of(answers: Answers, label_ids: Sequence[int]) -> Unseen:
+    rows, columns = answers.chosen.nonzero()
+    order = np.lexsort((-answers.probabilities[rows, columns], rows))
+    return Unseen(
+        np.array(label_ids, np.int64)[columns[order]],
+        np.searchsorted(rows, np.arange(len(answers) + 1)),
+        answers.confidence,
+        answers.doubts != "",
+    )
+
+
+def unseen_answers(version: Version, first: int, last: int) -> dict[tuple[int, int], StoredAnswer]:
+    """For a range of ids, by id and digest, so that a document edited since has none."""
+    if version.uploaded or not version.lesson_file.name:
+        return {}
+    learnt = learnt_by(version)
+    with default_storage.open(version.lesson_file.name) as file, np.load(file) as saved:
+        unseen = Unseen(*(saved[name] for name in Unseen._fields))
+    return {
+        (int(learnt.ids[row]), int(learnt.digests[row])): (
+            unseen.label_ids[unseen.starts[row] : unseen.starts[row + 1]].tolist(),
+            float(unseen.confidence[row]),
+            bool(unseen.doubted[row]),
+        )
+        for row in np.flatnonzero((learnt.ids >= first) & (learnt.ids <= last)).tolist()
+    }
