@@ -7,7 +7,7 @@ from classifier.files.names import LONGEST_NAME, PARTIAL, is_blank, meaning
 from classifier.files.rows import FLAG_COLUMNS, PLACE_NAME, ROLES, ChoiceError, Choices, Question
 from classifier.files.tables import column_letter
 from classifier.files.text import label_key
-from classifier.files.values import FEW_ROWS, Values
+from classifier.files.values import FEW_ROWS, Values, names_of, without_codes
 
 # A project's own export starts so. Its further columns may have any name.
 _EXPORT = ["id", "title", "text", "labels"]
@@ -113,7 +113,9 @@ class ColumnPicker:
             return _longest(prose)
         words = [column for column in self._unknown() if column.kind == "words"]
         varied = [column for column in words if column.distinct > len(column.filled) / 2]
-        return _longest(prose or varied or words) or named[:1]
+        longest = _longest(prose or varied or words)
+        unique = [column for column in longest if column.is_unique and not prose]
+        return unique or longest or named[:1]
 
     def _title(self) -> list[Values]:
         if named := self._named("title", self._worded()):
@@ -161,7 +163,7 @@ class ColumnPicker:
             named = outright
         if named:
             twins = [c for c in fitting if self.meanings[c.index][0] == "label" and c not in named]
-            return _without_codes(named + [c for c in twins if _names_of(named[0], c)])
+            return without_codes(named + [c for c in twins if names_of(named[0], c)])
         return self._unnamed_label([column for column in self._unknown() if column in fitting])
 
     def _unnamed_label(self, fitting: list[Values]) -> list[Values]:
@@ -169,7 +171,8 @@ class ColumnPicker:
         if len(flags) > 2 and all(column in flags for column in fitting):
             self.flags = [column.index for column in flags]
             return []
-        found = _without_codes([c for c in fitting if not (c.is_unique and c.is_keywords)])
+        found = [c for c in fitting if not (c.is_unique and c.is_keywords)] or fitting
+        found = without_codes(found)
         found = [c for c in found if c.distinct > 1 or is_blank(self.header[c.index])] or found
         found = [column for column in found if not column.is_unique] or found
         if len(found) == 1 and not self._is_plainly_label(found[0]):
@@ -226,18 +229,3 @@ def _longest(columns: list[Values]) -> list[Values]:
     """The one that is clearly the longest, or those that are too close to tell apart."""
     longest = max((column.width for column in columns), default=0)
     return [column for column in columns if column.width * 1.5 >= longest]
-
-
-def _names_of(codes: Values, names: Values) -> bool:
-    coded = codes.kind in ("number", "code") and names.kind == "words"
-    return coded and codes.mirrors(names)
-
-
-def _without_codes(columns: list[Values]) -> list[Values]:
-    """Of a label's number and its name, the name; of two copies, the first."""
-    kept: list[Values] = []
-    for column in columns:
-        is_code = any(_names_of(column, other) for other in columns)
-        if not is_code and not any(column.cells == other.cells for other in kept):
-            kept.append(column)
-    return kept

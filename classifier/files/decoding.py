@@ -39,8 +39,8 @@ def find_encoding(file: File, chosen: str | None) -> str:
 def not_text(file: File) -> ChoiceError:
     return ChoiceError(
         gettext_noop(
-            "%(name)s is not text in UTF-8, UTF-16, GB18030 or Big5. "
-            "Choose its encoding, such as Windows-1252, or save it as UTF-8."
+            "%(name)s is not text in UTF-8, GB18030, Big5 or UTF-16 with a byte-order mark. "
+            "Choose its encoding, such as Windows-1252 or UTF-16 LE, or save it as UTF-8."
         ),
         name=file.name,
     )

@@ -36,7 +36,7 @@ _EXPECTED = {
     ".zip": ("zip", "docx", *WORKBOOKS),
 }
 _HEAD = 4096
-_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*(\{\s*"|\[|"[^\n]*"\s*[,\]]\s*("|$)|\]\s*$))')
+_JSON = re.compile(rb'\s*(\{\s*["\'}]|\[\s*(\{\s*"|\[|"[^\n]*"\s*[,\]]\s*("|$)|\]\s*$))')
 _FEED = re.compile(rb"\s*(<[?!].*?>\s*)?<(\w+:)?(rss|feed|RDF)[\s>]", re.S)
 _HTML = re.compile(rb"\s*(<[?!].*?>\s*)?<(!doctype html|html|head|body|table|meta)\b", re.S | re.I)
 

@@ -23,7 +23,7 @@ def find_header(sample: Sample, choices: Choices) -> tuple[list[str] | None, int
         if named.intersection(cells):
             return cells, position + 1
     for position in range(min(len(rows), _MOST_TITLE_ROWS)):
-        if _has_known_names(rows, position):
+        if _has_known_names(rows, position) and not _is_above_another(rows, position):
             return rows[position], position + 1
     top = _first_full_row(rows)
     if choices.header or _differs_from_data(rows[top], rows[top + 1 :]):
@@ -55,6 +55,13 @@ def _filled(cells: list[str]) -> int:
 def _is_surely_header(cells: list[str]) -> bool:
     roles = known_roles(cells)
     return len(roles) > 1 and bool(roles & {"text", "title"})
+
+
+def _is_above_another(rows: list[list[str]], position: int) -> bool:
+    """Whether the row only groups the columns, or names them in a second language."""
+    below = rows[position + 1] if position + 1 < len(rows) else []
+    only_names = all(len(cell) <= LONGEST_NAME and kind_of(cell) == "words" for cell in below)
+    return position == 0 and only_names and below != rows[0] and _is_surely_header(below)
 
 
 def _has_known_names(rows: list[list[str]], position: int) -> bool:

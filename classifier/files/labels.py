@@ -1,9 +1,7 @@
 """From a label cell to names, and back."""
 
-import ast
 import json
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -12,7 +10,7 @@ from typing import Any
 from classifier.errors import gettext_noop
 from classifier.files import limits
 from classifier.files.rows import ChoiceError
-from classifier.files.tables import SAMPLE_ROWS, cell_text
+from classifier.files.tables import SAMPLE_ROWS, cell_text, python_literal
 from classifier.files.text import label_key
 
 _SURE_SEPARATOR = re.compile(r"[|｜;；]")
@@ -23,6 +21,8 @@ _CONJUNCTION = re.compile(r"\b(?:and|or)\b| & |\w[和与與及]\w")
 WHOLE_NUMBER = re.compile(r"-?\d{1,9}(\.0+|\.?\d{0,20}[eE]\+0?\d)?")
 _MISSING = {"nan", "NaN", "null", "NULL", "#N/A", "#VALUE!", "#REF!", "\\N"}
 _UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
+_TUPLE_OR_SET = re.compile(r"[({]'.*',?[)}]")
+_NUMPY_GAP = re.compile(r"(?<=')\s+(?=['\"])|(?<=[\d.])\s+(?=\d[\d.\s]{0,400}\])")
 _LONGEST_CELL = 20_000
 _CELLS_REMEMBERED = 50_000
 
@@ -34,7 +34,9 @@ def flat_cell(cell: Any) -> Any:
 
 @lru_cache(maxsize=4096)
 def _join(names: tuple[str, ...]) -> str:
-    if any(ANY_SEPARATOR.search(n) or n.startswith("[") or _tidy(n) != n for n in names):
+    if any(
+        ANY_SEPARATOR.search(n) or n.startswith(("[", "(", "{")) or _tidy(n) != n for n in names
+    ):
         return cell_text(names)
     return "|".join(names)
 
@@ -50,19 +52,19 @@ def _as_list(cell: str) -> list[str] | None:
     """The items of a list as JSON or Python writes one."""
     if cell.startswith('{"choices":'):  # In Label Studio's CSV.
         cell = cell.partition(":")[2].removesuffix("}").strip()
-    if cell[:1] != "[" or cell[-1] != "]":
+    if cell[:1] + cell[-1:] != "[]" and not _TUPLE_OR_SET.fullmatch(cell):
         return None
-    for parse in (json.loads, ast.literal_eval):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                items = parse(cell)
-            if isinstance(items, list):
-                # doccano marks spans as [start, end, label].
-                names = [cell_text(i[-1] if isinstance(i, list) and i else i) for i in items]
-                return [_UNSTORABLE.sub("", name).strip() for name in names]
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-    return None
+    try:
+        items = json.loads(cell)
+    except (ValueError, RecursionError):
+        items = python_literal(_NUMPY_GAP.sub(",", cell))
+    if not isinstance(items, list):
+        return None
+    # doccano marks spans as [start, end, label].
+    names = [cell_text(i[-1] if isinstance(i, list) and i else i) for i in items]
+    if len(names) > 2 and set(names) <= {"0", "1"}:  # A place for each label number.
+        return [str(number) for number, name in enumerate(names) if name == "1"]
+    return [_UNSTORABLE.sub("", name).strip() for name in names]
 
 
 def _pieces(cell: str) -> list[str]:

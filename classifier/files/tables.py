@@ -1,6 +1,8 @@
 """What a reader is given, and what it gives back."""
 
+import ast
 import json
+import warnings
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -13,6 +15,7 @@ from classifier.files import limits
 
 SAMPLE_ROWS = 1000
 SAMPLE_CHARACTERS = 2_000_000
+_LONGEST_LITERAL = 200_000
 
 # A row's number and its cells, or why they cannot be read. A blank row has no cells.
 Record = tuple[int, list[Any] | UserError]
@@ -98,6 +101,17 @@ def cell_text(cell: Any) -> str:
 
 
 _to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
+
+
+def python_literal(text: str) -> Any:
+    """What a script wrote with `str()` where it meant JSON, as JSON's types; or None."""
+    if len(text) > _LONGEST_LITERAL:
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return json.loads(json.dumps(ast.literal_eval(text), default=sorted))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
 
 
 def column_letter(index: int) -> str:

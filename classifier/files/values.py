@@ -77,7 +77,7 @@ class Values:
 
     @cached_property
     def is_flags(self) -> bool:
-        return bool(self.filled) and all(value.lower() in FLAGS for value in self.filled)
+        return sum(value.lower() in FLAGS for value in self.filled) > 0.98 * len(self.filled)
 
     @property
     def is_prose(self) -> bool:
@@ -109,3 +109,18 @@ class Values:
 
 def by_column(rows: list[list[str]], count: int) -> list[Values]:
     return [Values(i, [row[i] if i < len(row) else "" for row in rows]) for i in range(count)]
+
+
+def names_of(codes: Values, names: Values) -> bool:
+    coded = codes.kind in ("number", "code") and names.kind == "words"
+    return coded and codes.mirrors(names)
+
+
+def without_codes(columns: list[Values]) -> list[Values]:
+    """Of a label's number and its name, the name; of two copies, the first."""
+    kept: list[Values] = []
+    for column in columns:
+        is_code = any(names_of(column, other) for other in columns)
+        if not is_code and not any(column.cells == other.cells for other in kept):
+            kept.append(column)
+    return kept

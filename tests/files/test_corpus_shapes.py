@@ -6,7 +6,7 @@ import pytest
 
 from classifier.files import ChoiceError, preview
 from classifier.files.rows import FLAG_COLUMNS
-from tests.files.samples import EXPECTED, NEWS, TEXTS, csv_text, pairs
+from tests.files.samples import EXPECTED, NEWS, TEXTS, csv_text, pairs, rss
 
 FLAGGED = [
     ("id", "正文", "体育", "财经", "汽车"),
@@ -82,3 +82,58 @@ def test_columns_that_may_be_mere_yes_and_no_are_a_question(rows_in, names):
 def test_a_late_cell_that_is_neither_1_nor_0(rows_in):
     rows = rows_in("a.csv", csv_text([*FLAGGED, *FLAGGED[1:] * 130, ("b", "待定", 0, "?", 0)]))
     assert "财经 holds neither" in str(rows[-1].problem)
+
+
+@pytest.mark.parametrize(
+    ("cell", "labels"),
+    [
+        ("['体育' '要闻']", ["体育", "要闻"]),
+        ("[ 3 14]", ["3", "14"]),
+        ("['top 10 2020', 'a']", ["top 10 2020", "a"]),
+        ("('体育',)", ["体育"]),
+        ("{'体育'}", ["体育"]),
+        ("[1, 0, 1]", ["0", "2"]),
+        ("[0, 1]", ["0", "1"]),
+        ("(其他)", ["(其他)"]),
+    ],
+)
+def test_lists_as_scripts_write_them(rows_in, cell, labels):
+    assert rows_in("a.csv", csv_text([("text", "labels"), (TEXTS[0], cell)]))[0].labels == labels
+
+
+@pytest.mark.parametrize(
+    "line", ["{{'text': '{}', 'label': '{}'}}", '{{"text": "{}", "label": "{}",}},']
+)
+def test_lines_that_are_nearly_json(rows_in, line):
+    assert pairs(rows_in("a.txt", "\n".join(line.format(*pair) for pair in NEWS))) == EXPECTED
+
+
+@pytest.mark.parametrize("above", [("稿件", "标注"), ("text", "label")])
+def test_a_header_above_the_header(rows_in, above):
+    assert pairs(rows_in("a.csv", csv_text([above, ("正文", "分类"), *NEWS]))) == EXPECTED
+
+
+def test_of_two_short_columns_the_one_that_repeats_is_the_label(rows_in):
+    assert pairs(rows_in("a.csv", "很好,正面\n太差,负面\n不错,正面\n"))[1] == ("太差", ["负面"])
+
+
+@pytest.mark.parametrize(
+    ("declared", "real", "title"),
+    [
+        ("GBK", "gb18030", "中央银行今天宣布降息𠮷"),
+        ("big5", "cp950", "中央銀行今天宣布降息恒"),
+        ("utf-8", "gbk", "中央银行今天宣布降息"),
+        ("ISO-8859-1", "latin-1", "Un café près de la gare"),
+    ],
+)
+def test_a_feed_and_the_encoding_that_it_declares(rows_in, declared, real, title):
+    prolog = f'<?xml version="1.0" encoding="{declared}"?>'
+    content = rss(f"<item><title>{title}</title></item>", prolog).replace("晚报", "News")
+    assert rows_in("a.xml", content.encode(real))[0].title == title
+
+
+def test_ninjs_with_a_guid_and_a_teaser(rows_in):
+    bodies = [{"role": "teaser", "value": "快讯"}, {"role": "main", "value": TEXTS[0]}]
+    item = {"guid": "a1", "versioncreated": "2024-03-05", "type": "text", "bodies": bodies}
+    [row] = rows_in("a.json", json.dumps(item | {"subject": [{"name": "体育"}]}))
+    assert (row.outside_id, row.text, row.labels) == ("a1", TEXTS[0], ["体育"])

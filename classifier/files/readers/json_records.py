@@ -10,7 +10,7 @@ from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
 from classifier.files.readers.json_shapes import flatten, records_in, simplified
 from classifier.files.readers.streams import BOM, TextFile
-from classifier.files.tables import File, Records, Table, cell_text, empty_file
+from classifier.files.tables import File, Records, Table, cell_text, empty_file, python_literal
 
 _DECODER = json.JSONDecoder(strict=False)
 _BETWEEN = re.compile(r"[\s,]*")
@@ -87,12 +87,11 @@ def _parse(line: str, name: str, number: int) -> Any:
         if line[end:].strip(" \t\r\n,"):
             return _not_json(name, number)
         return _without_surrogates(value) if _SURROGATE_ESCAPE.search(line) else value
-    except (ValueError, RecursionError) as error:
-        return (
-            limits.nested_too_deeply(name)
-            if isinstance(error, RecursionError)
-            else _not_json(name, number)
-        )
+    except RecursionError:
+        return limits.nested_too_deeply(name)
+    except ValueError:
+        record = python_literal(line.rstrip(" \t\r\n,")) if line.startswith("{") else None
+        return _without_surrogates(record) if isinstance(record, dict) else _not_json(name, number)
 
 
 def _line_values(text: TextFile) -> Values:
@@ -113,7 +112,7 @@ def _document_values(text: TextFile) -> Values:
 
 
 def _items(stream: IO[str], name: str) -> Iterator[Any]:
-    buffer = stream.read(_BLOCK)
+    buffer = stream.read(_BLOCK).removeprefix(BOM)
     position, lines_before = len(buffer) - len(buffer.lstrip()), 0
     in_array = buffer.startswith("[", position)
     position += in_array

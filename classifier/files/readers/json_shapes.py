@@ -141,14 +141,21 @@ def _label_studio(task: Record) -> Record:
 
 def _is_ninjs(record: Record) -> bool:
     marks = ("headlines", "bodies", "body_text", "body_html", "body_xhtml", "versioncreated")
-    return "uri" in record and any(key.lower() in marks for key in record)
+    # Superdesk, which many agencies run, writes "guid" for "uri".
+    is_item = "uri" in record or {"guid", "versioncreated"} <= record.keys()
+    return is_item and any(key.lower() in marks for key in record)
+
+
+def _main_first(parts: Any) -> list[Record]:
+    return sorted(_objects(parts), key=lambda part: part.get("role") != "main")
 
 
 def _ninjs(item: Record) -> Record:
     """Versions 1 to 3."""
     item = {key.lower(): value for key, value in item.items()}
-    headlines = sorted(_objects(item.get("headlines")), key=lambda one: one.get("role") != "main")
-    bodies = _objects(item.get("bodies")) or _objects(item.get("descriptions"))
+    uri = cell_text(item.get("uri") or item.get("guid"))
+    headlines = _main_first(item.get("headlines"))
+    bodies = _main_first(item.get("bodies")) or _main_first(item.get("descriptions"))
     bodies += [
         {"value": item[key], "type": key}
         for key in ("body_text", "body_html", "body_xhtml", "description_text", "description_html")
@@ -159,14 +166,14 @@ def _ninjs(item: Record) -> Record:
     is_html = any("html" in cell_text(value) for key, value in body.items() if key != "value")
     subjects = _objects(item.get("subjects") or item.get("subject"))
     return {
-        "id": item["uri"],
+        "id": uri,
         "title": headlines[0].get("value") if headlines else item.get("headline"),
         "text": html_to_text(text) if is_html else text,
         "labels": [subject["name"] for subject in subjects if subject.get("name")],
         "date": item.get("firstcreated")
         or item.get("contentcreated")
         or item.get("versioncreated"),
-        "link": item["uri"] if cell_text(item["uri"]).startswith("http") else "",
+        "link": uri if uri.startswith("http") else "",
         "byline": item.get("by") or item.get("byline"),
         "language": item.get("language"),
     }

@@ -1,6 +1,7 @@
 """RSS and Atom."""
 
 import io
+import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -8,11 +9,13 @@ from urllib.parse import urljoin
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files.dates import parse_date
-from classifier.files.decoding import find_encoding
+from classifier.files.decoding import find_encoding, not_text
 from classifier.files.tables import File, Records, Table
 from classifier.files.text import html_to_text, plain_text
 
 _ROLES = {role: role for role in ("id", "title", "text", "label", "date", "link", "source")}
+# A feed that says UTF-8, GBK or Big5 often holds bytes that are not, so only others are believed.
+_DECLARES_ANOTHER = re.compile(rb"""encoding=["'](?!utf|gb|big5)""", re.I)
 
 
 def read_feed(file: File, encoding: str | None, base_url: str = "") -> Table:
@@ -22,7 +25,7 @@ def read_feed(file: File, encoding: str | None, base_url: str = "") -> Table:
     content = file.whole()
     refuse_entities(file.name, content)
     headers = {}
-    if encoding or b"encoding=" not in content[:100]:
+    if encoding or not _DECLARES_ANOTHER.search(content[:100]):
         headers["content-type"] = f"application/xml; charset={find_encoding(file, encoding)}"
     try:
         # As a stream: feedparser would take bytes for the name of a file.
@@ -36,6 +39,10 @@ def read_feed(file: File, encoding: str | None, base_url: str = "") -> Table:
         feed = {}
     if not feed.get("version") or (feed.get("bozo") and not feed.get("entries") and not feed.feed):
         raise UserError(gettext_noop("%(name)s is not an RSS or Atom feed."), name=file.name)
+    if isinstance(feed.get("bozo_exception"), feedparser.CharacterEncodingOverride) and (
+        feed.encoding != "utf-8"  # feedparser has fallen back on a Western encoding.
+    ):
+        raise not_text(file)
     title = _words(feed.feed.get("title_detail"))
     rows = [_cells(entry, title, base_url) for entry in feed.entries]
 
