@@ -93,6 +93,9 @@ def _card(turn: Turn, document: Document, live: Answerer | None) -> Card:
         suggested, ranked = next((row.suggested_ids for row in found), []), []
     if live and suggested:
         title, text = marked_document(live, opening, Label(pk=suggested[0]))
+        if turn.queue.name == queues.SUSPECTS:
+            # It has learnt the text's rarer words from the suspect tag itself.
+            title, text = _only_for(title), _only_for(text)
     shown = Shown(
         turn.user.pk, document.pk, document.revision, turn.queue.key, hidden, tags, suggested
     )
@@ -100,6 +103,10 @@ def _card(turn: Turn, document: Document, live: Answerer | None) -> Card:
     return Card(
         document, shown, title, text, ranked, doubt, flag, reprints, document.text[MARKED_LENGTH:]
     )
+
+
+def _only_for(pieces: list[Piece]) -> list[Piece]:
+    return [piece if piece.side == "for" else Piece(piece.text) for piece in pieces]
 
 
 def _answer(live: Answerer, document: Document) -> tuple[list[int], list[tuple[int, float]], str]:

@@ -79,6 +79,7 @@ def make_live(version: Version, user: User | None, *, pin: bool = False) -> None
     live = project.live
     rolls_back = live is not None and version.number < live.number
     pin = pin or rolls_back or project.pinned
+    _stop_waiting(version, gettext_noop("An admin approved it."))
     changes = {"waiting": False} | ({"was_pinned": True} if pin else {})
     if not project.versions.filter(pk=version.pk).update(**changes):
         raise UserError(
@@ -109,9 +110,14 @@ def unpin(project: Project, user: User) -> None:
 
 @transaction.atomic
 def decline(version: Version, user: User) -> None:
-    if Version.objects.filter(pk=version.pk, waiting=True).update(waiting=False):
+    if _stop_waiting(version, gettext_noop("An admin declined it.")):
         template = gettext_noop("Declined version %(number)s")
         record(version.project, user, VERSIONS, template, number=version.number)
+
+
+def _stop_waiting(version: Version, reason: str) -> int:
+    waiting = Version.objects.filter(pk=version.pk, waiting=True)
+    return waiting.update(waiting=False, reason_template=reason)
 
 
 def prune(project: Project) -> None:

@@ -42,11 +42,12 @@ def _retrain(project: Project) -> None:
 
 
 def _peoples_changes() -> QuerySet[Event]:
-    return Event.objects.filter(kind=Event.Kind.TAGS, user__isnull=False).order_by("-pk")
+    kinds = Event.Kind.TAGS, Event.Kind.LABELS
+    return Event.objects.filter(kind__in=kinds, user__isnull=False).order_by("-pk")
 
 
 def _changed_projects() -> list[tuple[Project, datetime]]:
-    """Those with tags that no training has seen, and when their last training was asked for."""
+    """Those with changes that no training has seen, and when the last one was asked for."""
 
     def latest(rows: QuerySet[Event] | QuerySet[Job] | QuerySet[Version]) -> Subquery:
         own = rows.filter(project=OuterRef("pk")).order_by("-pk")

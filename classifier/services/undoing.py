@@ -7,8 +7,9 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from classifier.errors import UserError, gettext_noop
-from classifier.models import Document, Event, Job
+from classifier.models import Document, Event, Job, Origin
 from classifier.queries.history import is_undoable
+from classifier.queries.labels import label_ids_by_document
 from classifier.services.bulk import BATCH_SIZE, batches, give_way
 from classifier.services.history import record
 from classifier.services.jobs import JobKind, start_job
@@ -35,7 +36,9 @@ def undo(event: Event, user: User) -> int | Job:
         if restored := _undo(event, user, lambda share: None):
             return restored
         raise UserError(
-            gettext_noop("Nothing was undone: the documents have been changed or deleted since.")
+            gettext_noop(
+                "Nothing was undone: the documents were changed, deleted or added again since."
+            )
         )
 
 
@@ -54,11 +57,30 @@ def _undo(event: Event, user: User | None, progress: Callable[[float], None]) ->
     if event.kind == Event.Kind.TAGS:
         return undo_tags(event, user, progress)
     ids = list(event.deleted_documents.values_list("pk", flat=True))
+    restored = 0
     for number, batch in enumerate(batches(ids)):
         progress(number * BATCH_SIZE / len(ids))
-        Document.objects.filter(pk__in=batch).update(deleted_in=None)
+        missing = set(batch) - _back_already(event, batch)
+        restored += Document.objects.filter(pk__in=missing).update(deleted_in=None)
     with transaction.atomic():
         Event.objects.filter(pk=event.pk).update(undone=True)
         record(event.project, user, Event.Kind.DOCUMENTS, gettext_noop("Undid a deletion"))
         start_scoring(event.project)
-    return len(ids)
+    return restored
+
+
+def _back_already(deletion: Event, ids: list[int]) -> set[int]:
+    """Those whose text was added again since, and that have no tags of people's that it lacks."""
+    rows = list(Document.objects.filter(pk__in=ids).values_list("pk", "digest", "origin"))
+    later = Document.objects.visible(deletion.project).filter(
+        digest__in=[digest for _, digest, _ in rows], created_at__gt=deletion.created_at
+    )
+    copies = dict(later.values_list("digest", "pk"))
+    by_people = later.tagged_by_people().values_list("pk", flat=True)
+    tags = label_ids_by_document([*ids, *by_people]) if copies else {}
+    return {
+        pk
+        for pk, digest, origin in rows
+        if digest in copies
+        and (origin in ("", Origin.MODEL) or tags.get(pk) == tags.get(copies[digest]))
+    }

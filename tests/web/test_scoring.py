@@ -9,6 +9,7 @@ from classifier.queries.answers import answerer
 from classifier.queries.documents import DocumentFilter, filtered_documents
 from classifier.services import retraining, running, scoring
 from classifier.services.jobs import JobKind, new_job
+from classifier.services.labels import merge_label
 from classifier.services.parts import run_parts
 from classifier.services.tagging import tag_document
 from classifier.services.training import start_training
@@ -120,6 +121,14 @@ def test_tags_from_anywhere_start_one_training_at_a_time(project, editor):
     run_jobs()
     pass_time(project, 3600)
     assert trainings() == 2, "nothing is new"
+
+
+def test_a_merge_starts_a_training(project, admin):
+    make_documents(project, news(30))
+    pass_time(project, 3600)
+    merge_label(make_label(project, "汽车"), admin, make_label(project, "财经").pk)
+    pass_time(project, 20)
+    assert trainings() == 1
 
 
 def test_an_import_alone_starts_no_training(project):

@@ -154,3 +154,13 @@ def test_the_pages_export_takes_the_ticked_or_all_that_match(project, viewer, cl
     (job,) = run_jobs("export")
     lines = client.get(f"{job.get_absolute_url()}download/file/").getvalue().splitlines()
     assert [json.loads(line)["text"] for line in lines] == ["北京一", "北京二"][: 2 - ticked]
+
+
+def test_undoing_a_deletion_makes_no_second_copy_and_loses_no_tag(project, admin):
+    before = [("same", "体育"), ("bare", None), ("other", "体育"), ("gone", "体育")]
+    ids = tuple(document.pk for document in make_documents(project, before))
+    event = change_selection(project, admin, Selection(ids=ids), Action.DELETE)
+    make_documents(project, [("same", "体育"), ("bare", "财经"), ("other", "财经")])
+    assert undoing.undo(event, admin) == 2
+    texts = Document.objects.visible(project).values_list("text", flat=True)
+    assert sorted(texts) == ["bare", "gone", "other", "other", "same"]
