@@ -12,19 +12,20 @@ from classifier.models import Label, Project, Role
 from classifier.queries.label_tree import counted_label_tree
 from classifier.queries.labels import labels_named
 from classifier.services import labels
+from classifier.services.label_rules import MAX_DESCRIPTION_LENGTH
 
 router = Router(tags=["Labels"])
 
 
 class NewLabel(In):
     name: Text
-    description: Text = Field(default="", max_length=labels.MAX_DESCRIPTION_LENGTH)
+    description: Text = Field(default="", max_length=MAX_DESCRIPTION_LENGTH)
     parent: Id | None = Field(default=None, description="A label's id.")
 
 
 class LabelChanges(In):
     name: Text | None = None
-    description: Text | None = Field(default=None, max_length=labels.MAX_DESCRIPTION_LENGTH)
+    description: Text | None = Field(default=None, max_length=MAX_DESCRIPTION_LENGTH)
     parent: Id | None = Field(default=None, description="Null moves it to the top level.")
     retired: bool | None = None
 

@@ -48,6 +48,11 @@ def test_a_short_file_whose_labels_all_differ(rows_in):
         rows_in("a.csv", csv_text([("正文", "去向"), *few]))
 
 
+def test_the_first_word_of_segmented_text_is_no_label(rows_in):
+    lines = ["球员 训练 备战 联赛", "股市 收盘 上涨", "新车 今天 正式 上市"]
+    assert pairs(rows_in("a.txt", "\n".join(lines))) == [(line, []) for line in lines]
+
+
 def test_row_numbers_from_0_are_not_labels(rows_in):
     rows = rows_in("a.csv", csv_text((n, f"{TEXTS[0]}之{n}") for n in range(12)))
     assert [(row.outside_id, row.labels) for row in rows] == [(str(n), []) for n in range(12)]

@@ -14,7 +14,7 @@ from classifier.files.header import known_roles
 _SEPARATORS = ("\t", "_!_", "\x01", "|,|", "|||", "||", "###", "@@@", "----", "::", ",", ";", "|")
 _ALSO_IN_PROSE = (",", ";", "|", "::", "，", "：", ":", "@", " ", "\u3000")
 _WORD = re.compile(r" ?(?:[A-Za-z0-9_/-]{1,20}|\w{1,5})")
-_PLAINLY_LABEL = re.compile(r"\d{1,2}|[\u4e00-\u9fff]{2,4}")
+_LABEL_THEN_TEXT = re.compile(r"\d{1,2}\s\D|[\u4e00-\u9fff]{2,4}\s.*\S{6}")
 _LONGEST_LABEL = 40
 _LONG_SAMPLE = 40
 
@@ -181,9 +181,8 @@ def _label_and_text(lines: list[str]) -> Dialect | None:
             dialect = Dialect(separator, label_side=side)
             pairs = [cells for cells in map(dialect.split, lines) if len(cells) == 2]
             labels = [cells[at].strip() for cells in pairs]
-            # A short file's labels need not repeat, but then every line must start with one.
-            opens_all = side == "first" and separator.isspace() and len(pairs) == len(lines) > 2
-            if opens_all and len(set(labels)) > 1 and all(map(_PLAINLY_LABEL.fullmatch, labels)):
+            opens_all = side == "first" and separator.isspace() and len(pairs) == len(lines)
+            if opens_all and len(set(labels)) > 1 and _all_start_with_labels(lines):
                 return dialect
             if len(pairs) < max(4, 0.98 * len(lines)):
                 continue
@@ -193,6 +192,11 @@ def _label_and_text(lines: list[str]) -> Dialect | None:
             if few and (separator != " " or _stand_apart(labels, [p[1 - at] for p in pairs])):
                 return dialect
     return None
+
+
+def _all_start_with_labels(lines: list[str]) -> bool:
+    """A short file's labels need not repeat. Segmented text has only short words after it."""
+    return 2 < len(lines) <= _LONG_SAMPLE and all(map(_LABEL_THEN_TEXT.match, lines))
 
 
 def _stand_apart(labels: list[str], texts: list[str]) -> bool:
