@@ -44,7 +44,7 @@ def role_in(project: Project, user: User) -> Role | None:
 
 def open_project(user: User, slug: str, needed: Role) -> tuple[Project, Role]:
     """To an outsider, a project does not exist."""
-    project = None if "\0" in slug else _project(slug)
+    project = None if "\0" in slug else _project(slug.lower())
     role = role_in(project, user) if project else None
     if not project or not role:
         raise Http404

@@ -2,6 +2,10 @@
 
 import io
 import json
+import re
+from contextlib import contextmanager
+
+from django.db import transaction
 
 from classifier.files import Source
 from classifier.models import Job, Origin, Role
@@ -110,3 +114,20 @@ def pages(parts):
             [(_, keys)] = entries[0][0]
             values = {key: parts[key] for key in keys} | parts.get(name, {})
             yield name, reverse(name, kwargs=values)
+
+
+@contextmanager
+def no_trace():
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+def api_parts(path, parts):
+    """The values for the parts of a call's path."""
+    kinds = {"history": "event", "suspects": "document", "conflicts": "document"}
+    kinds["invitations"] = "link"
+    kind = re.search(r"(\w+)/{id}", path)
+    key = kind and f"{kinds.get(kind[1], kind[1][:-1])}_id"
+    more = {"user": "viewer", "name": "muted_words", "delivery": parts["delivery_id"]}
+    return parts | more | {"id": parts.get(key)}

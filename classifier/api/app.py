@@ -1,6 +1,7 @@
 """The API as a whole: its routers, and the one shape of its errors."""
 
 import logging
+from functools import cached_property
 from typing import Any
 
 from django.conf import settings
@@ -12,16 +13,19 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from classifier.api import (
     classifying,
+    comparisons,
     datasets,
     documents,
     evaluations,
     feeds,
+    history,
     jobs,
     labels,
     projects,
     steering,
     tagging,
     versions,
+    webhooks,
 )
 from classifier.api.base import ApiError, Bearer, Error
 from classifier.services.failures import explain, http_status
@@ -34,7 +38,12 @@ class Api(NinjaAPI):
         return operation.view_func.__name__
 
     def get_openapi_schema(self, **options: Any) -> Any:
-        schema = super().get_openapi_schema(**options)
+        return self._schema
+
+    @cached_property
+    def _schema(self) -> Any:
+        """Made once: it is slow to make, and anyone may ask for it."""
+        schema = super().get_openapi_schema()
         error = Error.model_json_schema(ref_template="#/components/schemas/{model}")
         schema["components"]["schemas"] |= error.pop("$defs") | {"Error": error}
         content = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
@@ -51,11 +60,14 @@ for part in (
     labels,
     documents,
     tagging,
+    history,
     datasets,
     versions,
+    comparisons,
     evaluations,
     steering,
     feeds,
+    webhooks,
     jobs,
 ):
     api.add_router("", part.router)
@@ -71,7 +83,7 @@ def _as_api_error(error: Exception) -> ApiError:
         case ApiError():
             return error
         case ValidationError(errors=[first, *_]):
-            return ApiError(422, first["msg"], _field_at(first["loc"]))
+            return _invalid(first)
         case AuthenticationError():
             message = "Send a valid token in the header Authorization: Bearer TOKEN."
             return ApiError(401, message, None, **{"WWW-Authenticate": "Bearer"})
@@ -90,9 +102,15 @@ def _as_api_error(error: Exception) -> ApiError:
     return ApiError(500, "Something went wrong on the server. Its log says what.")
 
 
-def _field_at(location: tuple[str | int, ...]) -> str | None:
-    # It starts with the part of the request and, for a body, the name of the view's argument.
-    return ".".join(map(str, location[2 if location[0] == "body" else 1 :])) or None
+def _invalid(error: dict[str, Any]) -> ApiError:
+    # The place starts with the part of the request and, for a body, the view's name for it.
+    place = error["loc"]
+    field = ".".join(map(str, place[2 if place[0] == "body" else 1 :])) or None
+    if error["type"] == "extra_forbidden":
+        return ApiError(422, "There is no such field. /api/v1/docs lists them.", field)
+    if error["type"] == "missing" and not field:
+        return ApiError(422, "This call needs a JSON object as its body.")
+    return ApiError(422, error["msg"].removeprefix("Value error, "), field)
 
 
 for kind in (Exception, Http404, HttpError, ValidationError, AuthenticationError):

@@ -13,7 +13,7 @@ from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 from ninja import Query
 from ninja.security import HttpBearer
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from classifier import access
 from classifier.errors import UserError
@@ -22,6 +22,7 @@ from classifier.queries.accounts import find_token
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
+LONGEST_PAGE = 1000
 
 
 class ApiError(Exception):
@@ -76,7 +77,7 @@ def check_count(items: Sized, limit: int, field: str) -> None:
 
 
 @contextmanager
-def about(field: str) -> Iterator[None]:
+def about(field: str | None) -> Iterator[None]:
     """Names the field that a service's error is about."""
     try:
         yield
@@ -87,7 +88,8 @@ def about(field: str) -> Iterator[None]:
 def _storable(text: str) -> str:
     if "\0" in text:
         raise ValueError("It holds a NUL character")
-    text.encode()
+    if text.encode(errors="replace").decode() != text:
+        raise ValueError("It holds half of a surrogate pair")
     return text
 
 
@@ -100,8 +102,27 @@ class In(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_left_out(cls, sent: Any) -> Any:
+        if not isinstance(sent, dict):
+            raise ValueError("Send a JSON object")
+        if None not in sent.values():
+            return sent
+        not_nullable = {name for name, f in cls.model_fields.items() if f.default is not None}
+        return {k: value for k, value in sent.items() if value is not None or k not in not_nullable}
+
     def given(self) -> dict[str, Any]:
         return self.model_dump(exclude_none=True)
+
+
+class Parameters(BaseModel):
+    """Those of a query, where an empty one counts as left out."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_is_left_out(cls, sent: Any) -> Any:
+        return {k: v for k, v in sent.items() if v != ""} if isinstance(sent, dict) else sent
 
 
 class Problem(BaseModel):
@@ -125,8 +146,10 @@ class Page(Items[T], Generic[T]):
     next: str | None = Field(description="The next page's cursor. Null on the last page.")
 
 
-class Paging(BaseModel):
-    limit: int = Field(default=50, ge=1, le=1000)
+class Paging(Parameters):
+    limit: Annotated[int, AfterValidator(lambda limit: min(limit, LONGEST_PAGE))] = Field(
+        default=50, ge=1, description=f"A page holds up to {LONGEST_PAGE}, whatever is asked."
+    )
     cursor: str = Field(default="", pattern=r"^[0-9]{0,18}$", description="The last page's `next`.")
 
     @property
@@ -138,6 +161,11 @@ class Paging(BaseModel):
         rows = rows if self.before is None else rows.filter(pk__lt=self.before)
         found = list(rows.order_by("-pk")[: self.limit + 1])
         return found[: self.limit], str(found[-2].pk) if len(found) > self.limit else None
+
+    @property
+    def places(self) -> slice:
+        """For a list that never changes, where the cursor is a place in it."""
+        return slice(self.before or 0, (self.before or 0) + self.limit)
 
 
 Paged = Annotated[Paging, Query(...)]

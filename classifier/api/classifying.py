@@ -6,14 +6,26 @@ from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
 from classifier import access
-from classifier.api.base import ApiError, Call, Id, In, Started, about, check_count, project_for
+from classifier.api.base import (
+    ApiError,
+    Call,
+    Id,
+    In,
+    Started,
+    Text,
+    about,
+    check_count,
+    project_for,
+)
 from classifier.api.datasets import Reading
 from classifier.files.limits import MAX_TEXT_CHARACTERS
 from classifier.files.text import plain_text
 from classifier.forms.uploads import uploaded_sources
 from classifier.models import Role
+from classifier.models.documents import model_input
 from classifier.queries.answers import Answerer, answerer, get_version
 from classifier.queries.evidence import deciding_words
+from classifier.services.articles import fetch_article
 from classifier.services.classifying_files import start_classifying
 
 router = Router(tags=["Classify"])
@@ -27,6 +39,10 @@ class Texts(In):
     top: int = Field(default=0, ge=0, le=100, description="Add this many likeliest labels.")
     evidence: bool = Field(default=False, description="Add the words that decided the top label.")
     version: Id | None = Field(default=None, description="By default, the live one.")
+
+
+class Link(In):
+    url: Text
 
 
 class Chance(BaseModel):
@@ -52,6 +68,12 @@ class Result(BaseModel):
 class Results(BaseModel):
     version: int
     results: list[Result]
+
+
+class ArticleResult(Result):
+    version: int
+    title: str
+    text: str
 
 
 @router.post("/projects/{slug}/classify", response=Results)
@@ -86,6 +108,16 @@ def _results(model: Answerer, texts: list[str], body: Texts) -> list[dict[str, A
                 words = deciding_words(model, text, model.labels[columns[0]]) if columns else []
                 result["evidence"] = [use._asdict() for word in words for use in word.passages]
     return results
+
+
+@router.post("/projects/{slug}/classify-link", response=ArticleResult, exclude_unset=True)
+def classify_link(request: Call, slug: str, body: Link) -> dict[str, Any]:
+    """Fetch the article on a web page, and classify it. Nothing is stored."""
+    model = answerer(project_for(request, slug, Role.VIEWER, starts_job=True))
+    with about("url"):
+        title, text = map(plain_text, fetch_article(body.url))
+    [result] = model.results(model.answer([model_input(title, text)]))
+    return result | {"version": model.version.number, "title": title, "text": text}
 
 
 @router.post("/projects/{slug}/classify-file", response={202: Started})

@@ -160,12 +160,12 @@ def get_dataset(request: Call, slug: str, id: int) -> dict[str, Any]:
 @router.get("/projects/{slug}/datasets/{id}/rows", response=Page[RowOut])
 def list_rows_not_added(request: Call, slug: str, id: int, paging: Paged) -> dict[str, Any]:
     """Each row that was skipped or repeated, with its number and the reason."""
-    dataset, start = _dataset(request, slug, id), paging.before or 0
+    dataset, places = _dataset(request, slug, id), paging.places
     lines = []
     if dataset.report:
         with dataset.report.open() as stored:
-            lines = list(report_lines(islice(stored, start, start + paging.limit + 1)))
-    after = str(start + paging.limit) if len(lines) > paging.limit else None
+            lines = list(report_lines(islice(stored, places.start, places.stop + 1)))
+    after = str(places.stop) if len(lines) > paging.limit else None
     return {"items": list(map(vars, lines[: paging.limit])), "next": after}
 
 

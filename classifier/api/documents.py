@@ -1,9 +1,11 @@
 import datetime as dt
 from typing import Annotated, Any, Literal
 
+from django.contrib.auth.models import User
 from django.http import Http404
+from django.shortcuts import get_object_or_404
 from ninja import Query, Router
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from classifier import access
 from classifier.api.base import (
@@ -14,18 +16,20 @@ from classifier.api.base import (
     Items,
     Page,
     Paging,
+    Parameters,
     Started,
     Text,
-    about,
     check_count,
     project_for,
 )
 from classifier.api.labels import label_ids
-from classifier.models import Project, Role
+from classifier.models import Document, Project, Role
+from classifier.models.documents import hides_answer
 from classifier.queries.documents import DocumentFilter
 from classifier.queries.paging import document_page
 from classifier.queries.records import document_records
 from classifier.queries.search import MAX_QUERY_LENGTH
+from classifier.queries.similar import reprint_ids, similar_ids
 from classifier.services import documents
 from classifier.services.exports import start_export
 from classifier.services.selections import Action, Selection, change_selection
@@ -33,22 +37,29 @@ from classifier.services.selections import Action, Selection, change_selection
 router = Router(tags=["Documents"])
 
 MAX_DOCUMENTS = 1000
+MOST_SIMILAR = 10
 # The calendar's first and last days overflow when they change time zone.
 Day = Annotated[dt.date, Field(ge=dt.date(2, 1, 1), le=dt.date(9998, 12, 31))]
 Moment = Annotated[dt.datetime, Field(ge=dt.datetime(2, 1, 1), le=dt.datetime(9998, 12, 31))]
+
+
+def _spelt(value: Any) -> Any:
+    return str(value) if type(value) in (int, float) else value
 
 
 class NewDocument(In):
     text: str = ""
     title: str = ""
     labels: list[Text] = Field(default=[], description="An admin's token adds those that are new.")
-    outside_id: Annotated[Text | int, AfterValidator(str)] = Field(
-        default="", description="Your own id. Sent again, it updates."
+    outside_id: Annotated[Text, BeforeValidator(_spelt)] = Field(
+        default="", description="Your own id, as text or a number. Sent again, it updates."
     )
     date: Moment | None = None
     link: str = ""
     source: str = ""
-    extra: dict[str, str] = Field(default={}, description="Any other columns.")
+    extra: dict[str, Annotated[str, BeforeValidator(_spelt)]] = Field(
+        default={}, description="Any other columns."
+    )
 
 
 class NewDocuments(In):
@@ -77,11 +88,13 @@ class DocumentOut(BaseModel):
     answer: Answer | None = Field(description="The model's. Null while it waits for a blind tag.")
 
 
-class Filter(BaseModel):
+class Filter(Parameters):
     q: Text = Field(default="", max_length=MAX_QUERY_LENGTH, description="Words to search for.")
     label: Text = Field(default="", description="A name. The labels under it count too.")
     dataset: Id | None = None
     origin: Literal["", "people", "imported", "blind", "picked", "accepted", "model"] = ""
+    tagger: Text = Field(default="", description="The user name of the editor who tagged it.")
+    tagged_on: Day | None = Field(default=None, description="The day on which an editor did.")
     date_from: Day | None = None
     date_to: Day | None = None
     confidence_from: float | None = Field(default=None, ge=0, le=1)
@@ -92,7 +105,13 @@ class Filter(BaseModel):
     def within(self, project: Project) -> DocumentFilter:
         given = self.model_dump(mode="json", include=set(Filter.model_fields), exclude_none=True)
         given["label"] = label_ids(project, [self.label], "label")[0] if self.label else None
+        given["tagger"] = _user_id(self.tagger) if self.tagger else None
         return DocumentFilter(**given)
+
+
+def _user_id(name: str) -> int:
+    """An unknown name matches nothing, so that a filter does not tell who has an account."""
+    return User.objects.filter(username=name).values_list("pk", flat=True).first() or 0
 
 
 class FilterIn(Filter, In):
@@ -106,6 +125,15 @@ class Listing(Filter, Paging):
 class Export(In):
     format: Literal["xlsx", "csv", "jsonl", "ninjs"] = "jsonl"
     filter: FilterIn = FilterIn()
+
+
+class Similar(BaseModel):
+    reprints: list[DocumentOut]
+    others: list[DocumentOut]
+
+
+def visible_document(project: Project, document_id: int) -> Document:
+    return get_object_or_404(Document.objects.visible(project), pk=document_id)
 
 
 def document_out(project: Project, document_id: int) -> dict[str, Any]:
@@ -131,14 +159,18 @@ def add_documents(request: Call, slug: str, body: NewDocuments) -> dict[str, Any
     """
     project, user = project_for(request, slug, Role.EDITOR), request.auth.user
     check_count(body.documents, MAX_DOCUMENTS, "documents")
-    for place, one in enumerate(body.documents):
-        if not one.text.strip() and not one.title.strip():
-            raise ApiError(422, "A document needs a text or a title.", f"documents.{place}.text")
     if access.role_in(project, user) != Role.ADMIN:
-        label_ids(project, (name for one in body.documents for name in one.labels), "documents")
+        # Each name is looked up once.
+        places = {name: n for n, one in enumerate(body.documents) for name in one.labels}
+        for name, place in places.items():
+            label_ids(project, [name], f"documents.{place}.labels")
     rows = [documents.NewDocument(**dict(one)) for one in body.documents]
-    with about("documents"):
-        return {"items": document_records(project, documents.post_documents(project, rows, user))}
+    try:
+        ids = documents.post_documents(project, rows, user)
+    except documents.BadDocument as error:
+        field = f"documents.{error.place}.{error.field}"
+        raise ApiError(413 if error.too_large else 400, str(error), field) from None
+    return {"items": document_records(project, ids)}
 
 
 @router.get("/projects/{slug}/documents/{id}", response=DocumentOut)
@@ -146,11 +178,25 @@ def get_document(request: Call, slug: str, id: Id) -> dict[str, Any]:
     return document_out(project_for(request, slug, Role.VIEWER), id)
 
 
+@router.get("/projects/{slug}/documents/{id}/similar", response=Similar)
+def list_similar_documents(request: Call, slug: str, id: Id) -> dict[str, Any]:
+    project = project_for(request, slug, Role.VIEWER)
+    document = visible_document(project, id)
+    reprints = reprint_ids(document, MOST_SIMILAR)
+    others = [pk for pk in similar_ids(document, 2 * MOST_SIMILAR) if pk not in reprints]
+    # The answer for a reprint is as good as the answer for the document itself.
+    hidden = {"answer": None} if hides_answer(document.origin, document.draw) else {}
+    return {
+        name: [record | hidden for record in document_records(project, ids)]
+        for name, ids in (("reprints", reprints), ("others", others[:MOST_SIMILAR]))
+    }
+
+
 @router.delete("/projects/{slug}/documents/{id}", response={204: None})
 def delete_document(request: Call, slug: str, id: Id) -> None:
     """It can be undone from the history."""
     project = project_for(request, slug, Role.EDITOR)
-    document_out(project, id)
+    visible_document(project, id)
     change_selection(project, request.auth.user, Selection(ids=(id,)), Action.DELETE)
 
 

@@ -8,10 +8,11 @@ from pydantic import BaseModel, Field
 
 from classifier.api.base import FILE, Call, Id, Page, Paged, Started, about, project_for
 from classifier.api.datasets import Reading
+from classifier.api.reports import Report, report_out
 from classifier.models import Evaluation, Role
 from classifier.models.evaluations import Method
-from classifier.queries.reports import evaluation_data
 from classifier.services import evaluations
+from classifier.views.review.downloads import download_report
 from classifier.views.review.evaluations import download_predictions
 
 router = Router(tags=["Evaluations"])
@@ -19,27 +20,6 @@ router = Router(tags=["Evaluations"])
 
 class Evaluating(Reading):
     version: Id | None = Field(default=None, description="By default, the live one.")
-
-
-class Scores(BaseModel):
-    precision: float
-    recall: float
-    f1: float
-    support: int
-
-
-class Report(BaseModel):
-    version: int
-    count: int
-    accuracy: float
-    interval: list[float]
-    micro_f1: float
-    macro_f1: float
-    labels: dict[str, Scores]
-    confusion: list[Any] = Field(
-        description="True labels as rows, in the order of `labels`. "
-        "With several labels a document, [[tn, fp], [fn, tp]] for each label."
-    )
 
 
 class EvaluationOut(BaseModel):
@@ -80,13 +60,18 @@ def evaluate_file(
 
 @router.get("/projects/{slug}/evaluations/{id}", response=Report)
 def get_evaluation(request: Call, slug: str, id: int) -> dict[str, Any]:
-    return evaluation_data(_batch(request, slug, id))
+    return report_out(_batch(request, slug, id))
 
 
 @router.get("/projects/{slug}/evaluations/{id}/predictions", openapi_extra=FILE)
 def get_predictions(request: Call, slug: str, id: int) -> FileResponse:
     """Each row with the version's answer, as CSV."""
     return download_predictions(_batch(request, slug, id), "csv")
+
+
+@router.get("/projects/{slug}/evaluations/{id}/workbook", openapi_extra=FILE)
+def download_evaluation_workbook(request: Call, slug: str, id: int) -> FileResponse:
+    return download_report(_batch(request, slug, id))
 
 
 @router.delete("/projects/{slug}/evaluations/{id}", response={204: None})

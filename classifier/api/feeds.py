@@ -2,17 +2,16 @@ from datetime import datetime
 from typing import Any
 
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
 from ninja import Router
 from pydantic import BaseModel, Field
 
-from classifier.api.base import Call, Id, In, Items, Page, Paged, Started, Text, about, project_for
-from classifier.models import Feed, Label, LabelFeed, Role, Webhook
+from classifier.api.base import Call, Id, In, Items, Started, Text, about, project_for
+from classifier.models import Feed, Role
 from classifier.queries.feeds import listed_feeds
-from classifier.services import feeds, webhooks
+from classifier.services import feeds
 from classifier.services.fetching import start_fetch
 
-router = Router(tags=["Feeds and webhooks"])
+router = Router(tags=["Feeds in"])
 
 
 class FeedSettings(In):
@@ -32,6 +31,23 @@ class FeedChanges(FeedSettings):
     paused: bool = False
 
 
+class Address(In):
+    url: Text
+
+
+class Entry(BaseModel):
+    title: str
+    text: str
+    link: str
+    date: datetime | None
+    categories: list[str]
+
+
+class FeedPreview(BaseModel):
+    title: str
+    entries: list[Entry]
+
+
 class FeedOut(BaseModel):
     id: int
     dataset: int
@@ -46,40 +62,6 @@ class FeedOut(BaseModel):
     error: str
 
 
-class NewWebhook(In):
-    url: Text
-    on_tags: bool = True
-    on_live: bool = True
-
-
-class WebhookChanges(NewWebhook):
-    paused: bool = False
-
-
-class WebhookOut(BaseModel):
-    id: int
-    url: str
-    secret: str
-    on_tags: bool
-    on_live: bool
-    paused: bool
-
-
-class DeliveryOut(BaseModel):
-    id: int
-    message_id: str
-    type: str
-    state: str
-    attempts: int
-    error: str
-    body: str
-    created_at: datetime
-
-
-class Address(BaseModel):
-    url: str
-
-
 def _out(feed: Feed) -> dict[str, Any]:
     more = {"name": feed.dataset.name, "paused": feed.state == Feed.State.PAUSED}
     return vars(feed) | more | {"dataset": feed.dataset_id, "error": feed.error}
@@ -89,28 +71,45 @@ def _feed(request: Call, slug: str, feed_id: int) -> Feed:
     return get_object_or_404(listed_feeds(project_for(request, slug, Role.ADMIN)), pk=feed_id)
 
 
-def _webhook(request: Call, slug: str, webhook_id: int) -> Webhook:
-    return get_object_or_404(project_for(request, slug, Role.ADMIN).webhooks, pk=webhook_id)
-
-
 @router.get("/projects/{slug}/feeds", response=Items[FeedOut])
 def list_feeds(request: Call, slug: str) -> dict[str, Any]:
     return {"items": list(map(_out, listed_feeds(project_for(request, slug, Role.ADMIN))))}
+
+
+@router.post("/projects/{slug}/feed-previews", response=FeedPreview)
+def preview_feed(request: Call, slug: str, body: Address) -> dict[str, Any]:
+    """What the address holds now. Nothing is stored."""
+    project_for(request, slug, Role.ADMIN, starts_job=True)
+    with about("url"):
+        title, rows = feeds.preview_feed(body.url)
+    entries = [
+        {name: getattr(row, name) for name in ("title", "text", "link", "date")}
+        | {"categories": row.labels}
+        for row in rows
+        if not row.problem
+    ]
+    return {"title": title, "entries": entries}
 
 
 @router.post("/projects/{slug}/feeds", response={201: FeedOut})
 def add_feed(request: Call, slug: str, body: NewFeed) -> dict[str, Any]:
     """An RSS or Atom address. The worker fetches it within seconds."""
     project = project_for(request, slug, Role.ADMIN)
+    with about("categories"):
+        feeds.check_categories(project, body.categories)
     with about("url"):
         return _out(feeds.add_feed(project, request.auth.user, **dict(body)))
 
 
-@router.put("/projects/{slug}/feeds/{id}", response=FeedOut)
+@router.patch("/projects/{slug}/feeds/{id}", response=FeedOut)
 def change_feed(request: Call, slug: str, id: int, body: FeedChanges) -> dict[str, Any]:
+    """What is left out stays as it is."""
     feed = _feed(request, slug, id)
+    # The service adds categories to those that the feed has.
+    present = _out(feed) | {"categories": {}}
+    changes = {name: present[name] for name in FeedChanges.model_fields}
     with about("categories"):
-        feeds.change_feed(feed, request.auth.user, **dict(body))
+        feeds.change_feed(feed, request.auth.user, **changes | body.model_dump(exclude_unset=True))
     return _out(feed)
 
 
@@ -122,57 +121,6 @@ def remove_feed(request: Call, slug: str, id: int) -> None:
 
 @router.post("/projects/{slug}/feeds/{id}/fetch", response={202: Started})
 def fetch_feed(request: Call, slug: str, id: int) -> dict[str, int]:
-    return {"job": start_fetch(_feed(request, slug, id)).pk}
-
-
-@router.get("/projects/{slug}/webhooks", response=Items[WebhookOut])
-def list_webhooks(request: Call, slug: str) -> dict[str, Any]:
-    return {"items": list(project_for(request, slug, Role.ADMIN).webhooks.order_by("pk").values())}
-
-
-@router.post("/projects/{slug}/webhooks", response={201: WebhookOut})
-def add_webhook(request: Call, slug: str, body: NewWebhook) -> dict[str, Any]:
-    project = project_for(request, slug, Role.ADMIN)
-    with about("url"):
-        return vars(webhooks.add_webhook(project, request.auth.user, **dict(body)))
-
-
-@router.put("/projects/{slug}/webhooks/{id}", response=WebhookOut)
-def change_webhook(request: Call, slug: str, id: int, body: WebhookChanges) -> dict[str, Any]:
-    webhook = _webhook(request, slug, id)
-    with about("url"):
-        webhooks.change_webhook(webhook, request.auth.user, **dict(body))
-    return vars(webhook) | dict(body)
-
-
-@router.delete("/projects/{slug}/webhooks/{id}", response={204: None})
-def remove_webhook(request: Call, slug: str, id: int) -> None:
-    webhooks.remove_webhook(_webhook(request, slug, id), request.auth.user)
-
-
-@router.get("/projects/{slug}/webhooks/{id}/deliveries", response=Page[DeliveryOut])
-def list_deliveries(request: Call, slug: str, id: int, paging: Paged) -> dict[str, Any]:
-    found, after = paging.of(_webhook(request, slug, id).deliveries.all())
-    return {"items": [vars(one) | {"error": one.error} for one in found], "next": after}
-
-
-@router.post("/projects/{slug}/webhooks/{id}/deliveries/{delivery}/resend", response={204: None})
-def resend_delivery(request: Call, slug: str, id: int, delivery: int) -> None:
-    webhook = _webhook(request, slug, id)
-    get_object_or_404(webhook.deliveries, pk=delivery)
-    webhooks.resend(webhook, webhook.deliveries.filter(pk=delivery))
-
-
-@router.post("/projects/{slug}/labels/{id}/feed", response={201: Address})
-def publish_label(request: Call, slug: str, id: int) -> dict[str, str]:
-    """A secret address for the label's Atom feed. Any earlier one stops working."""
-    label = get_object_or_404(Label.objects.active(project_for(request, slug, Role.ADMIN)), pk=id)
-    secret = webhooks.publish_label(label, request.auth.user).secret
-    return {"url": request.build_absolute_uri(reverse("label-feed", args=[secret]))}
-
-
-@router.delete("/projects/{slug}/labels/{id}/feed", response={204: None})
-def revoke_label_feed(request: Call, slug: str, id: Id) -> None:
-    project = project_for(request, slug, Role.ADMIN)
-    feed = get_object_or_404(LabelFeed, label__project=project, label__pk=id)
-    webhooks.revoke_label_feed(feed, request.auth.user)
+    """The job's result has the `error`, if the feed gave one."""
+    project = project_for(request, slug, Role.ADMIN, starts_job=True)
+    return {"job": start_fetch(get_object_or_404(listed_feeds(project), pk=id)).pk}

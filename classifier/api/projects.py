@@ -8,9 +8,10 @@ from ninja import Router
 from pydantic import BaseModel, Field
 
 from classifier import access
-from classifier.api.base import Call, In, Items, Text, about, project_for
+from classifier.api.base import ApiError, Call, In, Items, Text, about, project_for
 from classifier.api.versions import Recipe
 from classifier.models import Project, Role
+from classifier.queries.accounts import open_links
 from classifier.services import links, projects
 from classifier.services.members import set_role
 
@@ -53,6 +54,12 @@ class MemberOut(BaseModel):
     role: RoleName
 
 
+class OpenInvitation(BaseModel):
+    id: int
+    role: RoleName
+    expires_at: datetime
+
+
 class Invitation(BaseModel):
     link: str = Field(description="It works once, within 7 days.")
 
@@ -83,7 +90,8 @@ def get_project(request: Call, slug: str) -> dict[str, Any]:
 @router.patch("/projects/{slug}", response=ProjectOut)
 def change_project(request: Call, slug: str, body: ProjectChanges) -> dict[str, Any]:
     project = project_for(request, slug, Role.ADMIN)
-    projects.change_project(project, request.auth.user, **body.given())
+    with about("name" if body.name and body.name.isspace() else "multi_label"):
+        projects.change_project(project, request.auth.user, **body.given())
     return _out(project)
 
 
@@ -103,7 +111,8 @@ def list_members(request: Call, slug: str) -> dict[str, Any]:
 @router.put("/projects/{slug}/members/{user}", response=MemberOut)
 def set_member(request: Call, slug: str, user: Text, body: RoleIn) -> dict[str, Any]:
     project = project_for(request, slug, Role.ADMIN)
-    person = get_object_or_404(User, username=user, is_active=True)
+    if not (person := User.objects.filter(username=user, is_active=True).first()):
+        raise ApiError(404, "No account has that name. Invite them with a link.", "user")
     with about("role"):
         set_role(project, person, Role[body.role.upper()], request.auth.user)
     return {"user": user, "role": body.role}
@@ -121,3 +130,15 @@ def invite(request: Call, slug: str, body: RoleIn) -> dict[str, str]:
     project = project_for(request, slug, Role.ADMIN)
     secret = links.invite(project, Role[body.role.upper()], request.auth.user)
     return {"link": request.build_absolute_uri(reverse("link", args=[secret]))}
+
+
+@router.get("/projects/{slug}/invitations", response=Items[OpenInvitation])
+def list_invitations(request: Call, slug: str) -> dict[str, Any]:
+    unused = open_links().filter(project=project_for(request, slug, Role.ADMIN)).order_by("pk")
+    return {"items": [vars(link) | {"role": Role(link.role or 0).name.lower()} for link in unused]}
+
+
+@router.delete("/projects/{slug}/invitations/{id}", response={204: None})
+def withdraw_invitation(request: Call, slug: str, id: int) -> None:
+    link = get_object_or_404(project_for(request, slug, Role.ADMIN).invitations, pk=id)
+    links.withdraw_invitation(link, request.auth.user)

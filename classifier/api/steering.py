@@ -1,10 +1,11 @@
 from typing import Any, Literal
 
+from django.shortcuts import get_object_or_404
 from ninja import Router
 from pydantic import BaseModel, Field
 
 from classifier.api.base import Call, In, Items, Text, about, project_for
-from classifier.models import Project, Role, WordCounts
+from classifier.models import Label, Project, Role, WordCounts
 from classifier.queries.auto_tagging import outlooks
 from classifier.queries.words import telling_words
 from classifier.services import thresholds, word_lists
@@ -58,7 +59,9 @@ def list_telling_words(request: Call, slug: str) -> dict[str, Any]:
 def give_word(request: Call, slug: str, id: int, body: Word) -> None:
     """Add a word to a label."""
     project = project_for(request, slug, Role.EDITOR)
-    word_lists.give_word(project, request.auth.user, body.word, id, not body.remove)
+    label = get_object_or_404(Label.objects.active(project), pk=id)
+    with about("word"):
+        word_lists.give_word(project, request.auth.user, body.word, label.pk, not body.remove)
 
 
 @router.get("/projects/{slug}/word-lists/{name}", response=WordList)

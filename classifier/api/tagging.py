@@ -2,12 +2,10 @@ from datetime import datetime
 from itertools import islice
 from typing import Any, Literal
 
-from django.core.exceptions import PermissionDenied
 from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
-from classifier import access
 from classifier.api.base import (
     ApiError,
     Call,
@@ -16,57 +14,47 @@ from classifier.api.base import (
     Items,
     Page,
     Paged,
+    Parameters,
     Text,
     about,
-    check_count,
     project_for,
 )
-from classifier.api.documents import MAX_DOCUMENTS, DocumentOut, FilterIn, document_out
+from classifier.api.documents import DocumentOut, document_out, visible_document
 from classifier.api.labels import label_ids
 from classifier.errors import UserError
-from classifier.models import Job, Role
+from classifier.forms.desk import MAX_NOTE_LENGTH
+from classifier.models import Role
 from classifier.queries.conflicts import open_conflicts
 from classifier.queries.labels import current_labels
-from classifier.queries.queues import Queue
+from classifier.queries.queues import Queue, open_flags
 from classifier.queries.records import document_records, record_of
 from classifier.queries.search import MAX_QUERY_LENGTH
 from classifier.queries.suspects import suspects
-from classifier.services import desk, holds, undoing
+from classifier.services import desk, holds
 from classifier.services.conflicts import settle_conflict
-from classifier.services.selections import Action, Selection, change_selection
 from classifier.services.suspects import settle
 
 router = Router(tags=["Tags"])
 
 
-class Asking(BaseModel):
+class Asking(Parameters):
     queue: Literal["teach", "newest", "label", "search", "flagged"] = "teach"
     label: Text = Field(default="", description="For the queue `label`.")
     q: Text = Field(default="", max_length=MAX_QUERY_LENGTH, description="For the queue `search`.")
 
 
 class Labels(In):
-    labels: list[Text] = Field(max_length=2000, description="Names. None untags the document.")
+    labels: list[Text] = Field(max_length=2000, description="Names. An empty list untags it.")
 
 
-class Change(In):
-    action: Action
-    label: Text = Field(default="", description="For `tag` and `remove-label`.")
-    ids: list[Id] = Field(default=[], description="Give these, or a filter.")
-    filter: FilterIn | None = None
+class Note(In):
+    note: Text = Field(default="", max_length=MAX_NOTE_LENGTH)
 
 
-class Changed(BaseModel):
-    event: int | None = Field(default=None, description="Its entry in the history, to undo it by.")
-    job: int | None = Field(default=None, description="Given instead, where many documents change.")
-
-
-class EventOut(BaseModel):
-    id: int
-    kind: str
-    message: str
+class FlagOut(BaseModel):
+    document: int
+    note: str
     user: str | None
-    undone: bool
     created_at: datetime
 
 
@@ -104,7 +92,7 @@ def tag_document(request: Call, slug: str, id: Id, body: Labels) -> dict[str, An
         document = desk.save_tags(project, request.auth.user, id, wanted)
     except UserError as error:
         # If there is no such document, this says so instead.
-        document_out(project, id)
+        visible_document(project, id)
         raise ApiError(400, str(error), "labels") from None
     return record_of(project, document, wanted)
 
@@ -112,44 +100,24 @@ def tag_document(request: Call, slug: str, id: Id, body: Labels) -> dict[str, An
 @router.post("/projects/{slug}/documents/{id}/skip", response={204: None})
 def skip_document(request: Call, slug: str, id: Id) -> None:
     """Let go of it, so that `next` gives another."""
-    holds.skip(project_for(request, slug, Role.EDITOR), request.auth.user, id)
-
-
-@router.post("/projects/{slug}/changes", response=Changed)
-def change_documents(request: Call, slug: str, body: Change) -> dict[str, int]:
-    """Tag, untag or delete some documents, or all that match."""
     project = project_for(request, slug, Role.EDITOR)
-    check_count(body.ids, MAX_DOCUMENTS, "ids")
-    if bool(body.ids) == bool(body.filter):
-        raise ApiError(422, "Give either ids or a filter.", "ids")
-    label = label_ids(project, [body.label], "label")[0] if body.label else None
-    selection = Selection(ids=tuple(body.ids))
-    if body.filter:
-        newest = project.documents.values_list("pk", flat=True).last() or 0
-        selection = Selection(body.filter.within(project), newest=newest)
-    done = change_selection(project, request.auth.user, selection, body.action, label)
-    return {"job" if isinstance(done, Job) else "event": done.pk}
+    holds.skip(project, request.auth.user, visible_document(project, id).pk)
 
 
-@router.get("/projects/{slug}/history", response=Page[EventOut])
-def list_history(request: Call, slug: str, paging: Paged) -> dict[str, Any]:
-    events, after = paging.of(project_for(request, slug, Role.VIEWER).events.select_related("user"))
-    items = [
-        vars(event) | {"message": event.message, "user": event.user and event.user.username}
-        for event in events
-    ]
+@router.put("/projects/{slug}/documents/{id}/flag", response={204: None})
+def flag_document(request: Call, slug: str, id: Id, body: Note = Note()) -> None:
+    """It waits in the queue `flagged`, and in no other, until it is tagged from there."""
+    project = project_for(request, slug, Role.EDITOR)
+    desk.flag_document(project, request.auth.user, visible_document(project, id).pk, body.note)
+
+
+@router.get("/projects/{slug}/flags", response=Page[FlagOut])
+def list_flags(request: Call, slug: str, paging: Paged) -> dict[str, Any]:
+    project = project_for(request, slug, Role.VIEWER)
+    flags = open_flags().filter(project=project, document__deleted_in=None)
+    found, after = paging.of(flags.select_related("user"))
+    items = [vars(f) | {"document": f.pk, "user": f.user and f.user.username} for f in found]
     return {"items": items, "next": after}
-
-
-@router.post("/projects/{slug}/history/{id}/undo", response=Changed)
-def undo_event(request: Call, slug: str, id: int) -> dict[str, int]:
-    """Undo a change of tags, or a deletion."""
-    event = get_object_or_404(project_for(request, slug, Role.EDITOR).events, pk=id)
-    user = request.auth.user
-    if not access.may_undo(event, user, access.role_in(event.project, user)):
-        raise PermissionDenied
-    done = undoing.undo(event, user)
-    return {"job": done.pk} if isinstance(done, Job) else {"event": event.pk}
 
 
 @router.get("/projects/{slug}/suspects", response=Items[SuspectOut])
@@ -169,7 +137,7 @@ def list_suspects(request: Call, slug: str, top: int = Query(20, ge=1, le=1000))
 def settle_suspect(request: Call, slug: str, id: Id, body: Labels) -> dict[str, Any]:
     """Fix the document's labels, or send those that it has to confirm them."""
     project = project_for(request, slug, Role.EDITOR)
-    document_out(project, id)
+    visible_document(project, id)
     with about("labels"):
         settle(project, id, label_ids(project, body.labels, "labels"), request.auth.user)
     return document_out(project, id)

@@ -3,18 +3,18 @@ from enum import StrEnum
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from django.http import FileResponse
+from django.http import FileResponse, Http404
 from django.shortcuts import get_object_or_404
 from ninja import File, Router, UploadedFile
 from pydantic import BaseModel, Field
 
-from classifier.api.base import FILE, Call, Id, In, Page, Paged, Started, about, project_for
-from classifier.api.evaluations import Report
+from classifier.api.base import FILE, Call, In, Page, Paged, Started, about, project_for
+from classifier.api.reports import Report, report_out
 from classifier.ml.recipes import RECIPES
-from classifier.models import Role, Version
-from classifier.queries.reports import evaluation_data, label_rows
+from classifier.models import Evaluation, Role, Version
+from classifier.queries.advice import advice_for
 from classifier.services import promotion, training, versions
-from classifier.views.review.downloads import download
+from classifier.views.review.downloads import download, download_report
 
 router = Router(tags=["Versions"])
 
@@ -37,11 +37,6 @@ class Promotion(In):
     pin: bool = Field(default=False, description="Keep it live until the pin is lifted.")
 
 
-class Pair(In):
-    old: Id
-    new: Id
-
-
 class VersionOut(BaseModel):
     number: int
     recipe: str
@@ -57,21 +52,15 @@ class VersionOut(BaseModel):
 
 class VersionWithReport(VersionOut):
     report: Report | None
+    advice: list[str]
 
 
-class LabelChange(BaseModel):
-    old_f1: float
-    new_f1: float
-
-
-class ComparisonOut(BaseModel):
-    old: int
-    new: int
-    verdict: str = Field(description="Of the new one: better, worse, close or too-few.")
-    method: str
-    old_accuracy: float
-    new_accuracy: float
-    labels: dict[str, LabelChange]
+class Scored(BaseModel):
+    document: int
+    true: list[str]
+    said: list[str]
+    confidence: float
+    right: bool
 
 
 def _out(version: Version) -> dict[str, Any]:
@@ -86,6 +75,12 @@ def _out(version: Version) -> dict[str, Any]:
 
 def _version(request: Call, slug: str, number: int, role: Role) -> Version:
     return get_object_or_404(project_for(request, slug, role).versions, number=number)
+
+
+def _evaluation(request: Call, slug: str, number: int) -> Evaluation:
+    if evaluation := _version(request, slug, number, Role.VIEWER).evaluation:
+        return evaluation
+    raise Http404
 
 
 @router.get("/projects/{slug}/versions", response=Page[VersionOut])
@@ -120,7 +115,30 @@ def upload_version(request: Call, slug: str, file: File[UploadedFile]) -> dict[s
 @router.get("/projects/{slug}/versions/{number}", response=VersionWithReport)
 def get_version(request: Call, slug: str, number: int) -> dict[str, Any]:
     version = _version(request, slug, number, Role.VIEWER)
-    return _out(version) | {"report": version.evaluation and evaluation_data(version.evaluation)}
+    report = version.evaluation and report_out(version.evaluation)
+    return _out(version) | {"report": report, "advice": [one.text for one in advice_for(version)]}
+
+
+@router.get("/projects/{slug}/versions/{number}/documents", response=Page[Scored])
+def list_scored_documents(request: Call, slug: str, number: int, paging: Paged) -> dict[str, Any]:
+    """Those behind its report, as they were then. The most confident mistake comes first."""
+    from classifier.queries import scored
+    from classifier.queries.report_files import read_outcomes
+
+    evaluation = _evaluation(request, slug, number)
+    outcomes = read_outcomes(evaluation.outcomes_file.name)
+    names = [label["name"] for label in evaluation.report["labels"]]
+    rows = scored.mistakes_first(outcomes, scored.Pick().rows(outcomes)).tolist()
+    items = [
+        scored.answer_of(outcomes, row, names) | {"document": int(outcomes.keys[row])}
+        for row in rows[paging.places]
+    ]
+    return {"items": items, "next": str(end) if (end := paging.places.stop) < len(rows) else None}
+
+
+@router.get("/projects/{slug}/versions/{number}/workbook", openapi_extra=FILE)
+def download_version_workbook(request: Call, slug: str, number: int) -> FileResponse:
+    return download_report(_evaluation(request, slug, number))
 
 
 @router.get("/projects/{slug}/versions/{number}/file", openapi_extra=FILE)
@@ -150,24 +168,3 @@ def decline_version(request: Call, slug: str, number: int) -> None:
 @router.delete("/projects/{slug}/pin", response={204: None})
 def lift_pin(request: Call, slug: str) -> None:
     promotion.unpin(project_for(request, slug, Role.ADMIN), request.auth.user)
-
-
-@router.post("/projects/{slug}/comparisons", response={202: Started})
-def compare_versions(request: Call, slug: str, body: Pair) -> dict[str, int]:
-    """The job's result has the id of the `comparison`."""
-    project = project_for(request, slug, Role.EDITOR, starts_job=True)
-    return {"job": versions.start_comparison(project, request.auth.user, body.old, body.new).pk}
-
-
-@router.get("/projects/{slug}/comparisons/{id}", response=ComparisonOut)
-def get_comparison(request: Call, slug: str, id: int) -> dict[str, Any]:
-    comparison = get_object_or_404(project_for(request, slug, Role.VIEWER).comparisons, pk=id)
-    report = comparison.report
-    sides = zip(label_rows(report, "old"), label_rows(report, "new"), strict=True)
-    return vars(comparison) | {
-        "old": comparison.old_number,
-        "new": comparison.new_number,
-        "old_accuracy": report["old"]["accuracy"],
-        "new_accuracy": report["new"]["accuracy"],
-        "labels": {old["name"]: {"old_f1": old["f1"], "new_f1": new["f1"]} for old, new in sides},
-    }

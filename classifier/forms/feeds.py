@@ -52,7 +52,6 @@ def category_rows(project: Project, categories: Mapping[str, int | None]) -> lis
 
 
 def posted_categories(project: Project, data: Any) -> dict[str, int | None]:
-
     ids = dict(Label.objects.active(project).values_list("key", "pk"))
     categories = {}
     for category, name in zip(data.getlist("category"), data.getlist("label"), strict=False):

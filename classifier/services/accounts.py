@@ -20,7 +20,8 @@ ATTEMPTS_FROM_AN_ADDRESS = 100
 
 def named_account(name: str, *, site_admin: bool) -> User:
     """The account of that name. A new one has no password."""
-    user = User.objects.filter(username__iexact=name).first() or _new_account(name)
+    user = User.objects.filter(username__iexact=User.normalize_username(name)).first()
+    user = user or _new_account(name)
     if not user.is_active:
         raise UserError(gettext_noop("The account %(name)s is deactivated."), name=user.username)
     if site_admin:
@@ -35,6 +36,9 @@ def change_account(user: User, admin: User, *, is_active: bool, is_site_admin: b
         raise UserError(gettext_noop("Ask another site admin to change your own account."))
     if not is_active or (user.is_superuser and not is_site_admin):
         Link.objects.filter(Q(made_by=user) | Q(user=user)).delete()
+    if not is_active:
+        # Or they would work again, in whoever's hands, once the account is brought back.
+        user.tokens.all().delete()
     user.is_active, user.is_superuser = is_active, is_site_admin
     user.save(update_fields=["is_active", "is_superuser"])
 

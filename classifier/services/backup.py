@@ -7,6 +7,7 @@
 import base64
 import json
 import os
+import re
 import shutil
 import sqlite3
 import tempfile
@@ -28,6 +29,8 @@ from classifier.errors import UserError, gettext_noop
 from classifier.services.bulk import text_batches
 
 FORMAT = 1
+STORED_NAME = re.compile(r"\d+/\w[\w.]*")
+COMMENT = b"nbweb backup"
 # Made afresh after a restore, or of no use to it.
 LEFT_OUT = {"classifier.searchtext", "classifier.signinattempt", "classifier.workerbeat"}
 
@@ -39,7 +42,7 @@ def write_backup(
     needs_every_file: bool = True,
 ) -> None:
     """The file appears whole or not at all, and only its owner can read it."""
-    if path.exists() and not is_backup(path):
+    if path.exists() and not _may_be_replaced(path):
         raise UserError(
             gettext_noop("%(name)s exists and is no backup. Choose another name."), name=str(path)
         )
@@ -50,17 +53,21 @@ def write_backup(
         # A file that is deleted just after the snapshot is missed, but only the first time.
         missing = _write(draft, progress) and _write(draft, progress)
         if missing and needs_every_file:
+            # Beside the earlier backup, which may be the last place that holds the file.
+            kept = draft.replace(path.with_stem(f"{path.stem}-incomplete"))
             raise UserError(
-                gettext_noop("The stored file %(name)s is missing. No backup was made."),
+                gettext_noop("The stored file %(name)s is missing. All else is in %(backup)s."),
                 name=min(missing),
+                backup=str(kept),
             )
         draft.replace(path)
 
 
-def is_backup(path: Path) -> bool:
+def _may_be_replaced(path: Path) -> bool:
+    """An earlier backup, or the empty file that `mktemp` makes."""
     with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return archive.comment == b"nbweb backup"
-    return False
+        return archive.comment == COMMENT
+    return path.is_file() and not path.stat().st_size
 
 
 def copy_sqlite() -> Path:
@@ -88,7 +95,7 @@ def _write(path: Path, progress: Callable[[float], None]) -> set[str]:
     tables = [table for table in tables if table._meta.label_lower not in LEFT_OUT]
     with path.open("wb") as file:
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            archive.comment = b"nbweb backup"
+            archive.comment = COMMENT
             # Stored files never change, but may be deleted. Most are taken before the snapshot,
             # so that few can vanish between it and their turn.
             files = _add_files(archive, set())
@@ -121,17 +128,25 @@ def _snapshot() -> Iterator[None]:
             cursor.execute("ROLLBACK")
 
 
+def stored_names() -> set[str]:
+    """Without what others leave there, such as a file browser's .DS_Store."""
+    folders = filter(str.isdecimal, default_storage.listdir("")[0])
+    names = (
+        f"{folder}/{name}" for folder in folders for name in default_storage.listdir(folder)[1]
+    )
+    return set(filter(STORED_NAME.fullmatch, names))
+
+
 def _add_files(archive: zipfile.ZipFile, had: set[str]) -> set[str]:
     added = set()
-    for folder in default_storage.listdir("")[0]:
-        for name in {f"{folder}/{name}" for name in default_storage.listdir(folder)[1]} - had:
-            with (
-                suppress(FileNotFoundError),
-                default_storage.open(name) as stored,
-                archive.open(f"files/{name}", "w", force_zip64=True) as entry,
-            ):
-                shutil.copyfileobj(stored, entry)
-                added.add(name)
+    for name in stored_names() - had:
+        with (
+            suppress(FileNotFoundError),
+            default_storage.open(name) as stored,
+            archive.open(f"files/{name}", "w", force_zip64=True) as entry,
+        ):
+            shutil.copyfileobj(stored, entry)
+            added.add(name)
     return added
 
 
@@ -147,7 +162,7 @@ def _add_table(archive: zipfile.ZipFile, table: type[models.Model]) -> dict[str,
     count = 0
     with archive.open(f"tables/{table._meta.label_lower}.jsonl", "w", force_zip64=True) as entry:
         for batch in text_batches(map(encode, _rows(table, columns)), len):
-            entry.write(f"[{','.join(batch)}]\n".encode())
+            entry.write(f"[{','.join(batch)}]\n".encode(errors="surrogatepass"))
             count += len(batch)
     return {"columns": columns, "rows": count}
 

@@ -5,15 +5,17 @@ from collections.abc import Collection
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from classifier.errors import UserError, gettext_noop
-from classifier.models import Document, Origin, Project
+from classifier.models import Document, Event, Flag, Origin, Project
 from classifier.models.documents import hides_answer
 from classifier.queries.compiled import compiled_by_id
 from classifier.queries.labels import label_ids_by_document
-from classifier.queries.queues import Queue, Turn
+from classifier.queries.queues import Queue, Turn, open_flags
 from classifier.queries.training import HONEST
 from classifier.services import holds
+from classifier.services.history import record
 from classifier.services.tagging import tag_document
 
 DEFAULT_QUEUE = Queue()
@@ -49,11 +51,25 @@ def save_tags(
     document = locked_document(project, document_id)
     was_handed_out = holds.release(user, document_id)
     present, wanted = present_labels(document), set(label_ids)
-    if present != wanted or (wanted and document.tagged_by_id != user.pk):
+    # Only the flagged queue hands out a flagged document, and a tag there answers the flag.
+    answers_flag = was_handed_out and _flagged(document_id)
+    if present != wanted or (wanted and document.tagged_by_id != user.pk) or answers_flag:
         origin = origin_of(document, present, wanted, unaided=was_handed_out)
-        tag_document(project, document_id, wanted, user, origin)
+        event = tag_document(project, document_id, wanted, user, origin)
+        if answers_flag:
+            open_flags().filter(document=document).update(settled_in=event)
         document.origin, document.revision = origin if wanted else "", document.revision + 1
     return document
+
+
+@transaction.atomic
+def flag_document(project: Project, user: User, document_id: int, note: str) -> Event:
+    document = locked_document(project, document_id)
+    fields = {"user": user, "note": note, "created_at": timezone.now(), "settled_in": None}
+    Flag.objects.update_or_create(document=document, project=project, defaults=fields)
+    holds.release(user, document_id)
+    template = gettext_noop("Flagged document %(id)s")
+    return record(project, user, Event.Kind.DOCUMENTS, template, id=document_id)
 
 
 def origin_of(
@@ -76,6 +92,11 @@ def origin_of(
 @compiled_by_id
 def _locked(project: Project) -> QuerySet[Document]:
     return Document.objects.visible(project).select_for_update()
+
+
+@compiled_by_id
+def _flagged() -> QuerySet[Flag]:
+    return open_flags()
 
 
 def locked_document(project: Project, document_id: int) -> Document:

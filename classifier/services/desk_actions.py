@@ -5,7 +5,6 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.utils import timezone
 
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Document, Event, Flag, Origin, Prediction, Project, Receipt, Skip
@@ -14,7 +13,7 @@ from classifier.queries.cards import Shown
 from classifier.queries.labels import merge_targets
 from classifier.services import holds
 from classifier.services.audits import answer_audit
-from classifier.services.desk import locked_document, origin_of, present_labels
+from classifier.services.desk import flag_document, locked_document, origin_of, present_labels
 from classifier.services.history import record
 from classifier.services.suspects import settle
 from classifier.services.tagging import set_tags, tag_document, undo_tags
@@ -72,12 +71,8 @@ def flag(project: Project, user: User, shown: Shown, key: UUID, note: str) -> No
     document = locked_document(project, shown.document)
     if Receipt.objects.filter(key=key).exists():
         return
-    fields = {"user": user, "note": note, "created_at": timezone.now(), "settled_in": None}
-    Flag.objects.update_or_create(document=document, project=project, defaults=fields)
-    template = gettext_noop("Flagged document %(id)s")
-    event = record(project, user, Event.Kind.DOCUMENTS, template, id=document.pk)
+    event = flag_document(project, user, document.pk, note)
     Receipt.objects.create(key=key, event=event, project=project, document=document)
-    holds.release(user, document.pk)
 
 
 @transaction.atomic

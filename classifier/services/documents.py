@@ -11,8 +11,20 @@ from django.db.models import F
 from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
 from classifier.files.text import plain_text
-from classifier.models import Dataset, Document, Event, Label, Origin, Prediction, Project
+from classifier.models import (
+    Confirmation,
+    Dataset,
+    Document,
+    Event,
+    Label,
+    Origin,
+    Prediction,
+    Project,
+    TagChange,
+)
 from classifier.models.documents import digest_of
+from classifier.models.history import UNDID_TAGS
+from classifier.queries.labels import label_ids_by_document
 from classifier.services.announcing import announce_tags
 from classifier.services.arriving_labels import ArrivingLabels
 from classifier.services.bulk import batches
@@ -25,9 +37,12 @@ from classifier.services.inserting import (
     content_of,
     insert_documents,
 )
+from classifier.services.label_rules import checked_name
 from classifier.services.scoring import start_scoring
 from classifier.services.search import index_documents
 from classifier.services.tagging import set_tags
+
+GIVEN_TAGS = gettext_noop("Tagged stored documents with the labels in %(name)s")
 
 
 @dataclass
@@ -40,6 +55,14 @@ class NewDocument:
     source: str = ""
     outside_id: str = ""
     extra: dict[str, str] = field(default_factory=dict)
+
+
+class BadDocument(UserError):
+    """`place` counts the rows from 0."""
+
+    def __init__(self, error: UserError, place: int, field: str, too_large: bool = False) -> None:
+        super().__init__(error.template, **error.values)
+        self.place, self.field, self.too_large = place, field, too_large
 
 
 @transaction.atomic
@@ -59,11 +82,12 @@ def add_documents(dataset: Dataset, rows: Iterable[Content], user: User | None) 
     """Store all the rows of a feed or an API call, or none, and return each row's document id.
 
     Repeats stay. An outside id that the dataset holds already updates its document, whose tags
-    only change if no person has set them. A document that someone deleted stays deleted.
+    only change if no editor has set, removed or confirmed them. A document that someone deleted
+    stays deleted.
     """
     list(Dataset.objects.select_for_update(no_key=True).filter(pk=dataset.pk).values("pk"))
     labels = ArrivingLabels(dataset)
-    rows = [_checked(row, number) for number, row in enumerate(rows, 1)]
+    rows = [_checked(row, place) for place, row in enumerate(rows)]
     labels.expect(name for row in rows for name in row.labels)
     arrivals = [_arrival(row, labels.ids(row.labels)) for row in rows]
     labels.publish()
@@ -80,7 +104,7 @@ def add_documents(dataset: Dataset, rows: Iterable[Content], user: User | None) 
         tagged = [key for key in batch if latest[key].label_ids]
         announce_tags(dataset.project, {ids[key]: latest[key].label_ids for key in tagged})
     edited = sum(_edit(document, latest[key]) for key, document in stored.items())
-    _tag_untagged(dataset, user, [(document, latest[key]) for key, document in stored.items()])
+    _retag(dataset, user, [(document, latest[key]) for key, document in stored.items()])
     if new_keys or edited:
         _note_arrival(dataset, user, len(new_keys), edited)
         start_scoring(dataset.project)
@@ -97,37 +121,40 @@ def _storable(text: str) -> str:
     return text.replace("\0", "").encode(errors="replace").decode().strip()
 
 
-def _checked(row: Content, number: int) -> NewDocument:
+def _checked(row: Content, place: int) -> NewDocument:
+    def refuse(field: str, template: str, *, too_large: bool = False, **values: int) -> None:
+        error = UserError(template, number=place + 1, **values)
+        raise BadDocument(error, place, field, too_large)
+
     if len(row.title) + len(row.text) > limits.MAX_TEXT_CHARACTERS:
-        raise UserError(
-            gettext_noop("Document %(number)s is over the limit of %(limit)s characters."),
-            number=number,
-            limit=limits.MAX_TEXT_CHARACTERS,
-        )
+        template = gettext_noop("Document %(number)s is over the limit of %(limit)s characters.")
+        refuse("text", template, too_large=True, limit=limits.MAX_TEXT_CHARACTERS)
     if len(row.outside_id) > MAX_OUTSIDE_ID_LENGTH:
-        raise UserError(
-            gettext_noop("The id of document %(number)s is over %(limit)s characters long."),
-            number=number,
-            limit=MAX_OUTSIDE_ID_LENGTH,
-        )
+        template = gettext_noop("The id of document %(number)s is over %(limit)s characters long.")
+        refuse("outside_id", template, limit=MAX_OUTSIDE_ID_LENGTH)
     if row.date and not MINYEAR < row.date.year < MAXYEAR:
-        raise UserError(
-            gettext_noop("The date of document %(number)s is out of range."), number=number
-        )
+        refuse("date", gettext_noop("The date of document %(number)s is out of range."))
     title, text = plain_text(_storable(row.title)), plain_text(_storable(row.text))
     if not title and not text:
-        raise UserError(gettext_noop("Document %(number)s has no text."), number=number)
+        refuse("text", gettext_noop("Document %(number)s has no text."))
     link, source, outside_id = map(_storable, (row.link, row.source, row.outside_id))
     extra = {_storable(name): _storable(value) for name, value in row.extra.items()}
-    labels = list(map(_storable, row.labels))
+    try:
+        labels = [checked_name(_storable(name)) for name in row.labels]
+    except UserError as error:
+        raise BadDocument(error, place, "labels") from None
     return NewDocument(text, title, labels, row.date, link, source, outside_id, extra)
 
 
 def _check_labels(dataset: Dataset, arrivals: list[Arrival], label_ids: set[int]) -> None:
-    if not dataset.project.multi_label and any(len(one.label_ids) > 1 for one in arrivals):
-        raise UserError(gettext_noop("This project takes one label per document."))
-    if retired := Label.objects.filter(pk__in=label_ids, retired=True).first():
-        raise UserError(gettext_noop("The label “%(name)s” is retired."), name=retired.name)
+    retired = Label.objects.filter(pk__in=label_ids, retired=True).in_bulk()
+    for place, one in enumerate(arrivals):
+        if len(one.label_ids) > 1 and not dataset.project.multi_label:
+            error = UserError(gettext_noop("This project takes one label per document."))
+            raise BadDocument(error, place, "labels")
+        if names := [retired[pk].name for pk in one.label_ids if pk in retired]:
+            error = UserError(gettext_noop("The label “%(name)s” is retired."), name=names[0])
+            raise BadDocument(error, place, "labels")
 
 
 def _by_outside_id(dataset: Dataset, outside_ids: list[str]) -> dict[str, Document]:
@@ -149,21 +176,28 @@ def _edit(document: Document, arrival: Arrival) -> bool:
     return True
 
 
-def _tag_untagged(
-    dataset: Dataset, user: User | None, pairs: list[tuple[Document, Arrival]]
-) -> None:
+def _retag(dataset: Dataset, user: User | None, pairs: list[tuple[Document, Arrival]]) -> None:
+    """The sender may correct its own labels, and the model's, until an editor has decided."""
+    sent = {old: new.label_ids for old, new in pairs if new.label_ids and not old.deleted_in_id}
+    present = label_ids_by_document([document.pk for document in sent])
     wanted = {
-        document.pk: arrival.label_ids
-        for document, arrival in pairs
-        if arrival.label_ids and document.origin in ("", Origin.MODEL)
+        document.pk: label_ids
+        for document, label_ids in sent.items()
+        if document.origin == Origin.MODEL or label_ids != present.get(document.pk)
     }
+    by_editors = TagChange.objects.filter(event__user__isnull=False).exclude(
+        event__template=GIVEN_TAGS
+    )
+    for decisions in (by_editors, Confirmation.objects.all()):
+        standing = decisions.filter(document__in=list(wanted), event__undone=False)
+        for pk in standing.exclude(event__template=UNDID_TAGS).values_list("document", flat=True):
+            wanted.pop(pk, None)
     if wanted:
         set_tags(record_given_tags(dataset, user), wanted, Origin.IMPORTED)
 
 
 def record_given_tags(dataset: Dataset, user: User | None) -> Event:
-    template = gettext_noop("Tagged stored documents with the labels in %(name)s")
-    return record(dataset.project, user, Event.Kind.TAGS, template, name=dataset.name)
+    return record(dataset.project, user, Event.Kind.TAGS, GIVEN_TAGS, name=dataset.name)
 
 
 def _note_arrival(dataset: Dataset, user: User | None, added: int, edited: int) -> None:

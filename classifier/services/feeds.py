@@ -44,6 +44,8 @@ def add_feed(
     categories: Mapping[str, int | None],
 ) -> Feed:
     host = outbound.checked_url(url).host or ""
+    # Or a request that is sent twice at once would add the feed, and all its entries, twice.
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     if listed_feeds(project).filter(url=url).exists():
         raise UserError(gettext_noop("This project has that feed already."))
     earlier = Feed.objects.filter(dataset__project=project, dataset__state=Dataset.State.READY)
@@ -82,6 +84,12 @@ def remove_feed(feed: Feed, user: User) -> None:
     record(feed.dataset.project, user, Event.Kind.DATASETS, template, name=feed.dataset.name)
 
 
+def check_categories(project: Project, categories: Mapping[str, int | None]) -> None:
+    label_ids = {pk for pk in categories.values() if pk is not None}
+    if Label.objects.active(project).filter(pk__in=label_ids).count() < len(label_ids):
+        raise UserError(gettext_noop("That label was retired or merged. Pick another."))
+
+
 def _save(
     feed: Feed,
     name: str,
@@ -90,9 +98,7 @@ def _save(
     categories: Mapping[str, int | None],
     paused: bool,
 ) -> None:
-    label_ids = {pk for pk in categories.values() if pk is not None}
-    if Label.objects.active(feed.dataset.project).filter(pk__in=label_ids).count() < len(label_ids):
-        raise UserError(gettext_noop("That label was retired or merged. Pick another."))
+    check_categories(feed.dataset.project, categories)
     feed.dataset.name = name[:300]
     feed.dataset.save(update_fields=["name"])
     feed.state = Feed.State.PAUSED if paused else Feed.State.ACTIVE

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import defaultdict
 from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,7 @@ from classifier.services.articles import fetch_article
 from classifier.services.bulk import batches
 from classifier.services.documents import add_documents
 from classifier.services.feeds import contents_of
+from classifier.services.inserting import MAX_OUTSIDE_ID_LENGTH
 from classifier.services.jobs import JobKind, start_job
 from classifier.services.running import Progress
 
@@ -70,7 +72,8 @@ def fetch_feed(job: Job, progress: Progress) -> dict[str, Any]:
     except UserError as error:
         outcome = _backed_off(feed, reply) | _noted(error)
     Feed.objects.filter(pk=feed.pk).update(**outcome)
-    return {"url": reverse("feeds", args=[job.project.slug])}
+    problem = UserError(outcome.get("error_template", ""), **outcome.get("error_values", {}))
+    return {"url": reverse("feeds", args=[job.project.slug]), "error": str(problem)}
 
 
 def _noted(error: UserError) -> dict[str, Any]:
@@ -107,7 +110,7 @@ def _take_in(feed: Feed, reply: outbound.Reply, progress: Progress) -> dict[str,
         try:
             whole = [_with_article(row) for row in whole] if feed.fetches_articles else whole
         except UserError as error:
-            outcome = _noted(error)
+            outcome, whole = _noted(error), [_with_stored_text(feed, row) for row in whole]
         _store(feed, whole, [entry for _, entry in batch])
     validators = {"etag": "ETag", "last_modified": "Last-Modified"}
     for field, header in validators.items():
@@ -135,11 +138,10 @@ def _changed_entries(feed: Feed, rows: list[Row]) -> list[tuple[Row, FeedEntry]]
         if pk and not labels[pk].retired
     }
     entries = {}
-    for row in reversed(rows):
+    for row, key in zip(reversed(rows), reversed(_outside_ids(rows)), strict=True):
         mapped = list(dict.fromkeys(names[name] for name in row.labels if name in names))
         # Two labels where only one fits are for an editor to settle.
         mapped = mapped if project.multi_label or len(mapped) == 1 else []
-        key = _outside_id(row)
         reading = repr((row.text, row.link, mapped, feed.fetches_articles))
         extra = row.extra | ({"categories": ", ".join(row.labels)} if row.labels else {})
         entries[key] = (
@@ -153,15 +155,32 @@ def _changed_entries(feed: Feed, rows: list[Row]) -> list[tuple[Row, FeedEntry]]
     return list(entries.values())
 
 
-def _outside_id(row: Row) -> str:
-    key = row.outside_id or row.link or row.title
-    return key if 0 < len(key) <= 500 else f"{digest_of(key, '' if key else row.text):x}"
+def _outside_ids(rows: list[Row]) -> list[str]:
+    """Some feeds have no ids, and give every entry their home page or one title."""
+    titles, texts = defaultdict(set), defaultdict(set)
+    for row in rows:
+        titles[row.link].add(row.title or row.text)
+        texts[row.title].add(row.text)
+    keys = [
+        row.outside_id
+        or (row.link if len(titles[row.link]) == 1 else "")
+        or (row.title if len(texts[row.title]) == 1 else "")
+        or f"{digest_of(row.title, row.text):x}"
+        for row in rows
+    ]
+    return [key if len(key) <= MAX_OUTSIDE_ID_LENGTH else f"{digest_of(key, ''):x}" for key in keys]
 
 
 def _with_article(row: Row) -> Row:
     if not row.link or len(row.text) > SUMMARY_LENGTH:
         return row
     return replace(row, text=max(row.text, fetch_article(row.link)[1], key=len))
+
+
+def _with_stored_text(feed: Feed, row: Row) -> Row:
+    """A page that fails today must not take away the article that it gave before."""
+    stored = feed.dataset.documents.filter(outside_id=row.outside_id).values_list("text", flat=True)
+    return replace(row, text=max([row.text, *stored], key=len))
 
 
 @transaction.atomic

@@ -29,8 +29,11 @@ def invite(project: Project, role: Role, admin: User) -> str:
     return _new_link(Link.Purpose.INVITATION, project=project, role=role, made_by=admin)
 
 
-def withdraw_invitation(project: Project, link_id: int) -> None:
-    project.invitations.filter(pk=link_id).delete()
+@transaction.atomic
+def withdraw_invitation(link: Link, admin: User) -> None:
+    assert link.project
+    record(link.project, admin, Event.Kind.SETTINGS, gettext_noop("Withdrew an invitation link"))
+    link.delete()
 
 
 @transaction.atomic

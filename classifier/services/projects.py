@@ -17,7 +17,11 @@ MAX_NAME_LENGTH = 100
 @transaction.atomic
 def create_project(name: str, user: User | None, *, multi_label: bool = False) -> Project:
     name = _checked_name(name)
-    project = Project.objects.create(name=name, slug=_free_slug(name), multi_label=multi_label)
+    is_new = False
+    # On PostgreSQL, another request may take the slug in between.
+    while not is_new:
+        fields = {"name": name, "multi_label": multi_label}
+        project, is_new = Project.with_deleted.get_or_create(slug=_free_slug(name), defaults=fields)
     if user:
         Member.objects.create(project=project, user=user, role=Role.ADMIN)
     record(project, user, Event.Kind.SETTINGS, gettext_noop("Created the project"))
@@ -69,7 +73,7 @@ def _check_one_label_each(project: Project) -> None:
 
 def _free_slug(name: str) -> str:
     base = slugify(name, allow_unicode=True)[:MAX_NAME_LENGTH] or "project"
-    taken = set(Project.objects.filter(slug__startswith=base).values_list("slug", flat=True))
+    taken = set(Project.with_deleted.filter(slug__startswith=base).values_list("slug", flat=True))
     slug, number = base, 1
     while slug in taken:
         number += 1

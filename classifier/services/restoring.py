@@ -1,7 +1,6 @@
 """Putting a backup back, into any database, in one transaction."""
 
 import json
-import re
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -23,7 +22,6 @@ from classifier.services.bulk import insert_rows, refresh_statistics
 from classifier.services.search import rebuild_index
 from classifier.services.workers import served_queues
 
-STORED_NAME = re.compile(r"\d+/\w[\w.]*")
 OUR_TABLES = ("classifier_", "auth_", "django_")
 
 
@@ -51,6 +49,10 @@ def restore(path: Path, *, replace: bool, progress: Callable[[float], None]) -> 
         # SQLite can only change tables inside a transaction if its checks were off before.
         with connection.constraint_checks_disabled(), transaction.atomic():
             _restore_tables(archive, manifest, progress)
+    if kept:
+        # They are in the backup just made. Here, every later backup would carry them along.
+        for name in backup.stored_names().difference(manifest["files"]):
+            default_storage.delete(name)
     refresh_statistics()
     return kept
 
@@ -73,7 +75,7 @@ def _checked_manifest(path: Path) -> dict[str, Any]:
             raise damaged from error
         except (KeyError, TypeError, ValueError) as error:
             raise damaged from error
-    if not is_whole or not all(map(STORED_NAME.fullmatch, manifest["files"])):
+    if not is_whole or not all(map(backup.STORED_NAME.fullmatch, manifest["files"])):
         raise damaged
     if is_newer or not applied <= MigrationLoader(None).graph.nodes.keys():
         raise UserError(

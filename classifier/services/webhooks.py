@@ -5,7 +5,7 @@ import secrets
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
 from classifier.errors import gettext_noop
@@ -48,9 +48,13 @@ def send_test(webhook: Webhook) -> None:
 
 
 @transaction.atomic
-def resend(webhook: Webhook, deliveries: QuerySet[Delivery]) -> int:
+def resend(webhook: Webhook, delivery_id: int | None = None) -> None:
+    """One delivery, or all that have not arrived."""
+    which = ~Q(state=Delivery.State.DELIVERED) if delivery_id is None else Q(pk=delivery_id)
     _end_rest(webhook)
-    return deliveries.update(state=Delivery.State.PENDING, attempts=0, due_at=timezone.now())
+    webhook.deliveries.filter(which).update(
+        state=Delivery.State.PENDING, attempts=0, due_at=timezone.now()
+    )
 
 
 @transaction.atomic
@@ -58,8 +62,8 @@ def publish_label(label: Label, user: User) -> LabelFeed:
     """Give the label a new secret address. Any earlier one stops working."""
     template = gettext_noop("Made a feed address for the label “%(name)s”")
     record(label.project, user, Event.Kind.SETTINGS, template, name=label.name)
-    LabelFeed.objects.filter(label=label).delete()
-    return LabelFeed.objects.create(label=label, secret=secrets.token_urlsafe(24))
+    fields = {"secret": secrets.token_urlsafe(24), "created_at": timezone.now()}
+    return LabelFeed.objects.update_or_create(label=label, defaults=fields)[0]
 
 
 @transaction.atomic

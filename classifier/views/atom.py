@@ -37,10 +37,9 @@ def label_feed(request: HttpRequest, secret: str) -> HttpResponse:
         feed_guid=project.uri_of("label", published.label_id),
     )
     for document in documents:
-        has_link = document.link.startswith(("http://", "https://"))
         feed.add_item(
             title=_xml(document.title or document.text[:80]),
-            link=document.link if has_link else f"{home}documents/{document.pk}/",
+            link=document.link if document.has_web_link else f"{home}documents/{document.pk}/",
             # Django marks this as HTML, so the text is escaped for that as well as for XML.
             description=linebreaks(_xml(document.text[:TEXT_LENGTH]), autoescape=True),
             unique_id=project.uri_of("document", document.pk),

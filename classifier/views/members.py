@@ -54,7 +54,7 @@ def invite(request: Request, project: Project) -> HttpResponse:
 @project_view(Role.ADMIN)
 @require_POST
 def withdraw(request: Request, project: Project, link_id: int) -> HttpResponse:
-    links.withdraw_invitation(project, link_id)
+    links.withdraw_invitation(get_object_or_404(project.invitations, pk=link_id), request.user)
     return _back(request, project)
 
 

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from classifier.access import Request, project_view
 from classifier.forms.feeds import KnownWebhookForm, WebhookForm
-from classifier.models import Delivery, Label, LabelFeed, Project, Role
+from classifier.models import Label, LabelFeed, Project, Role
 from classifier.queries.feeds import listed_webhooks
 from classifier.services import webhooks
 
@@ -51,12 +51,7 @@ def send_test(request: Request, project: Project, webhook_id: int) -> HttpRespon
 def resend(
     request: Request, project: Project, webhook_id: int, delivery_id: int | None = None
 ) -> HttpResponse:
-    """One delivery, or all that have not arrived."""
-    webhook = get_object_or_404(project.webhooks, pk=webhook_id)
-    undelivered = webhook.deliveries.exclude(state=Delivery.State.DELIVERED)
-    webhooks.resend(
-        webhook, webhook.deliveries.filter(pk=delivery_id) if delivery_id else undelivered
-    )
+    webhooks.resend(get_object_or_404(project.webhooks, pk=webhook_id), delivery_id)
     return redirect("webhook", project.slug, webhook_id)
 
 

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from classifier.models import Document
 from tests.factories import make_documents, make_label, news, run_jobs
 
@@ -15,12 +17,30 @@ def test_posting_again_updates_and_keeps_an_editors_tags(project, editor, api, a
     assert api("GET", "documents", q="second")["items"] == [again]
 
 
-def test_one_bad_document_stores_none(project, editor, api, api_of):
+@pytest.mark.parametrize(
+    ("bad", "status", "field"),
+    [
+        ({"text": "<p>\0</p>"}, 400, "text"),
+        ({"text": "a" * 2_000_001}, 413, "text"),
+        ({"text": "a", "labels": ["one", "two"]}, 400, "labels"),
+        ({"text": "a", "labels": [" "]}, 400, "labels"),
+        ({"text": "a", "outside_id": "x" * 501}, 400, "outside_id"),
+        ({"text": "a", "outside_id": "\ud800"}, 422, "outside_id"),
+        ({"text": "a", "outside_id": True}, 422, "outside_id"),
+        ({"text": "a", "lables": None}, 422, "lables"),
+    ],
+)
+def test_one_bad_document_stores_none(api, bad, status, field):
     good = {"text": "fine"}
-    error = api("POST", "documents", {"documents": [good, {"text": " "}]}, status=422)["error"]
-    assert error["field"] == "documents.1.text"
-    new_label = {"documents": [good, {"text": "a", "labels": ["new"]}]}
-    assert "new" in api_of(editor)("POST", "documents", new_label, status=400)["error"]["message"]
+    error = api("POST", "documents", {"documents": [good, bad]}, status=status)["error"]
+    assert error["field"] == f"documents.1.{field}"
+    assert not Document.objects.exists()
+
+
+def test_an_editor_adds_no_label(editor, api_of):
+    posted = {"documents": [{"text": "fine"}, {"text": "a", "labels": ["new"]}]}
+    error = api_of(editor)("POST", "documents", posted, status=400)["error"]
+    assert error["field"] == "documents.1.labels"
     assert not Document.objects.exists()
 
 
@@ -72,3 +92,57 @@ def test_an_export_is_a_job_with_a_download(project, api):
     path = api("GET", f"/jobs/{job}")["result"]["download"].removeprefix("/api/v1")
     lines = api("GET", path).getvalue().splitlines()
     assert [json.loads(line)["labels"] for line in lines] == [["财经"]] * 3
+
+
+def test_null_and_empty_count_as_left_out(api):
+    posted = {"text": "a", "title": None, "labels": None, "outside_id": None, "extra": {"n": 1}}
+    [document] = api("POST", "documents", {"documents": [posted]})["items"]
+    assert (document["title"], document["extra"]) == ("", {"n": "1"})
+    assert api("GET", "documents?q=&label=&limit=&cursor=&date_from=")["items"] == [document]
+    assert api("GET", "/projects/News/documents", limit=10**30)["items"] == [document]
+
+
+def test_a_sender_corrects_its_labels_until_an_editor_decides(editor, api, api_of):
+    def post(label):
+        posted = {"text": "a", "outside_id": "a", "labels": [label]}
+        return api("POST", "documents", {"documents": [posted]})["items"][0]
+
+    assert [post(label)["revision"] for label in ("体育", "体育", "财经", "财经")] == [0, 0, 1, 1]
+    document = post("体育")
+    assert document["labels"] == ["体育"]
+    path = f"documents/{document['id']}"
+    api_of(editor)("PUT", f"{path}/labels", {"labels": []})
+    assert post("体育")["labels"] == []
+    last = api("GET", f"{path}/history")["items"][0]
+    assert (last["user"], last["old_labels"], last["labels"]) == ("editor", ["体育"], [])
+    api("POST", f"history/{last['event']}/undo")
+    assert post("财经")["labels"] == ["财经"]
+    api_of(editor)("PUT", f"suspects/{document['id']}", {"labels": ["财经"]})
+    assert post("体育")["labels"] == ["财经"]
+
+
+def test_a_flag_waits_until_it_is_tagged_from_its_queue(project, editor, api, api_of):
+    make_label(project, "体育")
+    [document] = make_documents(project, [("one", None)])
+    api("PUT", f"documents/{document.pk}/flag", {"note": "Which?"})
+    assert [(one["note"], one["user"]) for one in api("GET", "flags")["items"]] == [
+        ("Which?", "admin")
+    ]
+    api("POST", "next", status=204)
+    other = api_of(editor)
+    assert other("POST", "next?queue=flagged")["id"] == document.pk
+    other("PUT", f"documents/{document.pk}/labels", {"labels": ["体育"]})
+    other("POST", "next?queue=flagged", status=204)
+    assert api("GET", "flags")["items"] == []
+    api("POST", "documents/999999/skip", status=404)
+
+
+def test_who_tagged_what(project, editor, api, api_of):
+    first, *_ = make_documents(project, [*news(9), (news(1)[0][0] + "再", None)])
+    api_of(editor)("PUT", f"documents/{first.pk}/labels", {"labels": ["财经"]})
+    assert [one["id"] for one in api("GET", "documents", tagger="editor")["items"]] == [first.pk]
+    assert api("GET", "documents", tagger="nobody")["items"] == []
+    overview = api("GET", "overview")
+    assert (overview["documents"], overview["untagged"]) == (10, 1)
+    assert [(one["name"], one["total"]) for one in overview["people"]] == [("editor", 1)]
+    assert api("GET", f"documents/{first.pk}/similar")["others"][0]["text"].endswith("再")

@@ -1,47 +1,80 @@
 """Generated calls, valid and not, against the OpenAPI schema. In process, and with no worker."""
 
+import socket
+from copy import deepcopy
+
 import pytest
 import schemathesis
+from django.core.signals import request_finished, request_started
 from django.core.wsgi import get_wsgi_application
-from hypothesis import HealthCheck, Phase, settings
+from django.db import close_old_connections
+from hypothesis import HealthCheck, Phase, given, settings
+from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from classifier.api.app import api
+from classifier.services import outbound
 from classifier.services.tokens import create_token
-from tests.factories import make_documents, make_version, news
+from tests.furnished import api_parts, furnish, no_trace
 
-config = schemathesis.Config.from_dict({"seed": 1, "phases": {"coverage": {"enabled": False}}})
-schema = schemathesis.openapi.from_dict(dict(api.get_openapi_schema()), config=config)
-schema.app = get_wsgi_application()
+EXAMPLES = 12
 
 
 @pytest.fixture
-def known(project, admin):
-    """Real values for the path, so that the calls get past their look-ups."""
-    [document, *_] = make_documents(project, [*news(6), ("untagged", None)])
-    label = make_version(project).label_ids[0]
-    ids = {"documents": document.pk, "suspects": document.pk, "labels": label}
-    return create_token(admin, "test"), ids | {"datasets": document.dataset_id}
+def contained(monkeypatch):
+    """No generated address is looked up, and no request closes the test's transaction."""
+
+    def refuse(*arguments):
+        raise socket.gaierror
+
+    monkeypatch.setattr(outbound._Sockets, "connect", refuse)
+    for signal in (request_started, request_finished):
+        signal.disconnect(close_old_connections)
+    yield
+    for signal in (request_started, request_finished):
+        signal.connect(close_old_connections)
 
 
-@schema.parametrize()
-@settings(
-    max_examples=12,
-    derandomize=True,
-    deadline=None,
-    database=None,
-    phases=[Phase.generate],
-    suppress_health_check=list(HealthCheck),
-)
-def test_no_call_gives_a_server_error(case, known):
-    token, ids = known
-    if "slug" in case.path_parameters:
-        case.path_parameters["slug"] = "news"
-    for kind, pk in ids.items():
-        if f"/{kind}/{{id}}" in case.path and len(str(case.path_parameters.get("id"))) % 2:
-            case.path_parameters["id"] = pk
-    case.call_and_validate(
-        headers={"Authorization": f"Bearer {token}"},
-        checks=[not_a_server_error, response_schema_conformance],
+def operations():
+    """Without the slug, which would take longer to generate than the calls take."""
+    raw = deepcopy(dict(api.get_openapi_schema()))
+    for methods in raw["paths"].values():
+        for call in methods.values():
+            call["parameters"] = [one for one in call["parameters"] if one["name"] != "slug"]
+    raw["paths"] = {path.replace("{slug}", "news"): calls for path, calls in raw["paths"].items()}
+    schema = schemathesis.openapi.from_dict(raw)
+    schema.app = get_wsgi_application()
+    return [result.ok() for result in schema.get_all_operations()]
+
+
+def fuzz(operation, known, headers):
+    """Returns the statuses. Most calls get real ids, to get past their look-ups."""
+    statuses = []
+    valid, invalid = (operation.as_strategy(generation_mode=mode) for mode in GenerationMode)
+
+    @given(valid | invalid)
+    @settings(
+        max_examples=EXAMPLES,
+        derandomize=True,
+        deadline=None,
+        database=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
     )
+    def call(case):
+        if len(statuses) % 4 != 3:
+            case.path_parameters = {name: known[name] for name in case.path_parameters or ()}
+        checks = [not_a_server_error, response_schema_conformance]
+        with no_trace():
+            statuses.append(case.call_and_validate(headers=headers, checks=checks).status_code)
+
+    call()
+    return statuses
+
+
+def test_no_call_gives_a_server_error(project, admin, viewer, contained):
+    parts = furnish(project, admin)
+    headers = {"Authorization": f"Bearer {create_token(admin, 'test')}"}
+    statuses = [fuzz(one, api_parts(one.path, parts), headers) for one in operations()]
+    assert sum(min(each) < 300 for each in statuses) > 0.75 * len(statuses)

@@ -1,3 +1,4 @@
+import io
 import json
 import sqlite3
 import threading
@@ -12,7 +13,7 @@ from django.db import connection
 from classifier.errors import UserError
 from classifier.models import Document, Origin
 from classifier.queries.documents import DocumentFilter, filtered_documents
-from classifier.services import backup
+from classifier.services import backup, storage
 from classifier.services.restoring import restore
 from classifier.services.tagging import tag_document
 from classifier.services.training import start_training
@@ -66,13 +67,17 @@ def test_everything_comes_back_by_way_of_an_empty_sqlite_folder(project, editor,
     [later] = make_documents(project, [("later", "体育")])
     default_storage.delete(model_file)
     with pytest.raises(UserError, match="is missing"):
-        backup.write_backup(tmp_path / "incomplete.zip")
+        backup.write_backup(tmp_path / "two.zip")
+    assert zipfile.is_zipfile(tmp_path / "two-incomplete.zip")
+    replaced_file = storage.store(project, io.BytesIO(b"later"))
     assert "--replace" in nbweb("restore", tmp_path / "two.zip").stderr
     kept = put_back(tmp_path / "two.zip")
     assert everything() == before
     assert default_storage.open(model_file).read() == model
     assert filtered_documents(project, DocumentFilter(q="冠军")).exists()
     assert make_documents(project, [("new", None)])[0].pk == later.pk
+    assert not default_storage.exists(replaced_file)
+    assert zipfile.ZipFile(kept).read(f"files/{replaced_file}") == b"later"
     assert b"later" in zipfile.ZipFile(kept).read("tables/classifier.document.jsonl")
 
 
@@ -130,6 +135,15 @@ def test_another_file_is_not_overwritten(project, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(UserError, match="is no backup"):
         backup.write_backup(tmp_path / "notes.txt")
+
+
+def test_an_empty_file_is_filled_and_a_stray_one_left_out(project, saved):
+    default_storage.save(f"{project.pk}/.DS_Store", io.BytesIO(b"stray"))
+    saved.write_bytes(b"")
+    backup.write_backup(saved)
+    before = everything()
+    put_back(saved)
+    assert everything() == before
 
 
 def test_an_upgrade_copies_sqlite_first(transactional_db, tmp_path):

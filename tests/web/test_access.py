@@ -1,11 +1,9 @@
 """Every address, as each role and as an outsider. A new one must be listed here to pass."""
 
 import re
-from contextlib import contextmanager
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import transaction
 from django.test import Client
 
 from classifier.api.app import api
@@ -13,7 +11,7 @@ from classifier.models import Role
 from classifier.services.projects import create_project
 from classifier.services.tokens import create_token
 from tests.factories import make_user
-from tests.furnished import furnish, pages
+from tests.furnished import api_parts, furnish, no_trace, pages
 
 PEOPLE = ["anyone", "outsider", "viewer", "editor", "admin", "site admin"]
 LEAST = {
@@ -31,7 +29,7 @@ LEAST = {
         upload preview preview-tally dataset-discard dataset-undo label labels-iptc label-merge
         label-retire train version-upload version-decide evaluation-delete drift
         feeds feed feed-add feed-fetch feed-remove webhooks webhook webhook-test webhook-resend
-        webhook-remove delivery-resend label-feed-add label-feed-revoke""",
+        webhook-remove delivery-resend label-feed-add label-feed-revoke semantic""",
     "site admin": "accounts account-change account-password project-new upload-new sample",
 }
 LEAST_TO_POST = {
@@ -41,24 +39,18 @@ LEAST_TO_POST = {
 # Of the API's other calls, a viewer may make those that read, and an admin all.
 API_LEAST = {
     "outsider": "list_projects",
-    "viewer": "classify classify_file export_documents",
+    "viewer": "classify classify_link classify_file export_documents",
     "editor": """add_documents delete_document next_document tag_document skip_document
-        change_documents settle_suspect list_conflicts settle_a_conflict compare_versions
-        evaluate_file give_word set_word_list""",
-    "admin": "list_members list_feeds list_webhooks list_deliveries",
+        flag_document change_documents settle_suspect list_conflicts settle_a_conflict
+        compare_versions evaluate_file give_word set_word_list""",
+    "admin": """list_members list_invitations list_feeds list_webhooks list_deliveries
+        list_label_feeds""",
     "site admin": "create_project",
 }
 
 
 def least_of(table):
     return {name: person for person, names in table.items() for name in names.split()}
-
-
-@contextmanager
-def no_trace():
-    with transaction.atomic():
-        yield
-        transaction.set_rollback(True)
 
 
 @pytest.fixture
@@ -96,7 +88,7 @@ def faults_of_pages(parts, people, client_of):
                 with no_trace():
                     borrowed = address.replace("/news/", "/other/")
                     status = getattr(clients["outsider"], method)(borrowed).status_code
-                if status not in (400, 404, 405) and name != "withdraw":
+                if status not in (400, 404, 405):
                     yield name, method, "through another project", status
 
 
@@ -109,19 +101,11 @@ def faults_of_api(parts, people):
             name = operation["operationId"]
             needed = least.get(name, "viewer" if method == "get" else "admin")
             for person, token in tokens.items():
-                status = call(method, api_address(path, parts), operation, token)
+                status = call(method, path.format(**api_parts(path, parts)), operation, token)
                 allowed = PEOPLE.index(person) >= PEOPLE.index(needed)
                 refusals = {"anyone": [401], "outsider": [404, 403]}.get(person, [403])
                 if status in (401, 403, 500) if allowed else status not in refusals:
                     yield name, person, status
-
-
-def api_address(path, parts):
-    kinds = {"history": "event", "suspects": "document", "conflicts": "document"}
-    kind = re.search(r"(\w+)/{id}", path)
-    key = kind and f"{kinds.get(kind[1], kind[1][:-1])}_id"
-    more = {"user": "viewer", "name": "muted_words", "delivery": parts["delivery_id"]}
-    return path.format(**parts, **more, id=parts.get(key))
 
 
 # The least that gets each call past its checks of the input.
@@ -140,6 +124,7 @@ BODIES = {
     "set_word_list": {"entries": []},
     "set_auto_tagging": {"on": False},
     "add_feed add_webhook change_webhook": {"url": "http://127.0.0.1:9/"},
+    "preview_feed classify_link": {"url": "no address"},
     "change_project change_label change_feed": {"name": "x"},
 }
 

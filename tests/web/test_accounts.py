@@ -82,6 +82,8 @@ def test_deactivating_ends_sessions_and_tokens(editor, admin_client, client_of):
     assert client.get("/").status_code == 302
     assert find_token(secret) is None
     assert sign_in("editor").status_code == 200
+    admin_client.post(f"/accounts/{editor.pk}/", {"active": "True"})
+    assert find_token(secret) is None
 
 
 def test_tokens_are_stored_hashed_and_revoked_by_their_owner(editor, viewer, client_of):

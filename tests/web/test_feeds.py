@@ -103,6 +103,42 @@ def test_whole_articles_are_fetched_once(project, web, add):
     assert [sent.path for sent in web.requests].count("/a") == 1
 
 
+def test_a_page_that_fails_later_takes_no_article_away(project, web, add):
+    add(web.put("/rss", rss(("a", "摘要", ""))), fetches_articles=True)
+    web.put("/a", ARTICLE)
+    fetch()
+    web.put("/a", status=503)
+    web.put("/rss", rss(("a", "改过的摘要", "")))
+    assert "503" in fetch().error
+    assert "夺得冠军" in stored(project)["a"][0]
+
+
+def test_entries_with_no_id_and_one_link_all_arrive(web, add):
+    items = "".join(
+        f"<item><title>{title}</title><link>/</link><description>{text}</description></item>"
+        for title, text in [("快讯", "one"), ("快讯", "two"), ("决赛", "three")]
+    )
+    add(web.put("/rss", f'<rss version="2.0"><channel>{items}</channel></rss>'))
+    fetch(), fetch()
+    assert sorted(Document.objects.values_list("text", flat=True)) == ["one", "three", "two"]
+
+
+def test_odd_categories_lose_no_entry(web, add):
+    many = "</category><category>".join(f"c{number}" for number in range(2500))
+    odd = ["x" * 300, "7", "&#0;&#xD83D;&#55357;&#56832;", many]
+    add(web.put("/rss", rss(*((f"k{n}", "text", name) for n, name in enumerate(odd)))))
+    assert (fetch().error, Document.objects.count()) == ("", 4)
+
+
+def test_entries_follow_a_new_mapping(project, admin, web, add):
+    add(web.put("/rss", rss(("a", "text", "sport")), ETag='"1"'))
+    for name in ("Money", "Sport"):
+        mapping = {"sport": make_label(project, name).pk}
+        feeds.change_feed(fetch(), admin, "", 15, False, mapping, paused=False)
+    fetch()
+    assert stored(project) == {"a": ("text", ["Sport"])}
+
+
 def test_adding_a_removed_feed_again_doubles_nothing(project, admin, web, add):
     url = web.put("/rss", rss(("a", "text", "")))
     add(url)

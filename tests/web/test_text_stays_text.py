@@ -59,9 +59,9 @@ def test_in_every_page_download_feed_and_export(project, admin, admin_client, tm
     query = {"q": AWKWARD, "word": AWKWARD, "next": AWKWARD}
     for language in ("en", "zh-hans"):
         for name, address in pages(parts):
-            for asked in ({}, query, {"format": "xlsx"}):
+            for asked in ({}, query | {"format": "xlsx"}):
                 response = admin_client.get(address, asked, headers={"Accept-Language": language})
-                faults[name, language, str(asked)] = list(faults_of(response))
+                faults[name, language, bool(asked)] = list(faults_of(response))
                 if not response.streaming and b"&lt;xss" in response.content:
                     shown.add(name)
     posted = {"title": AWKWARD, "text": WITH_BREAKS}

@@ -16,6 +16,11 @@ from classifier.files.text import html_to_text, plain_text
 _ROLES = {role: role for role in ("id", "title", "text", "label", "date", "link", "source")}
 # A feed that says UTF-8, GBK or Big5 often holds bytes that are not, so only others are believed.
 _DECLARES_ANOTHER = re.compile(rb"""encoding=["'](?!utf|gb|big5)""", re.I)
+# Some Java servers write an emoji as two of these, and feedparser then gives up on the whole feed.
+_HALF_A_PAIR = re.compile(
+    rb"&#(?:xd[89a-f][0-9a-f]{2}|5(?:529[6-9]|5[3-9]\d\d|6\d{3}|7[0-2]\d\d|73[0-3]\d|734[0-3]));",
+    re.IGNORECASE,
+)
 
 
 def read_feed(file: File, encoding: str | None, base_url: str = "") -> Table:
@@ -30,7 +35,7 @@ def read_feed(file: File, encoding: str | None, base_url: str = "") -> Table:
     try:
         # As a stream: feedparser would take bytes for the name of a file.
         feed = feedparser.parse(
-            io.BytesIO(content.lstrip()),
+            io.BytesIO(_HALF_A_PAIR.sub(b"", content.lstrip())),
             response_headers=headers,
             sanitize_html=False,
             resolve_relative_uris=False,

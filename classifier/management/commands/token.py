@@ -3,6 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 from django.db import transaction
 
+from classifier.access import projects_of
 from classifier.management.base import NbwebCommand
 from classifier.models import Role
 from classifier.queries.projects import get_project
@@ -29,4 +30,7 @@ class Command(NbwebCommand):
         if project and not project.members.filter(user=user).exists():
             set_role(project, user, Role.EDITOR, None)
         secret = create_token(user, "nbweb token", project, options["classify_only"])
+        if not projects_of(user).exists() and not user.is_superuser:
+            hint = "Add them on a Members page, or use --project or --admin."
+            self.stderr.write(f"{user.username} is in no project yet. {hint}", str)
         self.say({"token": secret}, secret)

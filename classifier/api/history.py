@@ -1,0 +1,155 @@
+from datetime import datetime
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.shortcuts import get_object_or_404
+from ninja import Router
+from pydantic import BaseModel, Field
+
+from classifier import access
+from classifier.api.base import (
+    ApiError,
+    Call,
+    Id,
+    In,
+    Page,
+    Paged,
+    Text,
+    about,
+    check_count,
+    project_for,
+)
+from classifier.api.documents import MAX_DOCUMENTS, FilterIn, visible_document
+from classifier.api.labels import label_ids
+from classifier.models import Job, Role
+from classifier.queries.labels import current_labels
+from classifier.queries.overview import totals
+from classifier.queries.team import activity, agreement
+from classifier.services import undoing
+from classifier.services.selections import Action, Selection, change_selection
+
+router = Router(tags=["Changes and history"])
+
+
+class Change(In):
+    action: Action
+    label: Text = Field(default="", description="For `tag` and `remove-label`.")
+    ids: list[Id] = Field(default=[], description="Give these, or a filter.")
+    filter: FilterIn | None = None
+
+
+class Changed(BaseModel):
+    event: int | None = Field(default=None, description="Its entry in the history, to undo it by.")
+    job: int | None = Field(default=None, description="Given instead, where many documents change.")
+
+
+class EventOut(BaseModel):
+    id: int
+    kind: str
+    message: str
+    user: str | None
+    undone: bool
+    created_at: datetime
+
+
+class TagChangeOut(BaseModel):
+    event: int
+    revision: int
+    labels: list[str]
+    origin: str
+    old_labels: list[str]
+    user: str | None
+    created_at: datetime
+
+
+class Tagger(BaseModel):
+    name: str
+    today: int
+    recent: int = Field(description="In the last 30 days.")
+    total: int
+
+
+class Agreement(BaseModel):
+    names: list[str]
+    both: int = Field(description="The documents that both have tagged.")
+    agreed: int
+
+
+class Overview(BaseModel):
+    documents: int
+    by_people: int
+    by_model: int
+    untagged: int
+    labels: int
+    days: dict[str, int] = Field(description="Editors' tags on each of the last 30 days.")
+    people: list[Tagger]
+    agreement: list[Agreement]
+
+
+@router.post("/projects/{slug}/changes", response=Changed)
+def change_documents(request: Call, slug: str, body: Change) -> dict[str, int]:
+    """Tag, untag or delete some documents, or all that match."""
+    project = project_for(request, slug, Role.EDITOR)
+    check_count(body.ids, MAX_DOCUMENTS, "ids")
+    if bool(body.ids) == bool(body.filter):
+        raise ApiError(422, "Give either ids or a filter.", "ids")
+    label = label_ids(project, [body.label], "label")[0] if body.label else None
+    selection = Selection(ids=tuple(body.ids))
+    if body.filter:
+        newest = project.documents.values_list("pk", flat=True).last() or 0
+        selection = Selection(body.filter.within(project), newest=newest)
+    needs_label = body.action in (Action.TAG, Action.REMOVE_LABEL)
+    with about("label" if needs_label and not label else None):
+        done = change_selection(project, request.auth.user, selection, body.action, label)
+    return {"job" if isinstance(done, Job) else "event": done.pk}
+
+
+@router.get("/projects/{slug}/history", response=Page[EventOut])
+def list_history(request: Call, slug: str, paging: Paged) -> dict[str, Any]:
+    events, after = paging.of(project_for(request, slug, Role.VIEWER).events.select_related("user"))
+    items = [
+        vars(event) | {"message": event.message, "user": event.user and event.user.username}
+        for event in events
+    ]
+    return {"items": items, "next": after}
+
+
+@router.post("/projects/{slug}/history/{id}/undo", response=Changed)
+def undo_event(request: Call, slug: str, id: int) -> dict[str, int]:
+    """Undo a change of tags, or a deletion."""
+    event = get_object_or_404(project_for(request, slug, Role.EDITOR).events, pk=id)
+    user = request.auth.user
+    if not access.may_undo(event, user, access.role_in(event.project, user)):
+        raise PermissionDenied
+    done = undoing.undo(event, user)
+    return {"job": done.pk} if isinstance(done, Job) else {"event": event.pk}
+
+
+@router.get("/projects/{slug}/documents/{id}/history", response=Page[TagChangeOut])
+def list_tag_changes(request: Call, slug: str, id: Id, paging: Paged) -> dict[str, Any]:
+    project = project_for(request, slug, Role.VIEWER)
+    changes = visible_document(project, id).tag_changes.select_related("event__user")
+    (found, after), labels = paging.of(changes), current_labels(project)
+
+    def names(ids: list[int]) -> list[str]:
+        return list(dict.fromkeys(labels[pk].name for pk in ids))
+
+    items = [
+        vars(change)
+        | {"labels": names(change.label_ids), "old_labels": names(change.old_label_ids)}
+        | {"event": change.event_id, "created_at": change.event.created_at}
+        | {"user": change.event.user and change.event.user.username}
+        for change in found
+    ]
+    return {"items": items, "next": after}
+
+
+@router.get("/projects/{slug}/overview", response=Overview)
+def get_overview(request: Call, slug: str) -> dict[str, Any]:
+    project = project_for(request, slug, Role.VIEWER)
+    tagged = activity(project)
+    return totals(project)._asdict() | {
+        "days": {str(day): count for day, count in tagged.days.items()},
+        "people": [person._asdict() for person in tagged.people],
+        "agreement": [pair._asdict() for pair in agreement(project).pairs],
+    }
