@@ -135,11 +135,11 @@ def row(task: str, peer: str, ours: float, theirs: float) -> None:
 
 def under_load(server: Server) -> None:
     """A new version is trained and goes live while the clients call."""
-    texts, end = read_corpus(CHINESE, "test").texts, time.monotonic() + LOAD_SECONDS
+    texts, began = read_corpus(CHINESE, "test").texts, time.monotonic()
 
     def keep_calling(first: int) -> list[tuple[float, int]]:
-        ask, seen = classifier(server, CHINESE), []
-        while time.monotonic() < end:
+        ask, seen, version = classifier(server, CHINESE), [], 1
+        while time.monotonic() < began + LOAD_SECONDS * (1 if version == 2 else 20):
             start = time.perf_counter()
             version = ask([texts[(first + len(seen)) % len(texts)]])["version"]
             seen.append((time.perf_counter() - start, version))
@@ -149,11 +149,12 @@ def under_load(server: Server) -> None:
         running = [pool.submit(keep_calling, 500 * number) for number in range(CLIENTS)]
         server.call("POST", f"/api/v1/projects/{CHINESE}/versions")
         by_client = [future.result() for future in running]
+    lasted = time.monotonic() - began
     times = sorted(seconds * 1000 for seen in by_client for seconds, _ in seen)
     versions = Counter(version for seen in by_client for _, version in seen)
     firsts = [next(seconds for seconds, version in seen if version == 2) for seen in by_client]
     print(
-        f"\n{CLIENTS} clients: {len(times) / LOAD_SECONDS:.0f} calls a second, none failed. "
+        f"\n{CLIENTS} clients: {len(times) / lasted:.0f} calls a second, none failed. "
         f"Median {statistics.median(times):.0f} ms, 99th percentile "
         f"{times[len(times) * 99 // 100]:.0f} ms, slowest {times[-1]:.0f} ms. Calls by version: "
         f"{dict(versions)}. Slowest first call to the new version: {max(firsts) * 1000:.0f} ms."

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.db.models import QuerySet
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from classifier.ml import TextClassifier
     from classifier.ml.answers import Answers
 
+T = TypeVar("T")
 # In the order of the table.
 LABEL_COLUMNS = ("id", "project_id", "name", "code", "retired", "merged_into_id")
 
@@ -49,12 +50,7 @@ class Answerer:
 
     def chosen_labels(self, answers: Answers) -> list[list[Label]]:
         """Each text's labels, likeliest first."""
-        rows, columns = answers.chosen.nonzero()
-        order = (-answers.probabilities[rows, columns]).argsort(kind="stable")
-        chosen: list[list[Label]] = [[] for _ in answers.confidence]
-        for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
-            chosen[row].append(self.labels[column])
-        return chosen
+        return _chosen(answers, self.labels)
 
     def sure(self, answers: Answers) -> list[bool]:
         return [
@@ -64,9 +60,10 @@ class Answerer:
 
     def results(self, answers: Answers) -> list[dict[str, Any]]:
         """The answers as the command and the API give them."""
-        parts = self.chosen_labels(answers), answers.confidence.tolist(), self.sure(answers)
+        names = _chosen(answers, [label.name for label in self.labels])
+        parts = names, answers.confidence.tolist(), self.sure(answers)
         return [
-            {"labels": [label.name for label in labels], "confidence": confidence, "sure": sure}
+            {"labels": labels, "confidence": confidence, "sure": sure}
             for labels, confidence, sure in zip(*parts, strict=True)
         ]
 
@@ -85,6 +82,15 @@ def answerer(project: Project, version: Version | None = None) -> Answerer:
         )
     threshold = next((confidence for (confidence,) in _threshold_row(version.pk)), None)
     return Answerer(version, load_model(version.file.name or ""), labels, targets, threshold)
+
+
+def _chosen(answers: Answers, of_columns: Sequence[T]) -> list[list[T]]:
+    rows, columns = answers.chosen.nonzero()
+    order = (-answers.probabilities[rows, columns]).argsort(kind="stable")
+    chosen: list[list[T]] = [[] for _ in range(len(answers.chosen))]
+    for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
+        chosen[row].append(of_columns[column])
+    return chosen
 
 
 @lru_cache(maxsize=128)

@@ -1,5 +1,6 @@
 """Getting a web process ready to answer, in the background, so that no request has to."""
 
+import gc
 import logging
 import threading
 import time
@@ -35,6 +36,8 @@ def is_warm(patience: float = 0) -> bool:
 
 def _keep_warm() -> None:
     _warm_up()
+    # Or each full collection would stall a request to walk through Numba's and Django's objects.
+    gc.freeze()
     _load_coming_models()
 
 
