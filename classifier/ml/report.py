@@ -88,7 +88,11 @@ def by_length(lengths: Sequence[int] | Array) -> tuple[Array, list[str]]:
     return (np.searchsorted(LENGTHS, lengths, "right") - 1).astype(np.int8), names
 
 
-def by_month(dates: Array) -> tuple[Array, list[str]]:
-    return by_name(
-        [month.replace("NaT", "") for month in np.datetime_as_string(dates, "M").tolist()]
-    )
+def months_of(dates: Array) -> list[str]:
+    return [month.replace("NaT", "") for month in np.datetime_as_string(dates, "M").tolist()]
+
+
+def by_month(months: Sequence[str]) -> tuple[Array, list[str]]:
+    """As `by_name`, but the newest are kept, since they say most about tomorrow's news."""
+    newest = set(sorted(set(months))[-MOST_SLICES:])
+    return by_name([month if month in newest else "" for month in months])

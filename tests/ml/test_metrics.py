@@ -9,6 +9,7 @@ from classifier.ml import holdout, metrics, paired, report
 from classifier.ml.leaks import find_leaks
 from classifier.ml.learning_curve import curve_sizes, expected_gain
 from classifier.ml.outcomes import Outcomes, table_of
+from classifier.ml.report import by_month, months_of
 from tests.factories import news
 
 SEEDS = range(8)
@@ -171,3 +172,11 @@ def test_a_byline_is_a_leak_and_a_topics_words_are_not():
     truth = table_of([[index % 3] for index in range(len(rows))], 3)
     found = [(leak.phrase, leak.column) for leak in find_leaks(texts, truth)]
     assert found == [("某网体育讯", 0)]
+
+
+def test_the_newest_months_are_kept_however_few_their_documents():
+    months = np.arange("2020-01", "2024-01", dtype="datetime64[M]")
+    dates = np.concatenate([months, months[:20], [np.datetime64("NaT")]]).astype("datetime64[s]")
+    codes, names = by_month(months_of(dates))
+    assert (names[0], names[-1], len(names)) == ("2021-01", "2023-12", 36)
+    assert (codes[0], codes[47], codes[-1]) == (-1, 35, -1)

@@ -83,7 +83,7 @@ def test_classify_answers_every_row_in_order(written, project, header):
     lying = [(text, "财经" if number % 2 else "汽车") for number, (text, _) in enumerate(rows)]
     results = run("classify", project.slug, written("a.csv", csv_bytes(lying, header)))
     assert [one["labels"] for one in results] == [[label] if text else [] for text, label in rows]
-    assert not any(one["sure"] for one in results)
+    assert {(one["sure"], one["version"]) for one in results} == {(False, 1)}
 
 
 def test_a_killed_import_shows_nothing_and_can_be_run_again(written, project):

@@ -130,7 +130,10 @@ def _joined(parts: Parts, columns: Columns, known: list[int]) -> tuple[Outcomes,
         for kind, names in values.items():
             names += np.array(part[kind], object)[each[-1].slices[kind]].tolist()
     outcomes = Outcomes.join(each)
-    slices = {kind: report.by_name(names) for kind, names in values.items()}
+    slices = {
+        kind: (report.by_month if kind == "month" else report.by_name)(names)
+        for kind, names in values.items()
+    }
     return outcomes, slices | {"length": report.by_length(outcomes.slices["length"])}
 
 

@@ -21,7 +21,7 @@ def slices_of(project: Project, examples: Examples) -> Slices:
         "dataset": report.by_name([names.get(pk, "") for pk in examples.datasets.tolist()]),
         "source": report.by_name(examples.sources.tolist()),
         "length": report.by_length([len(text) - 1 for text in examples.texts]),
-        "month": report.by_month(examples.dates),
+        "month": report.by_month(report.months_of(examples.dates)),
     }
 
 
