@@ -110,7 +110,8 @@ def workers(site: Deployment, size: int = 400_000) -> None:
 
 def cost(site: Deployment, *arguments: Any) -> str:
     command = [*NBWEB, *map(str, arguments)]
-    process = subprocess.Popen(command, env=site.environment("command"), stdout=subprocess.DEVNULL)
+    quiet = site.environment("command") | {"TQDM_DISABLE": "1"}
+    process = subprocess.Popen(command, env=quiet, stdout=subprocess.DEVNULL)
     _, status, used = os.wait4(process.pid, 0)
     assert status == 0, arguments
     return f"{used.ru_utime + used.ru_stime:.1f} s, {used.ru_maxrss / 1024:,.0f} MB"

@@ -20,7 +20,7 @@ def api_shortcut(get_response: Responder) -> Responder:
         # The thread may still have the language of the page that it served last.
         translation.deactivate()
         try:
-            match = resolve(path, "nbweb.urls.api")
+            match = request.resolver_match = resolve(path, "nbweb.urls.api")
         except Resolver404:
             return error_response(ApiError(404, "There is no such call. /api/v1/docs lists them."))
         response = match.func(request, **match.kwargs)
