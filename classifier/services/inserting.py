@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, Protocol
 
 from django.contrib.auth.models import User
@@ -67,5 +67,7 @@ def content_of(row: Content) -> tuple[Any, ...]:
     date = row.date
     if date and not date.tzinfo:
         date = date.replace(tzinfo=timezone.get_default_timezone())
+    # PostgreSQL refuses an offset of 16 hours or more.
+    date = date and date.astimezone(UTC)
     outside_id = row.outside_id[:MAX_OUTSIDE_ID_LENGTH]
     return row.title, row.text, date, row.link, row.source, outside_id, row.extra

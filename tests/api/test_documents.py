@@ -146,3 +146,8 @@ def test_who_tagged_what(project, editor, api, api_of):
     assert (overview["documents"], overview["untagged"]) == (10, 1)
     assert [(one["name"], one["total"]) for one in overview["people"]] == [("editor", 1)]
     assert api("GET", f"documents/{first.pk}/similar")["others"][0]["text"].endswith("再")
+
+
+def test_a_date_may_have_any_offset(api):
+    posted = {"documents": [{"text": "a", "date": "2026-05-01T20:00:00+20:00"}]}
+    assert api("POST", "documents", posted)["items"][0]["date"] == "2026-05-01T00:00:00Z"
