@@ -219,6 +219,7 @@ def test_a_suspect_is_confirmed_or_fixed_and_does_not_return(project, desk, admi
     kept, fixed = desk.cards(2)
     assert {kept["id"], fixed["id"]} == {document.pk for document in documents}
     assert name_of(fixed) == "体育"
+    assert 'class="for"' in fixed["html"] and 'class="against"' not in fixed["html"] + kept["html"]
     desk.tag(kept, "汽车", key=desk.tag(kept, "汽车").key)
     desk.tag(fixed, "体育")
     assert [state(kept["id"]), state(fixed["id"])] == [("imported", ["汽车"]), ("picked", ["体育"])]

@@ -214,8 +214,11 @@ def test_with_too_few_to_tell_the_newest_goes_live_unless_approval_is_required(p
     second = train(project, holdout=0.2)
     assert (second.comparison.verdict, project.live) == ("too-few", second)
     change(project, requires_approval=True)
-    assert train(project, holdout=0.2).waiting
-    assert project.live == second
+    third = train(project, holdout=0.2)
+    assert (third.waiting, project.live) == (True, second)
+    promotion.make_live(third, None)
+    third.refresh_from_db()
+    assert third.reason == "An admin approved it."
 
 
 def test_a_comparison_follows_merged_and_retired_labels(project, admin):
