@@ -106,7 +106,7 @@ def change_feed(request: Call, slug: str, id: int, body: FeedChanges) -> dict[st
     """What is left out stays as it is."""
     feed = _feed(request, slug, id)
     # The service adds categories to those that the feed has.
-    present = _out(feed) | {"categories": {}}
+    present: dict[str, Any] = _out(feed) | {"categories": {}}
     changes = {name: present[name] for name in FeedChanges.model_fields}
     with about("categories"):
         feeds.change_feed(feed, request.auth.user, **changes | body.model_dump(exclude_unset=True))
