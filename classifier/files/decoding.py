@@ -30,7 +30,9 @@ def find_encoding(file: File, chosen: str | None) -> str:
     from charset_normalizer import from_bytes
 
     # The threshold is off: untidy text is still text.
-    match = from_bytes(_sample(file), cp_isolation=DETECTED, threshold=100).best()
+    matches = from_bytes(_sample(file), cp_isolation=DETECTED, threshold=100)
+    # Best first, but UTF-8 before all: `best()` can prefer a short text's GB18030 mojibake.
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None:
         raise not_text(file)
     return "utf-8" if match.encoding == "ascii" else _known(match.encoding)

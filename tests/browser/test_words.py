@@ -16,7 +16,7 @@ def test_from_a_pasted_text_to_muting_a_word(project, editor, page_of):
 
     page.get_by_label("Text").fill("今天，球队，主场，比赛，教练，球员，进球，银行")
     page.get_by_role("button", name="Classify").click()
-    expect(page.locator(".verdict h2")).to_have_text("体育")
+    expect(page.locator(".answer-head h2")).to_have_text("体育")
     expect(page.locator("article mark.against", has_text="银行")).to_be_visible()
     page.get_by_role("button", name="财经").click()
     expect(page.locator("article mark.for", has_text="银行")).to_be_visible()

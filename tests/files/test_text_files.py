@@ -2,6 +2,8 @@ import pytest
 
 from classifier.errors import UserError
 from classifier.files import ChoiceError, preview
+from classifier.files.decoding import bytes_file, read_text
+from tests import factories
 from tests.files.samples import EXPECTED, NEWS, TEXTS, csv_text, pairs
 
 HEADED = [("正文", "分类"), *NEWS]
@@ -171,3 +173,8 @@ def test_a_text_file_is_a_list_or_an_article(rows_in):
 def test_first_words_of_english_lines_are_not_labels(rows_in):
     lines = [f"{start} market rose by {n}{start}" for n in range(20) for start in ("The", "A")]
     assert pairs(rows_in("a.txt", "\n".join(lines))) == [(line, []) for line in lines]
+
+
+def test_short_utf8_is_never_taken_for_gb18030():
+    texts = [text for text, _ in factories.news(120)]
+    assert [read_text(bytes_file("a.txt", text.encode())) for text in texts] == texts

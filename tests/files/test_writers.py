@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from classifier.errors import UserError
-from classifier.files import Choices, Source, read
+from classifier.files import Source, read
 from classifier.files.text import label_key
 from classifier.files.writers import SUFFIXES, write_table, write_workbook
 
@@ -39,9 +39,7 @@ def written(tmp_path, suffix, rows):
 
 def assert_round_trip(tmp_path, suffix, rows):
     path = written(tmp_path, suffix, rows)
-    # JSON Lines has no byte-order mark, and a line of random marks can pass for another encoding.
-    choices = Choices(encoding="utf-8" if suffix == ".jsonl" else None)
-    found = read(Source(path.name, path), choices)
+    found = read(Source(path.name, path))
     back = [(r.title, r.text, r.labels, r.extra.get("note", "")) for r in found]
     assert back == [(title, text, labels, note) for _, title, text, labels, _, note in rows]
 
