@@ -1,6 +1,6 @@
 """Whether a training's report holds on the test file, and what training and evaluating cost.
 
-python -m benchmarks.review [reports | sizes | workers]. It needs Linux.
+python -m benchmarks.review [reports | sizes]. It needs Linux.
 """
 
 import json
@@ -8,23 +8,17 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import psutil
-
 from benchmarks.corpora import CORPORA, corpus_path, read_corpus
 from benchmarks.engine import many_headlines, print_table
-from benchmarks.scale import start_django
 from classifier.ml import TextClassifier
 
 NBWEB = [sys.executable, "-m", "nbweb"]
 HEADLINES = 1_000_000
-SHARED_ROWS = 400_000
 
 
 class Run(NamedTuple):
@@ -93,51 +87,7 @@ def sizes() -> None:
     print_table(header, map(size_row, (HEADLINES // 10, HEADLINES)))
 
 
-def cpu_seconds_of(worker: psutil.Process) -> float:
-    return sum(sum(process.cpu_times()[:2]) for process in worker.children())
-
-
-def evaluation_seconds(path: Path, running: list[psutil.Process]) -> tuple[float, float]:
-    """From the job's start to its end, and the CPU seconds of the busiest worker."""
-    from classifier.models import Job, Project
-    from classifier.services.evaluations import start_evaluation
-
-    before = list(map(cpu_seconds_of, running))
-    with path.open("rb") as file:
-        job = start_evaluation(Project.objects.get(), None, path.name, file)
-    while job.is_open:
-        time.sleep(0.2)
-        job.refresh_from_db()
-    assert job.state == Job.State.DONE, job.error
-    spent = [cpu_seconds_of(worker) - was for worker, was in zip(running, before, strict=True)]
-    return (job.ended_at - job.created_at).total_seconds(), max(spent)
-
-
-def workers() -> None:
-    """Each worker has one thread and one core. A first run, which is not timed, warms it up."""
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        nbweb(folder, "import", "news", corpus_path("thucnews_titles", "train"))
-        nbweb(folder, "train", "news")
-        start_django(folder)
-        from classifier.models import Job
-
-        Job.objects.filter(state=Job.State.QUEUED).delete()
-        path, running, times = write_headlines(folder, SHARED_ROWS), [], []
-        for core in sorted(os.sched_getaffinity(0))[:2]:
-            command = ["taskset", "-c", str(core), *NBWEB, "worker", "--queue=long", "--threads=1"]
-            # Linux shares a busy machine out by session, which would give two no more than one.
-            running.append(stack.enter_context(psutil.Popen(command, start_new_session=True)))
-            stack.callback(running[-1].terminate)
-            evaluation_seconds(path, running)
-            times.append(evaluation_seconds(path, running))
-    rows = [
-        [name, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}"]
-        for name, one, two in zip(["Seconds", "CPU seconds of the busiest"], *times, strict=True)
-    ]
-    print_table([f"{SHARED_ROWS:,} rows", "One worker", "Two workers", "Ratio"], rows)
-
-
 if __name__ == "__main__":
-    tables = {"reports": reports, "sizes": sizes, "workers": workers}
+    tables = {"reports": reports, "sizes": sizes}
     for name in sys.argv[1:2] or tables:
         tables[name]()
