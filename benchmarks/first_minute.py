@@ -19,7 +19,9 @@ from benchmarks.deployment import NBWEB
 from benchmarks.newcomer import PASSWORD, started
 from classifier.files.writers import write_workbook
 
-CELL_CHARACTERS = 32_000
+ARTICLES = 13_990
+# A cell holds 32,767, and a carriage return takes seven of them.
+CELL_CHARACTERS = 25_000
 
 
 def sign_up(page: Page, link: str) -> None:
@@ -39,8 +41,10 @@ def seconds_to_matrix(command: list[str], file: Path, names: list[str], page: Pa
             page.fill("[name=label_names]", "\n".join(names))
         page.click("[name=confirm]")
         page.wait_for_selector(".matrix")
+        seconds = time.perf_counter() - start
         assert server.process.is_running() and "体育" in page.inner_text(".matrix")
-        return time.perf_counter() - start
+        assert f"{ARTICLES:,} added" in page.inner_text("main")
+        return seconds
 
 
 def main() -> None:

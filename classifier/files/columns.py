@@ -106,16 +106,28 @@ class ColumnPicker:
         if named and self.meanings[named[0].index][1] == 0 and (named[0].filled or not prose):
             return _longest(named)
         if named and named[0].filled:
-            return _longest(named + [c for c in prose if c.width > 3 * named[0].width])
+            return self._fullest(named + [c for c in prose if c.width > 3 * named[0].width])
         if titles and titles[0].filled:
             return _longest([c for c in prose if c.width > 1.5 * titles[0].width]) or titles[:1]
         if self.picked.get("title") is not None:
             return _longest(prose)
         words = [column for column in self._unknown() if column.kind == "words"]
         varied = [column for column in words if column.distinct > len(column.filled) / 2]
-        longest = _longest(prose or varied or words)
+        longest = self._fullest(prose or varied or words)
         unique = [column for column in longest if column.is_unique and not prose]
         return unique or longest or named[:1]
+
+    def _fullest(self, columns: list[Values]) -> list[Values]:
+        """The longest, but a few long remarks must not leave the other rows with no text."""
+        no_titles = [c for c in columns if not self._may_be_title(c, _LONGEST_TITLE)]
+        if not no_titles:
+            return _longest(columns)
+        full = max(no_titles, key=lambda column: len(column.filled))
+        longest = _longest([c for c in columns if len(c.filled) * 10 >= len(full.filled)])
+        return longest + [full] * all(len(c.filled) * 2 < len(full.filled) for c in longest)
+
+    def _may_be_title(self, column: Values, longest: float) -> bool:
+        return is_blank(self.header[column.index]) and column.is_prose and column.width <= longest
 
     def _title(self) -> list[Values]:
         if named := self._named("title", self._worded()):
@@ -126,9 +138,7 @@ class ColumnPicker:
         found = [
             column
             for column in self._unknown()
-            if is_blank(self.header[column.index])
-            and column.is_prose
-            and column.width <= longest
+            if self._may_be_title(column, longest)
             and (column.width > 20 or len(column.filled) > FEW_ROWS or len(self.columns) > 2)
             and column.distinct > 0.8 * len(column.filled)
         ]

@@ -123,3 +123,29 @@ def test_the_order_of_day_and_month(save, rows_in):
     assert "03/04/2024" in str(preview(save("a.csv", unclear)).notes[0])
     assert rows_in("a.csv", unclear, day_first=False)[0].date == datetime(2024, 3, 4)
     assert rows_in("a.csv", unclear + "two,25/04/2024\n")[0].date == datetime(2024, 4, 3)
+
+
+def with_remarks(header, share_of_rows, length=30):
+    texts = [f"第{number}篇：{'球队赢得比赛' * length}" for number in range(40)]
+    remarks = [f"{n}号{'编辑的备注很长' * 300}" * (n % share_of_rows == 1) for n in range(40)]
+    return texts, table(header, texts, [0, 1] * 20, remarks)
+
+
+@pytest.mark.parametrize(
+    "header", [None, ("Inhalt", "Ressort", "Notiz"), ("摘要", "类别", "Notiz")]
+)
+def test_a_few_long_remarks_are_not_the_text(rows_in, header):
+    texts, content = with_remarks(header, 20)
+    assert [row.text for row in rows_in("a.csv", content, label="B")] == texts
+
+
+def test_it_asks_between_a_full_column_and_a_longer_one_that_is_often_empty(rows_in):
+    with pytest.raises(ChoiceError, match=r"holds the text.*Notiz, Inhalt"):
+        rows_in("a.csv", with_remarks(("Inhalt", "Ressort", "Notiz"), 4)[1])
+
+
+def test_headlines_are_the_titles_of_a_few_articles(rows_in):
+    headlines, content = with_remarks(None, 20, length=3)
+    rows = rows_in("a.csv", content)
+    assert [row.title for row in rows] == headlines
+    assert sum(bool(row.text) for row in rows) == 2
