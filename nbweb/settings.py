@@ -46,6 +46,7 @@ MIDDLEWARE = [
     "classifier.views.middleware.UserErrorMiddleware",
 ]
 ROOT_URLCONF = "nbweb.urls"
+API_URLCONF = "nbweb.urls.api"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",

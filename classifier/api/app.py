@@ -32,6 +32,8 @@ from classifier.services.failures import explain, http_status
 
 logger = logging.getLogger(__name__)
 
+PREFIX = "/api/v1/"
+
 
 class Api(NinjaAPI):
     def get_openapi_operation_id(self, operation: Any) -> str:
@@ -43,7 +45,7 @@ class Api(NinjaAPI):
     @cached_property
     def _schema(self) -> Any:
         """Made once: it is slow to make, and anyone may ask for it."""
-        schema = super().get_openapi_schema()
+        schema = super().get_openapi_schema(path_prefix=PREFIX)
         error = Error.model_json_schema(ref_template="#/components/schemas/{model}")
         schema["components"]["schemas"] |= error.pop("$defs") | {"Error": error}
         content = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}

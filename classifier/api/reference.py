@@ -7,12 +7,12 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from classifier.api.app import api
-
 Schema = dict[str, Any]
 
 
 def reference_page(request: HttpRequest) -> HttpResponse:
+    from classifier.api.app import api
+
     schema = api.get_openapi_schema()
     known, groups = schema["components"]["schemas"], defaultdict(list)
     for path, methods in schema["paths"].items():

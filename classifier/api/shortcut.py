@@ -2,12 +2,10 @@
 
 from collections.abc import Callable
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.urls import Resolver404, resolve
 from django.utils import translation
-
-from classifier.api.app import error_response
-from classifier.api.base import ApiError
 
 Responder = Callable[[HttpRequest], HttpResponse]
 
@@ -20,16 +18,24 @@ def api_shortcut(get_response: Responder) -> Responder:
         # The thread may still have the language of the page that it served last.
         translation.deactivate()
         try:
-            match = request.resolver_match = resolve(path, "nbweb.urls.api")
+            match = request.resolver_match = resolve(path, settings.API_URLCONF)
         except Resolver404:
-            return error_response(ApiError(404, "There is no such call. /api/v1/docs lists them."))
+            return _refusal(404, "There is no such call. /api/v1/docs lists them.")
         response = match.func(request, **match.kwargs)
         if response.status_code == 405:
             allowed = response["Allow"]
-            return error_response(ApiError(405, f"This takes {allowed}.", Allow=allowed))
+            return _refusal(405, f"This takes {allowed}.", Allow=allowed)
         if not response.streaming:
             # Without it, the server closes the connection after each answer.
             response["Content-Length"] = len(response.content)
         return response
 
     return middleware
+
+
+def _refusal(status: int, message: str, **headers: str) -> HttpResponse:
+    # Imported late, so that the first page does not wait for the API to load.
+    from classifier.api.app import error_response
+    from classifier.api.base import ApiError
+
+    return error_response(ApiError(status, message, None, **headers))

@@ -6,6 +6,7 @@ import threading
 import time
 from typing import Any
 
+from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
 from django.db.models import QuerySet
@@ -42,7 +43,8 @@ def _keep_warm() -> None:
 
 
 def _warm_up() -> None:
-    _ = get_resolver().url_patterns
+    for urls in (settings.ROOT_URLCONF, settings.API_URLCONF):
+        _ = get_resolver(urls).url_patterns
     # Until there is a model nothing needs this, and by then the worker has compiled the code.
     while not (projects := _answering_projects()):
         time.sleep(0.5)

@@ -1,5 +1,4 @@
 from nbweb.urls import (
-    api,
     datasets,
     desk,
     documents,
@@ -14,6 +13,6 @@ from nbweb.urls import (
 handler500 = "classifier.views.health.server_error"
 urlpatterns = [
     pattern
-    for part in (site, team, datasets, desk, documents, versions, words, trust, feeds, api)
+    for part in (site, team, datasets, desk, documents, versions, words, trust, feeds)
     for pattern in part.urlpatterns
 ]

@@ -1,9 +1,7 @@
+"""Apart from the pages' URLs: it is slow to load, and a command that makes a link needs none."""
+
 from django.urls import path
 
-from classifier.api.app import api
-from classifier.api.reference import reference_page
+from classifier.api.app import PREFIX, api
 
-urlpatterns = [
-    path("api/v1/", api.urls),
-    path("api/v1/docs", reference_page, name="api-reference"),
-]
+urlpatterns = [path(PREFIX.removeprefix("/"), api.urls)]

@@ -1,6 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
+from classifier.api.reference import reference_page
 from classifier.views import accounts, members, projects, sign_in, sso
 
 urlpatterns = [
@@ -12,6 +13,7 @@ urlpatterns = [
     path("account/", accounts.own_account, name="account"),
     path("account/tokens/", accounts.token_list, name="tokens"),
     path("account/tokens/<int:token_id>/revoke/", accounts.revoke_token, name="token-revoke"),
+    path("api/v1/docs", reference_page, name="api-reference"),
     path("accounts/", accounts.account_list, name="accounts"),
     path("accounts/<int:user_id>/", accounts.change_account, name="account-change"),
     path("accounts/<int:user_id>/password/", accounts.password_link, name="account-password"),
