@@ -41,6 +41,15 @@ def change_project(project: Project, user: User, **changes: Any) -> None:
 
 
 @transaction.atomic
+def name_project(project: Project, user: User, name: str) -> None:
+    """Replace the name taken from a file. Until it has documents, the slug follows."""
+    change_project(project, user, name=name)
+    if not project.documents.exists():
+        project.slug = _free_slug(project.name, own=project.slug)
+        project.save(update_fields=["slug"])
+
+
+@transaction.atomic
 def delete_project(project: Project) -> None:
     """Hide it and free its name. `erasing` does the rest."""
     Project.objects.filter(pk=project.pk).update(deleted=True, slug=uuid.uuid4().hex, live=None)
@@ -71,11 +80,11 @@ def _check_one_label_each(project: Project) -> None:
         )
 
 
-def _free_slug(name: str) -> str:
+def _free_slug(name: str, own: str = "") -> str:
     base = slugify(name, allow_unicode=True)[:MAX_NAME_LENGTH] or "project"
     taken = set(Project.with_deleted.filter(slug__startswith=base).values_list("slug", flat=True))
     slug, number = base, 1
-    while slug in taken:
+    while slug in taken and slug != own:
         number += 1
         slug = f"{base}-{number}"
     return slug

@@ -21,7 +21,7 @@ from classifier.models import Dataset, DatasetFile, Project, Role
 from classifier.queries.datasets import takes_several_labels, tally_rows
 from classifier.services import uploads
 from classifier.services.importing import start_import
-from classifier.services.projects import change_project
+from classifier.services.projects import name_project
 from classifier.views.middleware import translated
 
 # The drop zone packs more than this into one zip.
@@ -102,10 +102,10 @@ def _save(
     uploads.save_choices(dataset, choices, is_test=form.cleaned_data["is_test"])
     name = form.cleaned_data["project_name"]
     if name and name != request.project.name:
-        change_project(request.project, request.user, name=name)
+        name_project(request.project, request.user, name)
     if "confirm" in request.POST:
         return redirect(start_import(dataset, request.user))
-    return redirect(request.path)
+    return redirect("preview", request.project.slug, dataset.pk)
 
 
 def _previewed(file: DatasetFile) -> dict[str, Any]:

@@ -157,3 +157,14 @@ def test_a_real_file_goes_through_the_page(admin_client, expected):
         tags = Counter(Tag.objects.values_list("label__name", flat=True))
         assert all(0 <= labels[name] - tags[name] <= result["duplicates"] for name in labels)
     assert dataset.documents.count() == result["added"]
+
+
+@pytest.mark.parametrize(
+    ("name", "slug"), [("要闻 Desk", "要闻-desk"), ("News", "news-2"), ("稿件!", "稿件")]
+)
+def test_the_name_given_to_a_new_project_is_in_its_address(project, admin_client, name, slug):
+    dataset, url = drop(admin_client, posted(news(30)))
+    url = admin_client.post(url, {"project_name": name}).url
+    assert url == reverse("preview", args=[slug, dataset.pk])
+    job = confirm(admin_client, url)
+    assert admin_client.get(job.result["url"], follow=True).context["project"].slug == slug
