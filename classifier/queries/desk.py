@@ -39,6 +39,10 @@ class DeskProgress:
     def most_tags(self) -> int:
         return max([1, *(count for _, count in self.tags_by_label)])
 
+    @property
+    def parent_ids(self) -> set[int | None]:
+        return {label.parent_id for label, _ in self.tags_by_label}
+
 
 def label_choices(project: Project) -> list[dict[str, Any]]:
     return [

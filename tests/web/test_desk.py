@@ -1,3 +1,5 @@
+import html
+import re
 from datetime import timedelta
 
 import pytest
@@ -292,3 +294,15 @@ def test_progress_takes_as_few_queries_for_many_labels(
 
 def test_names_are_spelt_as_they_are_read():
     assert syllables("银行/IT 行业") == ["yin", "hang", "IT", "hang", "ye"]
+
+
+def test_a_labels_count_opens_the_tags_that_it_counts(project, admin_client):
+    make_documents(project, [("a", "体育"), ("b", "体育"), ("c", "足球")])
+    make_documents(project, [("d", "体育"), ("e", "足球")], Origin.MODEL)
+    Label.objects.filter(name="足球").update(parent=make_label(project, "体育"))
+    page = admin_client.get(reverse("desk-progress", args=[project.slug])).text
+    listed = {
+        shown: len(admin_client.get(html.unescape(url)).context["rows"])
+        for url, shown in re.findall(r'href="([^"]*label=[^"]*)">([^<]*)', page)
+    }
+    assert listed == {"2+": 3, "1": 1}
