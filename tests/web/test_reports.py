@@ -228,6 +228,9 @@ def test_a_comparison_lists_what_was_fixed_and_broken(version, project, admin_cl
     report = admin_client.get(address).context["report"]
     assert report["broken"] - report["fixed"] == report["new"]["wrong"] - report["old"]["wrong"] > 0
     check_that_counts_open_their_documents(admin_client, address)
+    report["old"]["accuracy"], report["new"]["accuracy"] = 0.7056, 0.7124
+    project.comparisons.update(report=report)
+    assert '71.2% <span class="hint">+0.6<' in admin_client.get(address).text
 
 
 def test_all_recipes_are_ranked_and_the_winner_goes_live(project, admin_client):

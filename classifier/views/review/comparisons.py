@@ -27,7 +27,7 @@ def comparison_page(request: Request, project: Project, comparison_id: int) -> H
     comparison = get_object_or_404(project.comparisons, pk=comparison_id)
     report = comparison.report
     labels: list[dict[str, Any]] = [
-        new | {"old": old, "change": new["f1"] - old["f1"]}
+        new | {"old": old, "change": _shown_change(old["f1"], new["f1"])}
         for old, new in zip(label_rows(report, "old"), label_rows(report, "new"), strict=True)
     ]
     before, after = counts_of(report["old"]), counts_of(report["new"])
@@ -39,7 +39,7 @@ def comparison_page(request: Request, project: Project, comparison_id: int) -> H
         "address": comparison.get_absolute_url(),
         "old": versions.filter(number=comparison.old_number).first(),
         "new": versions.filter(number=comparison.new_number).first(),
-        "change": report["new"]["accuracy"] - report["old"]["accuracy"],
+        "change": _shown_change(report["old"]["accuracy"], report["new"]["accuracy"]),
         "labels": sorted(labels, key=lambda label: label["change"]),
         "collapsed": [labels[column] for column in report["collapsed"]],
         "matrix": change_matrix(labels, changes, request.GET),
@@ -74,6 +74,11 @@ def comparison_documents(request: Request, project: Project, comparison_id: int)
         ],
     }
     return render(request, "reports/scored.html", context)
+
+
+def _shown_change(old: float, new: float) -> float:
+    """The difference of the two as they are printed, so that a reader's own sum agrees."""
+    return round((round(new * 100, 1) - round(old * 100, 1)) / 100, 3)
 
 
 def _title(asked: dict[str, Any], comparison: Comparison) -> str:
