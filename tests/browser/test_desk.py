@@ -125,3 +125,12 @@ def test_a_colleagues_change_is_shown(project, admin, documents, open_desk):
     page.get_by_role("button", name="Use mine").click()
     saved(page)
     assert state(documents[0])[1] == ["体育"]
+
+
+def test_a_phone_shows_which_label_it_would_accept(project, open_desk):
+    make_version(project)
+    project.labels.filter(name="汽车").update(name="Cars and motoring")
+    page = open_desk(has_touch=True, is_mobile=True, viewport={"width": 390, "height": 800})
+    words = page.locator("#desk-accept span")
+    expect(words).to_have_text("Accept Cars and motoring")
+    assert words.evaluate("words => words.scrollWidth <= words.clientWidth")
