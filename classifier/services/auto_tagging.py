@@ -24,7 +24,7 @@ def auto_tag(project: Project) -> int:
         return 0
     # In the order of the draw, so that the first ones are a random sample to audit.
     draws = list(taggable(project).order_by("draw").values_list("draw", flat=True))
-    template = gettext_noop("Tagged %(count)s documents that the model was sure of")
+    template = gettext_noop("Tagged what the model was sure of (documents: %(count)s)")
     event = Event(project=project, kind=Event.Kind.TAGS, template=template, values={"count": 0})
     for batch in batches(draws, BATCH_SIZE):
         _tag_batch(event, batch[0], batch[-1])

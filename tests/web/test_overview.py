@@ -18,7 +18,8 @@ def tag(document, name, user):
 
 
 def test_an_empty_project_says_what_to_do(project, admin_client, viewer, client_of):
-    assert "Upload a file" in admin_client.get(HOME).text
+    page = admin_client.get(HOME).text
+    assert all(step in page for step in ("Upload a file", "Add a feed", "Add labels"))
     assert "Ask an admin" in client_of(viewer).get(HOME).text
 
 
