@@ -13,6 +13,7 @@ from classifier.ml.threads import in_threads
 from classifier.ml.vocabulary import EARLINESS, Rows, Vocabulary
 
 _NO_FOLD = -1
+_ENTRIES_AT_ONCE = 500_000  # an index for each entry would take four times the memory of the rows
 _MEMORY = 1_200_000_000  # bytes for the blocks of lanes that are worked on at one time
 
 
@@ -111,8 +112,11 @@ class Training:
 def known_to_others(rows: Rows, held_out: Array, word_count: int) -> Array:
     """How many of each held-out row's words some other row has too."""
     is_shared = np.bincount(rows.columns[rows.columns < word_count], minlength=rows.width) > 1
-    owners, entries = _entries(rows.starts, held_out)
-    return np.bincount(owners[is_shared[rows.columns[entries]]], minlength=len(held_out))
+    counts = []
+    for part in np.array_split(held_out, 1 + len(rows.columns) // _ENTRIES_AT_ONCE):
+        owners, entries = _entries(rows.starts, part)
+        counts.append(np.bincount(owners[is_shared[rows.columns[entries]]], minlength=len(part)))
+    return np.concatenate(counts)
 
 
 def _entries(starts: Array, rows: Array) -> tuple[Array, Array]:
