@@ -49,5 +49,5 @@ def _in_words(data: dict[str, Any]) -> str:
     if data["learnt"]:
         lines.append(f"Rows that the version learnt from, which flatter it: {data['learnt']:,}.")
     if data["unknown"]:
-        lines.append(f"Labels that it does not know, so errors: {', '.join(data['unknown'])}.")
+        lines.append(f"Retired or unknown labels, so errors: {', '.join(data['unknown'])}.")
     return "\n".join(lines)
