@@ -23,9 +23,11 @@ class ColumnPicker:
     def __init__(self, place: str, header: list[str], names: list[str], columns: list[Values]):
         self.place, self.names, self.columns = place, names, columns
         self.header = header + [""] * (len(columns) - len(header))
+        self.is_export = self.header[:4] == _EXPORT
         self.meanings = [meaning(name[: LONGEST_NAME * 2]) for name in self.header]
         self.picked: dict[str, int | None] = {}
         self.flags: list[int] = []  # In place of a label column.
+        self.further_labels: list[int] = []  # Columns that go on from the label's.
         self.questions: list[Question] = []
 
     def obey(self, choices: Choices) -> None:
@@ -39,7 +41,7 @@ class ColumnPicker:
                 self.picked[role] = self._find(choice)
 
     def pick(self) -> None:
-        if self.header[:4] == _EXPORT:
+        if self.is_export:
             for name, role in _EXPORT_ROLES.items():
                 if name in self.header and self.header.index(name) not in self.picked.values():
                     self.picked.setdefault(role, self.header.index(name))
@@ -48,7 +50,7 @@ class ColumnPicker:
             ("title", self._title),
             ("date", lambda: self._plain("date")),
             ("link", lambda: self._plain("link")),
-            ("source", lambda: self._named("source")[:1]),
+            ("source", lambda: [c for c in self._named("source") if not c.is_flags][:1]),
             ("id", self._id),
             ("label", self._label),
         ):
@@ -101,10 +103,11 @@ class ColumnPicker:
     def _text(self) -> list[Values]:
         named, titles = self._named("text", self._worded()), self._named("title", self._worded())
         prose = [column for column in self._unknown() if column.is_prose]
+        prose = _without_remarks(prose, beside=named + titles + prose)
         if titles or prose:  # A "story" or "article" column may only hold its number.
             named = [column for column in named if column.kind in ("words", "empty")]
         if named and self.meanings[named[0].index][1] == 0 and (named[0].filled or not prose):
-            return _longest(named)
+            return _longest(_without_remarks(named, beside=named))
         if named and named[0].filled:
             return self._fullest(named + [c for c in prose if c.width > 3 * named[0].width])
         if titles and titles[0].filled:
@@ -113,17 +116,20 @@ class ColumnPicker:
             return _longest(prose)
         words = [column for column in self._unknown() if column.kind == "words"]
         varied = [column for column in words if column.distinct > len(column.filled) / 2]
+        varied, prose = (_without_remarks(some, beside=varied) for some in (varied, prose))
         longest = self._fullest(prose or varied or words)
         unique = [column for column in longest if column.is_unique and not prose]
-        return unique or longest or named[:1]
+        # Such as "comments" or "name", which beside a text would be other columns.
+        last_resort = [c for c in self._named("other") if c.is_prose]
+        return unique or longest or named[:1] or _longest(last_resort)
 
     def _fullest(self, columns: list[Values]) -> list[Values]:
-        """The longest, but a few long remarks must not leave the other rows with no text."""
+        """The longest. If that leaves most rows with no text or title, the fullest is a rival."""
+        longest = _longest(columns)
         no_titles = [c for c in columns if not self._may_be_title(c, _LONGEST_TITLE)]
         if not no_titles:
-            return _longest(columns)
+            return longest
         full = max(no_titles, key=lambda column: len(column.filled))
-        longest = _longest([c for c in columns if len(c.filled) * 10 >= len(full.filled)])
         return longest + [full] * all(len(c.filled) * 2 < len(full.filled) for c in longest)
 
     def _may_be_title(self, column: Values, longest: float) -> bool:
@@ -137,7 +143,7 @@ class ColumnPicker:
         longest = min(_LONGEST_TITLE, self.columns[text].width / 1.5)
         found = [
             column
-            for column in self._unknown()
+            for column in _without_remarks(self._unknown(), beside=[self.columns[text]])
             if self._may_be_title(column, longest)
             and (column.width > 20 or len(column.filled) > FEW_ROWS or len(self.columns) > 2)
             and column.distinct > 0.8 * len(column.filled)
@@ -148,7 +154,8 @@ class ColumnPicker:
         """A date or a link, which the values show beyond doubt."""
         fitting = [column for column in self._free() if column.kind == kind]
         unnamed = [column for column in self._unknown() if column.kind == kind]
-        return (self._named(kind) if not fitting else self._named(kind, fitting) or unnamed)[:1]
+        named = [column for column in self._named(kind) if not column.is_flags]
+        return (named if not fitting else self._named(kind, fitting) or unnamed)[:1]
 
     def _id(self) -> list[Values]:
         if named := [c for c in self._named("id") if self.meanings[c.index][1] < PARTIAL]:
@@ -171,16 +178,45 @@ class ColumnPicker:
         outright = [c for c in self._named("label") if self.meanings[c.index][1] < 2]
         if outright and (not named or self.meanings[outright[0].index][1] == 0):
             named = outright
+        if series := self._series(named):
+            self.further_labels = [column.index for column in series[1:]]
+            return series[:1]
+        rivals = self._named("label", [column for column in fitting if column not in named])
+        if named and rivals and not _without_remarks(named, beside=rivals):
+            return named + rivals
         if named:
             twins = [c for c in fitting if self.meanings[c.index][0] == "label" and c not in named]
             return without_codes(named + [c for c in twins if names_of(named[0], c)])
         return self._unnamed_label([column for column in self._unknown() if column in fitting])
+
+    def _series(self, named: list[Values]) -> list[Values]:
+        """Columns that share a row's labels: tag1, tag2 and tag3, or three with no names."""
+        stems = {column.index: _stem(self.header[column.index]) for column in self._free()}
+        numbered = [i for i, stem in stems.items() if meaning(stem)[0] == "label"]
+        first = named[0].index if named else next(iter(numbered), None)
+        stem = "" if first is None else stems[first]
+        series = [self.columns[index] for index in stems if stems[index] == stem]
+        if len(series) < 2 or not series[0].may_be_labels:
+            return []
+        one, two = series[:2]
+        both = sum(map(all, zip(one.cells, two.cells, strict=True)))
+        if both >= 0.8 * len(one.filled) or two.kind not in (one.kind, "empty"):
+            return []  # Two levels, or two people's tags.
+        if not stem:
+            shared = set(one.filled) & set(two.filled)
+            in_a_row = series[-1].index - one.index == len(series) - 1
+            return series if len(series) > 2 and in_a_row and len(shared) > 1 else []
+        # Some records may have "label", and the others "labels".
+        return series if not both or re.search(r"\d", self.header[two.index]) else []
 
     def _unnamed_label(self, fitting: list[Values]) -> list[Values]:
         flags = [c for c in self._flags() if not _YES_OR_NO.match(self.header[c.index])]
         if len(flags) > 2 and all(column in flags for column in fitting):
             self.flags = [column.index for column in flags]
             return []
+        # One word on a few rows, such as "check", is a mark.
+        full = _without_remarks(fitting, beside=self.columns)
+        fitting = [c for c in fitting if c in full or c.distinct > 1 or self.header[c.index]]
         found = [c for c in fitting if not (c.is_unique and c.is_keywords)] or fitting
         found = without_codes(found)
         found = [c for c in found if c.distinct > 1 or is_blank(self.header[c.index])] or found
@@ -233,6 +269,16 @@ class ColumnPicker:
         )
         error = ChoiceError(template, name=self.place, columns=self._list(columns))
         self.questions.append(Question(role, [self.names[c.index] for c in columns], error))
+
+
+def _without_remarks(columns: list[Values], beside: list[Values]) -> list[Values]:
+    """A column that few rows fill, where another is full, holds remarks."""
+    most = max((len(column.filled) for column in beside), default=0)
+    return [column for column in columns if len(column.filled) * 10 >= most]
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"(?<!s)s?[\W_]*\d*\W*$", "", label_key(name[:LONGEST_NAME]))
 
 
 def _longest(columns: list[Values]) -> list[Values]:

@@ -15,19 +15,23 @@ from classifier.files.names import PARTIAL, meaning
 from classifier.files.rows import ROLES, Row
 from classifier.files.tables import cell_text
 from classifier.files.text import plain_text
-from classifier.files.values import FLAGS, LINK
+from classifier.files.values import FLAGS, LINK, kind_of
 
 EMPTY = UserError(gettext_noop("The row has no text."))
 REPEATED_HEADER = UserError(gettext_noop("The row repeats the header."))
 TOTAL = UserError(gettext_noop("The row is a total, not a document."))
-_TOTALS = {"Total", "TOTAL", "total", "Grand Total", "合计", "总计", "合計", "總計"}
+_TOTALS = ("Total", "TOTAL", "total", "Grand Total", "合计", "总计", "合計", "總計", "小计", "汇总")
 
 
 class RowMaker:
     def __init__(self, layout: Layout, book: LabelBook) -> None:
         self.layout, self.book = layout, book
         self.place = layout.table.place
-        self.picked = dict(layout.picked)
+        self.picked, self.width = dict(layout.picked), len(layout.columns)
+        may_repeat = layout.table.header is None and len(layout.header or []) > 1
+        self.header = layout.header if layout.header and may_repeat else []
+        self.order: list[int] = []
+        self.stand_ins: list[tuple[int, int]] = []  # A late JSON key, and the one it replaces.
         self.labels = lru_cache(maxsize=20_000)(self._labels)
         self.date = lru_cache(maxsize=4096)(partial(parse_date, day_first=layout.day_first))
         self.place_label = book.labels([layout.table.name]) if layout.label_is_place else []
@@ -57,11 +61,11 @@ class RowMaker:
         self.names = names
         # -1 is the empty cell that `_row` appends: the value of a role with no column.
         self.indexes = [-1 if (index := self.picked[role]) is None else index for role in ROLES]
-        taken = {*self.indexes, *self.layout.flags}
+        taken = {*self.indexes, *self.layout.flags, *self.layout.further_labels}
         self.others = [(i, name) for i, name in enumerate(names) if i not in taken]
 
     def _row(self, number: int, cells: list[Any]) -> Row:
-        if len(cells) > len(self.names):
+        if len(cells) > self.width:
             fitted = self._fit(cells)
             if isinstance(fitted, UserError):
                 return self._skipped(number, cells, fitted)
@@ -70,17 +74,29 @@ class RowMaker:
             (cell if type(cell) is str else cell_text(cell)).replace("\0", "").strip()
             for cell in cells
         ]
-        if texts == self.layout.header and self.layout.table.header is None and len(texts) > 1:
+        if texts[0] in self.header and sorted(texts) == sorted(self.header):
+            # Files that were joined end to end may have their columns in another order.
+            self.order = [] if texts == self.header else list(map(texts.index, self.header))
             return self._skipped(number, cells, REPEATED_HEADER)
+        if self.order and len(cells) == len(self.order):
+            cells, texts = [cells[i] for i in self.order], [texts[i] for i in self.order]
         texts += [""] * (len(self.names) + 1 - len(texts))
+        for index, usual in self.stand_ins:
+            if index < len(cells) and cells[usual] is None:
+                texts[usual], texts[index] = texts[index], ""
         text, title, label, spelt, link, outside_id, source = [texts[i] for i in self.indexes]
         if len(text) + len(title) > limits.MAX_TEXT_CHARACTERS:
             return self._skipped(number, cells, _text_too_long())
-        if text in _TOTALS and not title and label.isdecimal() and self.layout.table.header is None:
+        # Excel heads a subtotal "Sport Total". A headline may end so too.
+        heads_total = texts[0].endswith(_TOTALS) and texts[0] not in (text, title)
+        if (heads_total or text in _TOTALS) and self._is_total(texts):
             return self._skipped(number, cells, TOTAL)
         labels = self.labels(label) if label else self.place_label
         if self.layout.flags:
             labels = self._flagged(texts)
+        elif further := self.layout.further_labels:
+            split = self.layout.splitter.split
+            labels = self._named(split(label) + [part for i in further for part in split(texts[i])])
         extra = {name: texts[i] for i, name in self.others if texts[i]} if self.others else {}
         date = self.date(spelt) if spelt else None
         if spelt and not date:
@@ -95,6 +111,10 @@ class RowMaker:
             number, self.place, title, text, labels.copy(), date, link, source, outside_id,
             extra, problem, self.names, cells,
         )  # fmt: skip
+
+    def _is_total(self, texts: list[str]) -> bool:
+        figures = [text for text in texts if text and not text.endswith(_TOTALS)]
+        return self.layout.table.header is None and set(map(kind_of, figures)) == {"number"}
 
     def _skipped(self, number: int, cells: list[Any], problem: UserError) -> Row:
         return Row(number, self.place, "", "", [], None, "", "", "", {}, problem, self.names, cells)
@@ -119,11 +139,10 @@ class RowMaker:
         return self.book.labels(parts)
 
     def _fit(self, cells: list[Any]) -> list[Any] | UserError:
-        """Deal with a row that has more cells than the table had columns so far."""
-        table, count = self.layout.table, len(self.names)
+        """Deal with a row that has more cells than the table has columns."""
+        table, count = self.layout.table, self.width
         if not table.separator:
-            self._add_columns(len(cells))
-            return cells
+            return self._widen(cells)
         if not any(cell.strip() for cell in cells[count:]):
             return cells[:count]
         # The text held the separator, and was not quoted.
@@ -132,9 +151,12 @@ class RowMaker:
         mended = [*cells[:start], table.separator.join(cells[start:end]), *cells[end:]]
         seen = self.layout.splitter.seen
         label_fits = label >= 0 and mended[label].strip() in seen
+        if label > max(self.indexes[:2]) and cells[label].strip() in seen and not label_fits:
+            return self._widen(cells)  # The label is in its place, so a remark follows it.
         takes_a_label = any(cell.strip() in seen for cell in cells[start + 1 : end])
         only_text = start >= 0 and self.indexes[1] < 0
-        if only_text and (start == count - 1 or label_fits) and not takes_a_label:
+        was_quoted = "\n" in cells[start] or (table.separator in cells[start] and start < count - 1)
+        if only_text and (start == count - 1 or label_fits) and not (takes_a_label or was_quoted):
             return mended
         return UserError(
             gettext_noop(
@@ -145,13 +167,21 @@ class RowMaker:
             count=count,
         )
 
+    def _widen(self, cells: list[Any]) -> list[Any]:
+        if len(cells) > len(self.names):
+            self._add_columns(len(cells))
+        return cells
+
     def _add_columns(self, count: int) -> None:
         limits.check_columns(self.place, count)
         names = unique_names(self.layout.table.header or self.names, count)
         for index in range(len(self.names), count):
             role, rank = meaning(names[index])
-            if role in self.layout.open_roles and self.picked[role] is None and rank < PARTIAL:
+            usual = self.picked.get(role)
+            if role in self.layout.open_roles and usual is None and rank < PARTIAL:
                 self.picked[role] = index
+            elif usual is not None and rank < 2:
+                self.stand_ins.append((index, usual))
         self._name_columns(names)
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -71,6 +71,13 @@ def _pieces(cell: str) -> list[str]:
     return [piece.strip() for piece in _SURE_SEPARATOR.split(cell)]
 
 
+def _joins_labels(gap: str, cells: Collection[str]) -> bool:
+    """Names hold spaces and slashes too, but then their parts are not labels by themselves."""
+    joined = [cell.split(gap) for cell in cells if gap in cell]
+    lists = sum(all(part.strip() in cells for part in parts) for parts in joined)
+    return lists > max(2, len(joined) / 3)
+
+
 class LabelSplitter:
     """Splits the cells of one column.
 
@@ -78,7 +85,7 @@ class LabelSplitter:
     column shows that the parts have a life of their own.
     """
 
-    def __init__(self, sample: Sequence[str], separator: str | None) -> None:
+    def __init__(self, sample: Sequence[str], separator: str | None, *, gaps: bool = True) -> None:
         self.separator = separator
         self.cells_by_part: Counter[str] = Counter()
         self.seen: set[str] = set()
@@ -91,6 +98,7 @@ class LabelSplitter:
         too_few_to_recur = len(sample) < SAMPLE_ROWS / 20 and all(
             counts[cell] == 1 and ", " not in cell for cell in with_commas
         )
+        self.gap = next((gap for gap in "\n /" if gaps and _joins_labels(gap, counts)), None)
         self.commas_separate = recurring > len(with_commas) / 2 or too_few_to_recur
 
     def split(self, cell: str) -> list[str]:
@@ -104,6 +112,8 @@ class LabelSplitter:
             parts = [cell]
         elif cell.startswith("__label__"):
             parts = cell.split("__label__")
+        elif self.gap and not (_COMMA.search(cell) or _SURE_SEPARATOR.search(cell)):
+            parts = cell.split(self.gap)
         else:
             parts = [name for piece in _pieces(cell) for name in self._weigh(piece)]
         return list(map(_tidy, parts))

@@ -1,6 +1,8 @@
 """What a table's cells mean, and which of a workbook's sheets hold documents."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files.columns import ColumnPicker
@@ -8,9 +10,19 @@ from classifier.files.dates import find_day_first, is_ambiguous
 from classifier.files.header import find_header, known_roles, unique_names
 from classifier.files.labels import LabelSplitter
 from classifier.files.names import may_be_label
-from classifier.files.rows import PLACE_NAME, ROLES, ChoiceError, Choices, Column, Question
+from classifier.files.rows import (
+    FLAG_COLUMNS,
+    PLACE_NAME,
+    ROLES,
+    ChoiceError,
+    Choices,
+    Column,
+    Question,
+)
 from classifier.files.tables import Table, empty_file
-from classifier.files.values import by_column
+from classifier.files.values import FEW_ROWS, by_column
+
+_MOST_RAGGED_WIDTHS = 5  # More widths than this come of a text's commas, not of further columns.
 
 
 @dataclass
@@ -27,6 +39,8 @@ class Layout:
     questions: list[Question]
     notes: list[UserError]
     flags: list[int]  # The columns of a table that has one for each label.
+    further_labels: list[int]
+    sampled: int  # How many rows the columns were picked from.
     label_is_place: bool = False
 
 
@@ -40,18 +54,16 @@ def lay_out(table: Table, choices: Choices) -> Layout:
     rows = [cells for _, cells in sample[start:]]
     if not rows and not table.header:
         raise empty_file(table.place)
-    count = len(header) if header and table.separator else table.width
-    count = count or max(map(len, [header or [], *rows]))
-    # Where a text held the separator, the cells after it are in the wrong columns.
-    aligned = [cells for cells in rows if not any(cells[count:])]
-    rows = aligned if len(aligned) > len(rows) / 2 else rows
-    names, columns = unique_names(header or [], count), by_column(rows, count)
-    picker = ColumnPicker(table.place, header or [], names, columns)
-    if table.roles is None:
-        picker.obey(choices)
-    else:
-        picker.obey(replace(choices, **_fixed_roles(table, choices)))  # type: ignore[arg-type]
-    picker.pick()
+    picker = _pick(table, header, rows, choices)
+    no_label = picker.picked["label"] is None and choices.label in (None, FLAG_COLUMNS)
+    if no_label and sample and table.roles is None:
+        # The labels may start further down: the file is sorted, or only a part is tagged.
+        filled = {column.index for column in picker.columns if column.filled}
+        if later := table.later_rows(sample[-1][0], filled):
+            header = header if table.header is None else list(table.header)
+            settled = {role: index for role, index in picker.picked.items() if index in filled}
+            picker = _pick(table, header, rows + later, choices, settled)
+    names, columns = picker.names, picker.columns
     values = {r: [] if i is None else columns[i].filled for r, i in picker.picked.items()}
     if picker.picked["text"] is picker.picked["title"] is None and not picker.questions:
         error = ChoiceError(
@@ -67,9 +79,10 @@ def lay_out(table: Table, choices: Choices) -> Layout:
     if start > (header is not None):
         template = gettext_noop("The rows of %(name)s above row %(row)s were taken for a title.")
         notes.append(UserError(template, name=table.place, row=sample[start - bool(header)][0]))
-    if picker.flags:
+    several = picker.flags or [picker.picked["label"] or 0, *picker.further_labels]
+    if picker.flags or picker.further_labels:
         template = gettext_noop("These columns of %(name)s were taken for labels: %(columns)s.")
-        listed = ", ".join(names[index] for index in picker.flags)
+        listed = ", ".join(names[index] for index in several)
         notes.append(UserError(template, name=table.place, columns=listed))
     day_first = find_day_first(values["date"]) if choices.day_first is None else choices.day_first
     return Layout(
@@ -79,14 +92,59 @@ def lay_out(table: Table, choices: Choices) -> Layout:
         first_number=first_number,
         picked=picker.picked,
         open_roles={r for r in ROLES if picker.picked[r] is None and getattr(choices, r) is None},
-        splitter=LabelSplitter(values["label"], choices.label_separator),
+        splitter=LabelSplitter(
+            _label_cells(table, picker), choices.label_separator, gaps=not picker.is_export
+        ),
         day_first=day_first,
         volume=max((c.width * len(c.filled) for c in columns if c.kind == "words"), default=0),
         questions=picker.questions,
         notes=notes + (_date_notes(table, values["date"]) if day_first is None else []),
         flags=picker.flags,
+        further_labels=picker.further_labels,
+        sampled=len(rows),
         label_is_place=choices.label == PLACE_NAME and table.roles is None,
     )
+
+
+def _pick(
+    table: Table,
+    header: list[str] | None,
+    rows: list[list[str]],
+    choices: Choices,
+    settled: Mapping[str, int] | None = None,
+) -> ColumnPicker:
+    count = len(header) if header and table.separator else table.width
+    count = count or max(map(len, [header or [], *rows]))
+    rows = _aligned(rows, header or [], count)
+    names = unique_names(header or [], count)
+    picker = ColumnPicker(table.place, header or [], names, by_column(rows, count))
+    if table.roles is None:
+        picker.obey(choices)
+    else:
+        picker.obey(replace(choices, **_fixed_roles(table, choices)))  # type: ignore[arg-type]
+    picker.picked |= settled or {}
+    picker.pick()
+    return picker
+
+
+def _aligned(rows: list[list[str]], header: list[str], count: int) -> list[list[str]]:
+    """Where a text held the separator, the cells after it are in the wrong columns."""
+    aligned = [cells for cells in rows if not any(cells[count:])]
+    if len(aligned) > len(rows) / 2:
+        return aligned
+    text = next((i for i, name in enumerate(header) if "text" in known_roles([name])), None)
+    if text is None or len(set(map(len, rows))) <= _MOST_RAGGED_WIDTHS:
+        return rows
+    return [cells[: text + 1] + cells[text + 1 + max(0, len(cells) - count) :] for cells in rows]
+
+
+def _label_cells(table: Table, picker: ColumnPicker) -> list[str]:
+    """The first rows of a file that is sorted by label show few of its labels."""
+    if (index := picker.picked["label"]) is None:
+        return []
+    cells = picker.columns[index].filled
+    is_sorted = len(list(groupby(cell[:2] for cell in cells))) * 10 < len(cells)
+    return cells + table.distinct_cells(index, len(picker.columns)) if is_sorted else cells
 
 
 def _fixed_roles(table: Table, choices: Choices) -> dict[str, str]:
@@ -152,14 +210,18 @@ def _is_alike(one: Layout, main: Layout) -> bool:
         return False
     if _names_its_text(one) and _names_its_text(main):
         return True
+    if one is not main and _is_about_the_others(one.table.name):
+        return False
+    if one.sampled > FEW_ROWS and not (one.header and main.header):
+        # A sheet that goes on from another may lack its header, or a column of remarks.
+        return all(one.picked[role] == main.picked[role] for role in ("text", "title", "label"))
     same_shape = one.picked == main.picked and len(one.columns) == len(main.columns)
-    both_bare = not one.header and not main.header
-    return same_shape and both_bare and not _is_about_the_others(one.table.name, one is main)
+    return same_shape and not one.header and not main.header
 
 
-def _is_about_the_others(sheet: str, is_main: bool) -> bool:
+def _is_about_the_others(sheet: str) -> bool:
     words = ("readme", "notes", "about", "labels", "classes", "说明", "备注", "标签", "类别")
-    return not is_main and any(word in sheet.lower() for word in words)
+    return any(word in sheet.lower() for word in words)
 
 
 def _chosen_sheet(name: str, sheets: list[Table], chosen: str) -> Table:

@@ -20,7 +20,7 @@ _RANKED = {
         "sentiment cat cats 标签 標籤 標簽 分类 分類 类别 類別 类目 栏目 欄目 频道 頻道 主题 主題 "
         "版块 板块 标注 情感",
         "type tag tags genre subject subjects desk theme polarity emotion intent y choice choices "
-        "类型 類型 种类 種類 版面 领域 题材 话题",
+        "类型 類型 种类 種類 版面 领域 题材 话题 情绪 意图",
     ],
     "date": [
         "date published pubdate pubtime publishdate publishtime publishedat publisheddate "
@@ -49,7 +49,7 @@ _PARTS = [
     ("other", r"\b(pred\w*|model|by|count|num|len|length|image|img|author|user)\b|预测|模型|数$"),
     ("label", r"\b(labels?|category|categories|class|topics?|section|channel|sentiment)\b"),
     ("label", r"^target names?$|^event (type|list)$|^(news|article) ?(type|kind|class|category)$"),
-    ("label", r"^(class|category|cat|label|channel|topic|section)(name|id)$|^type name$"),
+    ("label", r"^(class|category|cat|label|channel|topic|section) ?(name|id)$|^type name$"),
     ("link", r"\b(url|link)\b|链接|連結|网址|網址"),
     ("source", r"\b(source|publisher)\b|来源|來源"),
     ("date", r"\b(date|time|published)\b|日期|时间|時間"),

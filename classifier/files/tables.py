@@ -3,10 +3,12 @@
 import ast
 import json
 import warnings
-from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import closing
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
+from itertools import islice
 from pathlib import PurePosixPath
 from typing import IO, Any
 
@@ -15,6 +17,9 @@ from classifier.files import limits
 
 SAMPLE_ROWS = 1000
 SAMPLE_CHARACTERS = 2_000_000
+_ROWS_SEARCHED = 200_000
+_ROWS_FOR_A_COLUMN = 200
+_LONGEST_LATER_CELL = 500
 _LONGEST_LITERAL = 200_000
 
 # A row's number and its cells, or why they cannot be read. A blank row has no cells.
@@ -81,6 +86,33 @@ class Table:
                 if len(rows) == SAMPLE_ROWS or characters > SAMPLE_CHARACTERS:
                     break
         return rows
+
+    def later_rows(self, after: int, filled: set[int]) -> list[list[str]]:
+        """Some rows past the sample for each column that is not among the `filled` ones."""
+        rows, characters, counts = [], 0, Counter[int]()
+        for cells in self._search(after):
+            new = [i for i, cell in enumerate(cells) if i not in filled and cell_text(cell).strip()]
+            if characters < SAMPLE_CHARACTERS and any(counts[i] < _ROWS_FOR_A_COLUMN for i in new):
+                counts.update(new)
+                rows.append([cell_text(cell).strip()[:_LONGEST_LATER_CELL] for cell in cells])
+                characters += sum(map(len, rows[-1])) + len(cells)
+        return rows
+
+    def distinct_cells(self, index: int, count: int) -> list[str]:
+        """The first values of one of `count` columns, past the sample too."""
+        found: dict[str, None] = {}
+        for cells in self._search(0):
+            if index < len(cells) <= count and len(found) < SAMPLE_ROWS:
+                found[cell_text(cells[index]).strip()[:_LONGEST_LATER_CELL]] = None
+        return list(filter(None, found))
+
+    def _search(self, after: int) -> Iterator[list[Any]]:
+        # A fault further down is reported when the rows are read.
+        with closing(self.records()) as records, suppress(UserError):
+            for number, cells in islice(records, _ROWS_SEARCHED):
+                if number > after and not isinstance(cells, UserError):
+                    limits.check_columns(self.place, len(cells))
+                    yield cells
 
 
 def cell_text(cell: Any) -> str:

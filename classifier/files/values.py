@@ -11,7 +11,7 @@ from classifier.files.labels import ANY_SEPARATOR, WHOLE_NUMBER
 
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(?:e[-+]?\d+)?%?", re.I)
 LINK = re.compile(r"https?://\S+", re.I)
-_CODE = re.compile(r"(?=\D*\d)[A-Za-z0-9_.:/-]+")
+_CODE = re.compile(r"(?=\D*\d)[A-Za-z0-9_.:/-]+|[\w .:/\\&-]{1,200}\.(txt|html?|docx?|json|xml)")
 _KEYWORDS = re.compile(r'[^,|;。，]{1,16}(?:[,|;][^\s,|;。，][^,|;。，]{0,15})+|\[["\'].*["\']\]')
 FLAGS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
 FEW_ROWS = 30

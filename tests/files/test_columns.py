@@ -144,8 +144,15 @@ def test_it_asks_between_a_full_column_and_a_longer_one_that_is_often_empty(rows
         rows_in("a.csv", with_remarks(("Inhalt", "Ressort", "Notiz"), 4)[1])
 
 
-def test_headlines_are_the_titles_of_a_few_articles(rows_in):
+def test_a_few_remarks_do_not_make_headlines_into_titles(rows_in):
     headlines, content = with_remarks(None, 20, length=3)
     rows = rows_in("a.csv", content)
+    assert [row.text for row in rows] == headlines
+    assert sum("C" in row.extra for row in rows) == 2
+
+
+def test_headlines_are_the_titles_of_some_articles(rows_in):
+    headlines, content = with_remarks(None, 4, length=3)
+    rows = rows_in("a.csv", content)
     assert [row.title for row in rows] == headlines
-    assert sum(bool(row.text) for row in rows) == 2
+    assert sum(bool(row.text) for row in rows) == 10

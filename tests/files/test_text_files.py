@@ -139,8 +139,9 @@ def test_quotes_escaped_with_a_backslash(rows_in):
 
 
 def test_an_unquoted_separator_in_the_text(rows_in):
-    rows = rows_in("a.csv", csv_text(HEADED) + "one, two,体育\none,体育,a note\n")
-    assert pairs(rows[-2:-1]) == [("one, two", ["体育"])]
+    rows = rows_in("a.csv", csv_text(HEADED) + "one, two,体育\none,体育,a note\none,体育,财经\n")
+    assert pairs(rows[-3:-1]) == [("one, two", ["体育"]), ("one", ["体育"])]
+    assert rows[-2].extra == {"C": "a note"}
     assert "3 cells" in str(rows[-1].problem)
 
 

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import PurePosixPath
 
 from classifier.errors import UserError, gettext_noop
-from classifier.files.decoding import find_encoding, read_text
+from classifier.files.decoding import bytes_file, find_encoding, read_text
 from classifier.files.name_lists import LabelNames, parse_label_names
 from classifier.files.names import may_be_label
 from classifier.files.readers import articles
@@ -25,6 +26,9 @@ _ABOUT = re.compile(
     r"(readme|licen[cs]e|copying|说明|vocab|.*(stop_?words?|停用词).*)(\.\w+)?", re.I
 )
 _MOST_TEXT_TABLES = 100
+_SHORT_FILE = 200  # Bytes.
+_MOST_JUDGED = 200
+_CHINESE = ("gb18030", "cp950")
 _ROLES = {"title": "title", "text": "text", "label": "folder"}
 
 
@@ -95,11 +99,17 @@ def _label_folders(names: list[str]) -> dict[str, str]:
 
 
 def read_articles(name: str, contents: Contents, choices: Choices) -> Table:
+    usual = choices.encoding or _chinese_encoding(name, contents.articles)
+
     def records() -> Records:
         for number, file in enumerate(contents.articles, 1):
             kind = "html" if file.suffix in articles.HTML_SUFFIXES else file.suffix[1:]
             try:
-                title, text = articles.title_and_text(file, kind, choices.encoding)
+                encoding = choices.encoding
+                if _is_short(file):
+                    own = find_encoding(file, encoding)
+                    encoding = usual if own in _CHINESE else own
+                title, text = articles.title_and_text(file, kind, encoding)
             except UserError as error:
                 yield number, error
             else:
@@ -110,6 +120,22 @@ def read_articles(name: str, contents: Contents, choices: Choices) -> Table:
     header = ["file", *_ROLES.values()]
     roles = _ROLES if contents.folders else articles.ROLES
     return Table(name, "articles", records, lambda n: n / count, header=header, roles=roles)
+
+
+def _chinese_encoding(name: str, files: list[File]) -> str | None:
+    """A headline is too short to tell GB18030 from Big5, so such files are judged together."""
+    heads = []
+    for file in islice(filter(_is_short, files), _MOST_JUDGED):
+        with suppress(UserError):  # It is reported in its place.
+            if find_encoding(file, None) in _CHINESE:
+                heads.append(file.whole())
+    with suppress(UserError):
+        return find_encoding(bytes_file(name, b"\n".join(heads)), None) if heads else None
+    return None
+
+
+def _is_short(file: File) -> bool:
+    return file.size <= _SHORT_FILE
 
 
 def unreadable(name: str, problems: list[UserError]) -> Table:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 
 from classifier.files import limits
@@ -60,26 +60,55 @@ class _Trial:
     named: bool  # Whether it shows a header with known names.
     rows: list[list[str]]
     quoted: int
+    errors: int
 
 
 def find_dialect(lines: list[str], is_csv: bool) -> tuple[Dialect, int] | None:
     """The dialect and the number of columns; None if the lines are not a table."""
     text = "".join(lines)
     trials = [_try(dialect, lines, text) for dialect in _candidates(text)]
+    # Where every quote follows the rules, a separator inside quotes is text.
+    sound = [t for t in trials if t.dialect.quote == '"' and t.quoted > 0 and not t.errors]
+    in_prose = {t.dialect.separator for t in sound}.intersection(_ALSO_IN_PROSE)
+    trials = [t for t in trials if t.dialect.quote or t.dialect.separator not in in_prose]
     tables = [t for t in trials if t.width > 1 and (t.named or _is_table(t, is_csv))]
     best = max(tables, key=lambda t: (t.named, round(t.fit, 2), t.quoted), default=None)
+    # With a cell for each of a row's labels, no width may be the usual one.
+    ragged = [replace(t, width=2) for t in trials if is_csv and t.dialect == Dialect(",", '"')]
+    for trial in [best] if best else ragged:
+        if not trial.named and _has_further_columns(trial):
+            return trial.dialect, max(map(len, trial.rows))
     if best and _is_beyond_doubt(best):
         return best.dialect, best.width
     if lines and (headed := _two_names(lines[0])):
         return headed, 2
     alone = _try(Dialect("", '"'), lines, text)
-    if not alone.named and (labelled := _label_and_text(lines)):
+    all_quoted = is_csv and any(t.quoted > len(t.rows) for t in sound)
+    if not alone.named and not all_quoted and (labelled := _label_and_text(lines)):
         return labelled, 2
     if best and not alone.named:
         return best.dialect, best.width
+    for trial in sound if is_csv else []:
+        width = max(map(len, trial.rows), default=1)
+        if alone.errors or width == 1:  # Few rows have a second cell, or none so far.
+            return trial.dialect, width
     if is_csv or alone.named:
         return (alone.dialect if alone.fit > 0.9 else Dialect("")), 1
     return None
+
+
+def _has_further_columns(trial: _Trial) -> bool:
+    """Whether the longer rows go on after a label in its usual place, or after a quoted text."""
+    last, separator = trial.width - 1, trial.dialect.separator
+    usual = [cells[last] for cells in trial.rows if len(cells) == trial.width]
+    known = set(usual) if usual and _repeats(usual) else set()
+    longer = [cells for cells in trial.rows if len(cells) > trial.width]
+    in_place = sum(
+        bool(cells[last].strip())
+        and (cells[last] in known or any(separator in cell or "\n" in cell for cell in cells))
+        for cells in longer
+    )
+    return in_place > 0.8 * len(longer)
 
 
 def _is_beyond_doubt(trial: _Trial) -> bool:
@@ -126,7 +155,7 @@ def _try(dialect: Dialect, lines: list[str], text: str) -> _Trial:
         mark, between = dialect.quote, re.escape(dialect.separator)
         quoted = len(re.findall(rf"(?m)(?:^|{between}){mark}|{mark}(?:{between}|\r?$)", text))
         quoted -= 4 * errors + (mark == "'") * len(rows) // 10 + (mark == "'")
-    return _Trial(dialect, width, fit, named, body, quoted)
+    return _Trial(dialect, width, fit, named, body, quoted, errors)
 
 
 def _usual_width(rows: list[list[str]], dialect: Dialect) -> tuple[int, bool]:
@@ -186,12 +215,20 @@ def _label_and_text(lines: list[str]) -> Dialect | None:
                 return dialect
             if len(pairs) < max(4, 0.98 * len(lines)):
                 continue
+            if side == "last" and separator in ":：" and _is_credit(pairs):
+                continue
             # In a long file that is sorted by label, the sample may show only one.
             fewest = 1 if len(labels) > _LONG_SAMPLE else 2
             few = fewest <= len(set(labels)) <= len(labels) / 2 and _repeats(labels)
             if few and (separator != " " or _stand_apart(labels, [p[1 - at] for p in pairs])):
                 return dialect
     return None
+
+
+def _is_credit(pairs: list[list[str]]) -> bool:
+    """Whether the same word comes before each separator, as in "编辑:张三"."""
+    words = Counter(text[-2:] for text, _ in pairs if text[-2:].isalpha())
+    return len(pairs) > _LONG_SAMPLE and max(words.values(), default=0) > 0.9 * len(pairs)
 
 
 def _all_start_with_labels(lines: list[str]) -> bool:

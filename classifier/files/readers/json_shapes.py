@@ -24,12 +24,10 @@ def records_in(whole: Record) -> list[Any]:
         names = list(map(cell_text, whole["columns"]))  # pandas, orient="split".
         return [dict(zip(names, row, strict=False)) for row in whole["data"]]
     tables = {key: value for key, value in whole.items() if _is_list_of(value, dict)}
-    if len(tables) == len(whole) > 1 and not roles - {"text"}:  # A list for each label or part.
-        return [_in_group(key, record) for key, table in tables.items() for record in table]
     is_article = any(isinstance(text, str) and len(text) > 200 for text in texts)
-    worded = [table for table in tables.values() if known_roles(list(table[0])) & {"text", "title"}]
+    worded = {key: table for key, table in tables.items() if _text_keys(table)}
     if worded and not is_article:
-        return max(worded, key=len)
+        return _with_its_like(worded)
     if texts and all(isinstance(value, list) for value in values) and len(roles) > 1:
         return [dict(zip(whole, row, strict=True)) for row in zip_longest(*values)]
     if texts and all(isinstance(value, dict) for value in values):  # pandas, orient="columns".
@@ -39,13 +37,30 @@ def records_in(whole: Record) -> list[Any]:
     if all(_is_list_of(value, str) for value in values):
         return [_in_group(key, {"text": text}) for key in whole for text in whole[key]]
     if tables:
-        return max(tables.values(), key=len)
+        return _with_its_like(tables)
     for value in filter(_holds_list, values):
         if not known_roles(list(value)) & {"text", "title"}:  # {"response": {"docs": […]}}
             return max((inner for inner in value.values() if _is_list_of(inner, dict)), key=len)
     if all(isinstance(value, dict) for value in values) and len(values) > 1:
         return [{"id": key} | value for key, value in whole.items()]
     return [whole]
+
+
+def _text_keys(table: list[Record]) -> set[str]:
+    return {key for key in table[0] if known_roles([key]) & {"text", "title"}}
+
+
+def _with_its_like(tables: dict[str, list[Record]]) -> list[Record]:
+    """The longest list and those like it: there may be one for each label or part."""
+    main = max(tables.values(), key=len)
+    alike = {
+        key: table
+        for key, table in tables.items()
+        if _text_keys(table) & _text_keys(main) or table[0].keys() == main[0].keys()
+    }
+    if len(alike) == 1:
+        return main
+    return [_in_group(key, record) for key, table in alike.items() for record in table]
 
 
 def _is_list_of(value: Any, kind: type) -> bool:

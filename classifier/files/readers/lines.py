@@ -45,8 +45,9 @@ def read_text_file(file: File, encoding: str, choices: Choices) -> Table:
     is_csv = file.suffix in (".csv", ".tsv")
     if (is_csv or choices.lines is None) and (found := find_dialect(lines, is_csv)):
         records = partial(delimited_records, text, *found, skip)
-        separator = found[0].separator
-        return table("csv", records, separator=separator, width=found[1] * (separator in ",;"))
+        separator = found[0].separator if found[1] > 1 else ""
+        may_spill = separator in (",", ";") or found[1] == 2
+        return table("csv", records, separator=separator, width=found[1] * may_spill)
     if _is_list(lines) if choices.lines is None else choices.lines:
         note = gettext_noop("%(name)s was read as one document a line.")
         records = partial(delimited_records, text, Dialect(""), 1, skip)
