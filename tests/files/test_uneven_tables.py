@@ -176,3 +176,9 @@ def test_an_export_keeps_names_that_are_made_of_other_names(rows_in):
     names = ["oil", "gas", "tin", "oil gas", "oil tin", "gas tin"]
     rows = [("id", "title", "text", "labels"), *((1, "", "story", name) for name in names)]
     assert [row.labels for row in rows_in("a.csv", csv_text(rows))] == [[name] for name in names]
+
+
+def test_a_late_semicolon_in_a_table_of_one_column(rows_in):
+    texts = ["rain; then\nsun", *(text for text, _ in news(MANY)), "snow; then ice"]
+    rows = rows_in("a.csv", csv_text([["text"], *zip(texts)]))
+    assert [row.text for row in rows] == texts

@@ -88,7 +88,7 @@ def find_dialect(lines: list[str], is_csv: bool) -> tuple[Dialect, int] | None:
         return labelled, 2
     if best and not alone.named:
         return best.dialect, best.width
-    for trial in sound if is_csv else []:
+    for trial in [t for t in sound if is_csv and t.dialect.separator == ","]:
         width = max(map(len, trial.rows), default=1)
         if alone.errors or width == 1:  # Few rows have a second cell, or none so far.
             return trial.dialect, width
