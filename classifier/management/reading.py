@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from classifier.files.rows import ROLES, Choices, Source
 
@@ -42,4 +42,6 @@ def choices_from(options: dict[str, Any]) -> Choices:
 
 def source_at(location: str) -> Source:
     path = Path(location)
+    if path.is_fifo():  # A file is read more than once.
+        raise CommandError(f"{location} is a pipe. Save it as a file first.")
     return Source(path.name if path.name not in ("", "..") else path.resolve().name, path)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import subprocess
 
 import pytest
@@ -97,3 +98,10 @@ def test_a_killed_import_shows_nothing_and_can_be_run_again(written, project):
     assert not Job.objects.filter(kind="import", state__in=Job.OPEN)
     run("import", project.slug, command[-1])
     assert Document.objects.count() == Document.objects.visible(project).count() == len(rows)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="The system has no named pipes.")
+def test_a_pipe_is_refused_by_name(tmp_path, transactional_db):
+    os.mkfifo(tmp_path / "rows")
+    with pytest.raises(CommandError, match="is a pipe"):
+        run("import", "news", tmp_path / "rows")
