@@ -29,6 +29,8 @@ def text_list(texts: Iterable[str]) -> list[str]:
 
 def label_sets(labels: Iterable[Any], count: int) -> tuple[list[Any], bool]:
     """The labels as a list, and whether its items are collections of labels."""
+    if getattr(labels, "shape", ())[1:] == (1,):
+        labels = np.asarray(labels).ravel()
     if getattr(labels, "ndim", 1) != 1 and (labels := np.asarray(labels)).dtype.kind not in "OU":
         raise UserError(
             gettext_noop("Give a label or a list of labels for each text, not a table of numbers.")

@@ -70,7 +70,7 @@ class TextClassifier(Estimator):
         labels, several = inputs.label_sets(labels, len(texts))
         classes = inputs.distinct_labels(labels, several)
         if self.recipe == "auto":  # it can learn a label from its hint alone
-            hinted = [label for label, hint in (label_hints or {}).items() if hint]
+            hinted = [label for label, hint in _as_dict(label_hints).items() if hint]
             classes = inputs.distinct_labels([*classes, *hinted], False)
         truth = inputs.truth_table(labels, several, classes)
         lesson = Lesson(
@@ -227,8 +227,13 @@ def _names(classes: list[Any]) -> list[str]:
 
 
 def _hints(classes: list[Any], label_hints: Mapping[Any, str] | None) -> list[str]:
-    hints = inputs.text_list((label_hints or {}).get(label, "") for label in classes)
-    return [hint.strip() for hint in hints]
+    given = _as_dict(label_hints)
+    return [hint.strip() for hint in inputs.text_list(given.get(label, "") for label in classes)]
+
+
+def _as_dict(label_hints: Mapping[Any, str] | None) -> dict[Any, str]:
+    """A pandas Series is neither true nor false."""
+    return {} if label_hints is None else dict(label_hints)
 
 
 def _ignore(share: float) -> None:

@@ -194,3 +194,8 @@ def test_loading_a_model_waits_for_no_heavy_import(tmp_path):
 def test_accuracy_on_real_news(recipe, train, test, least):
     model = TextClassifier(recipe).fit(*read_corpus(train, "train"))
     assert model.score(*read_corpus(test, "test")) >= least
+
+
+def test_a_table_of_one_column_holds_one_label_for_each_text():
+    model = TextClassifier().fit(TEXTS, np.array(LABELS)[:, None])
+    assert model.predict(TEXTS).tolist() == LABELS
