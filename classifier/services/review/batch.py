@@ -39,7 +39,8 @@ def evaluate(source: Source, choices: Choices, job: Job, progress: Progress) -> 
     model = {"model": version.file.name, "targets": loaded.targets}
     with new_files(project) as files:
         step = progress.part(0, 0.95, gettext_noop("Classifying the rows"))
-        cutting = plan_cutting(source, choices)
+        # How a row lists several labels is learnt from the file as a whole.
+        cutting = None if project.multi_label else plan_cutting(source, choices)
         parts = _answer(_pieces(cutting, files), model, job, files, step) if cutting else []
         if not parts or not all(parts):
             rows, cutting = _stored_rows(source, choices, files, step.part(0, 0.5)), None
