@@ -10,7 +10,7 @@ from typing import IO
 from classifier.files.reading import preview
 from classifier.files.rows import FLAG_COLUMNS, PLACE_NAME, Choices, Source
 
-PIECE_BYTES = 4_000_000
+PIECE_BYTES = 2_000_000
 # In these, no byte of another character looks like a line break or a quote.
 _ENCODINGS = ("utf-8", "gb", "big5", "cp95", "cp125", "ascii")
 _FILLED = re.compile(rb"[\w\x80-\xff]")
