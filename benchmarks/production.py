@@ -17,6 +17,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterable
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,20 @@ def with_a_version(site: Deployment, count: int, trainings: int = 1) -> None:
 
 
 def settle(site: Deployment, which: str = "TRUE") -> None:
-    until(lambda: time.sleep(0.05) or not site.sql(f"{OPEN_JOBS} AND {which}"), seconds=3600)
+    """It asks seldom, since each question takes a core from the workers."""
+    until(lambda: time.sleep(1) or not site.sql(f"{OPEN_JOBS} AND {which}"), seconds=3600)
+
+
+def job_seconds(site: Deployment, kind: str, start: Callable[[], object]) -> float:
+    """From the first job of this kind that `start` leads to, to the end of the last."""
+    ((before,),) = site.sql("SELECT max(id) FROM classifier_job")
+    start()
+    which = f"id > {before} AND kind = '{kind}'"
+    settle(site, which)
+    rows = site.sql(f"SELECT state, created_at, ended_at FROM classifier_job WHERE {which}")
+    assert {state for state, *_ in rows} == {"done"}
+    moments = [datetime.fromisoformat(str(moment)) for _, *both in rows for moment in both]
+    return (max(moments) - min(moments)).total_seconds()
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -85,24 +99,20 @@ def workers(site: Deployment, size: int = 400_000) -> None:
     with_a_version(site, size, trainings=2)
     test_file = ("test.jsonl", written(site, headlines(size, 1)).read_bytes())
 
-    def evaluate() -> float:
-        job = site.call("POST", f"{PROJECT}/evaluations", fields={"file": test_file})["job"]
-        took = seconds(lambda: settle(site, f"id = {job}"))
-        assert site.job(job)["state"] == "done"
-        return took
+    def evaluate() -> None:
+        site.call("POST", f"{PROJECT}/evaluations", fields={"file": test_file})
 
-    def classify_again() -> float:
+    def promote() -> None:
         other = 3 - site.call("GET", PROJECT)["live"]
         site.call("POST", f"{PROJECT}/versions/{other}/promote", json={"pin": True})
-        return seconds(lambda: settle(site, "kind = 'score'"))
 
-    times: dict[Any, list[float]] = {evaluate: [], classify_again: []}
+    times: dict[Any, list[float]] = {("evaluate", evaluate): [], ("score", promote): []}
     for core in psutil.Process().cpu_affinity()[:2]:
         site.add_worker("--threads", 1).process.cpu_affinity([core])
         site.wait_until_ready()
         for work, column in times.items():
             # The first run also waits for the new worker to load the model.
-            column.append(min(settle(site) or work() for _ in range(3)))
+            column.append(min(settle(site) or job_seconds(site, *work) for _ in range(3)))
     print(f"| {size:,} headlines | One worker, s | Two, s | Faster by |\n|---|--:|--:|--:|")
     for name, (one, two) in zip(("Evaluation", "Re-classification"), times.values(), strict=True):
         print(f"| {name} | {one:.1f} | {two:.1f} | {one / two:.2f}× |")

@@ -48,18 +48,56 @@ def insert_rows(
     """
     if not rows:
         return []
-    key = _key_to_give(model, names)
-    fields = {field.attname: field for field in model._meta.concrete_fields if field is not key}
-    columns = [
-        _adapted(fields.pop(name), values)
-        for name, values in zip(names, zip(*rows, strict=True), strict=True)
-    ]
-    for name, field in fields.items():
-        value = shared[name] if name in shared else field.get_default()
-        columns.append([*_adapted(field, [value])] * len(rows))
+    columns = _columns(model, names, rows, shared)
     insert = _copy if connection.vendor == "postgresql" else _execute_many
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
-        return insert(cursor, model, [*names, *fields], columns)
+        return insert(cursor, model, list(columns), list(columns.values()))
+
+
+def replace_rows(
+    model: type[models.Model], names: Sequence[str], rows: Sequence[Sequence[Any]], **shared: Any
+) -> None:
+    """As `insert_rows`, in a table with one row for each document. `names` begins with its id.
+
+    It passes over the documents that were erased while a job worked on them.
+    """
+    if not rows:
+        return
+    columns, quote = _columns(model, names, rows, shared), connection.ops.quote_name
+    changes = ", ".join(f"{name} = excluded.{name}" for name in map(quote, list(columns)[1:]))
+    statement = (
+        f"INSERT INTO {_target(model, list(columns))} SELECT {{}} WHERE EXISTS"
+        " (SELECT 1 FROM classifier_document WHERE id = {})"
+        f" ON CONFLICT (document_id) DO UPDATE SET {changes}"
+    )
+    whole_rows = list(zip(*columns.values(), strict=True))
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            types = {f.attname: f.db_type(connection) for f in model._meta.concrete_fields}
+            arrays = ", ".join(f"%s::{types[name]}[]" for name in columns)
+            given = statement.format(f"* FROM unnest({arrays}) AS given(document)", "document")
+            cursor.execute(given, list(map(list, columns.values())))
+        else:
+            marks = ", ".join(["?"] * len(columns))
+            cursor.executemany(statement.format(marks, "?1"), whole_rows)
+
+
+def _columns(
+    model: type[models.Model],
+    names: Sequence[str],
+    rows: Sequence[Sequence[Any]],
+    shared: dict[str, Any],
+) -> dict[str, Sequence[Any]]:
+    key = _key_to_give(model, names)
+    fields = {field.attname: field for field in model._meta.concrete_fields if field is not key}
+    columns = {
+        name: _adapted(fields.pop(name), values)
+        for name, values in zip(names, zip(*rows, strict=True), strict=True)
+    }
+    for name, field in fields.items():
+        value = shared[name] if name in shared else field.get_default()
+        columns[name] = [*_adapted(field, [value])] * len(rows)
+    return columns
 
 
 def _key_to_give(model: type[models.Model], names: Sequence[str]) -> Any:

@@ -5,7 +5,7 @@ from django.db.models import F
 
 from classifier.models import Document, Project, Reprint, Signature
 from classifier.models.documents import id_list, model_input
-from classifier.services.bulk import BATCH_SIZE, batches, insert_rows
+from classifier.services.bulk import BATCH_SIZE, batches, replace_rows
 from classifier.services.running import Progress
 
 
@@ -32,18 +32,8 @@ def _sign(ids: list[int]) -> None:
         Document.objects.filter(pk__in=id_list(ids)).values_list("pk", "digest", "title", "text")
     )
     signed = signatures([model_input(title, text) for _, _, title, text in rows])
-    with transaction.atomic():
-        present = Document.objects.still_stored(ids)
-        Signature.objects.filter(pk__in=id_list(ids)).delete()
-        insert_rows(
-            Signature,
-            ("document_id", "digest", "value"),
-            [
-                (pk, digest, value.tobytes())
-                for (pk, digest, _, _), value in zip(rows, signed, strict=True)
-                if pk in present
-            ],
-        )
+    values = [(*row[:2], value.tobytes()) for row, value in zip(rows, signed, strict=True)]
+    replace_rows(Signature, ("document_id", "digest", "value"), values)
 
 
 def _groups(project: Project) -> dict[int, int]:
@@ -67,7 +57,6 @@ def _store_groups(project: Project, groups: dict[int, int]) -> None:
     changed = {pk for pk, _ in stored.items() ^ groups.items()}
     for batch in batches(sorted(changed)):
         with transaction.atomic():
-            present = Document.objects.still_stored(batch)
             Reprint.objects.filter(pk__in=id_list(batch)).delete()
-            rows = [(pk, groups[pk]) for pk in batch if pk in groups and pk in present]
-            insert_rows(Reprint, ("document_id", "group"), rows)
+            rows = [(pk, groups[pk]) for pk in batch if pk in groups]
+            replace_rows(Reprint, ("document_id", "group"), rows)

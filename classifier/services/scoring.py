@@ -6,13 +6,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from django.db import transaction
-
 from classifier.models import Document, Job, Prediction, Project
 from classifier.models.documents import DocumentQuerySet, id_list, model_input
 from classifier.queries.answers import Answerer, answerer, get_version
 from classifier.services.auto_tagging import auto_tag
-from classifier.services.bulk import batches, insert_rows
+from classifier.services.bulk import batches, replace_rows
 from classifier.services.jobs import JobKind, start_job
 from classifier.services.parts import run_parts
 from classifier.services.ranking import start_ranking
@@ -79,8 +77,8 @@ def _score_range(project: Project, first: int, last: int, progress: Progress) ->
 def _answers(
     live: Answerer, ids: list[int], unseen: Mapping[tuple[int, int], StoredAnswer]
 ) -> dict[int, StoredAnswer]:
-    documents = Document.objects.filter(pk__in=id_list(ids))
-    found = {key[0]: unseen[key] for key in documents.values_list("pk", "digest") if key in unseen}
+    keys = Document.objects.filter(pk__in=id_list(ids)).values_list("pk", "digest")
+    found = {key[0]: unseen[key] for key in keys if key in unseen} if unseen else {}
     new = Document.objects.filter(pk__in=id_list([pk for pk in ids if pk not in found]))
     texts = {pk: model_input(*parts) for pk, *parts in new.values_list("pk", "title", "text")}
     if texts:
@@ -92,17 +90,12 @@ def _answers(
 
 
 def _store(live: Answerer, answers: dict[int, StoredAnswer]) -> None:
-    ids = sorted(answers)
-    predictions = [
-        (pk, label_ids, label_ids[0] if label_ids else None, confidence, doubted)
-        for pk, (label_ids, confidence, doubted) in sorted(answers.items())
-    ]
-    with transaction.atomic():
-        present = Document.objects.still_stored(ids)
-        Prediction.objects.filter(pk__in=id_list(ids)).delete()
-        insert_rows(
-            Prediction,
-            ("document_id", "label_ids", "top_label_id", "confidence", "doubted"),
-            [row for row in predictions if row[0] in present],
-            version_number=live.version.number,
-        )
+    replace_rows(
+        Prediction,
+        ("document_id", "label_ids", "top_label_id", "confidence", "doubted"),
+        [
+            (pk, label_ids, label_ids[0] if label_ids else None, confidence, doubted)
+            for pk, (label_ids, confidence, doubted) in sorted(answers.items())
+        ],
+        version_number=live.version.number,
+    )

@@ -8,6 +8,7 @@ from classifier.models import Document, Event, Job, Origin, Prediction, Project,
 from classifier.queries.answers import answerer
 from classifier.queries.documents import DocumentFilter, filtered_documents
 from classifier.services import retraining, running, scoring
+from classifier.services.bulk import replace_rows
 from classifier.services.jobs import JobKind, new_job
 from classifier.services.labels import merge_label
 from classifier.services.parts import run_parts
@@ -156,3 +157,12 @@ def test_a_document_that_was_learnt_gets_the_answer_of_a_fold_that_did_not_see_i
     scoring.start_scoring(project)
     run_jobs("score")
     assert Prediction.objects.get(pk=wrong.pk).top_label.name == news(3)[2][1]
+
+
+def test_an_answer_replaces_the_last_and_an_erased_document_gets_none(project):
+    (document,) = make_documents(project, news(1))
+    names = ("document_id", "label_ids", "top_label_id", "confidence")
+    for number in (1, 2):
+        rows = [(pk, [number], None, number / 3) for pk in (document.pk, document.pk + 1)]
+        replace_rows(Prediction, names, rows, version_number=number)
+    assert list(Prediction.objects.values_list(*names)) == [(document.pk, [2], None, 2 / 3)]
