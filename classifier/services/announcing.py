@@ -5,16 +5,18 @@ import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from classifier.models import Delivery, Document, Project, Version, Webhook
+from classifier.queries.compiled import compiled_once
 from classifier.queries.labels import current_labels
 from classifier.services.bulk import insert_rows
 
 
 def announce_tags(project: Project, label_ids: Mapping[int, Sequence[int]]) -> None:
     """`label_ids` has the new labels of each document, whose own row is written already."""
-    webhooks = list(Webhook.objects.filter(project=project, on_tags=True))
+    webhooks = [Webhook(pk=pk) for (pk,) in _hooked_on_tags(project.pk)]
     if not webhooks:
         return
     labels = current_labels(project)
@@ -28,6 +30,11 @@ def announce_tags(project: Project, label_ids: Mapping[int, Sequence[int]]) -> N
         for document in Document.objects.filter(pk__in=label_ids).order_by("pk").values(*columns)
     ]
     _queue(project, webhooks, "document.tagged", documents)
+
+
+@compiled_once
+def _hooked_on_tags(project_id: int) -> QuerySet[Any]:
+    return Webhook.objects.filter(project=project_id, on_tags=True).values_list("pk")
 
 
 def announce_live(version: Version) -> None:

@@ -53,7 +53,10 @@ def renewed(turn: Turn) -> list[int]:
 
 def release(user: User, document_id: int) -> bool:
     """Whether the person had the document."""
-    return Hold.objects.filter(pk=document_id, user=user).delete()[0] > 0
+    with connection.cursor() as cursor:
+        statement = "DELETE FROM classifier_hold WHERE document_id = %s AND user_id = %s"
+        cursor.execute(statement, [document_id, user.pk])
+        return cursor.rowcount > 0
 
 
 def claim(user: User, queue_key: str, document_id: int, revision: int) -> bool:

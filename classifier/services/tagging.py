@@ -6,12 +6,13 @@ from operator import attrgetter
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Document, Event, Label, Origin, Project, Tag, TagChange
 from classifier.models.history import UNDID_TAGS
+from classifier.queries.compiled import compiled_by_id
 from classifier.queries.labels import label_ids_by_document, merge_targets
 from classifier.services.announcing import announce_tags
 from classifier.services.bulk import BATCH_SIZE, batches, insert_rows
@@ -74,18 +75,30 @@ def _check_labels(project: Project, wanted: Mapping[int, Collection[int]]) -> No
     if not project.multi_label and any(len(set(ids)) > 1 for ids in wanted.values()):
         raise UserError(gettext_noop("This project takes one label per document."))
     label_ids = {pk for ids in wanted.values() for pk in ids}
-    active = Label.objects.active(project).filter(pk__in=label_ids).values_list("pk", flat=True)
-    retired = label_ids - set(active)
+    retired = {pk for pk in label_ids if not _active_label(pk, project)}
     # A document may keep a retired label that it has, but gains none.
     had = label_ids_by_document([pk for pk, ids in wanted.items() if not retired.isdisjoint(ids)])
     if any(retired.intersection(ids).difference(had.get(pk, ())) for pk, ids in wanted.items()):
         raise UserError(gettext_noop("That label was retired or merged. Pick another."))
 
 
-def _locked(project: Project, document_ids: Collection[int]) -> list[Document]:
-    documents = Document.objects.visible(project).filter(pk__in=document_ids)
+@compiled_by_id
+def _active_label(project: Project) -> QuerySet[Label]:
+    return Label.objects.active(project).only("pk")
+
+
+def _to_lock(project: Project) -> QuerySet[Document]:
     columns = ("origin", "tagged_by", "tagged_at", "revision")
-    return list(documents.select_for_update().only(*columns).order_by("pk"))
+    return Document.objects.visible(project).select_for_update().only(*columns)
+
+
+_one_locked = compiled_by_id(_to_lock)
+
+
+def _locked(project: Project, document_ids: Collection[int]) -> list[Document]:
+    if len(document_ids) == 1:
+        return list(filter(None, (_one_locked(pk, project) for pk in document_ids)))
+    return list(_to_lock(project).filter(pk__in=document_ids).order_by("pk"))
 
 
 @transaction.atomic(savepoint=False)
