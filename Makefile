@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# Python compiles a module when it is first imported, and most never are.
 INSTALL := $(BIN)/python -m pip install --no-compile -c constraints.txt
+# On every core, unlike pip. Where PYTHONDONTWRITEBYTECODE is set, each start would compile anew.
+COMPILE := $(BIN)/python -W ignore -m compileall -qq -j0 .venv classifier nbweb || true
 
 .PHONY: run test lint messages pins
 
@@ -30,6 +31,7 @@ pins:
 .venv/installed: pyproject.toml requirements.txt constraints.txt
 	$(PYTHON) -m venv .venv
 	$(INSTALL) -e .
+	$(COMPILE)
 	touch $@
 
 .venv/installed-dev: .venv/installed requirements-dev.txt requirements-s3.txt
