@@ -28,7 +28,7 @@ from benchmarks.corpora import corpus_path, read_corpus, read_rows
 from benchmarks.editors import manage
 from benchmarks.import_export import wait_until_idle
 from benchmarks.peers import FastText
-from benchmarks.web import Server, free_port, nbweb, serving
+from benchmarks.web import Server, free_port, medians, nbweb, serving
 
 ENGLISH, CHINESE = "ag_news_7600", "thucnews_titles"
 CLIENTS, LOAD_SECONDS, PROJECTS = 16, 15, 100
@@ -63,18 +63,6 @@ def client(server: Server, kind: str = "application/json") -> Callable[[str, byt
 def classifier(server: Server, slug: str) -> Callable[[list[str]], Any]:
     post, path = client(server), f"/api/v1/projects/{slug}/classify"
     return lambda texts: post(path, json.dumps({"texts": texts}).encode())
-
-
-def medians(tasks: list[Callable[[Any], object]], inputs: list[Any]) -> list[float]:
-    """In milliseconds. The tasks take turns in ten rounds, so a busy moment costs them alike."""
-    times: list[list[float]] = [[] for _ in tasks]
-    for round in range(10):
-        for task, own in zip(tasks, times, strict=True):
-            for one in inputs[round::10]:
-                start = time.perf_counter()
-                task(one)
-                own.append(time.perf_counter() - start)
-    return [statistics.median(own) * 1000 for own in times]
 
 
 @contextmanager

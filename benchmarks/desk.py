@@ -16,10 +16,10 @@ from benchmarks import label_studio
 from benchmarks.corpora import read_rows
 from benchmarks.editors import Editor, crowd, manage
 from benchmarks.import_export import headlines, wait_until_idle
-from benchmarks.web import Server, nbweb
+from benchmarks.web import Server, medians, nbweb
 from classifier.files.writers import write_table
 
-RUNS = 40
+RUNS = 60
 PAGE_SIZE = 50
 WORDS = ("中国", "熊猫", "北京", "基金")
 SAVE = "Save a tag and fetch the next"
@@ -120,31 +120,13 @@ def peer_tasks(server: Server, rows: Rows) -> Tasks:
     }
 
 
-def cost(server: Server, task: Callable[[int], object]) -> tuple[float, float]:
-    """The median time and the server's mean CPU time, in milliseconds."""
-    for run in range(len(WORDS)):
-        task(run)
-    times, cpu = [], sum(server.process.cpu_times()[:2])
-    for run in range(RUNS):
-        start = time.perf_counter()
-        task(run)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times) * 1000, (
-        sum(server.process.cpu_times()[:2]) - cpu
-    ) * 1000 / RUNS
-
-
 def compare(server: Server, rows: Rows, kept: Path | None) -> None:
-    print("\n| Task | nbweb, ms (CPU) | Label Studio, ms (CPU) | Faster by |\n|---|--:|--:|--:|")
+    print("\n| Task | nbweb, ms | Label Studio, ms | Faster by |\n|---|--:|--:|--:|")
     with label_studio.label_studio(kept) as peer:
-        theirs = peer_tasks(peer, rows)
+        peers = peer_tasks(peer, rows)
         for name, task in our_tasks(server).items():
-            (wall, cpu), (peer_wall, peer_cpu) = (
-                cost(server, task),
-                cost(peer, theirs[name.split(",")[0]]),
-            )
-            print(f"| {name} | {wall:.1f} ({cpu:.1f}) | {peer_wall:.0f} ({peer_cpu:.0f}) |", end="")
-            print(f" {peer_wall / wall:.1f}× ({peer_cpu / cpu:.1f}×) |", flush=True)
+            ours, theirs = medians([task, peers[name.split(",")[0]]], list(range(RUNS)))
+            print(f"| {name} | {ours:.1f} | {theirs:.0f} | {theirs / ours:.1f}× |", flush=True)
 
 
 def key_to_article(server: Server) -> None:

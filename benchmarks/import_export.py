@@ -8,7 +8,7 @@ import csv
 import io
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +21,8 @@ from classifier.files.writers import write_table
 FORMATS = ("csv", "xlsx", "jsonl")
 POLL_SECONDS = 0.05
 WARM_UP_ROWS = 100
+# Up to this many, a run is so short that one slow moment decides it, so the best of three counts.
+FEW_ROWS = 10_000
 Rows = list[tuple[str, str]]
 
 
@@ -101,6 +103,10 @@ def time_label_studio(server: Server, rows: Rows) -> Costs:
     return costs
 
 
+def best(runs: Sequence[Costs]) -> Costs:
+    return {key: min(run[key] for run in runs) for key in runs[0]}
+
+
 def report(count: int, ours: Costs, theirs: Costs) -> None:
     for (task, suffix), cost in sorted(ours.items(), key=lambda item: item[0][0] == "Export"):
         cells = [f"{count:,}", f"{task}, {suffix}", f"{cost.seconds:.2f} ({cost.cpu:.2f})"]
@@ -122,9 +128,12 @@ def main() -> None:
         server = stack.enter_context(nbweb())
         for count in [WARM_UP_ROWS, *options.rows]:
             rows = headlines(count)
-            ours, theirs = time_nbweb(server, rows), time_label_studio(peer, rows) if peer else {}
+            runs = [
+                (time_nbweb(server, rows), time_label_studio(peer, rows) if peer else {})
+                for _ in range(3 if WARM_UP_ROWS < count <= FEW_ROWS else 1)
+            ]
             if count != WARM_UP_ROWS:
-                report(count, ours, theirs)
+                report(count, *map(best, zip(*runs, strict=True)))
 
 
 if __name__ == "__main__":

@@ -3,12 +3,13 @@
 import json
 import os
 import socket
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPMessage
@@ -75,6 +76,18 @@ class Server:
         """Of the server and all that it has started, ended or not."""
         processes = [self.process, *self.process.children(recursive=True)]
         return sum(sum(process.cpu_times()[:4]) for process in processes)
+
+
+def medians(tasks: list[Callable[[Any], object]], inputs: list[Any]) -> list[float]:
+    """In milliseconds. The tasks take turns in ten rounds, so a busy moment costs them alike."""
+    times: list[list[float]] = [[] for _ in tasks]
+    for round in range(10):
+        for task, own in zip(tasks, times, strict=True):
+            for one in inputs[round::10]:
+                start = time.perf_counter()
+                task(one)
+                own.append(time.perf_counter() - start)
+    return [statistics.median(own) * 1000 for own in times]
 
 
 def free_port() -> int:
