@@ -16,8 +16,8 @@ from classifier.services.bulk import insert_rows
 
 def announce_tags(project: Project, label_ids: Mapping[int, Sequence[int]]) -> None:
     """`label_ids` has the new labels of each document, whose own row is written already."""
-    webhooks = [Webhook(pk=pk) for (pk,) in _hooked_on_tags(project.pk)]
-    if not webhooks:
+    webhook_ids = [pk for (pk,) in _hooked_on_tags(project.pk)]
+    if not webhook_ids:
         return
     labels = current_labels(project)
     columns = ("id", "outside_id", "title", "link", "origin", "revision")
@@ -29,7 +29,7 @@ def announce_tags(project: Project, label_ids: Mapping[int, Sequence[int]]) -> N
         }
         for document in Document.objects.filter(pk__in=label_ids).order_by("pk").values(*columns)
     ]
-    _queue(project, webhooks, "document.tagged", documents)
+    _queue(project, webhook_ids, "document.tagged", documents)
 
 
 @compiled_once
@@ -40,21 +40,21 @@ def _hooked_on_tags(project_id: int) -> QuerySet[Any]:
 def announce_live(version: Version) -> None:
     webhooks = Webhook.objects.filter(project=version.project, on_live=True)
     data = {"version": version.number, "recipe": version.recipe}
-    _queue(version.project, webhooks, "version.live", [data])
+    _queue(version.project, webhooks.values_list("pk", flat=True), "version.live", [data])
 
 
 def announce_test(webhook: Webhook) -> None:
-    _queue(webhook.project, [webhook], "webhook.test", [{}])
+    _queue(webhook.project, [webhook.pk], "webhook.test", [{}])
 
 
 def _queue(
-    project: Project, webhooks: Iterable[Webhook], type: str, items: list[dict[str, Any]]
+    project: Project, webhook_ids: Iterable[int], type: str, items: list[dict[str, Any]]
 ) -> None:
     head = {"type": type, "timestamp": timezone.now().isoformat()}
     bodies = [
         json.dumps(head | {"data": {"project": project.slug} | item}, ensure_ascii=False)
         for item in items
     ]
-    for webhook in webhooks:
+    for webhook_id in webhook_ids:
         rows = [(f"msg_{uuid.uuid4().hex}", body) for body in bodies]
-        insert_rows(Delivery, ["message_id", "body"], rows, webhook_id=webhook.pk, type=type)
+        insert_rows(Delivery, ["message_id", "body"], rows, webhook_id=webhook_id, type=type)
