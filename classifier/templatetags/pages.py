@@ -9,6 +9,7 @@ from django.templatetags.static import static
 from django.utils import timezone
 from django.utils.html import escape, format_html
 from django.utils.safestring import mark_safe
+from django.utils.translation import gettext
 
 from classifier.files import limits
 
@@ -21,6 +22,14 @@ HAN = re.compile("[\u3400-\u9fff]")
 @register.simple_tag
 def file_limit() -> int:
     return limits.MAX_FILE_BYTES // limits.MB
+
+
+@register.simple_block_tag
+def how(content: str) -> str:
+    """`{% how %}…{% endhow %}` folds the method and its technical terms away behind "How?"."""
+    return format_html(
+        '<details class="how"><summary>{}</summary>{}</details>', gettext("How?"), content
+    )
 
 
 @register.filter
