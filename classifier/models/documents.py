@@ -74,6 +74,19 @@ class DocumentQuerySet(models.QuerySet["Document"]):
     def tagged_by_people(self) -> DocumentQuerySet:
         return self.exclude(origin__in=["", Origin.MODEL])
 
+    def none_of_these(self) -> DocumentQuerySet:
+        """Those to which a person found that no label fits."""
+        return self.tagged_by_people().exclude(Exists(Tag.objects.filter(document=OuterRef("pk"))))
+
+    def open_to_model(self) -> DocumentQuerySet:
+        """Untagged, and not because a person untagged them or undid the model's tags."""
+        on_purpose = Document.objects.filter(
+            Q(tag_changes__state="standing", tag_changes__decided=True)
+            | Q(tag_changes__state="undone", tag_changes__origin=Origin.MODEL),
+            pk=OuterRef("pk"),
+        )
+        return self.untagged().filter(Q(revision=0) | ~Exists(on_purpose))
+
     def tagged_by_editors(self) -> DocumentQuerySet:
         return self.filter(tagged_by__isnull=False, origin__in=BY_EDITORS)
 
@@ -102,7 +115,8 @@ class Document(models.Model):
         "Event", models.RESTRICT, null=True, db_index=False, related_name="deleted_documents"
     )
 
-    # A document's tags are set together, so they share an origin. It is empty without tags.
+    # A document's tags are set together, so they share an origin. It is empty while the document
+    # is untagged. An origin without tags is a person's answer "none of these".
     origin = models.CharField(max_length=10, choices=Origin, blank=True)
     tagged_by = models.ForeignKey(
         User, models.SET_NULL, null=True, db_index=False, related_name="+"

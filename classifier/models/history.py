@@ -1,14 +1,14 @@
+from __future__ import annotations
+
 from django.contrib.auth.models import User
 from django.db import models
+from django.db.models import Exists, OuterRef
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext
 
-from classifier.errors import gettext_noop
 from classifier.models.documents import Document
 from classifier.models.projects import Project
-
-UNDID_TAGS = gettext_noop("Undid a change of tags")
 
 
 class Event(models.Model):
@@ -39,8 +39,33 @@ class Event(models.Model):
         return gettext(self.template) % self.values
 
 
+class TagChangeQuerySet(models.QuerySet["TagChange"]):
+    def standing(self) -> TagChangeQuerySet:
+        return self.filter(state=TagChange.State.STANDING)
+
+    def on_top(self) -> TagChangeQuerySet:
+        """The newest change that stands, of each document."""
+        later = TagChange.objects.standing().filter(
+            document=OuterRef("document"), revision__gt=OuterRef("revision")
+        )
+        return self.standing().exclude(Exists(later))
+
+    def decisions(self) -> TagChangeQuerySet:
+        """Those by which a person had the last word on a document's tags."""
+        return self.filter(decided=True).on_top()
+
+
 class TagChange(models.Model):
     """What an event did to one document's tags, with all that it takes to undo it."""
+
+    class State(models.TextChoices):
+        STANDING = "standing"
+        # Taken back by a person.
+        UNDONE = "undone"
+        # Taken back by the model that gave the tags, or with the upload that did.
+        WITHDRAWN = "withdrawn"
+        # It took back another change, and cannot be undone itself.
+        UNDOING = "undoing"
 
     event = models.ForeignKey(Event, models.CASCADE, related_name="tag_changes")
     document = models.ForeignKey(Document, models.CASCADE, related_name="tag_changes")
@@ -54,6 +79,11 @@ class TagChange(models.Model):
         User, models.SET_NULL, null=True, db_index=False, related_name="+"
     )
     old_tagged_at = models.DateTimeField(null=True)
+    state = models.CharField(max_length=10, choices=State, default=State.STANDING)
+    # A person set, removed or confirmed the tags, wherever they came from.
+    decided = models.BooleanField(default=False)
+
+    objects = TagChangeQuerySet.as_manager()
 
     class Meta:
         indexes = [

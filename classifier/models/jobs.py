@@ -28,8 +28,10 @@ class Job(KeepsError):
     project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     kind = models.CharField(max_length=30)
-    # Untranslated, like `step`. A job with no title is housekeeping, and is not listed.
+    # Untranslated, like `step`.
     title = models.CharField(max_length=200, blank=True)
+    # Nobody asked for it: it is not listed, and waits for the others.
+    housekeeping = models.BooleanField(default=False)
     arguments = models.JSONField(default=dict)
     queue = models.CharField(max_length=10, choices=Queue, default=Queue.LONG)
     # Jobs that share a lane run one at a time.

@@ -64,16 +64,22 @@ def read_examples(
     labels: list[Label],
     progress: Callable[[float], object],
 ) -> Examples:
-    """Those of the documents that have one of the labels, which are the columns of `truth`."""
+    """Those of the documents that have one of the labels, which are the columns of `truth`.
+
+    Where a document takes several labels, "none of these" is an example too: the empty set.
+    """
     column_of = {label.pk: column for column, label in enumerate(labels)}
     columns = {pk: column_of.get(target) for pk, target in merge_targets(project).items()}
     pages = [_examples([], {}, len(labels))]
     for rows in pages_of(documents, COLUMNS, progress):
         tags = Tag.objects.filter(document_id__in=[row[0] for row in rows])
-        tagged = defaultdict(list)
+        tagged, labelled = defaultdict(list), set()
         for document_id, label_id in tags.values_list("document_id", "label_id"):
+            labelled.add(document_id)
             if (column := columns.get(label_id)) is not None:
                 tagged[document_id].append(column)
+        if project.multi_label:
+            tagged.update({row[0]: [] for row in rows if row[0] not in labelled})
         # The model may have tagged it, or a person untagged it, since its id was read.
         kept = [row for row in rows if row[0] in tagged and row[3] not in ("", Origin.MODEL)]
         pages.append(_examples(kept, tagged, len(labels)))

@@ -3,19 +3,20 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Left
 from django.urls import reverse
 
 from classifier.models import Document, Event, Label, Origin, Project, TagChange
-from classifier.models.history import UNDID_TAGS
 from classifier.queries.labels import current_labels
 
 HEADING_LENGTH = 60
 
-_HAS_DOCUMENTS = Exists(TagChange.objects.filter(event=OuterRef("pk"))) | Exists(
-    Document.objects.filter(deleted_in=OuterRef("pk"))
-)
+_HAS_DELETED = Exists(Document.objects.filter(deleted_in=OuterRef("pk")))
+_HAS_DOCUMENTS = Exists(TagChange.objects.filter(event=OuterRef("pk"))) | _HAS_DELETED
+_HAS_STANDING = Exists(TagChange.objects.standing().filter(event=OuterRef("pk")))
+# An upload is undone on the datasets page, and a merge of labels is final.
+_UNDOABLE = Q(undone=False) & (_HAS_STANDING | _HAS_DELETED)
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Change:
     old_tagger: str
     labels: list[Label]
     origin: str
+    undone: bool
 
 
 @dataclass(frozen=True)
@@ -43,12 +45,13 @@ class Entry:
 
 
 def is_undoable(event: Event) -> bool:
-    return _undoable(event, Event.objects.filter(_HAS_DOCUMENTS, pk=event.pk).exists())
+    return Event.objects.filter(_UNDOABLE, pk=event.pk).exists()
 
 
 def history_entries(project: Project, events: QuerySet[Event], limit: int) -> list[Entry]:
     own_changes = TagChange.objects.filter(event=OuterRef("pk")).values("pk")
     found = events.annotate(
+        undoable=_UNDOABLE,
         has_documents=_HAS_DOCUMENTS,
         first=Subquery(own_changes[:1]),
         second=Subquery(own_changes[1:2]),
@@ -59,10 +62,7 @@ def history_entries(project: Project, events: QuerySet[Event], limit: int) -> li
         c.event.pk: c for c in read_changes(project, TagChange.objects.filter(pk__in=single))
     }
     return [
-        Entry(
-            event, _undoable(event, event.has_documents), event.has_documents, changes.get(event.pk)
-        )
-        for event in newest
+        Entry(event, event.undoable, event.has_documents, changes.get(event.pk)) for event in newest
     ]
 
 
@@ -89,6 +89,7 @@ def read_changes(
             old_tagger=change.old_tagged_by.username if change.old_tagged_by else "",
             labels=labels(change.label_ids),
             origin=_origin_name(change.origin),
+            undone=change.state == TagChange.State.UNDONE,
         )
         for change in rows.order_by("-pk")[:limit]
     ]
@@ -96,9 +97,3 @@ def read_changes(
 
 def _origin_name(origin: str) -> str:
     return str(Origin(origin).label) if origin else ""
-
-
-def _undoable(event: Event, has_documents: bool) -> bool:
-    """An upload is undone on the datasets page, and a merge of labels is final."""
-    own_kind = event.kind in (Event.Kind.TAGS, Event.Kind.DOCUMENTS)
-    return own_kind and has_documents and not event.undone and event.template != UNDID_TAGS

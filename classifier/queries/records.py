@@ -27,7 +27,9 @@ def record_of(
 ) -> dict[str, Any]:
     """One that is being tagged, and so comes without the model's answer."""
     if label_ids is None:
-        label_ids = label_ids_by_document([document.pk])[document.pk] if document.origin else []
+        label_ids = label_ids_by_document([document.pk] if document.origin else []).get(
+            document.pk, []
+        )
     labels = current_labels(project) if label_ids else {}
     return _record(document, sorted(label_ids), labels) | {"answer": None}
 

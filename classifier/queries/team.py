@@ -11,7 +11,6 @@ from django.utils import timezone
 
 from classifier.models import Document, Project, TagChange
 from classifier.models.documents import BY_EDITORS
-from classifier.models.history import UNDID_TAGS
 from classifier.queries.labels import merge_targets
 
 DAYS_SHOWN = 30
@@ -98,14 +97,13 @@ def agreement(project: Project) -> Agreement:
 
 
 def _second_tags(project: Project) -> QuerySet[TagChange]:
-    changes = TagChange.objects.filter(
+    changes = TagChange.objects.standing().filter(
         old_tagged_by__isnull=False,
         old_origin__in=BY_EDITORS,
         origin__in=BY_EDITORS,
         event__project=project,
         event__user__isnull=False,
-        event__undone=False,
         document__deleted_in=None,
     )
-    changes = changes.exclude(event__user=F("old_tagged_by")).exclude(event__template=UNDID_TAGS)
+    changes = changes.exclude(event__user=F("old_tagged_by"))
     return changes.order_by("-pk")

@@ -12,7 +12,6 @@ from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
 from classifier.files.text import plain_text
 from classifier.models import (
-    Confirmation,
     Dataset,
     Document,
     Event,
@@ -23,7 +22,6 @@ from classifier.models import (
     TagChange,
 )
 from classifier.models.documents import digest_of
-from classifier.models.history import UNDID_TAGS
 from classifier.queries.labels import label_ids_by_document
 from classifier.services.announcing import announce_tags
 from classifier.services.arriving_labels import ArrivingLabels
@@ -41,8 +39,6 @@ from classifier.services.label_rules import checked_name
 from classifier.services.scoring import start_scoring
 from classifier.services.search import index_documents
 from classifier.services.tagging import set_tags
-
-GIVEN_TAGS = gettext_noop("Tagged stored documents with the labels in %(name)s")
 
 
 @dataclass
@@ -185,19 +181,16 @@ def _retag(dataset: Dataset, user: User | None, pairs: list[tuple[Document, Arri
         for document, label_ids in sent.items()
         if document.origin == Origin.MODEL or label_ids != present.get(document.pk)
     }
-    by_editors = TagChange.objects.filter(event__user__isnull=False).exclude(
-        event__template=GIVEN_TAGS
-    )
-    for decisions in (by_editors, Confirmation.objects.all()):
-        standing = decisions.filter(document__in=list(wanted), event__undone=False)
-        for pk in standing.exclude(event__template=UNDID_TAGS).values_list("document", flat=True):
-            wanted.pop(pk, None)
+    decisions = TagChange.objects.decisions().filter(document__among=wanted)
+    for pk in decisions.values_list("document", flat=True):
+        del wanted[pk]
     if wanted:
         set_tags(record_given_tags(dataset, user), wanted, Origin.IMPORTED)
 
 
 def record_given_tags(dataset: Dataset, user: User | None) -> Event:
-    return record(dataset.project, user, Event.Kind.TAGS, GIVEN_TAGS, name=dataset.name)
+    template = gettext_noop("Tagged stored documents with the labels in %(name)s")
+    return record(dataset.project, user, Event.Kind.TAGS, template, name=dataset.name)
 
 
 def _note_arrival(dataset: Dataset, user: User | None, added: int, edited: int) -> None:

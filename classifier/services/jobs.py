@@ -18,7 +18,7 @@ STALE_AFTER = timedelta(seconds=20)
 HOUSEKEEPING_KEPT = timedelta(days=1)
 MAX_DEATHS = 4
 IS_PART = Case(When(parent=None, then=0), default=1)
-IS_HOUSEKEEPING = Case(When(title="", then=1), default=0)
+IS_HOUSEKEEPING = Case(When(housekeeping=True, then=1), default=0)
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ def new_job(
         user=user,
         kind=kind.name,
         title=kind.title,
+        housekeeping=not kind.title,
         queue=kind.queue,
         lane=kind.lane.format(project=project.pk),
         arguments=dict(arguments or {}),
@@ -106,4 +107,4 @@ def release_stale_jobs() -> None:
 
 
 def forget_housekeeping() -> None:
-    Job.objects.filter(title="", ended_at__lt=timezone.now() - HOUSEKEEPING_KEPT).delete()
+    Job.objects.filter(housekeeping=True, ended_at__lt=timezone.now() - HOUSEKEEPING_KEPT).delete()

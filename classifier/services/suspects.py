@@ -7,7 +7,7 @@ from classifier.errors import gettext_noop
 from classifier.models import Confirmation, Event, Origin, Project
 from classifier.queries.labels import label_ids_by_document
 from classifier.services.history import record
-from classifier.services.tagging import tag_document
+from classifier.services.tagging import confirm_tags, tag_document
 
 
 @transaction.atomic
@@ -21,6 +21,7 @@ def settle(project: Project, document_id: int, label_ids: Collection[int], user:
     now = label_ids_by_document([document_id] if ours else []).get(document_id)
     if now == sorted(set(label_ids)):
         event = record(project, user, Event.Kind.TAGS, gettext_noop("Confirmed a suspect tag"))
+        confirm_tags(event, [document_id])
     else:
         event = tag_document(project, document_id, label_ids, user, Origin.PICKED)
     Confirmation.objects.create(document_id=document_id, event=event)

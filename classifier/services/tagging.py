@@ -1,8 +1,14 @@
-"""The one way that tags change after an import."""
+"""The one way that tags change after an import.
+
+A document is untagged (no origin), has labels, or has a person's answer "none of these" (an
+origin, and no labels). Its changes form a stack: only the newest one that stands can be undone.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
+from datetime import datetime
 from operator import attrgetter
+from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -10,8 +16,8 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from classifier.errors import UserError, gettext_noop
-from classifier.models import Document, Event, Label, Origin, Project, Tag, TagChange
-from classifier.models.history import UNDID_TAGS
+from classifier.models import Document, Event, Flag, Label, Origin, Project, Tag, TagChange
+from classifier.models.documents import BY_EDITORS
 from classifier.queries.compiled import compiled_by_id
 from classifier.queries.labels import label_ids_by_document, merge_targets
 from classifier.services.announcing import announce_tags
@@ -19,16 +25,35 @@ from classifier.services.bulk import BATCH_SIZE, batches, insert_rows
 from classifier.services.history import record
 
 
+class Tags(NamedTuple):
+    """All that a change of tags replaces."""
+
+    label_ids: list[int]
+    origin: str = ""
+    user_id: int | None = None
+    time: datetime | None = None
+
+
 @transaction.atomic
 def tag_document(
-    project: Project, document_id: int, label_ids: Collection[int], user: User, origin: Origin
+    project: Project,
+    document_id: int,
+    label_ids: Collection[int],
+    user: User,
+    origin: Origin,
+    *,
+    none_of_these: bool = False,
 ) -> Event:
-    """Give a document exactly these labels. None untags it."""
-    template = (
-        gettext_noop("Tagged a document") if label_ids else gettext_noop("Untagged a document")
-    )
+    """A person gives a document exactly these labels. None untags it, or says `none_of_these`."""
+    if label_ids:
+        template = gettext_noop("Tagged a document")
+    elif none_of_these:
+        template = gettext_noop("Found that no label fits a document")
+    else:
+        template = gettext_noop("Untagged a document")
     event = record(project, user, Event.Kind.TAGS, template)
-    if not set_tags(event, {document_id: label_ids}, origin):
+    wanted = {document_id: label_ids}
+    if not set_tags(event, wanted, origin, none_of_these=none_of_these, decided=True):
         raise UserError(gettext_noop("Document %(id)s no longer exists."), id=document_id)
     return event
 
@@ -38,37 +63,113 @@ def retag_document(
     project: Project, document_id: int, label_ids: Collection[int], user: User, revision: int
 ) -> Event:
     """As `tag_document`, unless the tags have changed since the person saw this revision."""
-    if any(document.revision != revision for document in _locked(project, [document_id])):
+    documents = _locked(project, [document_id])
+    if any(document.revision != revision for document in documents):
         raise UserError(
             gettext_noop("Its tags changed while you had it open. Look at them, then save again.")
         )
+    for present in _present(documents).values():
+        if label_ids and present.label_ids == sorted(label_ids) and present.origin != Origin.MODEL:
+            event = record(project, user, Event.Kind.TAGS, gettext_noop("Confirmed the tags"))
+            confirm_tags(event, [document_id])
+            return event
     return tag_document(project, document_id, label_ids, user, Origin.PICKED)
 
 
-def set_tags(event: Event, wanted: Mapping[int, Collection[int]], origin: Origin) -> int:
+def set_tags(
+    event: Event,
+    wanted: Mapping[int, Collection[int]],
+    origin: Origin,
+    *,
+    none_of_these: bool = False,
+    decided: bool = False,
+) -> int:
     """Give each document its labels as part of `event`, and count those that took them.
 
-    The model never overwrites a person. Each batch is a transaction of its own.
+    No labels untag a document, or say `none_of_these`. An editor's origin implies that a person
+    `decided`. The model never overwrites a person. Each batch is a transaction of its own.
     """
     _check_labels(event.project, wanted)
-    return sum(
-        _set_batch(event, {pk: sorted(set(wanted[pk])) for pk in batch}, origin)
-        for batch in batches(sorted(wanted))
-    )
+    count = 0
+    for batch in batches(sorted(wanted)):
+        with transaction.atomic(savepoint=False):
+            documents, now = _locked(event.project, batch), timezone.now()
+            if origin == Origin.MODEL:
+                documents = [one for one in documents if one.origin in ("", Origin.MODEL)]
+            new = {
+                pk: Tags(sorted(set(wanted[pk])), origin, event.user_id, now)
+                if wanted[pk] or none_of_these
+                else Tags([])
+                for pk in batch
+            }
+            count += _write(event, documents, new, decided=decided or origin in BY_EDITORS)
+    return count
+
+
+def confirm_tags(event: Event, document_ids: Collection[int]) -> int:
+    """Record that a person stands by the tags. They keep their origin and their tagger."""
+    count = 0
+    for batch in batches(sorted(document_ids)):
+        with transaction.atomic(savepoint=False):
+            documents = _locked(event.project, batch)
+            count += _write(event, documents, _present(documents), decided=True)
+    return count
+
+
+def withdraw_tags(event: Event, document_ids: Collection[int], origin: Origin) -> int:
+    """Untag those that have this origin, as if they had never been tagged, and count them.
+
+    It is no decision of a person's, and cannot be undone. The model may tag them again.
+    """
+    count = 0
+    for batch in batches(sorted(document_ids)):
+        with transaction.atomic(savepoint=False):
+            documents = [one for one in _locked(event.project, batch) if one.origin == origin]
+            untagged = {document.pk: Tags([]) for document in documents}
+            given = TagChange.objects.standing().filter(document__among=untagged, origin=origin)
+            given.filter(decided=False).update(state=TagChange.State.WITHDRAWN)
+            count += _write(event, documents, untagged, state=TagChange.State.UNDOING)
+    return count
 
 
 def undo_tags(
     event: Event, user: User | None, progress: Callable[[float], None] = lambda share: None
 ) -> int:
-    """Put back what `event` replaced, except where the tags have changed again since."""
-    undoing = record(event.project, user, Event.Kind.TAGS, UNDID_TAGS)
-    change_ids = list(event.tag_changes.order_by("document_id").values_list("pk", flat=True))
+    """Put back what `event` replaced, where no later change stands, and count those documents.
+
+    The event counts as undone once none of its changes stands. Until then it can be undone again.
+    """
+    template = gettext_noop("Undid a change of tags: %(restored)s put back, %(left)s left")
+    standing = event.tag_changes.filter(state=TagChange.State.STANDING)
+    ids = list(standing.order_by("document_id").values_list("document", flat=True))
+    undoing = record(event.project, user, Event.Kind.TAGS, template, restored=0, left=len(ids))
     restored = 0
-    for number, batch in enumerate(batches(change_ids)):
-        progress(number * BATCH_SIZE / len(change_ids))
-        restored += _undo_batch(undoing, batch)
-    Event.objects.filter(pk=event.pk).update(undone=True)
+    for number, batch in enumerate(batches(ids)):
+        progress(number * BATCH_SIZE / len(ids))
+        with transaction.atomic():
+            restored += _undo_batch(event, undoing, batch)
+            undoing.values = {"restored": restored, "left": len(ids) - restored}
+            undoing.save(update_fields=["values"])
+    if not standing.exists():
+        Event.objects.filter(pk=event.pk).update(undone=True)
     return restored
+
+
+def _undo_batch(event: Event, undoing: Event, document_ids: list[int]) -> int:
+    project = event.project
+    documents, targets = _locked(project, document_ids), merge_targets(project)
+    locked = [document.pk for document in documents]
+    changes = TagChange.objects.on_top().filter(event=event, document__among=locked)
+    old = {}
+    for change in changes:
+        label_ids = sorted({targets[label_id] for label_id in change.old_label_ids})
+        if project.multi_label or len(label_ids) <= 1:
+            who_and_when = change.old_tagged_by_id, change.old_tagged_at
+            old[change.document_id] = Tags(label_ids, change.old_origin, *who_and_when)
+    event.tag_changes.filter(document__among=old).update(state=TagChange.State.UNDONE)
+    Flag.objects.filter(settled_in=event, document__among=old).update(settled_in=None)
+    restored = [document for document in documents if document.pk in old]
+    return _write(undoing, restored, old, state=TagChange.State.UNDOING)
 
 
 def _check_labels(project: Project, wanted: Mapping[int, Collection[int]]) -> None:
@@ -101,80 +202,41 @@ def _locked(project: Project, document_ids: Collection[int]) -> list[Document]:
     return list(_to_lock(project).filter(pk__in=document_ids).order_by("pk"))
 
 
-@transaction.atomic(savepoint=False)
-def _set_batch(event: Event, wanted: dict[int, list[int]], origin: Origin) -> int:
-    documents = _locked(event.project, wanted)
-    if origin == Origin.MODEL:
-        documents = [document for document in documents if document.origin in ("", Origin.MODEL)]
-    changes = _changes(event, documents, wanted, dict.fromkeys(wanted, origin))
-    for new_origin in {change.origin for change in changes}:
-        ids = [change.document_id for change in changes if change.origin == new_origin]
-        Document.objects.filter(pk__in=ids).update(
-            origin=new_origin,
-            tagged_by=event.user_id if new_origin else None,
-            tagged_at=timezone.now() if new_origin else None,
-            revision=F("revision") + 1,
-        )
-    _write(event, changes)
-    return len(changes)
-
-
-@transaction.atomic
-def _undo_batch(undoing: Event, change_ids: list[int]) -> int:
-    undone = {change.document_id: change for change in TagChange.objects.filter(pk__in=change_ids)}
-    documents = [
-        document
-        for document in _locked(undoing.project, undone)
-        if document.revision == undone[document.pk].revision
-    ]
-    targets = merge_targets(undoing.project)
-    labels = {
-        pk: sorted({targets[label_id] for label_id in change.old_label_ids})
-        for pk, change in undone.items()
+def _present(documents: list[Document]) -> dict[int, Tags]:
+    label_ids = label_ids_by_document([document.pk for document in documents if document.origin])
+    return {
+        one.pk: Tags(label_ids.get(one.pk, []), one.origin, one.tagged_by_id, one.tagged_at)
+        for one in documents
     }
-    origins = {pk: change.old_origin for pk, change in undone.items()}
-    changes = _changes(undoing, documents, labels, origins)
+
+
+def _write(
+    event: Event,
+    documents: list[Document],
+    new: Mapping[int, Tags],
+    *,
+    decided: bool = False,
+    state: str = TagChange.State.STANDING,
+) -> int:
+    old = _present(documents)
     alike = defaultdict(list)
-    for document in documents:
-        change = undone[document.pk]
-        alike[change.old_origin, change.old_tagged_by_id, change.old_tagged_at].append(document.pk)
+    for pk in old:
+        alike[new[pk][1:]].append(pk)
     for (origin, user_id, time), ids in alike.items():
         Document.objects.filter(pk__in=ids).update(
             origin=origin, tagged_by=user_id, tagged_at=time, revision=F("revision") + 1
         )
-    _write(undoing, changes)
-    return len(changes)
-
-
-def _changes(
-    event: Event,
-    documents: list[Document],
-    labels: Mapping[int, list[int]],
-    origins: Mapping[int, str],
-) -> list[TagChange]:
-    old_labels = label_ids_by_document([document.pk for document in documents if document.origin])
-    return [
-        TagChange(
-            event=event,
-            document_id=document.pk,
-            revision=document.revision + 1,
-            label_ids=labels[document.pk],
-            origin=origins[document.pk] if labels[document.pk] else "",
-            old_label_ids=old_labels.get(document.pk, []),
-            old_origin=document.origin,
-            old_tagged_by_id=document.tagged_by_id,
-            old_tagged_at=document.tagged_at,
-        )
-        for document in documents
-    ]
-
-
-def _write(event: Event, changes: list[TagChange]) -> None:
-    replaced = [change.document_id for change in changes if change.old_label_ids]
-    if replaced:
+    if replaced := [pk for pk in old if old[pk].label_ids]:
         Tag.objects.filter(document_id__in=replaced).delete()
-    tags = [(change.document_id, label_id) for change in changes for label_id in change.label_ids]
+    tags = [(pk, label_id) for pk in old for label_id in new[pk].label_ids]
     insert_rows(Tag, ("document_id", "label_id"), tags)
-    columns = [field.attname for field in TagChange._meta.concrete_fields if not field.primary_key]
-    insert_rows(TagChange, columns, list(map(attrgetter(*columns), changes)))
-    announce_tags(event.project, {change.document_id: change.label_ids for change in changes})
+    columns = ("document_id", "revision", "label_ids", "origin")
+    old_columns = ("old_label_ids", "old_origin", "old_tagged_by_id", "old_tagged_at")
+    rows = [
+        (pk, revision + 1, new[pk].label_ids, new[pk].origin, *old[pk])
+        for pk, revision in map(attrgetter("pk", "revision"), documents)
+    ]
+    shared = {"event_id": event.pk, "decided": decided, "state": str(state)}
+    insert_rows(TagChange, columns + old_columns, rows, **shared)
+    announce_tags(event.project, {pk: new[pk].label_ids for pk in old if new[pk] != old[pk]})
+    return len(rows)
