@@ -8,15 +8,24 @@ from classifier.models.evaluations import Comparison, Evaluation
 from classifier.models.projects import Project
 
 
+class VersionQuerySet(models.QuerySet["Version"]):
+    def usable(self) -> "VersionQuerySet":
+        """Those that still have their model."""
+        return self.exclude(file="")
+
+
 class Version(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField()
     recipe = models.CharField(max_length=20)
+    # Empty once it is pruned, when only its report is left.
     file = models.FileField(max_length=200)
     # The label behind each of the model's classes, in their order.
     label_ids = models.JSONField(default=list)
     # Trained by itself as tags arrived, so it may be pruned.
     automatic = models.BooleanField(default=False)
+    # Trained because an upload came or was undone, so its model may be pruned.
+    after_upload = models.BooleanField(default=False)
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -37,7 +46,14 @@ class Version(models.Model):
     reason_template = models.TextField(blank=True)
     reason_values = models.JSONField(default=dict)
     waiting = models.BooleanField(default=False)
-    was_pinned = models.BooleanField(default=False)
+    # An admin made it live, so retraining does not simply replace it.
+    chosen = models.BooleanField(default=False)
+    # The best of those that have been live. A new version must not be worse than it either.
+    best = models.BooleanField(default=False)
+    # Never pruned.
+    kept = models.BooleanField(default=False)
+
+    objects = VersionQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "number"], name="one_number")]

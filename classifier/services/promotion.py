@@ -80,7 +80,7 @@ def make_live(version: Version, user: User | None, *, pin: bool = False) -> None
     rolls_back = live is not None and version.number < live.number
     pin = pin or rolls_back or project.pinned
     _stop_waiting(version, gettext_noop("An admin approved it."))
-    changes = {"waiting": False} | ({"was_pinned": True} if pin else {})
+    changes = {"waiting": False} | ({"kept": True} if pin else {})
     if not project.versions.filter(pk=version.pk).update(**changes):
         raise UserError(
             gettext_noop("This project has no version %(number)s."), number=version.number
@@ -125,7 +125,7 @@ def prune(project: Project) -> None:
     automatic = project.versions.filter(automatic=True)
     recent = list(automatic.order_by("-number").values_list("pk", flat=True)[:AUTOMATIC_KEPT])
     live = Project.objects.filter(pk=project.pk).exclude(live=None).values("live")
-    kept = Q(pk__in=recent) | Q(pk__in=live) | Q(was_pinned=True) | Q(waiting=True)
+    kept = Q(pk__in=recent) | Q(pk__in=live) | Q(kept=True) | Q(waiting=True)
     doomed = automatic.exclude(kept)
     for rows, columns in (
         (Evaluation.objects.filter(pk__in=doomed.values("evaluation")), ["outcomes_file"]),
