@@ -38,7 +38,7 @@ router = Router(tags=["Tags"])
 
 
 class Asking(Parameters):
-    queue: Literal["teach", "newest", "label", "search", "flagged"] = "teach"
+    queue: Literal["teach", "newest", "label", "search", "flagged", "measure"] = "teach"
     label: Text = Field(default="", description="For the queue `label`.")
     q: Text = Field(default="", max_length=MAX_QUERY_LENGTH, description="For the queue `search`.")
 

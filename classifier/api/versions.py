@@ -12,6 +12,7 @@ from classifier.api.base import FILE, Call, In, Page, Paged, Started, about, pro
 from classifier.api.reports import Report, report_out
 from classifier.ml.recipes import RECIPES
 from classifier.models import Evaluation, Role, Version
+from classifier.queries.accuracy import blind_accuracy
 from classifier.queries.advice import advice_for
 from classifier.services import promotion, training, versions
 from classifier.views.review.downloads import download, download_report
@@ -55,6 +56,13 @@ class VersionWithReport(VersionOut):
     advice: list[str]
 
 
+class Accuracy(BaseModel):
+    right: int
+    checked: int
+    accuracy: float | None
+    interval: tuple[float, float] = Field(description="Wilson's 95% interval.")
+
+
 class Scored(BaseModel):
     document: int
     true: list[str]
@@ -88,6 +96,13 @@ def list_versions(request: Call, slug: str, paging: Paged) -> dict[str, Any]:
     every = project_for(request, slug, Role.VIEWER).versions.select_related("evaluation")
     found, after = paging.of(every.defer("evaluation__report", "evaluation__extras"))
     return {"items": list(map(_out, found)), "next": after}
+
+
+@router.get("/projects/{slug}/accuracy", response=Accuracy)
+def measure_accuracy(request: Call, slug: str) -> dict[str, Any]:
+    """Of the live version, on the latest blind tags. `next` with the queue `measure` adds more."""
+    blind = blind_accuracy(project_for(request, slug, Role.VIEWER))
+    return {name: getattr(blind, name) for name in Accuracy.model_fields}
 
 
 @router.post("/projects/{slug}/versions", response={202: Started})

@@ -21,6 +21,7 @@ QUEUE_TITLES = {
     queues.FLAGGED: _("Flagged"),
     queues.SUSPECTS: _("Suspects"),
     queues.AUDIT: _("Audit"),
+    queues.MEASURE: _("Measure it now"),
 }
 
 

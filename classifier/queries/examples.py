@@ -15,7 +15,7 @@ from classifier.ml.outcomes import Array, table_of
 from classifier.models import Label, Origin, Project, Tag
 from classifier.models.documents import DocumentQuerySet, model_input
 from classifier.queries.labels import merge_targets
-from classifier.queries.training import HONEST, pages_of
+from classifier.queries.training import HONEST, corrections, pages_of
 
 COLUMNS = ("pk", "digest", "draw", "origin", "dataset", "source", "date", "title", "text")
 _TYPES: tuple[Any, ...] = (
@@ -37,7 +37,7 @@ class Examples:
     ids: Array
     digests: Array
     draws: Array
-    origins: Array
+    origins: Array  # of a corrected document, the origin that it had before
     datasets: Array
     sources: Array
     dates: Array  # in the site's time zone, or NaT
@@ -82,10 +82,16 @@ def read_examples(
             tagged.update({row[0]: [] for row in rows if row[0] not in labelled})
         # The model may have tagged it, or a person untagged it, since its id was read.
         kept = [row for row in rows if row[0] in tagged and row[3] not in ("", Origin.MODEL)]
-        pages.append(_examples(kept, tagged, len(labels)))
+        pages.append(_examples(_with_first_origins(kept), tagged, len(labels)))
     return Examples(
         *(np.concatenate([getattr(page, c.name) for page in pages]) for c in fields(Examples))
     )
+
+
+def _with_first_origins(rows: list[Any]) -> list[Any]:
+    changes = corrections(*HONEST).filter(document__in=[r[0] for r in rows if r[3] not in HONEST])
+    first = dict(changes.values_list("document", "old_origin"))
+    return [(*row[:3], first[row[0]], *row[4:]) if row[0] in first else row for row in rows]
 
 
 def _examples(rows: list[Any], tagged: dict[int, list[int]], width: int) -> Examples:

@@ -20,6 +20,7 @@ from classifier.queries.suspects import suspects
 
 TEACH, NEWEST, LABEL, SEARCH = "teach", "newest", "label", "search"
 FLAGGED, SUSPECTS, AUDIT = "flagged", "suspects", "audit"
+MEASURE = "measure"
 # These offer untagged documents, so the blind draw takes one turn in ten of theirs.
 UNTAGGED_QUEUES = TEACH, NEWEST, LABEL, SEARCH
 # Several, since another editor may take the first in the same moment.
@@ -204,4 +205,5 @@ SOURCES: dict[str, tuple[Source, ...]] = {
     FLAGGED: (_flagged,),
     SUSPECTS: (_suspects,),
     AUDIT: (audits,),
+    MEASURE: (blind,),
 }

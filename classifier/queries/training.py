@@ -3,14 +3,28 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from classifier.models import Dataset, Document, Label, Origin, Project, Repeat
+from classifier.models import Dataset, Document, Label, Origin, Project, Repeat, TagChange
 from classifier.models.documents import DocumentQuerySet
 
 # The queue picks hard documents and a suggestion steers the editor. Only these are a fair sample.
 HONEST = (Origin.IMPORTED, Origin.BLIND)
 PAGE = 5000
+
+
+def corrections(*origins: Origin) -> QuerySet[TagChange]:
+    """The changes by which an editor replaced tags of these origins.
+
+    Such a document stays in the sample, with its new tags. Corrections go to the hard documents,
+    so a score without them would be too high.
+    """
+    by_editors = Origin.PICKED, Origin.ACCEPTED
+    return TagChange.objects.standing().filter(old_origin__in=origins, origin__in=by_editors)
+
+
+def was_corrected(*origins: Origin) -> Exists:
+    return Exists(corrections(*origins).filter(document=OuterRef("pk")))
 
 
 def has_test_datasets(project: Project) -> bool:
@@ -39,7 +53,8 @@ def untagged_documents(project: Project) -> DocumentQuerySet:
 
 def scoring_documents(project: Project) -> DocumentQuerySet:
     """The honestly tagged documents of the test datasets."""
-    documents = Document.objects.visible(project).in_test_datasets().filter(origin__in=HONEST)
+    tests = Document.objects.visible(project).in_test_datasets()
+    documents = tests.filter(Q(origin__in=HONEST) | was_corrected(*HONEST))
     return documents if has_test_datasets(project) else documents.none()
 
 

@@ -11,6 +11,7 @@ from classifier.access import Request, project_view
 from classifier.forms.desk import MAX_NOTE_LENGTH, QUEUE_TITLES, NextForm, QueueForm, SaveForm
 from classifier.models import Label, Project, Role
 from classifier.queries import queues
+from classifier.queries.accuracy import blind_accuracy
 from classifier.queries.cards import Card, Shown, cards
 from classifier.queries.desk import desk_progress, label_choices
 from classifier.queries.queues import Turn
@@ -24,6 +25,8 @@ def page(request: Request, project: Project) -> HttpResponse:
     titles = dict(QUEUE_TITLES)
     if not project.auto_tags and queue.name != queues.AUDIT:
         del titles[queues.AUDIT]
+    if not project.live_id and queue.name != queues.MEASURE:
+        del titles[queues.MEASURE]
     context = {
         "queue": queue,
         "queue_titles": titles,
@@ -41,7 +44,11 @@ def labels(request: Request, project: Project) -> HttpResponse:
 
 @project_view(Role.EDITOR)
 def progress(request: Request, project: Project) -> HttpResponse:
-    context = {"progress": desk_progress(project, request.user), "query": request.GET.urlencode()}
+    context = {
+        "progress": desk_progress(project, request.user),
+        "query": request.GET.urlencode(),
+        "blind": request.GET.get("queue") == queues.MEASURE and blind_accuracy(project),
+    }
     return render(request, "desk/progress.html", context)
 
 

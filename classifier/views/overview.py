@@ -6,6 +6,7 @@ from django.shortcuts import render
 
 from classifier.access import Request, project_view
 from classifier.models import Job, Project, Role
+from classifier.queries.accuracy import blind_accuracy
 from classifier.queries.overview import next_steps, totals
 from classifier.queries.team import activity, agreement
 
@@ -34,6 +35,7 @@ def overview(request: Request, project: Project) -> HttpResponse:
     context = {
         "totals": counts,
         "steps": next_steps(project, counts, request.role),
+        "blind": project.live_id and blind_accuracy(project),
         "jobs": jobs[:JOBS_SHOWN],
         "bars": _bars(tagged.days),
         "most": max(tagged.days.values()),
