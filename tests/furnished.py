@@ -4,8 +4,10 @@ import io
 import json
 import re
 from contextlib import contextmanager
+from ipaddress import ip_network
 
 from django.db import transaction
+from django.test import override_settings
 
 from classifier.files import Source
 from classifier.models import Job, Origin, Role
@@ -67,7 +69,8 @@ def furnish(project, admin):
     change_label(label, person, label.name, WITH_BREAKS, None)
     word_lists.give_word(project, person, AWKWARD, label.pk)
     word_lists.set_word_list(project, person, "muted_words", [AWKWARD])
-    webhook = webhooks.add_webhook(project, admin, "http://127.0.0.1:9/<xss>'\"")
+    with override_settings(ALLOWED_NETWORKS=[ip_network("127.0.0.1")]):
+        webhook = webhooks.add_webhook(project, admin, "http://127.0.0.1:9/<xss>'\"")
     event = tag_document(project, document.pk, [label.pk], person, Origin.PICKED)
     ranking = training.start_training_all(project, person)
     run_jobs()

@@ -4,7 +4,7 @@ from typing import Any
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from ninja import Router
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from classifier.api.base import Call, Id, In, Items, Page, Paged, Text, about, project_for
 from classifier.models import Label, LabelFeed, Role, Webhook
@@ -33,6 +33,7 @@ class WebhookOut(BaseModel):
     on_tags: bool
     on_live: bool
     paused: bool
+    failures: int = Field(description="Tries in a row that have failed. 0 if the last one arrived.")
 
 
 class DeliveryOut(BaseModel):
@@ -78,7 +79,8 @@ def change_webhook(request: Call, slug: str, id: int, body: WebhookChanges) -> d
     changes = {name: getattr(webhook, name) for name in WebhookChanges.model_fields} | body.given()
     with about("url"):
         webhooks.change_webhook(webhook, request.auth.user, **changes)
-    return vars(webhook) | changes
+    webhook.refresh_from_db()
+    return vars(webhook)
 
 
 @router.delete("/projects/{slug}/webhooks/{id}", response={204: None})

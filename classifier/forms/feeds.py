@@ -65,7 +65,9 @@ def posted_categories(project: Project, data: Any) -> dict[str, int | None]:
 class WebhookForm(forms.Form):
     url = AddressField(label=_("The receiver's address"))
     on_tags = forms.BooleanField(
-        label=_("When a document's tags change"), required=False, initial=True
+        label=_("When tags change, a document is deleted, or a label is renamed or merged"),
+        required=False,
+        initial=True,
     )
     on_live = forms.BooleanField(label=_("When a version goes live"), required=False, initial=True)
 

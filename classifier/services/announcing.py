@@ -8,20 +8,51 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from classifier.models import Delivery, Document, Project, Version, Webhook
+from classifier.models import Delivery, Document, Label, Project, Version, Webhook
 from classifier.queries.compiled import compiled_once
-from classifier.queries.labels import current_labels
-from classifier.services.bulk import insert_rows
+from classifier.queries.labels import current_labels, label_ids_by_document
+from classifier.services.bulk import batches, insert_rows
 
 
 def announce_tags(project: Project, label_ids: Mapping[int, Sequence[int]]) -> None:
     """`label_ids` has the new labels of each document, whose own row is written already."""
-    webhook_ids = [pk for (pk,) in _hooked_on_tags(project.pk)]
-    if not webhook_ids:
-        return
+    if webhook_ids := _hooked_ids(project):
+        _queue(project, webhook_ids, "document.tagged", _tagged_documents(project, label_ids))
+
+
+def announce_deleted(project: Project, document_ids: Iterable[int]) -> None:
+    """Call it while the documents' rows are still there."""
+    if webhook_ids := _hooked_ids(project):
+        for batch in batches(list(document_ids)):
+            documents = Document.objects.filter(pk__in=batch).order_by("pk")
+            _queue(project, webhook_ids, "document.deleted", documents.values("id", "outside_id"))
+
+
+def announce_restored(project: Project, document_ids: Iterable[int]) -> None:
+    """With their tags, which a receiver may have dropped."""
+    if webhook_ids := _hooked_ids(project):
+        for batch in batches(list(document_ids)):
+            tags = {pk: [] for pk in batch} | label_ids_by_document(batch)
+            _queue(project, webhook_ids, "document.restored", _tagged_documents(project, tags))
+
+
+def announce_renamed(label: Label, former_name: str) -> None:
+    data = {"label": label.name, "code": label.code, "former_label": former_name}
+    _queue(label.project, _hooked_ids(label.project), "label.renamed", [data])
+
+
+def announce_merged(label: Label, target: Label) -> None:
+    data = {"label": target.name, "code": target.code}
+    data |= {"former_label": label.name, "former_code": label.code}
+    _queue(label.project, _hooked_ids(label.project), "label.merged", [data])
+
+
+def _tagged_documents(
+    project: Project, label_ids: Mapping[int, Sequence[int]]
+) -> list[dict[str, Any]]:
     labels = current_labels(project)
     columns = ("id", "outside_id", "title", "link", "origin", "revision")
-    documents: list[dict[str, Any]] = [
+    return [
         {
             **document,
             "labels": [labels[pk].name for pk in label_ids[document["id"]]],
@@ -29,7 +60,10 @@ def announce_tags(project: Project, label_ids: Mapping[int, Sequence[int]]) -> N
         }
         for document in Document.objects.filter(pk__in=label_ids).order_by("pk").values(*columns)
     ]
-    _queue(project, webhook_ids, "document.tagged", documents)
+
+
+def _hooked_ids(project: Project) -> list[int]:
+    return [pk for (pk,) in _hooked_on_tags(project.pk)]
 
 
 @compiled_once
@@ -48,11 +82,11 @@ def announce_test(webhook: Webhook) -> None:
 
 
 def _queue(
-    project: Project, webhook_ids: Iterable[int], type: str, items: list[dict[str, Any]]
+    project: Project, webhook_ids: Iterable[int], type: str, items: Iterable[Mapping[str, Any]]
 ) -> None:
     head = {"type": type, "timestamp": timezone.now().isoformat()}
     bodies = [
-        json.dumps(head | {"data": {"project": project.slug} | item}, ensure_ascii=False)
+        json.dumps(head | {"data": {"project": project.slug, **item}}, ensure_ascii=False)
         for item in items
     ]
     for webhook_id in webhook_ids:

@@ -6,7 +6,7 @@ import random
 import time
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from classifier.errors import UserError
@@ -88,19 +88,20 @@ def _try(webhook: Webhook, delivery: Delivery) -> None:
             error_template=error.template,
             error_values=error.values,
         )
-        _spare_receiver(webhook, reply)
+        _note_failure(webhook, reply)
     else:
         row.update(**tried, state=Delivery.State.DELIVERED, error_template="")
         if webhook.failures:
             Webhook.objects.filter(pk=webhook.pk).update(failures=0)
 
 
-def _spare_receiver(webhook: Webhook, reply: outbound.Reply | None) -> None:
+def _note_failure(webhook: Webhook, reply: outbound.Reply | None) -> None:
     """A receiver that is down rests as a whole. One refused message holds no other up."""
     row = Webhook.objects.filter(pk=webhook.pk)
+    row.update(failures=F("failures") + 1)
     if reply and reply.status == GONE:
         row.update(paused=True)
     elif not reply or reply.status in OVERLOADED:
         rest = timedelta(seconds=min(2 ** min(webhook.failures, 10), LONGEST_REST_SECONDS))
         rest = max(rest, reply.retry_after) if reply else rest
-        row.update(failures=webhook.failures + 1, rests_until=timezone.now() + rest)
+        row.update(rests_until=timezone.now() + rest)

@@ -9,6 +9,7 @@ from classifier.errors import UserError, gettext_noop
 from classifier.files.iptc import Topic
 from classifier.files.text import label_key
 from classifier.models import Event, Label, Prediction, Project, Tag
+from classifier.services.announcing import announce_merged, announce_renamed
 from classifier.services.conflicts import drop_agreeing_conflicts
 from classifier.services.history import record
 from classifier.services.label_rules import (
@@ -119,6 +120,7 @@ def merge_label(label: Label, user: User | None, target_id: int) -> Label:
     label.save()
     move_tags(label.pk, target.pk)
     drop_agreeing_conflicts(label.project)
+    announce_merged(label, target)
     _record(
         label, user, gettext_noop("Merged the label %(name)s into %(other)s"), other=target.name
     )
@@ -167,6 +169,7 @@ def _rename(label: Label, user: User | None, name: str) -> None:
     _record(label, user, gettext_noop("Renamed the label %(name)s to %(other)s"), other=name)
     former = Label(project=label.project, name=label.name, key=label.key, merged_into=label)
     label.name, label.key = name, label_key(name)
+    announce_renamed(label, former.name)
     if label.key != former.key:
         _free_key(label.project, name)
         label.save()

@@ -74,6 +74,25 @@ def is_allowed(address: str) -> bool:
     return ip.is_global and not special
 
 
+def allowed_addresses(host: str) -> list[str]:
+    found = [str(info[4][0]) for info in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
+    if allowed := list(filter(is_allowed, found)):
+        return allowed
+    raise UserError(
+        gettext_noop(
+            "%(host)s is a private address. Whoever runs nbweb can allow it with "
+            "NBWEB_ALLOWED_NETWORKS."
+        ),
+        host=host,
+    )
+
+
+def refuse_private(url: str) -> None:
+    """Early word for an address that is only saved now. A name that is not found yet may pass."""
+    with suppress(OSError, UnicodeError):
+        allowed_addresses((checked_url(url).host or "").strip("[]"))
+
+
 def request(url: str, headers: Mapping[str, str] | None = None, post: bytes | None = None) -> Reply:
     """GET, following redirects, or POST, following none. Any status is a reply."""
     with _Sockets() as sockets:
@@ -111,16 +130,7 @@ class _Sockets:
 
     def connect(self, host: str, port: int) -> socket.socket:
         """Connects to the very address that it checked, so no second look-up can swap it."""
-        found = [info[4][0] for info in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
-        allowed = [str(address) for address in found if is_allowed(str(address))][:3]
-        if not allowed:
-            raise UserError(
-                gettext_noop(
-                    "%(host)s is a private address. Whoever runs nbweb can allow it with "
-                    "NBWEB_ALLOWED_NETWORKS."
-                ),
-                host=host,
-            )
+        allowed = allowed_addresses(host)[:3]
         for address in allowed[:-1]:
             with suppress(OSError):
                 return self._open(address, port)

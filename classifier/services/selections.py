@@ -14,6 +14,7 @@ from classifier.models import Document, Event, Job, Label, Origin, Project
 from classifier.queries.documents import MAX_ID, DocumentFilter, filtered_documents
 from classifier.queries.labels import label_ids_by_document
 from classifier.queries.paging import document_page
+from classifier.services.announcing import announce_deleted
 from classifier.services.bulk import BATCH_SIZE, give_way
 from classifier.services.history import record
 from classifier.services.jobs import JobKind, start_job
@@ -122,6 +123,7 @@ def _change(event: Event, ids: Collection[int], action: Action, label: Label | N
     origins = dict(documents.select_for_update().order_by("pk").values_list("pk", "origin"))
     if action == Action.DELETE:
         changed = Document.objects.filter(pk__in=origins).update(deleted_in=event)
+        announce_deleted(event.project, origins)
     else:
         changed = set_tags(event, _wanted(event.project, origins, action, label), Origin.PICKED)
     event.values["count"] += changed

@@ -2,6 +2,7 @@
 
 import base64
 import secrets
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -15,24 +16,27 @@ from classifier.services.announcing import announce_test
 from classifier.services.history import record
 
 
-@transaction.atomic
 def add_webhook(
     project: Project, user: User, url: str, on_tags: bool = True, on_live: bool = True
 ) -> Webhook:
-    _record(project, user, gettext_noop("Added a webhook to %(host)s"), url)
+    outbound.refuse_private(url)
     secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
-    return project.webhooks.create(url=url, secret=secret, on_tags=on_tags, on_live=on_live)
+    with transaction.atomic():
+        _record(project, user, gettext_noop("Added a webhook to %(host)s"), url)
+        return project.webhooks.create(url=url, secret=secret, on_tags=on_tags, on_live=on_live)
 
 
-@transaction.atomic
 def change_webhook(
     webhook: Webhook, user: User, url: str, on_tags: bool, on_live: bool, paused: bool
 ) -> None:
-    _record(webhook.project, user, gettext_noop("Changed the webhook to %(host)s"), url)
-    Webhook.objects.filter(pk=webhook.pk).update(
-        url=url, on_tags=on_tags, on_live=on_live, paused=paused
-    )
-    _end_rest(webhook)
+    changes: dict[str, Any] = {"on_tags": on_tags, "on_live": on_live, "paused": paused}
+    if url != webhook.url:
+        outbound.refuse_private(url)
+        changes |= {"url": url, "failures": 0}
+    with transaction.atomic():
+        _record(webhook.project, user, gettext_noop("Changed the webhook to %(host)s"), url)
+        Webhook.objects.filter(pk=webhook.pk).update(**changes)
+        _end_rest(webhook)
 
 
 @transaction.atomic
@@ -74,7 +78,7 @@ def revoke_label_feed(feed: LabelFeed, user: User) -> None:
 
 
 def _end_rest(webhook: Webhook) -> None:
-    Webhook.objects.filter(pk=webhook.pk).update(rests_until=timezone.now(), failures=0)
+    Webhook.objects.filter(pk=webhook.pk).update(rests_until=timezone.now())
 
 
 def _record(project: Project, user: User, template: str, url: str) -> None:

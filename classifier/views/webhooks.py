@@ -6,18 +6,23 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from classifier.access import Request, project_view
+from classifier.errors import UserError
 from classifier.forms.feeds import KnownWebhookForm, WebhookForm
 from classifier.models import Label, LabelFeed, Project, Role
 from classifier.queries.feeds import listed_webhooks
 from classifier.services import webhooks
+from classifier.views.middleware import translated
 
 
 @project_view(Role.ADMIN)
 def ways_out(request: Request, project: Project) -> HttpResponse:
     form = WebhookForm(request.POST or None)
     if form.is_valid():
-        webhook = webhooks.add_webhook(project, request.user, **form.cleaned_data)
-        return redirect("webhook", project.slug, webhook.pk)
+        try:
+            webhook = webhooks.add_webhook(project, request.user, **form.cleaned_data)
+            return redirect("webhook", project.slug, webhook.pk)
+        except UserError as error:
+            form.add_error("url", translated(error))
     context = {
         "form": form,
         "webhooks": listed_webhooks(project),
@@ -32,9 +37,12 @@ def webhook_page(request: Request, project: Project, webhook_id: int) -> HttpRes
     webhook = get_object_or_404(listed_webhooks(project), pk=webhook_id)
     form = KnownWebhookForm(request.POST or None, initial=vars(webhook))
     if form.is_valid():
-        webhooks.change_webhook(webhook, request.user, **form.cleaned_data)
-        messages.success(request, _("The settings are saved."))
-        return redirect("webhook", project.slug, webhook.pk)
+        try:
+            webhooks.change_webhook(webhook, request.user, **form.cleaned_data)
+            messages.success(request, _("The settings are saved."))
+            return redirect("webhook", project.slug, webhook.pk)
+        except UserError as error:
+            form.add_error("url", translated(error))
     page = Paginator(webhook.deliveries.order_by("-pk"), 30).get_page(request.GET.get("page"))
     return render(request, "feeds/webhook.html", {"webhook": webhook, "form": form, "page": page})
 

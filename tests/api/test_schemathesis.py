@@ -28,7 +28,7 @@ def contained(monkeypatch):
     def refuse(*arguments):
         raise socket.gaierror
 
-    monkeypatch.setattr(outbound._Sockets, "connect", refuse)
+    monkeypatch.setattr(outbound, "allowed_addresses", refuse)
     for signal in (request_started, request_finished):
         signal.disconnect(close_old_connections)
     yield

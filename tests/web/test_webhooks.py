@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from classifier.models import Delivery, LabelFeed, Origin, Webhook
 from classifier.services import delivering
+from classifier.services.labels import change_label, merge_label
 from classifier.services.promotion import make_live
 from classifier.services.tagging import tag_document, undo_tags
 from tests.factories import make_documents, make_label, make_version, run_jobs
@@ -95,6 +96,39 @@ def test_gone_pauses_and_a_redirect_fails(webhook, web, tag, status, paused):
     deliver()
     assert [sent.path for sent in web.requests] == ["/hook"]
     assert (Webhook.objects.get().paused, Delivery.objects.get().state) == (paused, "pending")
+
+
+@pytest.mark.parametrize("status", [500, 401])
+def test_a_receiver_shows_as_failing_until_a_message_arrives(webhook, web, admin_client, status):
+    page = f"/projects/news/out/{webhook.pk}/"
+    for answer, failing in ((status, True), (200, False)):
+        web.put("/hook", status=answer)
+        admin_client.post(page + "test/")
+        deliver()
+        for address in (page, "/projects/news/out/"):
+            assert ("Failing" in admin_client.get(address).text) == failing
+
+
+def test_a_private_address_is_refused_when_it_is_saved(webhook, web, admin_client, settings):
+    settings.ALLOWED_NETWORKS = []
+    for page in ("/projects/news/out/", f"/projects/news/out/{webhook.pk}/"):
+        assert "private address" in admin_client.post(page, {"url": web.url + "/other"}).text
+    assert Webhook.objects.get().url == webhook.url
+
+
+def told():
+    messages = [json.loads(one.body) for one in Delivery.objects.order_by("pk")]
+    return [(message["type"], message["data"]) for message in messages]
+
+
+def test_renaming_and_merging_are_told(project, admin, webhook):
+    label, target = make_label(project, "足球"), make_label(project, "体育")
+    change_label(label, admin, "球类", "", None)
+    merge_label(label, admin, target.pk)
+    assert [(type, data["former_label"], data["label"]) for type, data in told()] == [
+        ("label.renamed", "足球", "球类"),
+        ("label.merged", "球类", "体育"),
+    ]
 
 
 def test_a_test_message(webhook, web, admin_client):
