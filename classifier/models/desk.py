@@ -16,6 +16,9 @@ class Hold(models.Model):
     revision = models.PositiveIntegerField()
     since = models.DateTimeField(default=timezone.now)
     until = models.DateTimeField()
+    # Until then its holder is about to read it. Otherwise it is a reserve for working offline, or
+    # its holder has left, and a colleague who has nothing else to do may take it.
+    firm_until = models.DateTimeField(null=True)
 
 
 class Skip(models.Model):
@@ -38,6 +41,19 @@ class Flag(models.Model):
     note = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     # The change that answered it. The row stays, so that undoing the change brings the flag back.
+    settled_in = models.ForeignKey("Event", models.CASCADE, null=True, related_name="+")
+
+
+class Proposal(models.Model):
+    """A label that an editor found missing for a document. An admin accepts or declines it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="proposals")
+    document = models.ForeignKey(Document, models.CASCADE, related_name="proposals")
+    name = models.CharField(max_length=200)
+    # Folded as a label's is. Proposals that share it are decided together.
+    key = models.TextField()
+    # The editor's answer that it came with, and the admin's decision. Either can be undone.
+    made_in = models.ForeignKey("Event", models.CASCADE, related_name="+")
     settled_in = models.ForeignKey("Event", models.CASCADE, null=True, related_name="+")
 
 
