@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, Literal
 
 from django.http import HttpResponse
 from ninja import File, Form, Router, UploadedFile
@@ -61,6 +61,9 @@ class Result(BaseModel):
     labels: list[str] = Field(description="None for an empty text.")
     confidence: float
     sure: bool = Field(description="Whether it clears the project's precision target.")
+    doubt: Literal["empty", "language", "unknown", "unlike", "weak", "retired"] | None = Field(
+        description="Why the answer is only a guess, whatever its confidence."
+    )
     top: list[Chance] = []
     evidence: list[Evidence] = []
 

@@ -70,6 +70,7 @@ class Answer(BaseModel):
     version: int
     labels: list[str]
     confidence: float
+    doubted: bool = Field(description="Whether it is only a guess. `classify` gives the reason.")
 
 
 class DocumentOut(BaseModel):

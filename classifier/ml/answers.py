@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 EMPTY = "empty"
 LANGUAGE = "language"  # written in a script that the model did not learn from
 UNKNOWN = "unknown"  # too few of its words are known
+UNLIKE = "unlike"  # its wording is far rarer in the training texts than their own is
+WEAK = "weak"  # it says far less for any label than the training texts do
+RETIRED = "retired"  # its likeliest label was dropped
 
 
 @dataclass(frozen=True)

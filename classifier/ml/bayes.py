@@ -48,7 +48,7 @@ class _Bayes:
 
     def read(self, texts: Sequence[str]) -> Reading:
         present, words = self._present(texts)
-        return Reading(self._model.scores(present), words, np.diff(present.indptr))
+        return _reading(self._model, present, words, self._log_counts)
 
     def explain(self, text: str, column: int) -> list[Passage]:
         """A word counts once however often it is used, so its uses share its weight."""
@@ -96,6 +96,7 @@ class _Bayes:
         self._columns = dict(zip(vocabulary, count()))
         self._tally, self._multi_label = tally, multi_label
         self._model = self._estimate(tally, multi_label)
+        self._log_counts = np.log1p(tally.holding[:, -1])
 
     def _estimate(self, tally: Tally, multi_label: bool) -> Bernoulli:
         k = self.settings.k
@@ -155,10 +156,17 @@ class _Bayes:
             lesson.progress(0.9)
             present = uses[:, self._vocabulary(uses[train])].sign()
             tally = Tally.of(present[train], lesson.truth[train])
-            scores = self._estimate(tally, lesson.multi_label).scores(present[test])
-            return Reading(scores, np.diff(uses.indptr)[test], np.diff(present.indptr)[test])
+            model = self._estimate(tally, lesson.multi_label)
+            # Scaled up to the counts that the fit on every fold has.
+            log_counts = np.log1p(tally.holding[:, -1] * (len(lesson.texts) / max(len(train), 1)))
+            return _reading(model, present[test], np.diff(uses.indptr)[test], log_counts)
 
         return cross_read(lesson, read_fold, enough)
+
+
+def _reading(model: Bernoulli, present: Any, words: Array, log_counts: Array) -> Reading:
+    commonness = present @ log_counts / np.maximum(words, 1)
+    return Reading(model.scores(present), words, np.diff(present.indptr), commonness)
 
 
 class BayesJieba(_Bayes):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from classifier.errors import UserError, gettext_noop
-from classifier.ml.answers import EMPTY, Answers
+from classifier.ml.answers import EMPTY, RETIRED, Answers
 from classifier.ml.calibration import Calibration
 from classifier.ml.protocol import Array, Reading
 from classifier.ml.set_calibration import SetCalibration
@@ -20,7 +20,13 @@ def decide(
     probabilities = calibration.probabilities(reading)
     chosen = calibration.chosen(probabilities)
     if targets is not None:
+        every_label = probabilities
         probabilities, chosen = _merge(probabilities, chosen, targets, calibration.multi_label)
+        if min(targets) < 0:
+            dropped = every_label[:, np.less(targets, 0)].max(1)
+            # With several labels, one that is chosen on its own merits still stands.
+            is_retired = (dropped > probabilities.max(1, initial=0)) & ~chosen.any(1)
+            doubts[is_retired & (doubts == "")] = RETIRED
     if probabilities.size:
         chosen[np.arange(len(chosen)), probabilities.argmax(1)] = True
     confidence = calibration.confidence(probabilities, chosen)

@@ -47,7 +47,7 @@ class FewTags(Auto):
         wider.add_weights(weights, bias, spread_share, mixed)
         if not lesson.multi_label:
             weights -= np.einsum("fk->f", weights)[:, None] / len(bias)
-        self.model = LinearModel.of(self.settings, wider.vocabulary, weights, bias)
+        self.model = LinearModel.of(self.settings, wider.vocabulary, wider.tagged, weights, bias)
         return HeldOut(rows, wider.reading(rows, mixed))
 
     def out_of_fold(self, lesson: Lesson) -> Reading:

@@ -12,7 +12,7 @@ from classifier.ml.linear_model import LinearModel
 from classifier.ml.members import Bayes, Member, Svm
 from classifier.ml.model_file import Parts
 from classifier.ml.protocol import Array, HeldOut, Lesson, Passage, Reading, Settings
-from classifier.ml.training import Training, known_to_others
+from classifier.ml.training import Training, held_out_reading
 from classifier.ml.vocabulary import Rows, Vocabulary
 
 _ENOUGH_HELD_OUT = 2500
@@ -44,7 +44,7 @@ class Linear:
     def fit(self, lesson: Lesson) -> HeldOut:
         vocabulary, rows = self._vocabulary_and_rows(lesson)
         weights, bias, held_out = self.solve(vocabulary, rows, lesson)
-        self.model = LinearModel.of(self.settings, vocabulary, weights, bias)
+        self.model = LinearModel.of(self.settings, vocabulary, rows, weights, bias)
         return held_out
 
     def solve(self, vocabulary: Vocabulary, rows: Rows, lesson: Lesson) -> Solution:
@@ -118,8 +118,8 @@ class Linear:
         blended = Blend(self.blend.shares[: len(scores)], self.blend.bias).of(scores)
         if not training.lesson.multi_label:
             blended -= blended.mean(1, keepdims=True)
-        known = known_to_others(training.rows, held_out, vocabulary.word_count)
-        return Reading(blended, training.rows.words[held_out], known)
+        rows = training.rows
+        return held_out_reading(blended, held_out, rows, rows, vocabulary.word_count)
 
 
 class Auto(Linear):

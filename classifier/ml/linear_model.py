@@ -13,7 +13,7 @@ from classifier.ml.model_file import Parts, prefixed
 from classifier.ml.passages import gather_passages
 from classifier.ml.protocol import Array, Passage, Reading, Settings, join_readings
 from classifier.ml.threads import in_threads
-from classifier.ml.vocabulary import Vocabulary
+from classifier.ml.vocabulary import Rows, Vocabulary, log_counts
 
 _CHUNK = 1 << 16  # weights that are rounded at a time
 
@@ -27,9 +27,12 @@ class LinearModel:
     steps: Array  # [F] float32
     levels: Array  # [F + LANES, K] int8: `add_scores` needs the spare rows
     bias: Array  # [K] float32
+    log_counts: Array  # [F] uint8: of the tagged texts that have the feature
 
     @classmethod
-    def of(cls, settings: Settings, vocabulary: Vocabulary, weights: Array, bias: Array) -> Self:
+    def of(
+        cls, settings: Settings, vocabulary: Vocabulary, tagged: Rows, weights: Array, bias: Array
+    ) -> Self:
         steps = np.empty(len(weights), np.float32)
         levels = np.zeros((len(weights) + LANES, len(bias)), np.int8)
         size = 1 + _CHUNK // len(bias)
@@ -38,14 +41,16 @@ class LinearModel:
             chunk = np.array(weights[start : start + size].T, np.float32, order="C")
             steps[start : start + size] = step = np.abs(chunk).max(0) / 127 + 1e-20
             levels[start : start + len(step)] = np.rint(chunk / step).astype(np.int8).T
-        return cls(Featuriser(settings), vocabulary, steps, levels, bias.astype(np.float32))
+        counts = log_counts(tagged.frequencies)
+        return cls(Featuriser(settings), vocabulary, steps, levels, bias.astype(np.float32), counts)
 
     def read(self, texts: Sequence[str]) -> Reading:
         return join_readings(list(in_threads(self._read_batch, batches(texts))))
 
     def _read_batch(self, texts: Sequence[str]) -> Reading:
         rows = self.vocabulary.rows(self.featuriser.count_batch(texts))
-        return Reading(self._times_weights(rows.matrix) + self.bias, rows.words, rows.known)
+        scores = self._times_weights(rows.matrix) + self.bias
+        return Reading(scores, rows.words, rows.known, rows.commonness(self.log_counts))
 
     def _times_weights(self, matrix: tuple[Array, Array, Array]) -> Array:
         label_count = len(self.bias)
@@ -78,15 +83,20 @@ class LinearModel:
 
     def parts(self) -> dict[str, Array]:
         own = {"steps": self.steps, "levels": self.levels, "bias": self.bias}
+        own["log_counts"] = self.log_counts
         return own | prefixed("vocabulary", self.vocabulary.parts())
 
     @classmethod
     def restore(cls, settings: Settings, parts: Parts, label_count: int) -> Self:
         vocabulary = Vocabulary.restore(parts.under("vocabulary"))
+        counts = np.zeros(len(vocabulary.keys), np.uint8)
+        if "log_counts" in parts:  # not in a file from 0.1.0
+            counts = parts.array("log_counts", np.uint8, len(counts))
         return cls(
             Featuriser(settings),
             vocabulary,
             parts.array("steps", np.float32, len(vocabulary.keys)),
             parts.array("levels", np.int8, len(vocabulary.keys) + LANES, label_count),
             parts.array("bias", np.float32, label_count),
+            counts,
         )

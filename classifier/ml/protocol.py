@@ -52,6 +52,7 @@ class Reading(NamedTuple):
     scores: Array  # [n, K] on any scale; with several labels, 0 divides yes from no
     words: Array  # [n] how many distinct words each text has
     known: Array  # [n] how many of those the recipe met in training
+    commonness: Array  # [n] the mean, over its features, of log(1 + tagged texts that have it)
 
 
 class HeldOut(NamedTuple):

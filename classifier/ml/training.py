@@ -8,12 +8,11 @@ import numpy as np
 from classifier.ml.features import Counts
 from classifier.ml.kernels.layout import LANES, lane_table
 from classifier.ml.members import Member, Problems
-from classifier.ml.protocol import Array, Lesson
+from classifier.ml.protocol import Array, Lesson, Reading
 from classifier.ml.threads import in_threads
-from classifier.ml.vocabulary import EARLINESS, Rows, Vocabulary
+from classifier.ml.vocabulary import EARLINESS, Rows, Vocabulary, log_counts
 
 _NO_FOLD = -1
-_ENTRIES_AT_ONCE = 500_000  # an index for each entry would take four times the memory of the rows
 _MEMORY = 1_200_000_000  # bytes for the blocks of lanes that are worked on at one time
 
 
@@ -109,14 +108,19 @@ class Training:
         return Problems(self.rows, signs, float(typical_size), self.seed)
 
 
-def known_to_others(rows: Rows, held_out: Array, word_count: int) -> Array:
-    """How many of each held-out row's words some other row has too."""
-    is_shared = np.bincount(rows.columns[rows.columns < word_count], minlength=rows.width) > 1
-    counts = []
-    for part in np.array_split(held_out, 1 + len(rows.columns) // _ENTRIES_AT_ONCE):
-        owners, entries = _entries(rows.starts, part)
-        counts.append(np.bincount(owners[is_shared[rows.columns[entries]]], minlength=len(part)))
-    return np.concatenate(counts)
+def held_out_reading(
+    scores: Array, held_out: Array, tagged: Rows, everything: Rows, word_count: int
+) -> Reading:
+    """The reading of these tagged rows, with each left out of the counts, as a new text is.
+
+    Any other row makes a word known, but only tagged rows make a feature common: untagged texts
+    say nothing of how often answers are right.
+    """
+    is_shared = np.zeros(tagged.width, np.uint8)
+    is_shared[:word_count] = everything.frequencies[:word_count] > 1
+    known = tagged.add_up(is_shared).astype(np.int32)
+    commonness = tagged.commonness(log_counts(tagged.frequencies - 1))
+    return Reading(scores, tagged.words[held_out], known[held_out], commonness[held_out])
 
 
 def _entries(starts: Array, rows: Array) -> tuple[Array, Array]:

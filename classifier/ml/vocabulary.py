@@ -1,7 +1,9 @@
 """The features that a model knows, and texts as rows of unit length over them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -17,9 +19,11 @@ EARLINESS = 15 / (15 + np.arange(LAST_PLACE + 1))  # by place: 1 at the start, h
 _IDF_POWER = 0.8
 _MANY_WEIGHTS = 2_500_000
 _LONG_TEXT = 64  # features
+_LOG_STEPS = 16  # to one unit of a logarithm that is kept in a byte
 
 
-class Rows(NamedTuple):
+@dataclass(frozen=True)
+class Rows:
     """A sparse [n, F] matrix: text i has the entries from starts[i] to starts[i + 1]."""
 
     starts: Array  # [n + 1] int64
@@ -27,11 +31,35 @@ class Rows(NamedTuple):
     values: Array  # float32
     words: Array  # [n] distinct words and Han characters
     known: Array  # [n] those of them that have a column
+    features: Array  # [n] distinct features, known or not
     width: int  # F
 
     @property
     def matrix(self) -> tuple[Array, Array, Array]:
         return self.starts, self.columns, self.values
+
+    @cached_property
+    def frequencies(self) -> Array:
+        """[F] how many rows have each feature."""
+        counts = np.zeros(self.width, np.int32)
+        kernels.count_columns(self.columns, counts)
+        return counts
+
+    def add_up(self, table: Array) -> Array:
+        """[n] the sum of `table`, which is [F] uint8, over each row's features."""
+        totals = np.empty(len(self.words))
+        kernels.add_up(self.starts, self.columns, table, totals)
+        return totals
+
+    def commonness(self, log_counts: Array) -> Array:
+        """[n] the mean of log(1 + count). An unknown feature has a count of 0."""
+        return self.add_up(log_counts) / (_LOG_STEPS * self.features + 1e-9)
+
+
+def log_counts(counts: Array) -> Array:
+    """log(1 + count), in a byte each."""
+    logs = np.log1p(np.arange(counts.max(initial=0) + 1))
+    return np.rint(_LOG_STEPS * logs).clip(max=255).astype(np.uint8).take(counts, mode="clip")
 
 
 class Vocabulary:
@@ -68,7 +96,8 @@ class Vocabulary:
         filled = starts, columns, values, words, known
         kernels.weigh((*counts,), index, self.unknown_idf, filled)
         size = starts[-1]
-        return Rows(starts, columns[:size], values[:size], words, known, len(self.keys))
+        features = counts.starts[1:] - counts.starts[:-1]
+        return Rows(starts, columns[:size], values[:size], words, known, features, len(self.keys))
 
     def find(self, keys: Array) -> tuple[Array, Array]:
         """Which of the keys are known, and the columns of those."""

@@ -11,7 +11,7 @@ from classifier.ml.pool import as_sparse
 from classifier.ml.protocol import Array, Lesson, Reading
 from classifier.ml.spreading import Spreader
 from classifier.ml.threads import in_threads
-from classifier.ml.training import known_to_others
+from classifier.ml.training import held_out_reading
 from classifier.ml.vocabulary import Vocabulary
 
 _NAME_WORTH = 0.4  # in tags; a name with a hint is worth one
@@ -67,8 +67,8 @@ class WiderLesson:
     def reading(self, rows: Array, scores: Array) -> Reading:
         """Held-out scores of these tagged rows, with the hints added."""
         hinted = (as_sparse(self.tagged)[rows] @ self._hint_weights).toarray()
-        known = known_to_others(self._everything, rows, self.vocabulary.word_count)
-        return Reading(scores + _hint_scale(scores) * hinted, self.tagged.words[rows], known)
+        scores, word_count = scores + _hint_scale(scores) * hinted, self.vocabulary.word_count
+        return held_out_reading(scores, rows, self.tagged, self._everything, word_count)
 
 
 def _first(counts: Counts, texts: int) -> Counts:

@@ -61,10 +61,10 @@ class Answerer:
     def results(self, answers: Answers) -> list[dict[str, Any]]:
         """The answers as the command and the API give them."""
         names = _chosen(answers, [label.name for label in self.labels])
-        parts = names, answers.confidence.tolist(), self.sure(answers)
+        parts = names, answers.confidence.tolist(), self.sure(answers), answers.doubts.tolist()
         return [
-            {"labels": labels, "confidence": confidence, "sure": sure}
-            for labels, confidence, sure in zip(*parts, strict=True)
+            {"labels": labels, "confidence": confidence, "sure": sure, "doubt": doubt or None}
+            for labels, confidence, sure, doubt in zip(*parts, strict=True)
         ]
 
     def class_of(self, label: Label) -> Any:

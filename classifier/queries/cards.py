@@ -58,7 +58,7 @@ class Card:
     shown: Shown
     title: list[Piece]
     text: list[Piece]
-    # Label ids with their probabilities, likeliest first.
+    # Label ids with their probabilities, likeliest first. A doubted answer's are all 0.
     ranked: list[tuple[int, float]] = field(default_factory=list)
     doubt: str = ""
     flag: Flag | None = None
@@ -114,7 +114,9 @@ def _answer(live: Answerer, document: Document) -> tuple[list[int], list[tuple[i
     chosen = [label.pk for label in live.chosen_labels(answers)[0]]
     shares = zip(live.labels, answers.probabilities[0].tolist(), strict=True)
     ranked = sorted(((label.pk, share) for label, share in shares), key=lambda pair: -pair[1])
-    return chosen, ranked[: max(MOST_SUGGESTIONS, len(chosen))] if chosen else [], answers.doubts[0]
+    doubt = str(answers.doubts[0])
+    ranked = ranked[: max(MOST_SUGGESTIONS, len(chosen))] if chosen else []
+    return chosen, [(pk, 0.0 if doubt else share) for pk, share in ranked], doubt
 
 
 def _flag(turn: Turn, document: Document) -> Flag | None:

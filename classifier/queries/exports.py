@@ -14,6 +14,7 @@ from classifier.models.documents import hides_answer
 from classifier.queries.labels import current_labels, label_ids_by_document
 
 MODEL_LABELS, MODEL_CONFIDENCE, MODEL_SURE = "model_labels", "model_confidence", "model_sure"
+MODEL_DOUBT = "model_doubt"
 ORIGIN = "tag_origin"
 _ABOUT_TAGS = (ORIGIN, "tagged_by", "tagged_at", MODEL_LABELS, MODEL_CONFIDENCE)
 COLUMNS = (

@@ -52,4 +52,5 @@ def _answer(document: Document, labels: Mapping[int, Label]) -> dict[str, Any] |
         "version": stored.version_number,
         "labels": [label.name for label in answer_labels(stored.label_ids, labels)],
         "confidence": stored.confidence,
+        "doubted": stored.doubted,
     }

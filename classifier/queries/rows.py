@@ -32,6 +32,7 @@ class DocumentRow:
     # The model's answer. Empty if it has none, or must not show it.
     answer: list[Label]
     confidence: float | None
+    doubted: bool
 
     @property
     def disagrees(self) -> bool:
@@ -49,6 +50,7 @@ def document_rows(
         start=Left("text", SEARCHED_LENGTH if pattern else EXCERPT_LENGTH + 1),
         answer=F("prediction__label_ids"),
         confidence=F("prediction__confidence"),
+        doubted=F("prediction__doubted"),
     )
     labels, tags = current_labels(project), label_ids_by_document(ids)
     address, zone = reverse("documents", args=[project.slug]), timezone.get_default_timezone()
@@ -67,6 +69,7 @@ def document_rows(
             by_model=row["origin"] == Origin.MODEL,
             answer=answer,
             confidence=row["confidence"] if answer else None,
+            doubted=bool(row["doubted"]),
         )
     return [rows[pk] for pk in ids if pk in rows]
 

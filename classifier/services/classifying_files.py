@@ -15,7 +15,7 @@ from classifier.files.rows import Choices, Row, Source
 from classifier.models import Job, Project, Version
 from classifier.models.documents import model_input
 from classifier.queries.answers import Answerer, answerer, get_version
-from classifier.queries.exports import MODEL_CONFIDENCE, MODEL_LABELS, MODEL_SURE
+from classifier.queries.exports import MODEL_CONFIDENCE, MODEL_DOUBT, MODEL_LABELS, MODEL_SURE
 from classifier.services import storage
 from classifier.services.bulk import text_batches
 from classifier.services.exports import FORMATS, offer_download
@@ -24,7 +24,7 @@ from classifier.services.running import Progress
 from classifier.services.uploads import store_source
 
 CLASSIFY_FILE = JobKind("classify-file", gettext_noop("Classify a file"))
-_ANSWER_COLUMNS = (MODEL_LABELS, MODEL_CONFIDENCE, MODEL_SURE)
+_ANSWER_COLUMNS = (MODEL_LABELS, MODEL_CONFIDENCE, MODEL_SURE, MODEL_DOUBT)
 _PLACE, _PROBLEM = "from_sheet", "model_problem"
 
 Advance = Callable[[float], object]
@@ -80,9 +80,14 @@ def write_classified(
         for row, result in answer_rows(model, source, choices, lambda s: progress((1 + 4 * s) / 5)):
             cells = dict(zip(row.header, row.cells, strict=False))
             cells |= {_PLACE: row.place, _PROBLEM: result.get("problem")}
-            answer = result["labels"], round(result["confidence"], 4), result["sure"]
+            answer = (
+                result["labels"],
+                round(result["confidence"], 4),
+                result["sure"],
+                result["doubt"],
+            )
             cells |= zip(
-                _ANSWER_COLUMNS, answer if result["labels"] else ([], None, None), strict=True
+                _ANSWER_COLUMNS, answer if result["labels"] else ([], None, None, None), strict=True
             )
             yield [cells.get(name) for name in own + added]
 

@@ -71,7 +71,7 @@ def answer(request: Request, project: Project, document_id: int) -> HttpResponse
         "version": live.version,
         "likeliest": likeliest,
         "chosen": chosen,
-        "doubted": bool(answers.doubts[0]),
+        "doubt": answers.doubts[0],
         "learnt": learnt,
         "unseen": document_rows(project, [document.pk]) if learnt else [],
     }

@@ -76,6 +76,26 @@ def test_other_languages_are_doubted_by_real_models(corpus, own, foreign):
     assert (model.answer([own, *foreign]).doubts != "").tolist() == [False] + [True] * len(foreign)
 
 
+def zipf_texts(count, length, seed, shift=0, clues=0.2):
+    """Texts of common and rare words. Another `shift` makes other known words the common ones."""
+    random, labels = np.random.default_rng(seed), np.arange(count) % 3
+    words = (random.zipf(1.3, (count, length)) + shift) % 400
+    words = np.where(
+        random.random(words.shape) < clues, 400 + words % 9 * 3 + labels[:, None], words
+    )
+    return [" ".join(f"w{word}" for word in row) for row in words], labels
+
+
+@pytest.mark.parametrize("recipe", ["auto", "bayes-jieba"])
+def test_known_words_do_not_make_another_kind_of_text_familiar(recipe):
+    far, _ = zipf_texts(200, 80, 1, shift=200)
+    # Not even if such texts wait, untagged, in the same project.
+    model = TextClassifier(recipe).fit(*zipf_texts(600, 80, 0), untagged=far)
+    assert (model.answer(zipf_texts(300, 80, 2)[0]).doubts != "").mean() < 0.03
+    assert (model.answer(far).doubts == "unlike").mean() > 0.9
+    assert (model.answer(zipf_texts(200, 80, 3, clues=0)[0]).doubts != "").mean() > 0.9
+
+
 def test_merged_labels_add_up(model):
     texts = ["球队股票", "轿车油耗"]
     plain, merged = model.predict_proba(texts), model.answer(texts, [2, 0, 2])
@@ -90,4 +110,5 @@ def test_a_retired_labels_text_gets_no_confident_answer(several):
     model = TextClassifier().fit(texts, [[label] for label in labels] if several else labels)
     answers = model.answer(["轿车油耗试驾", "球队冠军进球"], [0, -1, 1])
     assert answers.confidence[0] < 0.2 and answers.confidence[1] > 0.8
+    assert answers.doubts.tolist() == ["retired", ""]
     assert model.answer(["轿车"], [-1, -1, -1]).confidence.tolist() == [0]

@@ -72,7 +72,7 @@ def test_naive_bayes_weights_are_log_shares(problems, complement):
 def test_one_byte_weights_score_like_the_real_ones(vocabulary, problems, label_count):
     random = np.random.default_rng(0)
     weights, bias = random.normal(size=(problems.rows.width, label_count)), np.arange(label_count)
-    scores = LinearModel.of(Settings(), vocabulary, weights, bias).read(TEXTS).scores
+    scores = LinearModel.of(Settings(), vocabulary, problems.rows, weights, bias).read(TEXTS).scores
     assert scores == pytest.approx(dense(problems.rows) @ weights + bias, abs=0.03)
 
 

@@ -124,8 +124,9 @@ def test_no_array_is_trusted(model):
     files = members(saved(model))
     for name in files.keys() - {"model.json"}:
         array = np.load(io.BytesIO(files[name]))
-        with pytest.raises(UserError):
-            load(zipped({other: files[other] for other in files.keys() - {name}}))
+        if name != "recipe.log_counts.npy":  # a file from 0.1.0 has none
+            with pytest.raises(UserError):
+                load(zipped({other: files[other] for other in files.keys() - {name}}))
         for wrong in (array.ravel()[1:], array[None], array.astype(np.int16)):
             with pytest.raises(UserError):
                 load(zipped(files | {name: npy(wrong)}))

@@ -26,4 +26,4 @@ def test_answers_follow_renames_merges_and_retirements(project):
 def test_an_answer_is_sure_from_the_threshold_on(project, threshold, sure):
     Threshold.objects.create(version=make_version(project), confidence=threshold)
     assert answer(project, TOPICS["体育"].replace(" ", "，"))["sure"] is sure
-    assert answer(project, "") == {"labels": [], "confidence": 0, "sure": False}
+    assert answer(project, "") == {"labels": [], "confidence": 0, "sure": False, "doubt": "empty"}

@@ -1,3 +1,4 @@
+import re
 import threading
 
 import pytest
@@ -60,7 +61,8 @@ def test_another_label_or_version_can_be_asked_for(project, ask):
         ("The match ended in a draw after extra time", 0.0, "another language"),
         ("熊猫竹林瀑布峡谷", 0.0, "too few of the words"),
         (SPORT, None, "no answer is sure"),
-        ("球队，比赛，银行，利率，今天", 1.0, "It takes 100.0%"),
+        ("球队，比赛，银行，利率，今天", 0.0, "far less to go on"),
+        (SPORT, 1.0, "It takes 100.0%"),
     ],
 )
 def test_not_sure_says_why(project, ask, text, threshold, reason):
@@ -87,3 +89,21 @@ def test_a_request_does_not_wait_for_the_warm_up(project, ask, monkeypatch):
     assert "starting up" in ask(SPORT).text
     warmth._warm_up()
     assert "Answered by version 1" in ask(SPORT).text
+
+
+@pytest.mark.parametrize(
+    ("text", "doubt", "reason"),
+    [("The match ended 23 all", "language", "another language"), (SPORT, "retired", "is retired")],
+)
+def test_a_doubted_answer_has_a_reason_and_no_figure(
+    project, ask, viewer, client_of, text, doubt, reason
+):
+    Threshold.objects.create(version=make_version(project), confidence=0.0)
+    project.labels.filter(name="体育").update(retired=True)
+    (document,) = make_documents(project, [(text, "财经")])
+    own_page = client_of(viewer).get(reverse("document-answer", args=[project.slug, document.pk]))
+    for page in (ask(text).text.partition('class="answer"')[2], own_page.text):
+        assert reason in page and "✓" not in page and not re.search(r"\d%<", page)
+    live = answerer(project)
+    (result,) = live.results(live.answer([text]))
+    assert (result["sure"], result["doubt"]) == (False, doubt)

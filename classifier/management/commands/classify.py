@@ -44,5 +44,7 @@ class Command(NbwebCommand):
 def _in_words(result: dict[str, Any]) -> str:
     if not result["labels"]:
         return "–\t\t"
+    if result["doubt"]:
+        return f"{'|'.join(result['labels'])}\t–\tunsure: {result['doubt']}"
     sureness = "sure" if result["sure"] else "unsure"
     return f"{'|'.join(result['labels'])}\t{result['confidence']:.1%}\t{sureness}"

@@ -14,6 +14,8 @@ MODULES = {
     "count_keys": "text",
     "weigh": "scoring",
     "add_scores": "scoring",
+    "add_up": "scoring",
+    "count_columns": "scoring",
     "tally": "solver",
     "multiply": "solver",
     "descend": "solver",

@@ -61,3 +61,20 @@ def add_scores(matrix: Matrix, steps: Array, levels: Array, scores: Array) -> No
                 row = load_bytes(levels, column * label_count + block * LANES)
                 total = total + spread(values[entry] * steps[uint64(column)]) * row
             store(scores, text * blocks + block, total)
+
+
+@njit(nogil=True, cache=True)
+def add_up(starts: Array, columns: Array, table: Array, totals: Array) -> None:
+    """totals[i] = the sum of `table` over the columns of row i."""
+    for text in range(len(starts) - 1):
+        total = 0
+        for entry in range(uint64(starts[text]), uint64(starts[text + 1])):
+            total += table[uint64(columns[entry])]
+        totals[text] = total
+
+
+@njit(nogil=True, cache=True)
+def count_columns(columns: Array, counts: Array) -> None:
+    """`np.bincount`, which would first copy the columns to twice their size."""
+    for column in columns:
+        counts[uint64(column)] += 1
