@@ -1,4 +1,4 @@
-from classifier.models.accounts import Identity, Link, SignInAttempt, Token
+from classifier.models.accounts import Identity, Link, SignInAttempt, Submission, Token
 from classifier.models.datasets import Dataset, DatasetFile, Repeat
 from classifier.models.desk import Flag, Hold, Rank, Receipt, Skip
 from classifier.models.documents import Document, Origin, Prediction, Tag
@@ -53,6 +53,7 @@ __all__ = [
     "SignInAttempt",
     "Signature",
     "Skip",
+    "Submission",
     "Tag",
     "TagChange",
     "Threshold",

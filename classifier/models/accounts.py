@@ -62,3 +62,12 @@ class SignInAttempt(models.Model):
     name_hash = models.CharField(max_length=64)
     address = models.CharField(max_length=64)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+
+class Submission(models.Model):
+    """A form that was sent in the last few minutes. See `views/submissions.py`."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    # Encrypted, and empty while the request runs.
+    answer = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
