@@ -6,6 +6,13 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
+// The server runs the same form only once. After Back, a click is meant anew.
+let visit = 0;
+addEventListener("pageshow", () => (visit = Date.now()));
+document.addEventListener("formdata", ({ formData }) => {
+  if (formData.has("csrfmiddlewaretoken")) formData.set("visit", visit);
+});
+
 // data-submit on a field sends its form as soon as it changes.
 document.addEventListener("change", (event) => {
   if (event.target.closest("[data-submit]")) event.target.form.requestSubmit();
