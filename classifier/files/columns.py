@@ -25,6 +25,10 @@ class ColumnPicker:
         self.header = header + [""] * (len(columns) - len(header))
         self.is_export = self.header[:4] == _EXPORT
         self.meanings = [meaning(name[: LONGEST_NAME * 2]) for name in self.header]
+        # 评价 or "review" over a few short values that repeat names a verdict, not a text.
+        self.verdicts = [c for c in columns if self._is_verdict(c)]
+        for column in self.verdicts:
+            self.meanings[column.index] = "", PARTIAL
         self.picked: dict[str, int | None] = {}
         self.flags: list[int] = []  # In place of a label column.
         self.further_labels: list[int] = []  # Columns that go on from the label's.
@@ -59,6 +63,12 @@ class ColumnPicker:
                 self.picked[role] = found[0].index if len(found) == 1 else None
                 if len(found) > 1:
                     self._ask(role, found)
+
+    def _is_verdict(self, column: Values) -> bool:
+        role, rank = self.meanings[column.index]
+        if role != "text" or not rank or not 1 < column.distinct <= len(column.filled) / 2:
+            return False
+        return column.width <= 16 and any(other.is_prose for other in self.columns)
 
     def _find(self, choice: str | int) -> int:
         letters = [column_letter(index) for index in range(len(self.names))]
@@ -102,35 +112,33 @@ class ColumnPicker:
 
     def _text(self) -> list[Values]:
         named, titles = self._named("text", self._worded()), self._named("title", self._worded())
-        prose = [column for column in self._unknown() if column.is_prose]
-        prose = _without_remarks(prose, beside=named + titles + prose)
+        words = [column for column in self._unknown() if column.kind == "words"]
+        varied = [c for c in words if c.is_prose or c.distinct > len(c.filled) / 2]
+        varied = _well_filled(varied, beside=named + titles + varied)
+        prose = [column for column in varied if column.is_prose]
         if titles or prose:  # A "story" or "article" column may only hold its number.
             named = [column for column in named if column.kind in ("words", "empty")]
         if named and self.meanings[named[0].index][1] == 0 and (named[0].filled or not prose):
-            return _longest(_without_remarks(named, beside=named))
+            return _longest(_well_filled(named, beside=named))
         if named and named[0].filled:
-            return self._fullest(named + [c for c in prose if c.width > 3 * named[0].width])
+            return self._longest_or_rivals(
+                named + [c for c in prose if c.width > 3 * named[0].width]
+            )
         if titles and titles[0].filled:
             return _longest([c for c in prose if c.width > 1.5 * titles[0].width]) or titles[:1]
         if self.picked.get("title") is not None:
             return _longest(prose)
-        words = [column for column in self._unknown() if column.kind == "words"]
-        varied = [column for column in words if column.distinct > len(column.filled) / 2]
-        varied, prose = (_without_remarks(some, beside=varied) for some in (varied, prose))
-        longest = self._fullest(prose or varied or words)
+        longest = self._longest_or_rivals(prose or varied or words)
         unique = [column for column in longest if column.is_unique and not prose]
         # Such as "comments" or "name", which beside a text would be other columns.
         last_resort = [c for c in self._named("other") if c.is_prose]
         return unique or longest or named[:1] or _longest(last_resort)
 
-    def _fullest(self, columns: list[Values]) -> list[Values]:
-        """The longest. If that leaves most rows with no text or title, the fullest is a rival."""
+    def _longest_or_rivals(self, columns: list[Values]) -> list[Values]:
+        """The longest. If that leaves most rows with no text or title, the others are rivals."""
         longest = _longest(columns)
-        no_titles = [c for c in columns if not self._may_be_title(c, _LONGEST_TITLE)]
-        if not no_titles:
-            return longest
-        full = max(no_titles, key=lambda column: len(column.filled))
-        return longest + [full] * all(len(c.filled) * 2 < len(full.filled) for c in longest)
+        others = [c for c in columns if not (c in longest or self._may_be_title(c, _LONGEST_TITLE))]
+        return longest if _well_filled(longest, others, 0.5) else longest + others
 
     def _may_be_title(self, column: Values, longest: float) -> bool:
         return is_blank(self.header[column.index]) and column.is_prose and column.width <= longest
@@ -143,7 +151,7 @@ class ColumnPicker:
         longest = min(_LONGEST_TITLE, self.columns[text].width / 1.5)
         found = [
             column
-            for column in _without_remarks(self._unknown(), beside=[self.columns[text]])
+            for column in _well_filled(self._unknown(), beside=[self.columns[text]])
             if self._may_be_title(column, longest)
             and (column.width > 20 or len(column.filled) > FEW_ROWS or len(self.columns) > 2)
             and column.distinct > 0.8 * len(column.filled)
@@ -182,7 +190,7 @@ class ColumnPicker:
             self.further_labels = [column.index for column in series[1:]]
             return series[:1]
         rivals = self._named("label", [column for column in fitting if column not in named])
-        if named and rivals and not _without_remarks(named, beside=rivals):
+        if named and rivals and not _well_filled(named, beside=rivals):
             return named + rivals
         if named:
             twins = [c for c in fitting if self.meanings[c.index][0] == "label" and c not in named]
@@ -215,7 +223,7 @@ class ColumnPicker:
             self.flags = [column.index for column in flags]
             return []
         # One word on a few rows, such as "check", is a mark.
-        full = _without_remarks(fitting, beside=self.columns)
+        full = _well_filled(fitting, beside=self.columns)
         fitting = [c for c in fitting if c in full or c.distinct > 1 or self.header[c.index]]
         found = [c for c in fitting if not (c.is_unique and c.is_keywords)] or fitting
         found = without_codes(found)
@@ -241,7 +249,7 @@ class ColumnPicker:
 
     def _is_plainly_label(self, column: Values) -> bool:
         """Whether the one column that could be the label can be taken without asking."""
-        no_name_known = not any(role for role, _ in self.meanings)
+        no_name_known = column in self.verdicts or not any(role for role, _ in self.meanings)
         only_two = sum(len(c.filled) > len(c.cells) / 10 for c in self.columns) == 2
         # Label Studio names the column after the project's own control.
         is_annotation = "lead_time" in self.header and column.kind == "words"
@@ -271,10 +279,10 @@ class ColumnPicker:
         self.questions.append(Question(role, [self.names[c.index] for c in columns], error))
 
 
-def _without_remarks(columns: list[Values], beside: list[Values]) -> list[Values]:
+def _well_filled(columns: list[Values], beside: list[Values], share: float = 0.1) -> list[Values]:
     """A column that few rows fill, where another is full, holds remarks."""
     most = max((len(column.filled) for column in beside), default=0)
-    return [column for column in columns if len(column.filled) * 10 >= most]
+    return [column for column in columns if len(column.filled) >= share * most]
 
 
 def _stem(name: str) -> str:

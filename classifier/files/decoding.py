@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,7 +10,7 @@ from classifier.errors import gettext_noop
 from classifier.files.rows import ChoiceError
 from classifier.files.tables import File
 
-# What the preview page offers. Windows-1252 accepts any bytes, so it is never detected.
+# What the preview page offers.
 ENCODINGS = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
@@ -19,9 +20,11 @@ ENCODINGS = {
     "cp950": "Big5",
     "cp1252": "Windows-1252",
 }
-# Only with ASCII among them does the library stop at a sound UTF-8 reading.
-DETECTED = ["ascii", "utf_8", "utf_16", "gb18030", "cp950"]
+DETECTED = ["ascii", "utf_8", "utf_16", "gb18030", "cp950", "cp1252"]
 BLOCK = 128 * 1024
+# Stands for bytes that do not decode. Unlike U+FFFD, this noncharacter is in no real text.
+DAMAGED = "\ufdd0"
+codecs.register_error("mark", lambda error: (DAMAGED, error.end))  # type: ignore[attr-defined]
 
 
 def find_encoding(file: File, chosen: str | None) -> str:
@@ -29,23 +32,27 @@ def find_encoding(file: File, chosen: str | None) -> str:
         return _known(chosen)
     from charset_normalizer import from_bytes
 
-    # The threshold is off: untidy text is still text.
+    # The default threshold rejects sound UTF-8 that is full of commas, and reads it as GB18030.
     matches = from_bytes(_sample(file), cp_isolation=DETECTED, threshold=100)
-    # Best first, but UTF-8 before all: `best()` can prefer a short text's GB18030 mojibake.
-    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
-    if match is None:
-        raise not_text(file)
-    return "utf-8" if match.encoding == "ascii" else _known(match.encoding)
+    for match in sorted(matches, key=lambda match: match.encoding != "utf_8"):
+        if not _is_open_to_doubt(match.encoding, str(match)):
+            return "utf-8" if match.encoding == "ascii" else _known(match.encoding)
+    raise not_text(file)
+
+
+def _is_open_to_doubt(encoding: str, text: str) -> bool:
+    """A few Han characters prove nothing, and Windows-1252 takes any bytes, Chinese as ¡ to ×."""
+    if encoding == "cp1252":
+        return 3 * len(re.findall("[¡¢¤-×]|â€", text)) >= len(re.findall("[^\0-\x7f]", text))
+    return encoding in ("gb18030", "cp950") and sum(c > "\x7f" for c in set(text)) < 8
 
 
 def not_text(file: File) -> ChoiceError:
-    return ChoiceError(
-        gettext_noop(
-            "%(name)s is not text in UTF-8, GB18030, Big5 or UTF-16 with a byte-order mark. "
-            "Choose its encoding, such as Windows-1252 or UTF-16 LE, or save it as UTF-8."
-        ),
-        name=file.name,
+    template = gettext_noop(
+        "The encoding of %(name)s is not clear, or it is not text. Choose its encoding "
+        "(--encoding on the command line), such as GB18030 or Big5, or save it as UTF-8."
     )
+    return ChoiceError(template, name=file.name)
 
 
 def _known(encoding: str) -> str:
@@ -76,39 +83,21 @@ def _sample(file: File) -> bytes:
 def open_text(file: File, encoding: str, newline: str | None = None) -> Iterator[io.TextIOWrapper]:
     codec = "utf-8-sig" if encoding == "utf-8" else encoding
     try:
-        with io.TextIOWrapper(file.open(), codec, newline=newline) as stream:
+        with io.TextIOWrapper(file.open(), codec, "mark", newline) as stream:
             yield stream
-    except UnicodeError:
-        raise ChoiceError(
-            gettext_noop(
-                "%(name)s is not valid %(encoding)s near line %(line)s. "
-                "Choose another encoding, or save it as UTF-8."
-            ),
-            name=file.name,
-            encoding=ENCODINGS.get(encoding, encoding),
-            line=_first_bad_line(file, codec),
-        ) from None
-
-
-def _first_bad_line(file: File, codec: str) -> int:
-    line = 1
-    try:
-        with io.TextIOWrapper(file.open(), codec, errors="replace") as stream:
-            while block := stream.read(BLOCK):
-                before, mark, _ = block.partition("\ufffd")
-                line += before.count("\n")
-                if mark:
-                    break
-    except UnicodeError:  # UTF-16 without its byte-order mark fails even so.
-        pass
-    return line
+    except UnicodeError:  # UTF-16 without its byte-order mark.
+        raise not_text(file) from None
 
 
 def read_text(file: File, chosen: str | None = None) -> str:
     """The whole of a small file."""
     in_memory = bytes_file(file.name, file.whole())
     with open_text(in_memory, find_encoding(in_memory, chosen)) as stream:
-        return stream.read()
+        text, damaged, _ = stream.read().partition(DAMAGED)
+    if damaged:
+        template = gettext_noop("Line %(line)s of %(name)s has a damaged character.")
+        raise ChoiceError(template, name=file.name, line=text.count("\n") + 1)
+    return text
 
 
 def bytes_file(name: str, content: bytes) -> File:

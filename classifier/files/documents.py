@@ -8,10 +8,12 @@ from typing import Any
 from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
 from classifier.files.dates import parse_date
+from classifier.files.decoding import DAMAGED
 from classifier.files.header import unique_names
 from classifier.files.labels import LabelBook
 from classifier.files.layout import Layout
 from classifier.files.names import PARTIAL, meaning
+from classifier.files.readers.unpack_sheets import NO_VALUE
 from classifier.files.rows import ROLES, Row
 from classifier.files.tables import cell_text
 from classifier.files.text import plain_text
@@ -20,6 +22,10 @@ from classifier.files.values import FLAGS, LINK, kind_of
 EMPTY = UserError(gettext_noop("The row has no text."))
 REPEATED_HEADER = UserError(gettext_noop("The row repeats the header."))
 TOTAL = UserError(gettext_noop("The row is a total, not a document."))
+BAD_BYTES = UserError(gettext_noop("The row has a damaged character, or is in another encoding."))
+UNCALCULATED = UserError(
+    gettext_noop("A formula has no stored value. Open the file in Excel, and save it again.")
+)
 _TOTALS = ("Total", "TOTAL", "total", "Grand Total", "合计", "总计", "合計", "總計", "小计", "汇总")
 
 
@@ -74,6 +80,8 @@ class RowMaker:
             (cell if type(cell) is str else cell_text(cell)).replace("\0", "").strip()
             for cell in cells
         ]
+        if DAMAGED in "".join(texts):
+            return self._skipped(number, cells, BAD_BYTES)
         if texts[0] in self.header and sorted(texts) == sorted(self.header):
             # Files that were joined end to end may have their columns in another order.
             self.order = [] if texts == self.header else list(map(texts.index, self.header))
@@ -84,6 +92,11 @@ class RowMaker:
         for index, usual in self.stand_ins:
             if index < len(cells) and cells[usual] is None:
                 texts[usual], texts[index] = texts[index], ""
+        if NO_VALUE in texts:
+            needed = *self.indexes[:3], *self.layout.flags, *self.layout.further_labels
+            if any(texts[i] == NO_VALUE for i in needed):
+                return self._skipped(number, cells, UNCALCULATED)
+            texts = ["" if text == NO_VALUE else text for text in texts]
         text, title, label, spelt, link, outside_id, source = [texts[i] for i in self.indexes]
         if len(text) + len(title) > limits.MAX_TEXT_CHARACTERS:
             return self._skipped(number, cells, _text_too_long())
@@ -150,6 +163,12 @@ class RowMaker:
         end = start + len(cells) - count + 1
         mended = [*cells[:start], table.separator.join(cells[start:end]), *cells[end:]]
         seen = self.layout.splitter.seen
+        further = self.layout.further_labels
+        ends_in_labels = not self.layout.header and max([label, *further]) == count - 1
+        more = further or not seen.isdisjoint(map(str.strip, cells[count:]))
+        if ends_in_labels and more and cells[label].strip() in seen:
+            between = self.layout.splitter.separator or "|"
+            return [*cells[: count - 1], between.join(cells[count - 1 :])]
         label_fits = label >= 0 and mended[label].strip() in seen
         if label > max(self.indexes[:2]) and cells[label].strip() in seen and not label_fits:
             return self._widen(cells)  # The label is in its place, so a remark follows it.

@@ -4,10 +4,10 @@ import re
 from contextlib import ExitStack
 
 from classifier.errors import UserError, gettext_noop
-from classifier.files.decoding import find_encoding, not_text, open_text
+from classifier.files.decoding import DAMAGED, find_encoding, not_text, open_text
 from classifier.files.readers import archives, articles, json_records, lines, sheets, syndication
 from classifier.files.rows import Choices
-from classifier.files.tables import File, Table, damaged_file, empty_file
+from classifier.files.tables import File, Table, damaged_file, empty_file, unknown_format
 
 WORKBOOKS = ("xlsx", "xlsb", "xls", "ods")
 _ZIP_MEMBERS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "word/document.xml": "docx"}
@@ -49,7 +49,7 @@ def find_format(file: File) -> str:
         return "json"  # Its reader says where the JSON goes wrong.
     if found not in expected:
         if file.suffix == ".xml":
-            raise _unreadable(file, "XML")
+            raise unknown_format(file.name, "XML")
         raise UserError(
             gettext_noop(
                 "%(name)s is not really a %(suffix)s file: it looks like %(found)s. "
@@ -68,13 +68,15 @@ def _by_content(file: File) -> str:
         return _kind_of_zip(file)
     if head.startswith(b"\xd0\xcf\x11\xe0"):
         if file.suffix in (".doc", ".wps", ".ppt"):
-            raise _unreadable(file, file.suffix)
+            raise unknown_format(file.name, file.suffix)
         return "xls"
     for signature, kind in _UNREADABLE.items():
         if head.startswith(signature):
-            raise _unreadable(file, kind)
+            raise unknown_format(file.name, kind)
     # Without byte-order marks and NULs, markup looks the same in every encoding.
     head = head.lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\0", b"")
+    if b'xmlns:wp="http://wordpress.org/export/' in head and _FEED.match(head):
+        raise unknown_format(file.name, "WordPress")
     if not head.strip() and file.size <= _HEAD:
         raise empty_file(file.name)
     for kind, pattern in (("json", _JSON), ("feed", _FEED), ("html", _HTML)):
@@ -92,19 +94,8 @@ def _kind_of_zip(file: File) -> str:
     if {"mimetype", "content.xml"} <= names and file.suffix not in (".odt", ".odp"):
         return "ods"
     if names & {"mimetype", "[Content_Types].xml"} and file.suffix not in _EXPECTED:
-        raise _unreadable(file, file.suffix)
+        raise unknown_format(file.name, file.suffix)
     return "zip"
-
-
-def _unreadable(file: File, kind: str) -> UserError:
-    return UserError(
-        gettext_noop(
-            "%(name)s is a kind of %(kind)s file that cannot be read. Use xlsx, xls, ods, CSV, "
-            "JSON, text, docx, HTML, RSS or Atom, or a zip of these."
-        ),
-        name=file.name,
-        kind=kind,
-    )
 
 
 def read_tables(file: File, choices: Choices, stack: ExitStack) -> list[Table]:
@@ -124,7 +115,7 @@ def read_tables(file: File, choices: Choices, stack: ExitStack) -> list[Table]:
     encoding = find_encoding(file, choices.encoding)
     with open_text(file, encoding) as stream:
         head = stream.read(_HEAD)
-    if len(re.findall(r"[\0\x02-\x08\x0e-\x19]", head)) > 8 + len(head) / 10:
+    if len(re.findall(rf"[\0\x02-\x08\x0e-\x19{DAMAGED}]", head)) > 8 + len(head) / 10:
         raise not_text(file)
     if kind == "json":
         return [json_records.read_json(file, encoding)]
@@ -135,4 +126,11 @@ def read_tables(file: File, choices: Choices, stack: ExitStack) -> list[Table]:
     table = lines.read_text_file(file, encoding, choices)
     if file.suffix == ".xls" and not table.separator:
         raise damaged_file(file.name, file.suffix)
+    # Under an ending that we do not know, only a plain table shows that the file is ours to read.
+    is_table = table.format == "fasttext" or table.separator.strip(" :：@\u3000")
+    is_text = file.suffix in (*_EXPECTED, ".pos", ".neg") or lines.TEXT_SUFFIX.fullmatch(
+        file.suffix
+    )
+    if not (is_table or is_text) and choices.lines is None:
+        raise unknown_format(file.name, file.suffix)
     return [table]

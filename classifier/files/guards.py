@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 
 # Earlier apostrophes count too, so that taking one off always gives back the text.
-_FORMULA = re.compile(r"(?!-\d+(?:\.\d+)?\Z)'*(?:[\t\r]|\s*[-=+@＝＋－＠])")
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@＝＋－＠])")
+_PLAIN_NUMBER = re.compile(r"[-+][$¥￥€£]?[\d.,]*\d(?:[eE][-+]?\d+)? ?[%％]?|-+")
 _CONTINUED = re.compile(r"(.*) \(continued \d+\)", re.S)
 
 
 def guard_formula(cell: str) -> str:
     """Keep a spreadsheet from running a CSV cell."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
+    return f"'{cell}" if _FORMULA.match(cell) and not _PLAIN_NUMBER.fullmatch(cell) else cell
 
 
 def unguard_formula(cell: str) -> str:

@@ -35,7 +35,7 @@ def unique_names(header: list[str], count: int) -> list[str]:
     """A name for each of `count` columns: a letter where there is none, and no name twice."""
     names: dict[str, None] = {}
     for index in range(count):
-        name = (header[index] if index < len(header) else "") or column_letter(index)
+        name = _cell(header, index).replace("\0", "") or column_letter(index)
         while name in names:
             name = f"{name} ({column_letter(index)})"
         names[name] = None

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -11,9 +11,9 @@ from classifier.errors import gettext_noop
 from classifier.files import limits
 from classifier.files.rows import ChoiceError
 from classifier.files.tables import SAMPLE_ROWS, cell_text, python_literal
-from classifier.files.text import label_key
+from classifier.files.text import label_key, unescape
 
-_SURE_SEPARATOR = re.compile(r"[|｜;；]")
+_SURE_SEPARATOR = re.compile(r"[|｜;；]|(?<=>) (?=<)")  # Annif lists <addresses> with spaces.
 _COMMA = re.compile(r"[,，、]|\b#\b")  # doccano's CSV joins labels with #.
 _BARE_COMMA = re.compile(r",(?!\s|\d{3}\b)")  # As programs write it, and names do not.
 ANY_SEPARATOR = re.compile(r"[|｜;；,，、\n#]")
@@ -68,14 +68,26 @@ def _as_list(cell: str) -> list[str] | None:
 
 
 def _pieces(cell: str) -> list[str]:
-    return [piece.strip() for piece in _SURE_SEPARATOR.split(cell)]
+    return [piece.strip() for piece in _SURE_SEPARATOR.split(unescape(cell))]
 
 
-def _joins_labels(gap: str, cells: Collection[str]) -> bool:
-    """Names hold spaces and slashes too, but then their parts are not labels by themselves."""
-    joined = [cell.split(gap) for cell in cells if gap in cell]
-    lists = sum(all(part.strip() in cells for part in parts) for parts in joined)
-    return lists > max(2, len(joined) / 3)
+def _between(gap: str, counts: Counter[str]) -> re.Pattern[str] | None:
+    """What finds a cell's labels, if the gap joins labels that also occur by themselves."""
+    cells_with = defaultdict(list)
+    for cell in counts:
+        for part in set(cell.split(gap)):
+            cells_with[part].append(cell)
+    # A name such as Sci/Tech holds the gap too, but has a part that occurs nowhere else.
+    names = [
+        re.escape(cell)
+        for cell in sorted(counts, key=len, reverse=True)
+        if counts.keys().isdisjoint(parts := cell.split(gap))
+        and any(all(cell in other for other in cells_with[part]) for part in parts)
+    ]
+    pattern = re.compile(f"(?:{'|'.join([*names, f'[^{gap}]+'])})(?![^{gap}])")
+    joined = [parts for parts in map(pattern.findall, counts) if len(parts) > 1]
+    lists = sum(all(part.strip() in counts for part in parts) for parts in joined)
+    return pattern if lists > max(2, len(joined) / 3) else None
 
 
 class LabelSplitter:
@@ -98,7 +110,7 @@ class LabelSplitter:
         too_few_to_recur = len(sample) < SAMPLE_ROWS / 20 and all(
             counts[cell] == 1 and ", " not in cell for cell in with_commas
         )
-        self.gap = next((gap for gap in "\n /" if gaps and _joins_labels(gap, counts)), None)
+        self.between = next(filter(None, (_between(gap, counts) for gap in "\n /" if gaps)), None)
         self.commas_separate = recurring > len(with_commas) / 2 or too_few_to_recur
 
     def split(self, cell: str) -> list[str]:
@@ -106,14 +118,15 @@ class LabelSplitter:
             return [cell]
         if (items := _as_list(cell)) is not None:
             return items
+        cell = unescape(cell)
         if self.separator is not None:
             parts = cell.split(self.separator) if self.separator else [cell]
         elif cell in _MISSING:
             parts = [cell]
         elif cell.startswith("__label__"):
             parts = cell.split("__label__")
-        elif self.gap and not (_COMMA.search(cell) or _SURE_SEPARATOR.search(cell)):
-            parts = cell.split(self.gap)
+        elif self.between and not (_COMMA.search(cell) or _SURE_SEPARATOR.search(cell)):
+            parts = self.between.findall(cell)
         else:
             parts = [name for piece in _pieces(cell) for name in self._weigh(piece)]
         return list(map(_tidy, parts))

@@ -9,7 +9,7 @@ from classifier.files.columns import ColumnPicker
 from classifier.files.dates import find_day_first, is_ambiguous
 from classifier.files.header import find_header, known_roles, unique_names
 from classifier.files.labels import LabelSplitter
-from classifier.files.names import may_be_label
+from classifier.files.names import LONGEST_NAME, may_be_label, meaning
 from classifier.files.rows import (
     FLAG_COLUMNS,
     PLACE_NAME,
@@ -19,7 +19,7 @@ from classifier.files.rows import (
     Column,
     Question,
 )
-from classifier.files.tables import Table, empty_file
+from classifier.files.tables import Table, empty_file, left_out
 from classifier.files.values import FEW_ROWS, by_column
 
 _MOST_RAGGED_WIDTHS = 5  # More widths than this come of a text's commas, not of further columns.
@@ -165,10 +165,9 @@ def _date_notes(table: Table, dates: list[str]) -> list[UserError]:
 
 def lay_out_sheets(name: str, sheets: list[Table], choices: Choices) -> list[Layout]:
     """The sheets with documents, but not the pivot tables and notes beside them."""
-    if choices.sheet:
-        return [lay_out(_chosen_sheet(name, sheets, choices.sheet), choices)]
+    chosen = _chosen_sheet(name, sheets, choices.sheet) if choices.sheet else None
     layouts, errors = [], []
-    for sheet in [sheet for sheet in sheets if not sheet.hidden] or sheets:
+    for sheet in [chosen] if chosen else [sheet for sheet in sheets if not sheet.hidden] or sheets:
         try:
             layouts.append(lay_out(sheet, choices))
         except UserError as error:
@@ -182,9 +181,10 @@ def lay_out_sheets(name: str, sheets: list[Table], choices: Choices) -> list[Lay
     rivals = [one for one in layouts if one not in alike and one.volume > main.volume / 2]
     if rivals and (not _names_its_text(main) or any(map(_names_its_text, rivals))):
         alike[0].questions.insert(0, _which_sheet(name, alike + rivals))
-    elif left := [sheet.name for sheet in sheets if all(sheet is not a.table for a in alike)]:
-        template = gettext_noop("These sheets of %(name)s were left out: %(sheets)s.")
-        alike[0].notes.append(UserError(template, name=name, sheets=", ".join(left)))
+    else:
+        unread = [sheet for sheet in sheets if all(sheet is not one.table for one in alike)]
+        sizes = {sheet.name: sum(bool(cells) for _, cells in sheet.records()) for sheet in unread}
+        alike[0].notes += left_out(name, sizes)
     label_by_place(alike, choices)
     return alike
 
@@ -200,7 +200,8 @@ def label_by_place(layouts: list[Layout], choices: Choices) -> None:
 
 
 def _names_its_text(layout: Layout) -> bool:
-    return bool(known_roles(layout.header or []) & {"text", "title"})
+    picked = [c.name for c in layout.columns if c.index in map(layout.picked.get, ROLES[:2])]
+    return any(meaning(name[: LONGEST_NAME * 2])[0] in ROLES[:2] for name in picked)
 
 
 def _is_alike(one: Layout, main: Layout) -> bool:

@@ -67,6 +67,7 @@ _PANDAS_BLANK = re.compile(r"unnamed: ?\d+|(column|col|field|v|列) ?\d+|\d+")
 @lru_cache(maxsize=4096)
 def meaning(name: str) -> tuple[str, int]:
     """The role that a name suggests ("" if none), and its rank: 0 is the surest."""
+    name = name.removeprefix("_source.")  # Elasticsearch's wrapper.
     words = re.sub(r"[\W_]+", " ", label_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).strip()
     without_remark = label_key(re.sub(r"[(（].*", "", name))
     last_key = label_key(name.rpartition(".")[2])

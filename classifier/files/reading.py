@@ -35,7 +35,22 @@ def read(
                 raise layout.questions[0].error
             if notes is not None:
                 notes += layout.notes
+        if sum(map(_count_if_many, layouts)) > limits.MAX_ROWS:
+            raise limits.too_many_rows(source.name)
         yield from rows_of(source.name, layouts, choices, progress)
+
+
+def _count_if_many(layout: Layout) -> int:
+    """A table's rows, before any is stored. It gives up where the rate so far promises few."""
+    table, last = layout.table, 0
+    with closing(table.records()) as records:
+        data = (record for record in records if record[0] >= layout.first_number)
+        for count, (number, cells) in enumerate(data if table.format != "articles" else (), 1):
+            last = count if cells else last
+            few = not count % 2000 and count < table.share_read(number) * limits.MAX_ROWS / 10
+            if few or count > limits.MAX_ROWS + 1:
+                break
+    return last
 
 
 def preview(source: Source, choices: Choices = _FIND_OUT) -> Preview:
@@ -82,6 +97,12 @@ def rows_of(
         raise empty_file(name)
     if progress:
         progress(1.0)
+
+
+def label_codes(source: Source, choices: Choices) -> Mapping[str, str]:
+    """The name that reading gives to each label number."""
+    with ExitStack() as stack:
+        return _names_by_code(source.name, open_source(source, choices, stack).layouts, choices)
 
 
 def _names_by_code(name: str, layouts: list[Layout], choices: Choices) -> Mapping[str, str]:

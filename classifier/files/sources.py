@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import PurePosixPath
 
-from classifier.errors import UserError
+from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
 from classifier.files.formats import WORKBOOKS, find_format, read_tables
 from classifier.files.layout import Layout, label_by_place, lay_out, lay_out_sheets
 from classifier.files.readers import archives, bundles, nltk_corpus
-from classifier.files.rows import Choices, Source
+from classifier.files.rows import ChoiceError, Choices, Question, Source
 from classifier.files.tables import File, empty_file
 
 
@@ -68,6 +68,8 @@ def _open_bundle(name: str, files: list[File], choices: Choices, stack: ExitStac
         if len(opened.layouts) == 1:
             folder = contents.folders.get(file.name)
             opened.layouts[0].table.name = folder or PurePosixPath(file.name).stem
+            if folder and choices.lines is None and opened.layouts[0].table.may_be_article:
+                opened.layouts[0].questions.append(_lines_or_article(file.name))
         layouts += opened.layouts
     label_by_place(layouts, choices)
     if contents.articles:
@@ -77,4 +79,18 @@ def _open_bundle(name: str, files: list[File], choices: Choices, stack: ExitStac
     if problems:
         layouts.append(lay_out(bundles.unreadable(name, problems), Choices()))
     layouts[0].table.label_names = contents.label_names
+    if others := contents.passed_over:
+        template = gettext_noop(
+            "Files left out of %(name)s as not documents: %(count)s (%(files)s)."
+        )
+        note = UserError(template, name=name, count=len(others), files=", ".join(others[:20]))
+        layouts[0].notes.append(note)
     return layouts
+
+
+def _lines_or_article(name: str) -> Question:
+    template = gettext_noop(
+        "Does %(name)s hold a document a line, or one article? "
+        "Choose one (--lines yes or --lines no on the command line)."
+    )
+    return Question("lines", ["yes", "no"], ChoiceError(template, name=name))

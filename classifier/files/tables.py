@@ -63,6 +63,7 @@ class Table:
     roles: Mapping[str, str] | None = None  # Set where the format also fixes their meaning.
     name: str = ""  # The sheet's or file's name, which may be the label of its rows.
     hidden: bool = False
+    may_be_article: bool = False  # Its lines may as well be paragraphs.
     separator: str = ""  # Between the cells of a text file.
     width: int = 0  # Set where further cells come of a separator inside a text.
     label_names: Sequence[str] | Mapping[str, str] | None = None
@@ -78,7 +79,7 @@ class Table:
                     raise limits.too_many_rows(self.place)
                 if not cells or isinstance(cells, UserError):
                     continue
-                texts = [cell_text(cell).strip() for cell in cells]
+                texts = [cell_text(cell).replace("\0", "").strip() for cell in cells]
                 if any(texts):
                     limits.check_columns(self.place, len(texts))
                     rows.append((number, texts))
@@ -151,6 +152,13 @@ def column_letter(index: int) -> str:
     return (column_letter(before - 1) if before else "") + chr(ord("A") + last)
 
 
+def left_out(name: str, rows_by_part: Mapping[str, int]) -> list[UserError]:
+    """A note on the sheets or lists that hold something, and are not read."""
+    parts = ", ".join(f"{part} ({rows:,})" for part, rows in rows_by_part.items() if rows)
+    template = gettext_noop("Left out of %(name)s, with the number of rows in each: %(parts)s.")
+    return [UserError(template, name=name, parts=parts.replace("\0", ""))] if parts else []
+
+
 def empty_file(name: str) -> UserError:
     return UserError(
         gettext_noop("%(name)s is empty: it has no rows to read. Choose a file with documents."),
@@ -167,6 +175,14 @@ def damaged_file(name: str, kind: str) -> UserError:
         name=name,
         kind=kind,
     )
+
+
+def unknown_format(name: str, kind: str) -> UserError:
+    template = gettext_noop(
+        "%(name)s is a kind of %(kind)s file that cannot be read. Use xlsx, xls, ods, CSV, "
+        "JSON, text, docx, HTML, RSS or Atom, or a zip of these."
+    )
+    return UserError(template, name=name, kind=kind)
 
 
 def locked_file(name: str) -> UserError:

@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from html.entities import html5
 
 _BLOCKS = (
     "address|article|aside|blockquote|body|br|caption|center|dd|div|dl|dt|figcaption|figure|footer"
@@ -26,16 +27,27 @@ _PARAGRAPH_END = re.compile(r"</(?:p|div|li)>", re.I)
 _BLOCK_TAG = re.compile(rf"</?(?:{_BLOCKS}){_ATTRIBUTES}>", re.I)
 _CELL_END = re.compile(r"</t[dh]>", re.I)
 _OTHER_TAG = re.compile(rf"</?(?:(?i:{_INLINE})|[a-z][a-z0-9:-]*+){_ATTRIBUTES}>|<[!?][^<>]*+>")
-_ENTITY = re.compile(r"&#?\w{1,32};")
+_ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|\w{1,32};)")
 _SPACES = re.compile(r"[ \t\r\f\xa0]{2,}|[\t\r\f\xa0]")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 
 
 def plain_text(text: str) -> str:
-    """The words of a field that really is HTML; any other text as it is. Idempotent."""
-    if "<" in text and _EVIDENCE.search(text):
-        return html_to_text(text)
-    return text
+    """The words of a field that really is HTML; any other text with its entities read."""
+    if "&" in text and not _EVIDENCE.search(text):
+        text = unescape(text).strip()
+    return html_to_text(text) if "<" in text and _EVIDENCE.search(text) else text
+
+
+def unescape(text: str) -> str:
+    """Only whole entities, unlike `html.unescape`, and those that were escaped twice as well."""
+    return _ENTITY.sub(
+        lambda found: (
+            html5.get(found[1])
+            or (html.unescape(f"&{found[1]}") if found[1][0] == "#" else f"&{found[1]}")
+        ),
+        text,
+    )
 
 
 def html_to_text(markup: str) -> str:
@@ -44,7 +56,7 @@ def html_to_text(markup: str) -> str:
     if _PARAGRAPH_END.search(text) and "<pre" not in text:
         text = text.replace("\n", " ")
     text = _OTHER_TAG.sub("", _CELL_END.sub(" ", _BLOCK_TAG.sub("\n", text)))
-    text = _SPACES.sub(" ", _ENTITY.sub(lambda found: html.unescape(found[0]), text))
+    text = _SPACES.sub(" ", unescape(text))
     text = "\n".join(filter(None, map(str.strip, text.split("\n"))))
     # Markup that the page only quoted must not be taken for HTML by a second conversion.
     return text.replace("<", "＜") if _EVIDENCE.search(text) else text

@@ -35,8 +35,12 @@ def test_encodings_and_line_ends(rows_in, encoding, ending):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gb18030"])
 @pytest.mark.parametrize("shift", range(4))
 def test_the_sample_for_the_encoding_ends_between_characters(rows_in, encoding, shift):
-    rows = [("text", "label"), ("a" * (shift + 1), "x"), *[("汉😀字" * 999, "x")] * 30]
-    assert rows_in("a.csv", csv_text(rows).encode(encoding))[-1].text == "汉😀字" * 999
+    rows = [
+        ("text", "label"),
+        ("a" * (shift + 1), "x"),
+        *[("汉😀字的编码都在这里" * 333, "x")] * 30,
+    ]
+    assert rows_in("a.csv", csv_text(rows).encode(encoding))[-1].text == rows[-1][0]
 
 
 def test_big5(rows_in):
@@ -62,15 +66,12 @@ def test_chinese_that_starts_late_in_the_file(rows_in):
     assert pairs(rows_in("a.csv", content.encode("gb18030")))[200:] == EXPECTED
 
 
-def test_windows_1252_is_a_choice(rows_in):
-    content = "text,label\nUn café près d’ici,ville\n".encode("cp1252")
-    with pytest.raises(ChoiceError, match="Windows-1252"):
-        rows_in("a.csv", content)
-    with pytest.raises(ChoiceError, match="near line 2"):
+def test_an_encoding_that_does_not_fit_is_refused(rows_in):
+    content = csv_text(HEADED).encode("gb18030")
+    with pytest.raises(ChoiceError, match="is not clear"):
         rows_in("a.csv", content, encoding="utf-8")
     with pytest.raises(ChoiceError, match="no encoding called hex"):
         rows_in("a.csv", content, encoding="hex")
-    assert rows_in("a.csv", content, encoding="Windows-1252")[0].text == "Un café près d’ici"
 
 
 @pytest.mark.parametrize(

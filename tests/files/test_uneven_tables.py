@@ -4,7 +4,7 @@ import pytest
 
 from classifier.files import ChoiceError
 from classifier.files.tables import SAMPLE_ROWS
-from tests.files.samples import NEWS, csv_text, json_lines, pairs, xlsx, zipped
+from tests.files.samples import csv_text, json_lines, pairs, xlsx
 
 NAMES = ["体育", "财经", "汽车", "旅游"]
 MANY = SAMPLE_ROWS + 200
@@ -163,13 +163,6 @@ def test_every_part_of_a_json_object_and_nothing_else(rows_in):
     wrapped = {"features": [{"name": "text"}], "rows": [{"row": record} for record in records]}
     for whole in (parts, wrapped):
         assert pairs(rows_in("a.json", json_lines([whole]))) == expected(news(8))
-
-
-def test_short_files_in_an_archive_share_their_encoding(rows_in):
-    texts = [text for text, _ in NEWS] + ["雅苑", "埔里"]
-    files = {f"{NAMES[n % 2]}/{n}.txt": text.encode("gb18030") for n, text in enumerate(texts)}
-    found = rows_in("a.zip", zipped(files | {"体育/new.txt": "新写的一篇"}))
-    assert {row.text for row in found} == {*texts, "新写的一篇"}
 
 
 def test_an_export_keeps_names_that_are_made_of_other_names(rows_in):

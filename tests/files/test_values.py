@@ -28,10 +28,10 @@ def test_html_becomes_text(markup, text):
     "text",
     [
         "Acme <A> and <BR> and <P> rose",
-        "1 < 2 &amp; 3 > 2",
+        "1 < 2 & 3 > 2",
         "<红楼梦>",
         "the <p> tag",
-        "a&lt;B>  c",
+        "R&D; a?b=1&copy=2&notice;  c",
     ],
 )
 def test_other_text_is_unchanged(text):

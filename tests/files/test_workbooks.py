@@ -59,7 +59,7 @@ def test_notes_totals_and_hidden_sheets_are_left_out(save):
     found = preview(source)
     assert pairs(found.rows) == EXPECTED
     assert (found.sheets, found.sheets_read) == (list(sheets), ["一月", "二月"])
-    assert "说明, 汇总, 旧稿" in str(found.notes[0])
+    assert "说明 (1), 汇总 (3), 旧稿 (9)" in str(found.notes[0])
 
 
 def test_two_unlike_sheets_are_a_question(rows_in):

@@ -13,7 +13,7 @@ from classifier.files.writers import SUFFIXES, write_table, write_workbook
 HEADER = ["id", "title", "text", "labels", "model_labels", "note"]
 PIECES = [
     *"=+-@'\"\\,;|\t\n\r #[]{}、，_\x01\x0b\x1b\x85\u2028\ufeff\uffff＝",
-    *("\r\n", "_x000D_", "_x005F_", "_!_", "__label__", "#N/A", "nan", "3.0", "007", "&amp;"),
+    *("\r\n", "_x000D_", "_x005F_", "_!_", "__label__", "#N/A", "nan", "3.0", "007", "&"),
     *("<ABC>", "汉字", "😀", "text", "label", " and ", "1e5", "Total"),
 ]
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(A1)", "\t=1", " =1", "#N/A"]

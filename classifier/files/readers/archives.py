@@ -15,7 +15,6 @@ from typing import IO, Any
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
-from classifier.files.decoding import bytes_file, find_encoding
 from classifier.files.rows import Source
 from classifier.files.tables import File, damaged_file, locked_file
 
@@ -117,11 +116,13 @@ def zip_files(file: File, stack: ExitStack) -> list[File]:
     unmarked = {m: m.filename.encode("cp437", "replace") for m in members if _is_unmarked(m)}
     names = {member: member.filename for member in members}
     if unmarked:
-        parts = {
-            part for raw in unmarked.values() for part in raw.split(b"/") if not part.isascii()
-        }
+        from charset_normalizer import from_bytes
+
+        parts = {p for raw in unmarked.values() for p in raw.split(b"/") if not p.isascii()}
         # Said several times, as the library does not judge fewer than eight characters.
-        encoding = find_encoding(bytes_file(file.name, b"\n".join(sorted(parts) * 4)), None)
+        said = b"\n".join(sorted(parts) * 4)
+        match = from_bytes(said, cp_isolation=["utf_8", "gb18030", "cp950"], threshold=100).best()
+        encoding = match.encoding if match else "cp437"
         names |= {member: raw.decode(encoding, "replace") for member, raw in unmarked.items()}
     paths = {member: name.replace("\\", "/") for member, name in names.items()}
     wanted = [m for m in members if not paths[m].endswith("/") and not _LITTER.search(paths[m])]

@@ -2,23 +2,21 @@
 
 import re
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice, takewhile
+from itertools import takewhile
 from pathlib import PurePosixPath
 
 from classifier.errors import UserError, gettext_noop
-from classifier.files.decoding import bytes_file, find_encoding, read_text
+from classifier.files.decoding import find_encoding, read_text
 from classifier.files.name_lists import LabelNames, parse_label_names
 from classifier.files.names import may_be_label
 from classifier.files.readers import articles
-from classifier.files.readers.lines import read_text_file
-from classifier.files.rows import Choices
+from classifier.files.readers.lines import TEXT_SUFFIX, read_text_file
+from classifier.files.rows import ChoiceError, Choices
 from classifier.files.tables import File, Records, Table
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xml", ".rss", ".atom", ".zip"}
 _TABLE_SUFFIXES |= {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-_TEXT_SUFFIX = re.compile(r"|\.(txt|text|md|utf8|train|test|valid|dev|\d+)")
 LABEL_LIST = re.compile(
     r"(class(es)?|labels?|categor(y|ies)|类别|分类|标签)[ _-]?(list|names?|map|列表)?\.txt", re.I
 )
@@ -26,9 +24,6 @@ _ABOUT = re.compile(
     r"(readme|licen[cs]e|copying|说明|vocab|.*(stop_?words?|停用词).*)(\.\w+)?", re.I
 )
 _MOST_TEXT_TABLES = 100
-_SHORT_FILE = 200  # Bytes.
-_MOST_JUDGED = 200
-_CHINESE = ("gb18030", "cp950")
 _ROLES = {"title": "title", "text": "text", "label": "folder"}
 
 
@@ -37,6 +32,7 @@ class Contents:
     articles: list[File] = field(default_factory=list)
     tables: list[File] = field(default_factory=list)
     problems: list[UserError] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
     folders: dict[str, str] = field(default_factory=dict)  # The label, by file name.
     label_names: LabelNames | None = None
 
@@ -48,12 +44,12 @@ def sort_out(files: list[File], choices: Choices) -> Contents:
         if LABEL_LIST.fullmatch(name):
             contents.label_names = parse_label_names(read_text(file))
         elif _ABOUT.fullmatch(name):
-            continue
+            contents.passed_over.append(file.name)
         elif file.suffix in _TABLE_SUFFIXES:
             contents.tables.append(file)
         elif file.suffix in (".docx", *articles.HTML_SUFFIXES):
             contents.articles.append(file)
-        elif _TEXT_SUFFIX.fullmatch(file.suffix):
+        elif TEXT_SUFFIX.fullmatch(file.suffix):
             contents.articles.append(file)
             texts.append(file)
         else:
@@ -78,8 +74,8 @@ def sort_out(files: list[File], choices: Choices) -> Contents:
 def _text_format(file: File, choices: Choices) -> str:
     try:
         return read_text_file(file, find_encoding(file, choices.encoding), choices).format
-    except UserError:
-        return "text"  # As an article, it is reported in its place.
+    except UserError as error:  # As an article or as a table, it is reported in its place.
+        return "text" if isinstance(error, ChoiceError) else "csv"
 
 
 def _label_folders(names: list[str]) -> dict[str, str]:
@@ -99,17 +95,11 @@ def _label_folders(names: list[str]) -> dict[str, str]:
 
 
 def read_articles(name: str, contents: Contents, choices: Choices) -> Table:
-    usual = choices.encoding or _chinese_encoding(name, contents.articles)
-
     def records() -> Records:
         for number, file in enumerate(contents.articles, 1):
             kind = "html" if file.suffix in articles.HTML_SUFFIXES else file.suffix[1:]
             try:
-                encoding = choices.encoding
-                if _is_short(file):
-                    own = find_encoding(file, encoding)
-                    encoding = usual if own in _CHINESE else own
-                title, text = articles.title_and_text(file, kind, encoding)
+                title, text = articles.title_and_text(file, kind, choices.encoding)
             except UserError as error:
                 yield number, error
             else:
@@ -120,22 +110,6 @@ def read_articles(name: str, contents: Contents, choices: Choices) -> Table:
     header = ["file", *_ROLES.values()]
     roles = _ROLES if contents.folders else articles.ROLES
     return Table(name, "articles", records, lambda n: n / count, header=header, roles=roles)
-
-
-def _chinese_encoding(name: str, files: list[File]) -> str | None:
-    """A headline is too short to tell GB18030 from Big5, so such files are judged together."""
-    heads = []
-    for file in islice(filter(_is_short, files), _MOST_JUDGED):
-        with suppress(UserError):  # It is reported in its place.
-            if find_encoding(file, None) in _CHINESE:
-                heads.append(file.whole())
-    with suppress(UserError):
-        return find_encoding(bytes_file(name, b"\n".join(heads)), None) if heads else None
-    return None
-
-
-def _is_short(file: File) -> bool:
-    return file.size <= _SHORT_FILE
 
 
 def unreadable(name: str, problems: list[UserError]) -> Table:

@@ -3,6 +3,8 @@
 import csv
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files.guards import unguard_formula
@@ -16,7 +18,7 @@ _MOST_LINES_RETRIED = 5000
 def delimited_records(file: TextFile, dialect: Dialect, width: int, skip: str = "") -> Records:
     """A line that is exactly `skip` is no row at all."""
     lines = (line for line in file.lines() if line != skip) if skip else file.lines()
-    filler = f"{dialect.separator} \t\r\n\u3000"
+    filler = f"{dialect.separator} \t\r\n\u3000`"  # A Markdown fence is no row either.
     if dialect.quote:
         yield from _quoted_records(file.name, lines, dialect, width, filler)
     else:
@@ -43,6 +45,8 @@ def _quoted_records(
                 if len(cells) > width and len(taken) == 1 and " " + dialect.quote in taken[0]:
                     cells = _mend(taken[0], dialect, width) or cells
                 if "'" in taken[0] or len(taken) > 1:
+                    if len(taken) == 1 and (len(cells) > width or "''" in taken[0]):
+                        cells = _single_quoted(taken[0], dialect, width) or cells
                     cells = list(map(unguard_formula, cells))
                 yield number, cells if taken[0].lstrip(filler) else []
                 taken.clear()
@@ -63,6 +67,15 @@ def _quoted_records(
             yield number, mended
             again.extendleft(reversed(taken[1:]))
             taken.clear()
+
+
+def _single_quoted(line: str, dialect: Dialect, width: int) -> list[str] | None:
+    """The first rows do not show the quote, if none of their cells needed it."""
+    with suppress(csv.Error):
+        cells = next(replace(dialect, quote="'").parse([line]))
+        if len(cells) == width and not any(cell.startswith('"') for cell in cells):
+            return cells
+    return None
 
 
 def _mend(line: str, dialect: Dialect, width: int) -> list[str] | None:

@@ -97,6 +97,16 @@ def find_dialect(lines: list[str], is_csv: bool) -> tuple[Dialect, int] | None:
     return None
 
 
+def late_labels(lines: Iterable[str]) -> Dialect | None:
+    """Where the first lines show one column, some further down may still end in a label."""
+    ending = [line for line in lines if re.search(r'[,;\t][^\s,;"][^,;"\t]*$', line[-80:])]
+    for separator in ",\t;":
+        ends = [line.rpartition(separator)[2] for line in ending if separator in line]
+        if len(ends) > 3 and _repeats(ends) and not any(re.match(r"\d{3}\b", end) for end in ends):
+            return Dialect(separator, '"')
+    return None
+
+
 def _has_further_columns(trial: _Trial) -> bool:
     """Whether the longer rows go on after a label in its usual place, or after a quoted text."""
     last, separator = trial.width - 1, trial.dialect.separator

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import IO, Any
 
@@ -10,7 +11,15 @@ from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
 from classifier.files.readers.json_shapes import flatten, records_in, simplified
 from classifier.files.readers.streams import BOM, TextFile
-from classifier.files.tables import File, Records, Table, cell_text, empty_file, python_literal
+from classifier.files.tables import (
+    File,
+    Records,
+    Table,
+    cell_text,
+    empty_file,
+    left_out,
+    python_literal,
+)
 
 _DECODER = json.JSONDecoder(strict=False)
 _BETWEEN = re.compile(r"[\s,]*")
@@ -23,7 +32,8 @@ Values = Iterator[tuple[int, Any]]
 
 def read_json(file: File, encoding: str) -> Table:
     text = TextFile(file, encoding)
-    values = _line_values if _is_json_lines(text) else _document_values
+    unread: dict[str, int] = {}
+    values = _line_values if _is_json_lines(text) else partial(_document_values, unread=unread)
     first = next((v for _, v in islice(values(text), 100) if not isinstance(v, UserError)), None)
     if first is None:
         problem = next((v for _, v in values(text) if isinstance(v, UserError)), None)
@@ -58,6 +68,7 @@ def read_json(file: File, encoding: str) -> Table:
 
     keyed = isinstance(first, dict)
     table = Table(file.name, "json", records, text.share_read, encoding)
+    table.notes = left_out(file.name, unread)
     if not isinstance(first, list):
         table.header = header if keyed else ["text"]
     return table
@@ -100,13 +111,13 @@ def _line_values(text: TextFile) -> Values:
             yield number, _parse(line, text.name, number)
 
 
-def _document_values(text: TextFile) -> Values:
+def _document_values(text: TextFile, unread: dict[str, int]) -> Values:
     """The items of an array, or objects one after another, or the records inside one object."""
     with text.open() as stream:
         items = _items(stream, text.name)
         start = list(islice(items, 2))
         if len(start) == 1 and isinstance(start[0], dict):
-            start = records_in(start[0])
+            start = records_in(start[0], unread)
         yield from enumerate(start, 1)
         yield from enumerate(items, len(start) + 1)
 

@@ -10,11 +10,12 @@ from classifier.files.tables import cell_text
 from classifier.files.text import html_to_text
 
 Record = dict[str, Any]
+Lists = dict[str, list[Record]]
 _NAME_KEYS = ("name", "label", "term", "value", "event_type", "title", "text")
 
 
-def records_in(whole: Record) -> list[Any]:
-    """The records of a file that is one object."""
+def records_in(whole: Record, unread: dict[str, int]) -> list[Any]:
+    """The records of a file that is one object. `unread` gains the lengths of its other lists."""
     values = list(whole.values())
     roles = known_roles(list(whole))
     texts = [value for key, value in whole.items() if meaning(key)[0] in ("text", "title")]
@@ -27,7 +28,7 @@ def records_in(whole: Record) -> list[Any]:
     is_article = any(isinstance(text, str) and len(text) > 200 for text in texts)
     worded = {key: table for key, table in tables.items() if _text_keys(table)}
     if worded and not is_article:
-        return _with_its_like(worded)
+        return _with_its_like(worded, tables, unread)
     if texts and all(isinstance(value, list) for value in values) and len(roles) > 1:
         return [dict(zip(whole, row, strict=True)) for row in zip_longest(*values)]
     if texts and all(isinstance(value, dict) for value in values):  # pandas, orient="columns".
@@ -37,7 +38,7 @@ def records_in(whole: Record) -> list[Any]:
     if all(_is_list_of(value, str) for value in values):
         return [_in_group(key, {"text": text}) for key in whole for text in whole[key]]
     if tables:
-        return _with_its_like(tables)
+        return _with_its_like(tables, tables, unread)
     for value in filter(_holds_list, values):
         if not known_roles(list(value)) & {"text", "title"}:  # {"response": {"docs": […]}}
             return max((inner for inner in value.values() if _is_list_of(inner, dict)), key=len)
@@ -50,14 +51,15 @@ def _text_keys(table: list[Record]) -> set[str]:
     return {key for key in table[0] if known_roles([key]) & {"text", "title"}}
 
 
-def _with_its_like(tables: dict[str, list[Record]]) -> list[Record]:
+def _with_its_like(likely: Lists, tables: Lists, unread: dict[str, int]) -> list[Record]:
     """The longest list and those like it: there may be one for each label or part."""
-    main = max(tables.values(), key=len)
+    main = max(likely.values(), key=len)
     alike = {
         key: table
         for key, table in tables.items()
         if _text_keys(table) & _text_keys(main) or table[0].keys() == main[0].keys()
     }
+    unread |= {key: len(table) for key, table in tables.items() if key not in alike}
     if len(alike) == 1:
         return main
     return [_in_group(key, record) for key, table in alike.items() for record in table]
@@ -84,6 +86,8 @@ def simplified(record: Record) -> Record:
         return _label_studio(record)
     if _is_ninjs(record):
         return _ninjs(record)
+    if isinstance(record.get("_source"), dict):  # A hit from Elasticsearch.
+        return {"id": record.get("_id"), **record["_source"]}
     if isinstance(record.get("accept"), list) and "answer" in record:
         labels = record["accept"] if record["answer"] == "accept" else []
         return {"text": record.get("text"), "labels": labels, "meta": record.get("meta")}

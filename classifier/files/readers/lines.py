@@ -3,18 +3,27 @@
 import io
 import re
 from functools import partial
+from itertools import islice
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files.header import known_roles
 from classifier.files.readers.articles import read_article
 from classifier.files.readers.delimited import delimited_records
-from classifier.files.readers.dialects import Dialect, find_dialect
+from classifier.files.readers.dialects import Dialect, find_dialect, late_labels
 from classifier.files.readers.streams import TextFile
 from classifier.files.rows import Choices
-from classifier.files.tables import File, Records, Table
+from classifier.files.tables import File, Records, Table, unknown_format
 
+TEXT_SUFFIX = re.compile(r"|\.(txt|text|md|utf8|train|test|valid|dev|\d+)")
+# Formats that would pass for a table, or for a document a line.
+_NOT_READ = {
+    "ARFF": r"(?:\s*+%.*+\n)*+\s*+@relation\s",
+    "XML": r"\s*+<(?:\?xml|!doctype|(?!div|p\b|h\d|article|section)\w+[^<>\n]*+>\s*+<\w)",
+    "SQL": r"(?:\s*+(?:--.*+|.*;))*+\s*+(?:create table|insert into) [^,\n]*\(",
+}
 _SAMPLE_CHARACTERS = 200_000
 _SAMPLE_LINES = 400
+_LINES_SEARCHED = 200_000
 _LONGEST_ARTICLE = 200  # Lines.
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
 _FASTTEXT_CELL = re.compile(r"__label__[^\s,]+,[^\s_]")
@@ -25,6 +34,9 @@ _SENTENCE_END = re.compile(r"""[.。!！?？…:：]["'”’）)」]*$""")
 def read_text_file(file: File, encoding: str, choices: Choices) -> Table:
     text = TextFile(file, encoding, newline="")
     head = text.head(_SAMPLE_CHARACTERS)
+    for kind, signature in _NOT_READ.items():
+        if re.match(signature, head, re.I):
+            raise unknown_format(file.name, kind)
     # Where rows end in CR or CRLF, so do the lines inside a cell.
     first = head.partition("\n")[0]
     if "\r" in first:
@@ -44,6 +56,8 @@ def read_text_file(file: File, encoding: str, choices: Choices) -> Table:
         return table("fasttext", partial(_fasttext, text), header=list(roles), roles=roles)
     is_csv = file.suffix in (".csv", ".tsv")
     if (is_csv or choices.lines is None) and (found := find_dialect(lines, is_csv)):
+        if found[1] == 1 and (late := late_labels(islice(text.lines(), _LINES_SEARCHED))):
+            found = late, 2
         records = partial(delimited_records, text, *found, skip)
         separator = found[0].separator if found[1] > 1 else ""
         may_spill = separator in (",", ";") or found[1] == 2
@@ -52,6 +66,7 @@ def read_text_file(file: File, encoding: str, choices: Choices) -> Table:
         note = gettext_noop("%(name)s was read as one document a line.")
         records = partial(delimited_records, text, Dialect(""), 1, skip)
         found_table = table("lines", records, header=["text"], roles={"text": "text"})
+        found_table.may_be_article = _are_paragraphs(lines)
     else:
         note = gettext_noop("%(name)s was read as one article.")
         found_table = read_article(file, "text", encoding)
@@ -80,14 +95,17 @@ def _fasttext(text: TextFile) -> Records:
 def _is_list(lines: list[str]) -> bool:
     """Whether the lines are documents, such as headlines, rather than an article's paragraphs."""
     filled = [line.rstrip() for line in lines if line.strip()]
-    if len(filled) < 2:
-        return False
     if len(filled) >= _LONGEST_ARTICLE or sum(map(len, filled)) > _SAMPLE_CHARACTERS / 4:
-        return True
-    sentences = [bool(_SENTENCE_END.search(line)) for line in filled]
+        return len(filled) > 1
+    has_no_headline = len(filled) > 30 and bool(_SENTENCE_END.search(filled[0]))
+    return len(filled) > 1 and not _are_paragraphs(lines, by_sentences=not has_no_headline)
+
+
+def _are_paragraphs(lines: list[str], by_sentences: bool = True) -> bool:
+    filled = [line.rstrip() for line in lines if line.strip()] or [" "]
+    sentences = sum(bool(_SENTENCE_END.search(line)) for line in filled)
     indented = sum(line[0].isspace() for line in filled)
     wrapped = sum(line[0].islower() for line in filled[1:]) if filled[0][0].isupper() else 0
     gaps = "".join(" x"[bool(line.strip())] for line in lines).split()
-    if max(indented, wrapped) > len(filled) / 3 or len(gaps) > max(2, len(filled) / 3):
-        return False
-    return sum(sentences) < len(filled) / 2 or (sentences[0] and len(filled) > 30)
+    laid_out = max(indented, wrapped) > len(filled) / 3 or len(gaps) > max(2, len(filled) / 3)
+    return laid_out or (by_sentences and sentences >= len(filled) / 2)

@@ -16,6 +16,11 @@ from classifier.files.guards import continued_columns
 from classifier.files.readers import unpack_sheets
 from classifier.files.tables import File, Records, Table, cell_text, damaged_file, locked_file
 
+_NO_VALUES = gettext_noop(
+    "Formulas with no stored value in the sheet %(sheet)s of %(name)s: %(count)s. "
+    "To have them read, open the file in Excel and save it again."
+)
+
 
 def read_workbook(file: File, kind: str, stack: ExitStack) -> list[Table]:
     """A table for each sheet. The rows wait in a temporary folder until `stack` closes."""
@@ -29,8 +34,10 @@ def read_workbook(file: File, kind: str, stack: ExitStack) -> list[Table]:
             share_read=partial(_share, height),
             name=name,
             hidden=hidden,
+            notes=[UserError(_NO_VALUES, name=file.name, sheet=name, count=formulas)]
+            * (formulas > 0),
         )
-        for index, (name, hidden, height) in enumerate(sheets)
+        for index, (name, hidden, height, formulas) in enumerate(sheets)
     ]
 
 
@@ -38,7 +45,7 @@ def _share(height: int, number: int) -> float:
     return number / height
 
 
-def _unpack(file: File, kind: str, folder: Path) -> list[tuple[str, bool, int]]:
+def _unpack(file: File, kind: str, folder: Path) -> list[tuple[str, bool, int, int]]:
     copy = folder / f"workbook.{kind}"
     with file.open() as stream, copy.open("wb") as target:
         shutil.copyfileobj(stream, target)
