@@ -29,6 +29,7 @@ from classifier.services import (
     scoring,
     selections,
     semantic,
+    submissions,
     training,
     undoing,
     undoing_uploads,
@@ -83,6 +84,7 @@ CHORES: dict[Callable[[], object], float] = {
     exports.forget_downloads: 3600,
     jobs.forget_housekeeping: 3600,
     holds.forget_expired: 3600,
+    submissions.forget_submissions: 60,
     version_files.remove_leftovers: 6 * 3600,
 }
 

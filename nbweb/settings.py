@@ -34,16 +34,18 @@ MIDDLEWARE = [
     "classifier.api.shortcut.api_shortcut",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "classifier.views.middleware.content_security_policy",
+    "classifier.views.submissions.SubmitOnceMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "classifier.views.middleware.SignInRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "classifier.views.middleware.UserErrorMiddleware",
+    "classifier.views.middleware.to_nearest_page",
 ]
 ROOT_URLCONF = "nbweb.urls"
 API_URLCONF = "nbweb.urls.api"

@@ -85,6 +85,7 @@ def furnish(project, admin):
     return {
         "slug": project.slug,
         "secret": webhooks.publish_label(label, admin).secret,
+        "handle": "a",
         "number": 1,
         "comparison_id": project.comparisons.last().pk,
         "dataset_id": dataset.pk,

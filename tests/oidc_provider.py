@@ -23,6 +23,7 @@ class Provider(ThreadingHTTPServer):
         self.issuer = f"http://127.0.0.1:{self.server_port}"
         self.key = new_key()
         self.codes = {}
+        self.profile = {}
 
     def approve(self, address, subject, key=None, **changes):
         """What a person does at the provider's page. Returns where the browser goes next."""
@@ -41,7 +42,11 @@ class Handler(BaseHTTPRequestHandler):
         issuer = self.server.issuer
         if self.path == "/keys":
             return self.answer(keys=[self.server.key.as_dict(private=False)])
+        if self.path == "/userinfo":
+            assert self.headers["Authorization"] == "Bearer access"
+            return self.answer(**self.server.profile)
         return self.answer(
+            userinfo_endpoint=f"{issuer}/userinfo",
             issuer=issuer,
             authorization_endpoint=f"{issuer}/authorize",
             token_endpoint=f"{issuer}/token",
@@ -52,7 +57,7 @@ class Handler(BaseHTTPRequestHandler):
         sent = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
         challenge = create_s256_code_challenge(sent["code_verifier"])
         id_token = self.server.codes.pop((sent["code"], challenge))
-        self.answer(access_token="unused", token_type="Bearer", id_token=id_token)
+        self.answer(access_token="access", token_type="Bearer", id_token=id_token)
 
     def answer(self, **body):
         self.send_response(200)
@@ -62,8 +67,11 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def running_provider():
+def running_provider(tls=None):
     with Provider() as provider:
-        threading.Thread(target=provider.serve_forever, daemon=True).start()
+        if tls:
+            provider.socket = tls.wrap_socket(provider.socket, server_side=True)
+            provider.issuer = provider.issuer.replace("http:", "https:")
+        threading.Thread(target=provider.serve_forever, args=[0.01], daemon=True).start()
         yield provider
         provider.shutdown()

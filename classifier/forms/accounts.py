@@ -82,3 +82,16 @@ class MemberForm(RoleForm):
         widget=forms.TextInput,
         error_messages={"invalid_choice": _("No account has that name. Invite them with a link.")},
     )
+
+    def __init__(self, project: Project, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.project = project
+
+    def clean_user(self) -> User:
+        user: User = self.cleaned_data["user"]
+        if member := self.project.members.filter(user=user).first():
+            raise forms.ValidationError(
+                _("%(name)s is a member already, with the role “%(role)s”. Change it in the list."),
+                params={"name": user.username, "role": member.get_role_display()},
+            )
+        return user

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files.text import label_key
+from classifier.forms.stale import EditForm
 from classifier.models import Label, Project
 from classifier.queries.labels import current_labels
 from classifier.services import feeds, outbound
@@ -38,8 +39,26 @@ class FeedForm(forms.Form):
     )
 
 
-class KnownFeedForm(FeedForm):
+class KnownFeedForm(EditForm, FeedForm):
     paused = forms.BooleanField(label=_("Paused"), required=False)
+
+    def __init__(self, *arguments: Any, categories: list[tuple[str, str]], **options: Any) -> None:
+        self.categories = dict(categories)
+        super().__init__(*arguments, **options)
+
+    def stored(self) -> dict[str, str]:
+        return super().stored() | {f":{name}": label for name, label in self.categories.items()}
+
+    def merge(self, seen: dict[str, str], stored: dict[str, str]) -> None:
+        """The table of categories too, which a fetch may have lengthened meanwhile."""
+        super().merge(seen, stored)
+        data: Any = self.data
+        rows = self.categories | {
+            name: self.merged(name, seen.get(f":{name}", ""), label, stored.get(f":{name}", ""))
+            for name, label in typed_categories(data)
+        }
+        data.setlist("category", list(rows))
+        data.setlist("label", list(rows.values()))
 
 
 def category_rows(project: Project, categories: Mapping[str, int | None]) -> list[tuple[str, str]]:
@@ -51,10 +70,14 @@ def category_rows(project: Project, categories: Mapping[str, int | None]) -> lis
     ]
 
 
+def typed_categories(data: Any) -> list[tuple[str, str]]:
+    return list(zip(data.getlist("category"), data.getlist("label"), strict=False))
+
+
 def posted_categories(project: Project, data: Any) -> dict[str, int | None]:
     ids = dict(Label.objects.active(project).values_list("key", "pk"))
     categories = {}
-    for category, name in zip(data.getlist("category"), data.getlist("label"), strict=False):
+    for category, name in typed_categories(data):
         key = label_key(name)
         if key and key not in ids:
             raise UserError(gettext_noop("This project has no label “%(name)s”."), name=name)
@@ -72,5 +95,5 @@ class WebhookForm(forms.Form):
     on_live = forms.BooleanField(label=_("When a version goes live"), required=False, initial=True)
 
 
-class KnownWebhookForm(WebhookForm):
+class KnownWebhookForm(EditForm, WebhookForm):
     paused = forms.BooleanField(label=_("Paused: messages wait"), required=False)

@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from classifier.files.limits import MAX_LABEL_CHARACTERS
 from classifier.forms.checked import CheckedForm, id_field
+from classifier.forms.stale import EditForm
 from classifier.queries.label_tree import Branch
 from classifier.services.label_rules import MAX_DESCRIPTION_LENGTH
 
@@ -30,7 +31,7 @@ def _options(branches: list[Branch]) -> list[tuple[Any, str]]:
     return [(one.label.pk, "\u3000" * one.depth + one.label.name) for one in branches]
 
 
-class LabelForm(forms.Form):
+class LabelForm(EditForm):
     name = forms.CharField(label=_("Name"), max_length=MAX_LABEL_CHARACTERS)
     description = forms.CharField(
         label=_("Description"),

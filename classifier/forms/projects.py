@@ -1,6 +1,7 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from classifier.forms.stale import EditForm
 from classifier.queries.embedder import recipe_choices
 
 
@@ -9,7 +10,7 @@ class NewProjectForm(forms.Form):
     multi_label = forms.BooleanField(label=_("A document may have several labels"), required=False)
 
 
-class ProjectForm(NewProjectForm):
+class ProjectForm(EditForm, NewProjectForm):
     recipe = forms.ChoiceField(
         label=_("Recipe"),
         choices=recipe_choices,

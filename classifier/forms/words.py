@@ -1,10 +1,12 @@
 from decimal import Decimal
+from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from classifier.files.limits import MAX_TEXT_CHARACTERS
 from classifier.forms.checked import id_field
+from classifier.forms.stale import EditForm
 from classifier.services.word_lists import LISTS, MAX_ENTRY_LENGTH
 
 
@@ -28,15 +30,23 @@ class WordForm(forms.Form):
         return " ".join(self.cleaned_data["word"].split())
 
 
-class WordListForm(forms.Form):
+class WordListForm(EditForm):
     name = forms.ChoiceField(choices=[(name, name) for name in LISTS], widget=forms.HiddenInput)
     entries = forms.CharField(
         label=_("One entry a line"), required=False, widget=forms.Textarea({"rows": 12})
     )
     file = forms.FileField(label=_("Add the entries of a file"), required=False)
 
+    def merged(self, label: str, seen: str, typed: str, stored: str, field: Any = None) -> str:
+        """Entry by entry, so that what others have added or removed meanwhile holds."""
+        before, now = set(seen.splitlines()), stored.splitlines()
+        removed = before.difference(now)
+        kept = [line for line in typed.splitlines() if line not in removed]
+        known = before.union(kept)
+        return "\n".join(kept + [line for line in now if line not in known])
 
-class AutoTaggingForm(forms.Form):
+
+class AutoTaggingForm(EditForm):
     target = forms.DecimalField(
         label=_("Precision target, in percent"),
         help_text=_("Of 100 tags that the model sets, at least this many should be right."),
@@ -47,7 +57,7 @@ class AutoTaggingForm(forms.Form):
     on = forms.BooleanField(label=_("Let the model tag what it is sure of"), required=False)
 
 
-class SemanticForm(forms.Form):
+class SemanticForm(EditForm):
     source = forms.CharField(
         label=_("Embedding model"),
         help_text=_(

@@ -1,10 +1,12 @@
 import re
 from datetime import timedelta
 
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
@@ -34,13 +36,25 @@ def named_account(name: str, *, site_admin: bool) -> User:
 def change_account(user: User, admin: User, *, is_active: bool, is_site_admin: bool) -> None:
     if user == admin:
         raise UserError(gettext_noop("Ask another site admin to change your own account."))
-    if not is_active or (user.is_superuser and not is_site_admin):
-        Link.objects.filter(Q(made_by=user) | Q(user=user)).delete()
-    if not is_active:
-        # Or they would work again, in whoever's hands, once the account is brought back.
-        user.tokens.all().delete()
+    if is_active != user.is_active:
+        # On the way back too, for an account that was deactivated by other means.
+        end_access(user)
+    elif user.is_superuser and not is_site_admin:
+        _links_of(user).delete()
     user.is_active, user.is_superuser = is_active, is_site_admin
     user.save(update_fields=["is_active", "is_superuser"])
+
+
+@transaction.atomic
+def end_access(user: User) -> None:
+    """End the account's sessions, tokens and links, in whoever's hands they are."""
+    user.tokens.all().delete()
+    _links_of(user).delete()
+    # Sessions have no column for their user.
+    sessions = Session.objects.filter(expire_date__gt=timezone.now())
+    for session in list(sessions):
+        if session.get_decoded().get(SESSION_KEY) == str(user.pk):
+            session.delete()
 
 
 @transaction.atomic
@@ -78,6 +92,10 @@ def begin_sign_in(name: str, address: str) -> None:
 
 def end_sign_in(name: str, address: str) -> None:
     SignInAttempt.objects.filter(name_hash=_name_hash(name), address=address).delete()
+
+
+def _links_of(user: User) -> QuerySet[Link]:
+    return Link.objects.filter(Q(made_by=user) | Q(user=user))
 
 
 def _name_hash(name: str) -> str:

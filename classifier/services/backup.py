@@ -32,7 +32,12 @@ FORMAT = 1
 STORED_NAME = re.compile(r"\d+/\w[\w.]*")
 COMMENT = b"nbweb backup"
 # Made afresh after a restore, or of no use to it.
-LEFT_OUT = {"classifier.searchtext", "classifier.signinattempt", "classifier.workerbeat"}
+LEFT_OUT = {
+    "classifier.searchtext",
+    "classifier.signinattempt",
+    "classifier.submission",
+    "classifier.workerbeat",
+}
 
 
 def write_backup(

@@ -12,6 +12,7 @@ from classifier.errors import UserError, gettext_noop
 from classifier.models import Event, Link, Project, Role
 from classifier.models.accounts import hash_of
 from classifier.queries.accounts import needs_first_admin
+from classifier.services.accounts import end_access
 from classifier.services.history import record
 from classifier.services.members import set_role
 
@@ -52,7 +53,11 @@ def use_link(link: Link, user: User) -> None:
         user.is_superuser = True
     if not same.delete()[0]:
         raise UserError(SPENT)
-    user.save()
+    if link.purpose == Link.Purpose.PASSWORD:
+        user.save(update_fields=["password"])
+        end_access(user)
+    elif not user.pk:
+        user.save()
     if link.project and link.role:
         as_high = link.project.members.filter(user=user, role__gte=link.role)
         if not as_high.exists():

@@ -92,3 +92,9 @@ def options(choices: Iterable[tuple[object, object]], chosen: object) -> str:
 def points(change: float) -> str:
     """A difference of two shares, with its sign."""
     return f"{change * 100:+.1f}".replace("-", "−") if round(change, 3) else "0.0"
+
+
+@register.simple_tag
+def seen(value: object) -> str:
+    """What the page shows, for `forms/stale.py` to compare with what is stored."""
+    return format_html('<input type="hidden" name="seen" value="{}">', str(value))

@@ -1,9 +1,14 @@
 """One's own account, and the site admin's list of all of them."""
 
+import secrets
+from datetime import timedelta
+
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.models import User
+from django.core import signing
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -14,6 +19,8 @@ from django.views.decorators.http import require_POST
 from classifier.access import Request, site_admin_view
 from classifier.forms.accounts import ChangePasswordForm, TokenForm
 from classifier.services import accounts, links, tokens
+
+SHOWN_FOR = timedelta(minutes=10)
 
 
 def own_account(request: Request) -> HttpResponse:
@@ -29,8 +36,7 @@ def token_list(request: Request) -> HttpResponse:
     form = TokenForm(request.user, request.POST or None)
     if form.is_valid():
         secret = tokens.create_token(request.user, **form.cleaned_data)
-        hint = _("Send it in the header Authorization: Bearer TOKEN.")
-        return show_once(request, _("Your new token"), secret, hint, reverse("tokens"))
+        return show_once(request, "token", secret, reverse("tokens"))
     own = request.user.tokens.select_related("project").order_by("-pk")
     return render(request, "accounts/tokens.html", {"form": form, "tokens": own})
 
@@ -52,8 +58,9 @@ def account_list(request: Request) -> HttpResponse:
 
 @site_admin_view
 @require_POST
+@transaction.atomic
 def change_account(request: Request, user_id: int) -> HttpResponse:
-    user = get_object_or_404(User, pk=user_id)
+    user = get_object_or_404(User.objects.select_for_update(no_key=True), pk=user_id)
     accounts.change_account(
         user,
         request.user,
@@ -67,22 +74,44 @@ def change_account(request: Request, user_id: int) -> HttpResponse:
 @require_POST
 def password_link(request: Request, user_id: int) -> HttpResponse:
     user = get_object_or_404(User, pk=user_id, is_active=True)
-    title = _("A password link for %(name)s") % {"name": user.username}
-    return show_link(request, title, links.password_link(user, request.user), reverse("accounts"))
+    secret = links.password_link(user, request.user)
+    return show_once(request, "password", secret, reverse("accounts"), user.username)
 
 
-def show_link(request: Request, title: str, secret: str, back: str) -> HttpResponse:
-    address = request.build_absolute_uri(reverse("link", args=[secret]))
-    hint = _("Send it to one person, by any means. It works once, within 7 days.")
-    if request.get_host().startswith(("127.0.0.1", "localhost")):
-        hint += " " + _(
-            "On another computer, it needs this computer's network address in place of the "
-            "local one, and nbweb must have been started with --host 0.0.0.0."
-        )
-    return show_once(request, title, address, hint, back)
+def show_once(request: Request, kind: str, secret: str, back: str, name: str = "") -> HttpResponse:
+    """Lead to a page that can be reloaded. Only this browser holds the secret, and not for long."""
+    address = reverse("shown-once", args=[secrets.token_hex(8)])
+    shown = {"kind": kind, "secret": secret, "back": back, "name": name}
+    response = redirect(address)
+    response.set_cookie(
+        "secret",
+        signing.dumps(shown, salt=_salt(request)),
+        max_age=SHOWN_FOR,
+        path=address,
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Lax",
+    )
+    return response
 
 
 @never_cache
-def show_once(request: Request, title: str, secret: str, hint: str, back: str) -> HttpResponse:
-    context = {"title": title, "secret": secret, "hint": hint, "back": back}
-    return render(request, "accounts/secret.html", context)
+def secret_page(request: Request, handle: str) -> HttpResponse:
+    try:
+        cookie = request.COOKIES.get("secret", "")
+        shown = signing.loads(cookie, salt=_salt(request), max_age=SHOWN_FOR)
+    except signing.BadSignature:
+        shown = {}
+    if request.method == "POST":
+        response = redirect(shown.get("back", "projects"))
+        response.delete_cookie("secret", path=request.path)
+        return response
+    if shown and shown["kind"] != "token":
+        shown["secret"] = request.build_absolute_uri(reverse("link", args=[shown["secret"]]))
+        shown["is_local"] = request.get_host().startswith(("127.0.0.1", "localhost"))
+    return render(request, "accounts/secret.html", shown)
+
+
+def _salt(request: Request) -> str:
+    """Signing out ends the page too."""
+    return f"secret:{request.session.session_key}"

@@ -12,10 +12,12 @@ from classifier.queries.classifying import classify
 from classifier.queries.warmth import is_warm
 from classifier.services.articles import article_at
 from classifier.views.middleware import translated
+from classifier.views.submissions import changes_nothing
 
 PATIENCE_SECONDS = 2
 
 
+@changes_nothing
 @project_view(Role.VIEWER)
 def classify_page(request: Request, project: Project) -> HttpResponse:
     """It is a POST only because an article is too long for an address."""

@@ -13,7 +13,9 @@ from classifier.forms.feeds import (
     KnownFeedForm,
     category_rows,
     posted_categories,
+    typed_categories,
 )
+from classifier.forms.stale import locks_project
 from classifier.models import Feed, Label, Project, Role
 from classifier.queries.feeds import listed_feeds
 from classifier.services import feeds
@@ -63,19 +65,20 @@ def add(request: Request, project: Project) -> HttpResponse:
 
 
 @project_view(Role.ADMIN)
+@locks_project
 def feed_page(request: Request, project: Project, feed_id: int) -> HttpResponse:
     feed = get_object_or_404(listed_feeds(project), pk=feed_id)
     initial = vars(feed) | {"name": feed.dataset.name, "paused": feed.state == Feed.State.PAUSED}
-    form = KnownFeedForm(request.POST or None, initial=initial)
+    rows = category_rows(project, feed.categories)
+    form = KnownFeedForm(request.POST or None, initial=initial, categories=rows)
     if form.is_valid():
         try:
-            categories = posted_categories(project, request.POST)
+            categories = posted_categories(project, form.data)
             feeds.change_feed(feed, request.user, categories=categories, **form.cleaned_data)
             return redirect("feeds", project.slug)
         except UserError as error:
             form.add_error(None, translated(error))
-    categories_today = None if form.is_bound else category_rows(project, feed.categories)
-    return _form_page(request, form, categories_today, url=feed.url, feed=feed)
+    return _form_page(request, form, None if form.is_bound else rows, url=feed.url, feed=feed)
 
 
 @project_view(Role.ADMIN)
@@ -94,7 +97,10 @@ def remove(request: Request, project: Project, feed_id: int) -> HttpResponse:
 def _form_page(
     request: Request, form: FeedForm, categories: list[tuple[str, str]] | None = None, **more: Any
 ) -> HttpResponse:
-    typed = list(zip(request.POST.getlist("category"), request.POST.getlist("label"), strict=False))
     labels = Label.objects.active(request.project)
-    context = {"form": form, "categories": categories or typed, "labels": labels}
+    context = {
+        "form": form,
+        "categories": categories or typed_categories(form.data),
+        "labels": labels,
+    }
     return render(request, "feeds/feed.html", context | more)

@@ -7,6 +7,7 @@ from django.views.decorators.http import require_POST
 from classifier.access import Request, project_view
 from classifier.errors import UserError
 from classifier.forms.labels import LabelForm, MergeForm, TopicsForm
+from classifier.forms.stale import locks_project
 from classifier.forms.uploads import uploaded_sources
 from classifier.models import Label, Project, Role
 from classifier.queries.documents import label_family
@@ -36,6 +37,7 @@ def label_list(request: Request, project: Project) -> HttpResponse:
 
 
 @project_view(Role.ADMIN)
+@locks_project
 def label_page(request: Request, project: Project, label_id: int) -> HttpResponse:
     label = get_object_or_404(Label.objects.listed(project), pk=label_id)
     branches, family = label_tree(project), set(label_family(project, label.pk))

@@ -1,21 +1,23 @@
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from classifier.access import Request, project_view, role_in
+from classifier.errors import UserError, gettext_noop
 from classifier.forms.accounts import MemberForm, RoleForm
+from classifier.forms.stale import locks_project, require_seen
 from classifier.models import Project, Role
 from classifier.queries.accounts import open_links
 from classifier.services import links
 from classifier.services.members import set_role
-from classifier.views.accounts import show_link
+from classifier.views.accounts import show_once
 
 
 @project_view(Role.ADMIN)
+@locks_project
 def member_list(request: Request, project: Project) -> HttpResponse:
-    form = MemberForm(request.POST or None)
+    form = MemberForm(project, request.POST or None)
     if form.is_valid():
         set_role(project, form.cleaned_data["user"], form.cleaned_data["role"], request.user)
         return _back(request, project)
@@ -31,8 +33,12 @@ def member_list(request: Request, project: Project) -> HttpResponse:
 
 @project_view(Role.ADMIN)
 @require_POST
+@locks_project
 def change_member(request: Request, project: Project, member_id: int) -> HttpResponse:
-    member = get_object_or_404(project.members, pk=member_id)
+    member = project.members.filter(pk=member_id).first()
+    if not member:
+        raise UserError(gettext_noop("That person is no longer a member."))
+    require_seen(request, member.role)
     form = RoleForm(request.POST)
     if "remove" in request.POST:
         set_role(project, member.user, None, request.user)
@@ -48,7 +54,7 @@ def invite(request: Request, project: Project) -> HttpResponse:
     if not form.is_valid():
         return _back(request, project)
     secret = links.invite(project, form.cleaned_data["role"], request.user)
-    return show_link(request, _("The invitation"), secret, reverse("members", args=[project.slug]))
+    return show_once(request, "invitation", secret, reverse("members", args=[project.slug]))
 
 
 @project_view(Role.ADMIN)

@@ -8,6 +8,7 @@ from classifier import access
 from classifier.access import Request, project_view, site_admin_view
 from classifier.errors import UserError, gettext_noop
 from classifier.forms.projects import NewProjectForm, ProjectForm
+from classifier.forms.stale import locks_project
 from classifier.models import Project, Role
 from classifier.queries.projects import with_counts
 from classifier.services.projects import change_project, create_project, delete_project
@@ -27,6 +28,7 @@ def new_project(request: Request) -> HttpResponse:
 
 
 @project_view(Role.ADMIN)
+@locks_project
 def project_settings(request: Request, project: Project) -> HttpResponse:
     initial = vars(project) | {"holdout": round(project.holdout * 100)}
     form = ProjectForm(request.POST or None, initial=initial)

@@ -1,6 +1,7 @@
 """Single sign-on by OpenID Connect. Authlib checks the state, the nonce and the ID token."""
 
 import logging
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -17,11 +18,14 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
+from urllib3.exceptions import HTTPError
 
 from classifier.errors import UserError, gettext_noop
 from classifier.services.accounts import account_of_identity
 
 logger = logging.getLogger(__name__)
+
+NAMES = ("preferred_username", "email", "name")
 
 
 @login_not_required
@@ -36,8 +40,9 @@ def start(request: HttpRequest) -> HttpResponse:
 @login_not_required
 def back(request: HttpRequest) -> HttpResponse:
     with _provider() as provider:
-        claims = provider.authorize_access_token(request)["userinfo"]
-    name = claims.get("preferred_username") or claims.get("email") or claims.get("name") or ""
+        token = provider.authorize_access_token(request)
+        claims = token["userinfo"]
+        name = _name(provider, token)
     owner = request.user if isinstance(request.user, User) else None
     user = account_of_identity(claims["iss"], claims["sub"], name, owner)
     target = request.session.pop("sso_next", "")
@@ -45,6 +50,17 @@ def back(request: HttpRequest) -> HttpResponse:
         messages.success(request, _("You can now use single sign-on with this account."))
     login(request, user)
     return redirect(target if target.startswith("/") else "projects")
+
+
+def _name(provider: Any, token: Any) -> str:
+    """Many providers keep the profile out of the ID token (OpenID Connect Core, section 5.4)."""
+    claims = dict(token["userinfo"])
+    if not claims.get(NAMES[0]) and provider.load_server_metadata().get("userinfo_endpoint"):
+        profile = provider.userinfo(token=token)
+        if profile.get("sub") != claims["sub"]:
+            raise ValueError("UserInfo describes another person")
+        claims |= profile
+    return next((str(claims[name]) for name in NAMES if claims.get(name)), "")
 
 
 @contextmanager
@@ -56,19 +72,41 @@ def _provider() -> Iterator[Any]:
 
     try:
         yield _client(settings.OIDC_ISSUER)
-    except (AuthlibBaseError, JoseError, OSError) as error:
-        logger.warning("Single sign-on failed: %s", type(error).__name__)
+    except (AuthlibBaseError, JoseError, OSError, ValueError) as error:
+        logger.warning("Single sign-on failed: %s", _cause(error))
         raise UserError(
             gettext_noop("Single sign-on did not succeed (%(name)s). Try again, or ask an admin."),
             name=type(error).__name__,
         ) from None
 
 
+def _cause(error: BaseException) -> str:
+    """On one line and cut short, since the provider or the browser may have worded it."""
+    name = type(error).__name__
+    # The last of a chain of network errors says it plainest, and quotes no address.
+    while isinstance(error, OSError | HTTPError) and (
+        inner := error.__cause__ or error.__context__
+    ):
+        error = inner
+    return f"{name}: {str(error)[:300]!r}"
+
+
 @cache
 def _client(issuer: str) -> Any:
     from authlib.integrations.django_client import OAuth
+    from authlib.integrations.requests_client import OAuth2Session
+    from requests.adapters import HTTPAdapter
 
-    return OAuth().register(
+    class Session(OAuth2Session):  # type: ignore[misc]
+        """Trusts the system's certificates, besides the bundle that comes with requests."""
+
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options)
+            adapter = HTTPAdapter()
+            adapter.poolmanager.connection_pool_kw["ssl_context"] = ssl.create_default_context()
+            self.mount("https://", adapter)
+
+    client = OAuth().register(
         "provider",
         client_id=settings.OIDC_CLIENT_ID,
         client_secret=settings.OIDC_CLIENT_SECRET,
@@ -79,3 +117,5 @@ def _client(issuer: str) -> Any:
             "default_timeout": 10,
         },
     )
+    client.client_cls = Session
+    return client

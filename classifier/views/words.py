@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from classifier.access import Request, project_view
 from classifier.errors import UserError, gettext_noop
 from classifier.files.lists import read_word_list
+from classifier.forms.stale import locks_project
 from classifier.forms.uploads import uploaded_sources
 from classifier.forms.words import WordForm, WordListForm
 from classifier.models import Job, Project, Role, WordCounts
@@ -64,6 +65,7 @@ def steer(request: Request, project: Project) -> HttpResponse:
 
 
 @project_view(Role.VIEWER, to_post=Role.EDITOR)
+@locks_project
 def lists_page(request: Request, project: Project) -> HttpResponse:
     forms = {
         name: WordListForm(
@@ -72,7 +74,9 @@ def lists_page(request: Request, project: Project) -> HttpResponse:
         for name in word_lists.LISTS
     }
     if request.method == "POST" and (name := request.POST.get("name", "")) in forms:
-        forms[name] = WordListForm(request.POST, request.FILES, auto_id=f"{name}_%s")
+        forms[name] = WordListForm(
+            request.POST, request.FILES, initial=forms[name].initial, auto_id=f"{name}_%s"
+        )
         if forms[name].is_valid() and _save_list(request, forms[name]):
             messages.success(request, _("Saved. The change shows from the next version on."))
             return redirect("word-lists", project.slug)

@@ -13,6 +13,7 @@ urlpatterns = [
     path("account/", accounts.own_account, name="account"),
     path("account/tokens/", accounts.token_list, name="tokens"),
     path("account/tokens/<int:token_id>/revoke/", accounts.revoke_token, name="token-revoke"),
+    path("account/secret/<slug:handle>/", accounts.secret_page, name="shown-once"),
     path("api/v1/docs", reference_page, name="api-reference"),
     path("accounts/", accounts.account_list, name="accounts"),
     path("accounts/<int:user_id>/", accounts.change_account, name="account-change"),

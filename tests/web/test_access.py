@@ -16,7 +16,7 @@ from tests.furnished import api_parts, furnish, no_trace, pages
 PEOPLE = ["anyone", "outsider", "viewer", "editor", "admin", "site admin"]
 LEAST = {
     "anyone": "healthz readyz language sign-in sign-out sso sso-back link label-feed",
-    "outsider": "projects account tokens token-revoke api-reference",
+    "outsider": "projects account tokens token-revoke shown-once api-reference",
     "viewer": """project history event differences jobs job download download-file export
         documents documents-count document document-answer document-similar
         datasets dataset dataset-imported dataset-report dataset-file labels
@@ -80,7 +80,7 @@ def faults_of_pages(parts, people, client_of):
                 if response.get("Location", "").startswith("/sign-in/"):
                     status = 401
                 hidden = person == "outsider" and address.startswith("/projects/")
-                refusals = [401] if person == "anyone" else [404] if hidden else [403, 405]
+                refusals = [401] if person == "anyone" else [404] if hidden else [303, 403, 405]
                 if status in (401, 403) if allowed else status not in refusals:
                     yield name, method, person, status
             # A row of one project is not reached through another.
@@ -88,7 +88,7 @@ def faults_of_pages(parts, people, client_of):
                 with no_trace():
                     borrowed = address.replace("/news/", "/other/")
                     status = getattr(clients["outsider"], method)(borrowed).status_code
-                if status not in (400, 404, 405):
+                if status not in (303, 400, 404, 405):
                     yield name, method, "through another project", status
 
 

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 from django.contrib.auth.models import User
+from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
@@ -10,6 +11,7 @@ from classifier.queries.accounts import find_token
 from classifier.services import links
 from classifier.services.accounts import named_account
 from classifier.services.members import set_role
+from classifier.services.tokens import create_token
 from tests.factories import PASSWORD, make_user
 from tests.processes import nbweb, nbweb_json
 
@@ -43,7 +45,9 @@ def test_a_weak_password_does_not_spend_the_link(transactional_db):
 
 
 def test_an_invitation_works_once(project, admin_client):
-    address = admin_client.post("/projects/news/members/invite/", {"role": 2}).context["secret"]
+    address = admin_client.post("/projects/news/members/invite/", {"role": 2}, follow=True).context[
+        "secret"
+    ]
     assert sign_up(address, "new").redirect_chain == [("/projects/news/", 302)]
     assert project.members.get(user__username="new").role == Role.EDITOR
     assert sign_up(address, "another").status_code == 400
@@ -64,30 +68,36 @@ def test_an_invitation_ends_with_time_or_with_its_maker(project, admin):
     assert sign_up(f"/welcome/{kept_back}/", "new").status_code == 400
 
 
-def test_a_password_link_signs_out_the_old_sessions(editor, admin_client, client_of):
+def test_a_password_link_ends_sessions_and_tokens(editor, admin_client, client_of):
+    token = create_token(editor, "cms")
     old_session = client_of(editor)
-    address = admin_client.post(f"/accounts/{editor.pk}/password/").context["secret"]
+    address = admin_client.post(f"/accounts/{editor.pk}/password/", follow=True).context["secret"]
     Client().post(
         address, {"new_password1": "另一个很长的密码啊", "new_password2": "另一个很长的密码啊"}
     )
     assert old_session.get("/").status_code == 302
+    assert find_token(token) is None
     assert sign_in("editor", "另一个很长的密码啊").status_code == 302
 
 
 def test_deactivating_ends_sessions_and_tokens(editor, admin_client, client_of):
-    client = client_of(editor)
-    secret = client.post("/account/tokens/", {"name": "cms"}).context["secret"]
+    client, idle = client_of(editor), client_of(editor)
+    secret = client.post("/account/tokens/", {"name": "cms"}, follow=True).context["secret"]
     assert find_token(secret).user == editor
     admin_client.post(f"/accounts/{editor.pk}/", {"active": "False"})
     assert client.get("/").status_code == 302
     assert find_token(secret) is None
     assert sign_in("editor").status_code == 200
     admin_client.post(f"/accounts/{editor.pk}/", {"active": "True"})
+    assert idle.get("/").status_code == 302
+    assert admin_client.get("/").status_code == 200
     assert find_token(secret) is None
 
 
 def test_tokens_are_stored_hashed_and_revoked_by_their_owner(editor, viewer, client_of):
-    secret = client_of(editor).post("/account/tokens/", {"name": "cms"}).context["secret"]
+    secret = (
+        client_of(editor).post("/account/tokens/", {"name": "cms"}, follow=True).context["secret"]
+    )
     assert secret[8:] not in str(Token.objects.values().get())
     address = f"/account/tokens/{Token.objects.get().pk}/revoke/"
     client_of(viewer).post(address)
@@ -110,6 +120,21 @@ def test_guessing_passwords_is_limited(editor):
     assert sign_in("editor", address="127.0.0.2").status_code == 302
     SignInAttempt.objects.update(created_at=timezone.now() - timedelta(minutes=16))
     assert sign_in("editor").status_code == 302
+
+
+def test_the_password_command_ends_tokens(editor, monkeypatch):
+    token = create_token(editor, "cms")
+    monkeypatch.setattr("getpass.getpass", lambda prompt: "另一个很长的密码啊")
+    call_command("changepassword", "editor")
+    assert find_token(token) is None
+    assert sign_in("editor", "另一个很长的密码啊").status_code == 302
+
+
+def test_adding_a_member_again_leaves_their_role(project, admin_client):
+    owner = make_user("owner", project, Role.ADMIN)
+    page = admin_client.post("/projects/news/members/", {"user": "owner", "role": 2})
+    assert "is a member already" in page.text
+    assert project.members.get(user=owner).role == Role.ADMIN
 
 
 def test_the_only_admin_cannot_leave(project, admin, client_of):

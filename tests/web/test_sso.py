@@ -1,7 +1,11 @@
+import ssl
+
 import pytest
+import trustme
 from django.contrib.auth import get_user
 from django.test import Client
 
+from classifier.logs import PrivateFormatter
 from tests.oidc_provider import new_key, running_provider
 
 
@@ -57,3 +61,29 @@ def test_an_answer_for_another_browser_is_refused(client, provider, sign_on):
 def test_it_leads_on_within_the_site_only(client, provider, sign_on, wish, target):
     at_provider = client.post("/sign-in/sso/", {"next": wish}).url
     assert client.get(provider.approve(at_provider, "someone")).url == target
+
+
+def test_the_name_may_come_from_userinfo(provider, sign_on):
+    provider.profile = {"sub": "7", "preferred_username": "李娜"}
+    assert sign_on("7", preferred_username=None).username == "李娜"
+    assert sign_on("8", preferred_username=None).is_anonymous
+
+
+def test_the_systems_certificates_are_trusted(
+    client, sign_on, settings, monkeypatch, tmp_path, caplog
+):
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    with running_provider(tls) as secure:
+        settings.OIDC_ISSUER = secure.issuer
+        assert "did not succeed" in client.post("/sign-in/sso/").text
+        assert "certificate verify failed" in PrivateFormatter().format(caplog.records[0])
+        authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+        client.get(secure.approve(client.post("/sign-in/sso/").url, "someone"))
+        assert get_user(client).username == "someone"
+
+
+def test_the_log_names_the_providers_refusal(client, sign_on, caplog):
+    client.get("/sign-in/sso/back/?error=invalid_scope&error_description=No+profile")
+    assert "invalid_scope: No profile" in PrivateFormatter().format(caplog.records[0])
