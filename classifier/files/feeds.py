@@ -17,10 +17,10 @@ class Feed(NamedTuple):
 
 
 def parse_feed(
-    content: bytes, name: str = "feed", encoding: str | None = None, base_url: str = ""
+    content: bytes, name: str = "feed", content_type: str = "", base_url: str = ""
 ) -> Feed:
     """`name` is for messages. `base_url` completes relative links. A feed may have no rows."""
-    table = read_feed(bytes_file(name, content), encoding, base_url)
+    table = read_feed(bytes_file(name, content), None, content_type, base_url)
     book = LabelBook(name, {}, every_number_named=False)
     # Categories are not labels yet, so the limits on labels must not cost the feed its entries.
     column, categories = (table.header or []).index("label"), {}

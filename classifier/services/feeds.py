@@ -30,7 +30,10 @@ def contents_of(reply: outbound.Reply) -> "Contents":
     reply.require_success()
     parts = outbound.checked_url(reply.url)
     # Links are shown to every member, so they must not inherit the address's password.
-    return parse_feed(reply.content, parts.host or "", base_url=parts._replace(auth=None).url)
+    base_url = parts._replace(auth=None).url
+    return parse_feed(
+        reply.content, parts.host or "", reply.headers.get("Content-Type", ""), base_url
+    )
 
 
 @transaction.atomic

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import timedelta
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
+from django.db.models.functions import Left
 from django.urls import reverse
 from django.utils import timezone
 
@@ -20,6 +24,7 @@ from classifier.services import outbound
 from classifier.services.articles import fetch_article
 from classifier.services.bulk import batches
 from classifier.services.documents import add_documents
+from classifier.services.entries import TEXT_COMPARED, Story, is_recurrence, match_stories, story_of
 from classifier.services.feeds import contents_of
 from classifier.services.inserting import MAX_OUTSIDE_ID_LENGTH
 from classifier.services.jobs import JobKind, start_job
@@ -34,6 +39,7 @@ TURN_SECONDS = 60
 MAX_CATEGORIES = 300
 # An entry with a longer text is taken to be the article itself.
 SUMMARY_LENGTH = 1000
+RECENT_ENTRIES = 1000
 
 
 def start_due_fetches() -> None:
@@ -138,37 +144,87 @@ def _changed_entries(feed: Feed, rows: list[Row]) -> list[tuple[Row, FeedEntry]]
         if pk and not labels[pk].retired
     }
     entries = {}
-    for row, key in zip(reversed(rows), reversed(_outside_ids(rows)), strict=True):
+    for row in reversed(rows):
         mapped = list(dict.fromkeys(names[name] for name in row.labels if name in names))
         # Two labels where only one fits are for an editor to settle.
         mapped = mapped if project.multi_label or len(mapped) == 1 else []
-        reading = repr((row.text, row.link, mapped, feed.fetches_articles))
         extra = row.extra | ({"categories": ", ".join(row.labels)} if row.labels else {})
-        entries[key] = (
-            replace(row, outside_id=key, labels=mapped, extra=extra),
-            FeedEntry(feed=feed, outside_id=key, digest=digest_of(row.title, reading)),
-        )
-    for keys in batches(list(entries)):
-        for seen in feed.entries.filter(outside_id__in=keys):
-            if entries[seen.outside_id][1].digest == seen.digest:
-                del entries[seen.outside_id]
-    return list(entries.values())
+        entry = replace(row, labels=mapped, extra=extra)
+        entries[_digest(feed, entry), row.outside_id, row.date] = entry
+    return _identified(feed, [(entry, key[0]) for key, entry in entries.items()])
 
 
-def _outside_ids(rows: list[Row]) -> list[str]:
-    """Some feeds have no ids, and give every entry their home page or one title."""
-    titles, texts = defaultdict(set), defaultdict(set)
-    for row in rows:
-        titles[row.link].add(row.title or row.text)
-        texts[row.title].add(row.text)
-    keys = [
-        row.outside_id
-        or (row.link if len(titles[row.link]) == 1 else "")
-        or (row.title if len(texts[row.title]) == 1 else "")
-        or f"{digest_of(row.title, row.text):x}"
-        for row in rows
-    ]
-    return [key if len(key) <= MAX_OUTSIDE_ID_LENGTH else f"{digest_of(key, ''):x}" for key in keys]
+def _identified(feed: Feed, entries: list[tuple[Row, int]]) -> list[tuple[Row, FeedEntry]]:
+    """Those that are new or edited, each under the key of its document. They come with digests."""
+    alike = defaultdict(list)
+    for batch in batches([digest for _, digest in entries]):
+        for seen in feed.entries.filter(digest__in=batch):
+            alike[seen.digest].append(seen.outside_id)
+    if all(_name(row) in map(_unnumbered, alike[digest]) for row, digest in entries):
+        return []
+    taken, stored = _stored_stories(feed, [row for row, _ in entries], chain(*alike.values()))
+    stories, unchanged = {}, {}
+    for n, (row, digest) in enumerate(entries):
+        stories[n] = story_of(_fitted(row.outside_id), row.link, row.title, row.text, row.date)
+        for key in alike[digest]:
+            if not is_recurrence(stories[n], stored[key]):
+                unchanged[n] = key
+    keys = match_stories(stories, stored, unchanged)
+    changed = []
+    for n, (row, digest) in enumerate(entries):
+        key = keys.get(n) or _new_key(row, taken)
+        is_erased = key in stored and not (stored[key].title or stored[key].text)
+        if n not in unchanged and not is_erased:
+            entry = FeedEntry(feed=feed, outside_id=key, digest=digest)
+            changed.append((replace(row, outside_id=key), entry))
+    return changed
+
+
+def _digest(feed: Feed, row: Row) -> int:
+    return digest_of(row.title, repr((row.text, row.link, row.labels, feed.fetches_articles)))
+
+
+def _stored_stories(
+    feed: Feed, rows: list[Row], alike: Iterable[str]
+) -> tuple[set[str], dict[str, Story]]:
+    """The keys in use, and by key the stories that the rows may be: the latest, and namesakes."""
+    digests = dict(feed.entries.order_by("pk").values_list("outside_id", "digest"))
+    keys = {*list(digests)[-RECENT_ENTRIES - len(rows) :], *alike}
+    keys |= digests.keys() & map(_name, rows)
+    stories = {key: story_of(_unnumbered(key), "", "", "", None) for key in keys}
+    by_title = {row.title: row for row in rows}
+    columns = ("outside_id", "link", "title", Left("text", TEXT_COMPARED), "date")
+    for batch in batches(list(keys)):
+        documents = feed.dataset.documents.filter(outside_id__in=batch)
+        for key, link, title, text, date in documents.values_list(*columns):
+            # The document may hold the whole article. The digest shows if it had this summary.
+            row = by_title.get(title)
+            if row and _digest(feed, replace(row, link=link)) == digests[key]:
+                text = row.text
+            stories[key] = story_of(_unnumbered(key), link, title, text, date)
+    return set(digests), stories
+
+
+def _name(row: Row) -> str:
+    return _fitted(row.outside_id or row.link or row.title or row.text)
+
+
+def _fitted(name: str) -> str:
+    """With room for a number."""
+    return name if len(name) <= MAX_OUTSIDE_ID_LENGTH - 20 else f"{digest_of(name, ''):x}"
+
+
+def _unnumbered(key: str) -> str:
+    return re.sub(r" #\d+$", "", key)
+
+
+def _new_key(row: Row, taken: set[str]) -> str:
+    """The entry's own name, numbered if another story has it. It is added to `taken`."""
+    name = _name(row)
+    keys = chain([name], (f"{name} #{number}" for number in count(len(taken) + 1)))
+    key = next(key for key in keys if key not in taken)
+    taken.add(key)
+    return key
 
 
 def _with_article(row: Row) -> Row:

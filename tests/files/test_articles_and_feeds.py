@@ -54,6 +54,62 @@ def test_rss(content):
     assert row.date == datetime(2024, 3, 5, 14, 30, tzinfo=UTC)
 
 
+def declared(encoding):
+    return f'<?xml version="1.0" encoding="{encoding}"?>'
+
+
+@pytest.mark.parametrize(
+    ("title", "codec", "head", "content_type"),
+    [
+        ("佢哋嘅新聞", "big5hkscs", declared("Big5-HKSCS"), ""),
+        ("佢哋嘅新聞", "big5hkscs", declared("big5"), "text/xml"),
+        ("Новости дня", "koi8-r", "", "application/rss+xml; charset=KOI8-R"),
+        ("央行降息", "gbk", declared("utf-8"), "text/xml; charset=gbk"),
+        ("央行降息", "gbk", declared("gb2312"), "text/html; charset=ISO-8859-1"),
+        ("央行降息", "utf-8", declared("utf-8"), "text/xml; charset=ISO-8859-1"),
+        ("Café société", "latin-1", declared("ISO-8859-1"), "text/xml"),
+    ],
+)
+def test_a_feeds_encoding(title, codec, head, content_type):
+    feed = f'{head}<rss version="2.0"><channel><item><title>{title}</title></item></channel></rss>'
+    assert parse_feed(feed.encode(codec), content_type=content_type).rows[0].title == title
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "gbk"])
+def test_a_cut_character_costs_only_itself(codec):
+    items = f"{ITEM}<item><title>市场平稳</title></item>"
+    last = "稳".encode(codec)
+    content = rss(items, declared(codec)).encode(codec).replace(last, last[:-1])
+    assert [row.title for row in parse_feed(content).rows] == ["央行今天宣布降息", "市场平\ufffd"]
+
+
+def test_a_caption_is_no_summary_and_a_bare_guid_no_link():
+    caption = '<media:description type="plain">A long caption of the photo</media:description>'
+    items = (
+        f"<item><guid>12</guid>{caption}<description>Summary</description></item>"
+        f"<item><guid>https://example.com/13</guid><title>Video</title>{caption}</item>"
+    )
+    content = rss(items).replace("<rss", '<rss xmlns:media="http://search.yahoo.com/mrss/"')
+    rows = parse_feed(content.encode(), base_url="https://example.com/feed").rows
+    assert [(row.text, row.link) for row in rows] == [
+        ("Summary", ""),
+        ("A long caption of the photo", "https://example.com/13"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("title", "spelt", "hour"),
+    [
+        ("央行降息", "Tue, 05 Mar 2024 09:30:00 CST", 1),
+        ("央行降息", "Tue Mar 05 09:30:00 CST 2024", 1),
+        ("Rates fall in Chicago", "Tue, 05 Mar 2024 09:30:00 CST", 15),
+    ],
+)
+def test_cst_is_chinas_in_a_chinese_feed(title, spelt, hour):
+    item = f"<item><title>{title}</title><pubDate>{spelt}</pubDate></item>"
+    assert parse_feed(rss(item).encode()).rows[0].date == datetime(2024, 3, 5, hour, 30, tzinfo=UTC)
+
+
 def test_atom(rows_in):
     feed = (
         '<feed xmlns="http://www.w3.org/2005/Atom"><entry><title>Acme &lt;ACM></title>'

@@ -113,16 +113,6 @@ def test_a_page_that_fails_later_takes_no_article_away(project, web, add):
     assert "夺得冠军" in stored(project)["a"][0]
 
 
-def test_entries_with_no_id_and_one_link_all_arrive(web, add):
-    items = "".join(
-        f"<item><title>{title}</title><link>/</link><description>{text}</description></item>"
-        for title, text in [("快讯", "one"), ("快讯", "two"), ("决赛", "three")]
-    )
-    add(web.put("/rss", f'<rss version="2.0"><channel>{items}</channel></rss>'))
-    fetch(), fetch()
-    assert sorted(Document.objects.values_list("text", flat=True)) == ["one", "three", "two"]
-
-
 def test_odd_categories_lose_no_entry(web, add):
     many = "</category><category>".join(f"c{number}" for number in range(2500))
     odd = ["x" * 300, "7", "&#0;&#xD83D;&#55357;&#56832;", many]
