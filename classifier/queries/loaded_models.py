@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import gc
+import sys
 import threading
 from collections import OrderedDict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.core.files.storage import default_storage
@@ -14,9 +16,6 @@ from classifier.queries.embedder import site_embedder
 
 if TYPE_CHECKING:
     from classifier.ml import TextClassifier
-
-# What a model costs beside its file's arrays.
-OVERHEAD_BYTES = 2**20
 
 # Each with its size, the least recently used first.
 _models: OrderedDict[str, tuple[TextClassifier, int]] = OrderedDict()
@@ -48,7 +47,8 @@ def _load(file_name: str) -> TextClassifier:
     from classifier.ml import TextClassifier
 
     with default_storage.open(file_name) as file:
-        model, size = TextClassifier.load(file), file.size + OVERHEAD_BYTES
+        model = TextClassifier.load(file)
+    size = bytes_held(model)
     if model.recipe == SEMANTIC:
         site_embedder()
     with _guard:
@@ -57,3 +57,23 @@ def _load(file_name: str) -> TextClassifier:
         while len(_models) > 1 and sum(size for _, size in _models.values()) > room:
             _models.popitem(last=False)
     return model
+
+
+def bytes_held(model: TextClassifier) -> int:
+    """A model builds tables as it loads, so its file's size says little about its memory."""
+    sizes: dict[int, int] = {}
+    waiting: list[Any] = [model]
+    while waiting:
+        part = waiting.pop()
+        if id(part) in sizes:
+            continue
+        sizes[id(part)] = sys.getsizeof(part)
+        if isinstance(part, dict):
+            waiting += [*part, *part.values()]
+        elif isinstance(part, list | tuple | set | frozenset):
+            waiting += part
+        elif type(part).__module__.startswith("classifier.ml"):
+            waiting += gc.get_referents(part)
+        else:  # An array that is a view owns none of its bytes.
+            waiting.append(getattr(part, "base", None))
+    return sum(sizes.values())

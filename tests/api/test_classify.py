@@ -1,5 +1,9 @@
+import gc
+import tracemalloc
+
 import pytest
 
+from classifier.ml import TextClassifier
 from classifier.models import Project
 from classifier.queries import loaded_models
 from classifier.services.projects import create_project
@@ -90,8 +94,20 @@ def test_the_rate_is_limited_for_each_token(project, admin, api_of, settings, mo
 
 
 def test_loaded_models_stay_within_their_memory(project, settings):
-    settings.MODEL_CACHE_MB = 3
+    settings.MODEL_CACHE_MB = 10
     names = [make_version(project).file.name for _ in range(4)]
     for name in [*names[:2], names[0], *names[2:3]]:
         loaded_models.load_model(name)
     assert list(map(loaded_models.is_loaded, names)) == [True, False, True, False]
+
+
+@pytest.mark.parametrize("recipe", ["linear", "bayes-nltk"])
+def test_a_model_counts_for_the_memory_that_it_takes(recipe, tmp_path):
+    texts = [" ".join(f"w{n}x{place}" for place in range(500)) for n in range(60)]
+    TextClassifier(recipe).fit(texts, ["a", "b"] * 30).save(tmp_path / "model")
+    tracemalloc.start()
+    model = TextClassifier.load(tmp_path / "model")
+    gc.collect()
+    taken = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert loaded_models.bytes_held(model) == pytest.approx(taken, rel=0.15)
