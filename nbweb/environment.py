@@ -132,7 +132,8 @@ def database(folder: Path) -> dict[str, Any]:
     if config["NAME"] in ("", ":memory:"):
         raise ImproperlyConfigured(f"NBWEB_DATABASE_URL must name a database, as in {example}.")
     if "sqlite" in config["ENGINE"]:
-        pragmas = ("journal_mode=WAL", "synchronous=FULL", "cache_size=-32000")
+        # On macOS, only `fullfsync` gets past the drive's own cache.
+        pragmas = ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "cache_size=-32000")
         config["OPTIONS"] = {
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
