@@ -43,6 +43,11 @@ class Changed(BaseModel):
     job: int | None = Field(default=None, description="Given instead, where many documents change.")
 
 
+class Undone(Changed):
+    restored: int | None = Field(default=None, description="The documents that were put back.")
+    left: int | None = Field(default=None, description="Those that have changed again since.")
+
+
 class EventOut(BaseModel):
     id: int
     kind: str
@@ -114,15 +119,15 @@ def list_history(request: Call, slug: str, paging: Paged) -> dict[str, Any]:
     return {"items": items, "next": after}
 
 
-@router.post("/projects/{slug}/history/{id}/undo", response=Changed)
+@router.post("/projects/{slug}/history/{id}/undo", response=Undone)
 def undo_event(request: Call, slug: str, id: int) -> dict[str, int]:
-    """Undo a change of tags, or a deletion."""
+    """Undo a change of tags, or a deletion. A job's result has the same counts."""
     event = get_object_or_404(project_for(request, slug, Role.EDITOR).events, pk=id)
     user = request.auth.user
     if not access.may_undo(event, user, access.role_in(event.project, user)):
         raise PermissionDenied
     done = undoing.undo(event, user)
-    return {"job": done.pk} if isinstance(done, Job) else {"event": event.pk}
+    return {"job": done.pk} if isinstance(done, Job) else {"event": event.pk, **done._asdict()}
 
 
 @router.get("/projects/{slug}/documents/{id}/history", response=Page[TagChangeOut])

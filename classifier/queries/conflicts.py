@@ -1,10 +1,10 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Left
 
-from classifier.models import Dataset, Document, Label, Origin, Project, Repeat
+from classifier.models import Dataset, Document, Label, Project, Repeat, TagChange
 from classifier.queries.labels import current_labels, label_ids_by_document
 
 EXCERPT_LENGTH = 400
@@ -23,15 +23,16 @@ def todays_ids(label_ids: Iterable[int], targets: Mapping[int, int]) -> list[int
 
 
 def open_conflicts(project: Project) -> QuerySet[Repeat]:
-    """An editor who has tagged the document since the upload has settled its conflict."""
+    """A person who has decided on the document's tags since the upload has settled its conflict."""
     datasets = Dataset.objects.filter(project=project, state=Dataset.State.READY)
-    tagged_before = Q(document__tagged_at__lte=F("dataset__created_at"))
-    return Repeat.objects.filter(
-        Q(document__origin=Origin.IMPORTED) | tagged_before,
-        dataset__in=datasets,
-        conflicts=True,
-        document__deleted_in=None,
+    decisions = TagChange.objects.standing().filter(
+        document=OuterRef("document"),
+        decided=True,
+        event__created_at__gte=OuterRef("dataset__created_at"),
     )
+    return Repeat.objects.filter(
+        ~Exists(decisions), dataset__in=datasets, conflicts=True, document__deleted_in=None
+    ).exclude(document__origin="")
 
 
 def conflict_count(dataset: Dataset) -> int:

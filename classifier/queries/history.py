@@ -39,6 +39,8 @@ class Change:
 class Entry:
     event: Event
     undoable: bool
+    # Some of its changes were undone, and others stand.
+    partly_undone: bool
     has_documents: bool
     # What it did, if it changed just one document.
     change: Change | None
@@ -52,6 +54,7 @@ def history_entries(project: Project, events: QuerySet[Event], limit: int) -> li
     own_changes = TagChange.objects.filter(event=OuterRef("pk")).values("pk")
     found = events.annotate(
         undoable=_UNDOABLE,
+        partly_undone=Exists(own_changes.filter(state=TagChange.State.UNDONE)),
         has_documents=_HAS_DOCUMENTS,
         first=Subquery(own_changes[:1]),
         second=Subquery(own_changes[1:2]),
@@ -62,7 +65,14 @@ def history_entries(project: Project, events: QuerySet[Event], limit: int) -> li
         c.event.pk: c for c in read_changes(project, TagChange.objects.filter(pk__in=single))
     }
     return [
-        Entry(event, event.undoable, event.has_documents, changes.get(event.pk)) for event in newest
+        Entry(
+            event,
+            event.undoable,
+            event.partly_undone and not event.undone,
+            event.has_documents,
+            changes.get(event.pk),
+        )
+        for event in newest
     ]
 
 

@@ -13,6 +13,7 @@ from classifier.services.bulk import BATCH_SIZE, erase_rows
 from classifier.services.jobs import JobKind, start_job
 from classifier.services.running import Progress
 from classifier.services.uploads import discard_upload
+from classifier.services.version_files import delete_files
 
 # Imports, undoing and tidying take turns, so each sees a project's uploads at rest.
 LANE = "uploads-{project}"
@@ -30,6 +31,16 @@ def erase_hidden(project: Project, progress: Progress) -> None:
                 progress.hold()
                 Label.objects.filter(pending_in=dataset).delete()
                 Dataset.objects.filter(pk=dataset.pk).update(state=Dataset.State.DRAFT)
+        else:
+            with transaction.atomic():
+                remove_files(dataset)
+
+
+def remove_files(dataset: Dataset) -> None:
+    """Its originals and its report, which quotes rows. The files' names stay."""
+    delete_files([dataset.report.name, *dataset.files.values_list("file", flat=True)])
+    dataset.files.update(file="")
+    Dataset.objects.filter(pk=dataset.pk).update(report="")
 
 
 def tidy_uploads(job: Job, progress: Progress) -> None:
@@ -52,7 +63,7 @@ def find_leftovers() -> None:
 
 def _with_leftovers() -> QuerySet[Dataset]:
     has_documents = Exists(Document.objects.filter(dataset=OuterRef("pk")))
-    undone = Q(state=Dataset.State.UNDONE) & has_documents
+    undone = Q(state=Dataset.State.UNDONE) & (has_documents | ~Q(report=""))
     return Dataset.objects.filter(Q(state=Dataset.State.IMPORTING) | undone)
 
 

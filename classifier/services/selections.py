@@ -1,5 +1,6 @@
 """Tagging, untagging or deleting a selection of documents, as one event that can be undone."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
@@ -125,7 +126,10 @@ def _change(event: Event, ids: Collection[int], action: Action, label: Label | N
         changed = Document.objects.filter(pk__in=origins).update(deleted_in=event)
         announce_deleted(event.project, origins)
     else:
-        changed = set_tags(event, _wanted(event.project, origins, action, label), Origin.PICKED)
+        changed = sum(
+            set_tags(event, wanted, origin, decided=True)
+            for origin, wanted in _wanted(event.project, origins, action, label).items()
+        )
     event.values["count"] += changed
     event.save(update_fields=["values"])
     return changed
@@ -133,18 +137,23 @@ def _change(event: Event, ids: Collection[int], action: Action, label: Label | N
 
 def _wanted(
     project: Project, origins: dict[int, str], action: Action, label: Label | None
-) -> dict[int, set[int]]:
-    """The new labels of those that change. The model's other tags never become a person's."""
-    tags, wanted = label_ids_by_document(origins), {}
+) -> dict[Origin, dict[int, set[int]]]:
+    """The new labels of those that change, by their origin.
+
+    A set that still holds labels of the model's stays the model's, so that it never trains.
+    """
+    tags = label_ids_by_document(origins)
+    wanted: dict[Origin, dict[int, set[int]]] = defaultdict(dict)
     for pk, origin in origins.items():
         old = set(tags.get(pk, ()))
-        by_people = set() if origin == Origin.MODEL else old
         if not label:
-            if old:
-                wanted[pk] = set[int]()
+            new, changes = set[int](), bool(origin)
         elif action == Action.REMOVE_LABEL:
-            if label.pk in old:
-                wanted[pk] = by_people - {label.pk}
-        elif label.pk not in by_people:
-            wanted[pk] = {label.pk, *by_people} if project.multi_label else {label.pk}
+            new, changes = old - {label.pk}, label.pk in old
+        else:
+            new = {label.pk, *old} if project.multi_label else {label.pk}
+            changes = new != old or (origin == Origin.MODEL and len(new) == 1)
+        if changes:
+            models_too = origin == Origin.MODEL and label and new - {label.pk}
+            wanted[Origin.MODEL if models_too else Origin.PICKED][pk] = new
     return wanted

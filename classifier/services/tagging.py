@@ -24,6 +24,9 @@ from classifier.services.announcing import announce_tags
 from classifier.services.bulk import BATCH_SIZE, batches, insert_rows
 from classifier.services.history import record
 
+_COLUMNS = ("origin", "tagged_by", "tagged_at", "revision", "deleted_in")
+_OLD_COLUMNS = ("old_label_ids", "old_origin", "old_tagged_by_id", "old_tagged_at")
+
 
 class Tags(NamedTuple):
     """All that a change of tags replaces."""
@@ -96,6 +99,7 @@ def set_tags(
             documents, now = _locked(event.project, batch), timezone.now()
             if origin == Origin.MODEL:
                 documents = [one for one in documents if one.origin in ("", Origin.MODEL)]
+                documents = documents if decided else _undecided(documents)
             new = {
                 pk: Tags(sorted(set(wanted[pk])), origin, event.user_id, now)
                 if wanted[pk] or none_of_these
@@ -117,19 +121,65 @@ def confirm_tags(event: Event, document_ids: Collection[int]) -> int:
 
 
 def withdraw_tags(event: Event, document_ids: Collection[int], origin: Origin) -> int:
-    """Untag those that have this origin, as if they had never been tagged, and count them.
+    """Untag those that have this origin and no decision, as if never tagged, and count them.
 
     It is no decision of a person's, and cannot be undone. The model may tag them again.
     """
     count = 0
     for batch in batches(sorted(document_ids)):
         with transaction.atomic(savepoint=False):
-            documents = [one for one in _locked(event.project, batch) if one.origin == origin]
+            locked = _locked(event.project, batch)
+            documents = _undecided([one for one in locked if one.origin == origin])
             untagged = {document.pk: Tags([]) for document in documents}
             given = TagChange.objects.standing().filter(document__among=untagged, origin=origin)
             given.filter(decided=False).update(state=TagChange.State.WITHDRAWN)
             count += _write(event, documents, untagged, state=TagChange.State.UNDOING)
     return count
+
+
+def withdraw_imported(
+    event: Event,
+    document_ids: Collection[int],
+    successor: Callable[[int, list[int]], list[int]],
+    *,
+    own: bool,
+) -> None:
+    """Take an undone upload's labels out of each document's stack, so that no undo returns them.
+
+    `successor` maps a document and imported labels to those that stand for them from now.
+    `own` says that the documents came with the upload, and not just their tags. Call it for one
+    batch, inside a transaction.
+    """
+    locked = Document.objects.filter(pk__among=document_ids).select_for_update().order_by("pk")
+    documents = list(locked.only(*_COLUMNS))
+    stacks, targets, now = defaultdict(list), merge_targets(event.project), timezone.now()
+    for change in TagChange.objects.standing().filter(document__among=document_ids).order_by("pk"):
+        stacks[change.document_id].append(change)
+    new, rewritten, withdrawn = {}, [], []
+    for pk, present in _present(documents).items():
+        stack = stacks[pk]
+        # Imported labels lie at the bottom of the stack, or on a change that nobody decided.
+        levels = [n + 1 for n, one in enumerate(stack) if not one.decided]
+        if own or not any(stack[n - 1].origin == Origin.IMPORTED for n in levels):
+            levels.append(0)
+        for level in levels:
+            above = stack[level] if level < len(stack) else None
+            tags = Tags(above.old_label_ids, above.old_origin) if above else present
+            label_ids = sorted({targets[label_id] for label_id in tags.label_ids})
+            if tags.origin != Origin.IMPORTED or (heirs := successor(pk, label_ids)) == label_ids:
+                continue
+            tags = Tags(heirs, Origin.IMPORTED, event.user_id, now) if heirs else Tags([])
+            if above:
+                above.old_label_ids, above.old_origin = tags.label_ids, tags.origin
+                above.old_tagged_by_id, above.old_tagged_at = tags.user_id, tags.time
+                rewritten.append(above)
+            else:
+                new[pk] = tags
+            if level and not heirs:
+                withdrawn.append(stack[level - 1].pk)
+    TagChange.objects.bulk_update(rewritten, _OLD_COLUMNS)
+    TagChange.objects.filter(pk__among=withdrawn).update(state=TagChange.State.WITHDRAWN)
+    _write(event, [one for one in documents if one.pk in new], new, state=TagChange.State.UNDOING)
 
 
 def undo_tags(
@@ -189,8 +239,7 @@ def _active_label(project: Project) -> QuerySet[Label]:
 
 
 def _to_lock(project: Project) -> QuerySet[Document]:
-    columns = ("origin", "tagged_by", "tagged_at", "revision")
-    return Document.objects.visible(project).select_for_update().only(*columns)
+    return Document.objects.visible(project).select_for_update().only(*_COLUMNS)
 
 
 _one_locked = compiled_by_id(_to_lock)
@@ -200,6 +249,13 @@ def _locked(project: Project, document_ids: Collection[int]) -> list[Document]:
     if len(document_ids) == 1:
         return list(filter(None, (_one_locked(pk, project) for pk in document_ids)))
     return list(_to_lock(project).filter(pk__in=document_ids).order_by("pk"))
+
+
+def _undecided(documents: list[Document]) -> list[Document]:
+    revised = [document.pk for document in documents if document.revision]
+    decisions = TagChange.objects.decisions().filter(document__among=revised)
+    decided = set(decisions.values_list("document", flat=True))
+    return [document for document in documents if document.pk not in decided]
 
 
 def _present(documents: list[Document]) -> dict[int, Tags]:
@@ -231,12 +287,12 @@ def _write(
     tags = [(pk, label_id) for pk in old for label_id in new[pk].label_ids]
     insert_rows(Tag, ("document_id", "label_id"), tags)
     columns = ("document_id", "revision", "label_ids", "origin")
-    old_columns = ("old_label_ids", "old_origin", "old_tagged_by_id", "old_tagged_at")
     rows = [
         (pk, revision + 1, new[pk].label_ids, new[pk].origin, *old[pk])
         for pk, revision in map(attrgetter("pk", "revision"), documents)
     ]
     shared = {"event_id": event.pk, "decided": decided, "state": str(state)}
-    insert_rows(TagChange, columns + old_columns, rows, **shared)
-    announce_tags(event.project, {pk: new[pk].label_ids for pk in old if new[pk] != old[pk]})
+    insert_rows(TagChange, columns + _OLD_COLUMNS, rows, **shared)
+    shown = [document.pk for document in documents if not document.deleted_in_id]
+    announce_tags(event.project, {pk: new[pk].label_ids for pk in shown if new[pk] != old[pk]})
     return len(rows)

@@ -1,15 +1,17 @@
 """Undoing an entry of the history: a change of tags, or a deletion."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 
 from classifier.errors import UserError, gettext_noop
-from classifier.models import Document, Event, Job, Origin
+from classifier.models import Dataset, Document, Event, Job, Origin
 from classifier.queries.history import is_undoable
 from classifier.queries.labels import label_ids_by_document
+from classifier.services.announcing import announce_restored
 from classifier.services.bulk import BATCH_SIZE, batches, give_way
 from classifier.services.history import record
 from classifier.services.jobs import JobKind, start_job
@@ -21,8 +23,15 @@ from classifier.services.tagging import undo_tags
 UNDO = JobKind("undo", gettext_noop("Undoing a change"), lane=LANE)
 
 
-def undo(event: Event, user: User) -> int | Job:
-    """The number of documents put back or, if they are many, the job that will do it."""
+class Undone(NamedTuple):
+    """Counts of documents. Those `left` were changed, deleted or added again since."""
+
+    restored: int
+    left: int
+
+
+def undo(event: Event, user: User) -> Undone | Job:
+    """What was put back or, if the documents are many, the job that will do it."""
     open_jobs = event.project.jobs.filter(kind=CHANGE.name, state__in=Job.OPEN)
     if open_jobs.filter(arguments__event=event.pk).exists():
         raise UserError(gettext_noop("This change is still being made. Cancel its job first."))
@@ -30,16 +39,11 @@ def undo(event: Event, user: User) -> int | Job:
         event = Event.objects.select_for_update().get(pk=event.pk)
         if not is_undoable(event):
             raise UserError(gettext_noop("This was undone already, or cannot be undone."))
-        touched = event.tag_changes if event.kind == Event.Kind.TAGS else event.deleted_documents
-        if touched.all()[BATCH_SIZE:].exists():
+        if _pending(event)[BATCH_SIZE:].exists():
+            if event.kind == Event.Kind.TAGS and not event.tag_changes.on_top().exists():
+                raise _nothing_undone()
             return start_job(UNDO, event.project, user, {"event": event.pk})
-        if restored := _undo(event, user, lambda share: None):
-            return restored
-        raise UserError(
-            gettext_noop(
-                "Nothing was undone: the documents were changed, deleted or added again since."
-            )
-        )
+        return _undo(event, user, lambda share: None)
 
 
 def run_undo(job: Job, progress: Progress) -> dict[str, Any]:
@@ -48,24 +52,46 @@ def run_undo(job: Job, progress: Progress) -> dict[str, Any]:
         give_way()
 
     event = job.project.events.get(pk=job.arguments["event"])
-    if not event.undone:
-        _undo(event, job.user, between_batches)
-    return {"url": event.get_absolute_url()}
+    result = {"url": event.get_absolute_url()}
+    return result if event.undone else result | _undo(event, job.user, between_batches)._asdict()
 
 
-def _undo(event: Event, user: User | None, progress: Callable[[float], None]) -> int:
-    if event.kind == Event.Kind.TAGS:
-        return undo_tags(event, user, progress)
-    ids = list(event.deleted_documents.values_list("pk", flat=True))
-    restored = 0
+def _pending(event: Event) -> QuerySet[Any]:
+    is_deletion = event.kind != Event.Kind.TAGS
+    return event.deleted_documents.all() if is_deletion else event.tag_changes.standing()
+
+
+def _nothing_undone() -> UserError:
+    return UserError(
+        gettext_noop(
+            "Nothing was undone: the documents were changed, deleted or added again since."
+        )
+    )
+
+
+def _undo(event: Event, user: User | None, progress: Callable[[float], None]) -> Undone:
+    take_back = undo_tags if event.kind == Event.Kind.TAGS else _undo_deletion
+    if not (restored := take_back(event, user, progress)):
+        raise _nothing_undone()
+    return Undone(restored, _pending(event).count())
+
+
+def _undo_deletion(event: Event, user: User | None, progress: Callable[[float], None]) -> int:
+    deleted = event.deleted_documents.filter(dataset__state=Dataset.State.READY)
+    ids, restored = list(deleted.values_list("pk", flat=True)), 0
     for number, batch in enumerate(batches(ids)):
         progress(number * BATCH_SIZE / len(ids))
         missing = set(batch) - _back_already(event, batch)
-        restored += Document.objects.filter(pk__in=missing).update(deleted_in=None)
-    with transaction.atomic():
-        Event.objects.filter(pk=event.pk).update(undone=True)
-        record(event.project, user, Event.Kind.DOCUMENTS, gettext_noop("Undid a deletion"))
-        start_scoring(event.project)
+        with transaction.atomic():
+            restored += Document.objects.filter(pk__in=missing).update(deleted_in=None)
+            announce_restored(event.project, missing)
+    if restored:
+        with transaction.atomic():
+            Event.objects.filter(pk=event.pk).update(undone=not deleted.exists())
+            template = gettext_noop("Undid a deletion: %(restored)s put back, %(left)s left")
+            counts = {"restored": restored, "left": len(ids) - restored}
+            record(event.project, user, Event.Kind.DOCUMENTS, template, **counts)
+            start_scoring(event.project)
     return restored
 
 

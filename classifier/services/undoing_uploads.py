@@ -1,25 +1,27 @@
-"""Undoing an upload. A document stays if an editor has tagged it, or another upload holds it."""
+"""Undoing an upload. A document stays if a person decided its tags, or another upload holds it."""
 
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
-from django.urls import reverse
 
 from classifier.errors import UserError, gettext_noop
-from classifier.models import Dataset, Document, Event, Job, Label, Origin, Project, Repeat, Tag
+from classifier.models import Dataset, Document, Event, Job, Label, Project, Repeat, Tag, TagChange
+from classifier.models.documents import BY_EDITORS
 from classifier.queries.datasets import can_train
-from classifier.services.conflicts import tag_from_repeats
+from classifier.services.announcing import announce_deleted
+from classifier.services.bulk import batches
+from classifier.services.conflicts import offered_labels, review_repeats
 from classifier.services.history import record
 from classifier.services.jobs import JobKind, start_job
-from classifier.services.leftovers import LANE, TIDY
+from classifier.services.leftovers import LANE, TIDY, remove_files
 from classifier.services.running import Progress
 from classifier.services.scoring import start_scoring
+from classifier.services.tagging import withdraw_imported
 from classifier.services.training import start_training
 
 UNDO = JobKind("undo-upload", gettext_noop("Undo an upload"), lane=LANE)
-BY_EDITORS = (Origin.BLIND, Origin.PICKED, Origin.ACCEPTED)
 
 
 def start_undo(dataset: Dataset, user: User | None) -> Job:
@@ -37,23 +39,33 @@ def undo_upload(job: Job, progress: Progress) -> dict[str, Any]:
     list(dataset.documents.select_for_update().order_by("pk").values_list("pk"))
     others = Repeat.objects.filter(dataset__state=Dataset.State.READY).exclude(dataset=dataset)
     held = Exists(others.filter(document=OuterRef("pk")))
-    _take_back_tags(dataset, job.user, others, held)
+    has_decision = Exists(TagChange.objects.decisions().filter(document=OuterRef("pk")))
+    decided = Q(origin__in=BY_EDITORS) | (~Q(origin="") & has_decision)
+    _take_back_tags(dataset, job.user, others, dataset.documents.filter(held | decided))
     holder = others.filter(document=OuterRef("pk")).order_by("pk").values("dataset")[:1]
     kept = dataset.documents.filter(held).update(dataset=Subquery(holder))
-    kept += _keep_editors_work(dataset)
-    removed = dataset.documents.count()
+    kept += _keep_editors_work(dataset, decided)
+    leaving = list(dataset.documents.filter(deleted_in=None).values_list("pk", flat=True))
+    announce_deleted(project, leaving)
     dataset.repeats.all().delete()
     dataset.state = Dataset.State.UNDONE
     dataset.save(update_fields=["state"])
     _take_back_labels(dataset)
+    remove_files(dataset)
     template = gettext_noop("Undid the upload %(name)s: %(removed)s removed, %(kept)s kept")
-    counts = {"removed": removed, "kept": kept}
+    counts = {"removed": len(leaving), "kept": kept}
     record(project, job.user, Event.Kind.DATASETS, template, name=dataset.name, **counts)
     start_job(TIDY, project, None)
     if project.live_id and can_train(project):
         start_training(project, job.user)
     start_scoring(project)
-    return progress.finish({"url": reverse("datasets", args=[project.slug]), **counts})
+    return progress.finish({"url": dataset.get_absolute_url(), **counts})
+
+
+def undo_result(dataset: Dataset) -> dict[str, Any] | None:
+    """The counts `removed` and `kept`, if the upload was undone."""
+    done = dataset.project.jobs.filter(kind=UNDO.name, state=Job.State.DONE)
+    return done.filter(arguments__dataset=dataset.pk).values_list("result", flat=True).first()
 
 
 def _check_undoable(dataset: Dataset) -> None:
@@ -62,25 +74,42 @@ def _check_undoable(dataset: Dataset) -> None:
 
 
 def _take_back_tags(
-    dataset: Dataset, user: User | None, others: QuerySet[Repeat], held: Exists
+    dataset: Dataset, user: User | None, others: QuerySet[Repeat], staying: QuerySet[Document]
 ) -> None:
-    """Where this upload's labels stand on a document that stays, the next upload's take over."""
-    given_by_another = Exists(others.filter(document=OuterRef("pk"), gave_tags=True))
-    own = Q(dataset=dataset) & held & ~given_by_another
-    given = dataset.repeats.filter(gave_tags=True).values("document")
-    imported = Document.objects.visible(dataset.project).filter(origin=Origin.IMPORTED)
-    ids = [
-        *imported.filter(own).values_list("pk", flat=True),
-        *imported.filter(pk__in=given).exclude(dataset=dataset).values_list("pk", flat=True),
-    ]
-    if ids:
-        template = gettext_noop("Took back the tags that came from %(name)s")
-        event = record(dataset.project, user, Event.Kind.TAGS, template, name=dataset.name)
-        tag_from_repeats(event, ids, others)
+    """Where this upload's labels lie on a document that stays, the next upload's take over."""
+    given = dataset.repeats.filter(gave_tags=True).exclude(document__dataset=dataset)
+    own_ids = list(staying.values_list("pk", flat=True))
+    given_ids = list(given.values_list("document", flat=True).distinct())
+    template = gettext_noop("Took back the tags that came from %(name)s")
+    event = record(dataset.project, user, Event.Kind.TAGS, template, name=dataset.name)
+    for own, ids in ((True, own_ids), (False, given_ids)):
+        for batch in batches(ids):
+            _hand_over(event, batch, others, None if own else given)
+    if not event.tag_changes.exists():
+        event.delete()
 
 
-def _keep_editors_work(dataset: Dataset) -> int:
-    tagged = dataset.documents.filter(origin__in=BY_EDITORS)
+def _hand_over(
+    event: Event, ids: list[int], others: QuerySet[Repeat], given: QuerySet[Repeat] | None
+) -> None:
+    """`given` has the upload's repeats, unless the documents are its own."""
+    offers = offered_labels(event.project, others.filter(document__among=ids))
+    ours = (
+        None if given is None else offered_labels(event.project, given.filter(document__among=ids))
+    )
+
+    def successor(pk: int, label_ids: list[int]) -> list[int]:
+        offered = offers[pk].values()
+        if label_ids in offered or (ours is not None and label_ids not in ours[pk].values()):
+            return label_ids
+        return next(iter(offered), [])
+
+    withdraw_imported(event, ids, successor, own=given is None)
+    review_repeats(offers)
+
+
+def _keep_editors_work(dataset: Dataset, decided: Q) -> int:
+    tagged = dataset.documents.filter(decided)
     if not (count := tagged.count()):
         return 0
     kept = dataset.project.datasets.create(
@@ -99,8 +128,15 @@ def _take_back_labels(dataset: Dataset) -> None:
     tags = Tag.objects.filter(document__dataset__state=Dataset.State.READY)
     undone = project.datasets.filter(state=Dataset.State.UNDONE)
     brought = {pk for ids in undone.values_list("new_label_ids", flat=True) for pk in ids}
-    offered = Repeat.objects.filter(dataset__project=project, conflicts=True)
-    brought -= {pk for ids in offered.values_list("label_ids", flat=True) for pk in ids}
+    # Another upload may offer a label, and an undo may bring it back.
+    changes = TagChange.objects.standing().filter(
+        event__project=project, document__dataset__state=Dataset.State.READY
+    )
+    for lists in (
+        Repeat.objects.filter(dataset__project=project).values_list("label_ids", flat=True),
+        changes.values_list("old_label_ids", flat=True),
+    ):
+        brought -= {pk for ids in lists.distinct() for pk in ids}
     plain = {"description": "", "words": "", "code": "", "parent": None}
     unused = Label.objects.listed(project).filter(pk__in=brought, **plain)
     unused = unused.exclude(Exists(tags.filter(label=OuterRef("pk"))))

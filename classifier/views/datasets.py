@@ -17,7 +17,7 @@ from classifier.models import Project, Role
 from classifier.queries.conflicts import conflict_count
 from classifier.queries.datasets import can_train, first_skipped, report_lines
 from classifier.services.storage import scratch_folder
-from classifier.services.undoing_uploads import start_undo
+from classifier.services.undoing_uploads import start_undo, undo_result
 
 SHOWN_SKIPPED = 20
 
@@ -43,6 +43,7 @@ def dataset_page(request: Request, project: Project, dataset_id: int) -> HttpRes
     context = {
         "dataset": dataset,
         "skipped": skipped,
+        "undone": undo_result(dataset),
         "conflicts": conflict_count(dataset),
         "needs_tags": not project.live_id and not can_train(project),
     }

@@ -59,6 +59,8 @@ def event_page(request: Request, project: Project, event_id: int) -> HttpRespons
     )
     context = {
         "event": event,
+        "restored": event.tag_changes.filter(state=TagChange.State.UNDONE).count(),
+        "left": event.tag_changes.standing().count(),
         "offers_undo": _offers_undo(request, entry),
         "changes": changes[:PAGE_SIZE],
         "deleted": [title or text for _, title, text in deleted[:PAGE_SIZE]],
@@ -87,9 +89,16 @@ def undo_event(request: Request, project: Project, event_id: int) -> HttpRespons
     message = ngettext(
         "Undone: %(number)s document is as it was.",
         "Undone: %(number)s documents are as they were.",
-        outcome,
+        outcome.restored,
     )
-    messages.success(request, message % {"number": f"{outcome:,}"})
+    messages.success(request, message % {"number": f"{outcome.restored:,}"})
+    if outcome.left:
+        message = ngettext(
+            "%(number)s document was left as it is, since it has changed again.",
+            "%(number)s documents were left as they are, since they have changed again.",
+            outcome.left,
+        )
+        messages.warning(request, message % {"number": f"{outcome.left:,}"})
     back = request.headers.get("Referer", "")
     return redirect(back if url_has_allowed_host_and_scheme(back, request.get_host()) else event)
 

@@ -6,10 +6,11 @@ import pytest
 from classifier.models import Document, Event, Job, Label, Origin
 from classifier.queries.documents import DocumentFilter
 from classifier.services import selections, undoing
+from classifier.services.history import record
 from classifier.services.projects import create_project
 from classifier.services.running import Progress, Stopped
 from classifier.services.selections import Action, Selection, change_selection
-from classifier.services.tagging import tag_document
+from classifier.services.tagging import tag_document, withdraw_tags
 from tests.factories import make_documents, make_label, news, run_jobs
 
 CHANGE = "/projects/news/documents/change/"
@@ -96,8 +97,10 @@ def test_several_labels_add_up_but_the_models_do_not_become_a_persons(project, e
     assert state(project) == {
         "old": (["体育", "旧", "财经"], "picked"),
         "blind": (["财经"], "blind"),
-        "model": (["财经"], "picked"),
+        "model": (["体育", "财经"], "model"),
     }
+    event = record(project, None, Event.Kind.TAGS, "Took back")
+    assert withdraw_tags(event, project.documents.values_list("pk", flat=True), Origin.MODEL) == 0
     sport = make_label(project, "体育")
     change_selection(project, editor, Selection(), Action.REMOVE_LABEL, sport.pk)
     assert state(project)["old"] == (["旧", "财经"], "picked")
@@ -161,6 +164,6 @@ def test_undoing_a_deletion_makes_no_second_copy_and_loses_no_tag(project, admin
     ids = tuple(document.pk for document in make_documents(project, before))
     event = change_selection(project, admin, Selection(ids=ids), Action.DELETE)
     make_documents(project, [("same", "体育"), ("bare", "财经"), ("other", "财经")])
-    assert undoing.undo(event, admin) == 2
+    assert undoing.undo(event, admin).restored == 2
     texts = Document.objects.visible(project).values_list("text", flat=True)
     assert sorted(texts) == ["bare", "gone", "other", "other", "same"]

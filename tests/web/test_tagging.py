@@ -1,9 +1,17 @@
 import pytest
 
 from classifier.errors import UserError
-from classifier.models import Event, Label, Origin
+from classifier.models import Event, Flag, Label, Origin
+from classifier.queries.examples import read_examples
+from classifier.queries.training import training_documents
 from classifier.services.history import record
-from classifier.services.tagging import set_tags, tag_document, undo_tags
+from classifier.services.tagging import (
+    retag_document,
+    set_tags,
+    tag_document,
+    undo_tags,
+    withdraw_tags,
+)
 from tests.factories import make_documents, make_label
 
 
@@ -36,6 +44,43 @@ def test_the_model_never_overwrites_a_person(project):
     assert set_tags(event, {tagged.pk: labels, untagged.pk: labels}, Origin.MODEL) == 1
     assert state(tagged) == (["a"], "imported", None)
     assert state(untagged) == (["b"], "model", None)
+
+
+def test_the_model_may_tag_again_what_it_withdrew_but_not_what_a_person_undid(project, editor):
+    withdrawn, undone = make_documents(project, [("one", None), ("two", None)])
+    for document in (withdrawn, undone):
+        event = record(project, None, Event.Kind.TAGS, "Tagged")
+        set_tags(event, {document.pk: [make_label(project, "a").pk]}, Origin.MODEL)
+    undo_tags(event, editor)
+    taking_back = record(project, None, Event.Kind.TAGS, "Took back")
+    assert withdraw_tags(taking_back, [withdrawn.pk, undone.pk], Origin.MODEL) == 1
+    assert list(project.documents.open_to_model()) == [withdrawn]
+
+
+def test_saving_unchanged_keeps_a_blind_tag_blind(project, editor):
+    [document] = make_documents(project, [("text", "a")], origin=Origin.BLIND)
+    retag_document(project, document.pk, [make_label(project, "a").pk], editor, 0)
+    assert state(document) == (["a"], "blind", None)
+    assert document.tag_changes.decisions().exists()
+
+
+def test_undo_brings_back_the_flag_that_the_tag_answered(project, editor):
+    [document] = make_documents(project, [("text", None)])
+    event = tag_document(project, document.pk, [make_label(project, "a").pk], editor, Origin.PICKED)
+    Flag.objects.create(document=document, project=project, note="Why?", settled_in=event)
+    undo_tags(event, editor)
+    assert Flag.objects.get(settled_in=None).note == "Why?"
+
+
+@pytest.mark.parametrize(("several", "truth"), [(False, [[True]]), (True, [[True], [False]])])
+def test_none_of_these_trains_only_as_an_empty_set(project, editor, several, truth):
+    project.multi_label = several
+    *_, document, _retired = make_documents(project, [("one", "a"), ("two", None), ("old", "b")])
+    tag_document(project, document.pk, [], editor, Origin.BLIND, none_of_these=True)
+    assert list(project.documents.none_of_these()) == [document]
+    labels = [make_label(project, "a")]
+    examples = read_examples(project, training_documents(project), labels, lambda share: None)
+    assert examples.truth.tolist() == truth
 
 
 def test_wrong_labels_are_refused_and_leave_no_history(project, editor):

@@ -10,8 +10,11 @@ from classifier.models import Document, Label, Origin
 from classifier.queries.conflicts import open_conflicts
 from classifier.queries.documents import DocumentFilter
 from classifier.queries.training import training_documents
-from classifier.services import storage, version_files
+from classifier.services import storage, undoing, version_files
+from classifier.services.conflicts import settle_conflict
 from classifier.services.exports import start_export
+from classifier.services.labels import set_retired
+from classifier.services.suspects import settle
 from classifier.services.tagging import tag_document
 from classifier.services.undoing_uploads import start_undo
 from tests.factories import make_label, run_jobs
@@ -66,6 +69,52 @@ def test_tags_that_a_repeat_gave_are_taken_back(project):
     imported(project, [ROWS[0], ("股市大涨了", "")])
     undo(imported(project, ROWS))
     assert stored(project) == {"球队夺冠了": "体育", "股市大涨了": ""}
+
+
+def test_a_confirmed_tag_stays_and_a_rejected_label_stays_away(project, editor):
+    first = imported(project, ROWS)
+    imported(project, [("股市大涨了", "体育")])
+    sport, finance, _cars = project.documents.order_by("pk")
+    settle(project, sport.pk, [make_label(project, "体育").pk], editor)
+    settle_conflict(project, editor, finance.pk, None)
+    undoing.undo(project.events.latest("pk"), editor)
+    settle_conflict(project, editor, open_conflicts(project).get().document_id, None)
+    undo(first)
+    assert stored(project) == {"球队夺冠了": "体育", "股市大涨了": "财经"}
+    assert set(project.documents.values_list("origin", flat=True)) == {"imported"}
+    assert not open_conflicts(project)
+
+
+def test_a_retired_label_that_another_upload_holds_stays(project):
+    first = imported(project, ROWS)
+    imported(project, ROWS[:2])
+    set_retired(make_label(project, "体育"), None, True)
+    undo(first)
+    assert stored(project) == {"球队夺冠了": "体育", "股市大涨了": "财经"}
+
+
+def test_an_upload_is_one_step_of_the_stack(project, editor):
+    imported(project, ROWS)
+    untagging = tag_document(project, project.documents.first().pk, [], editor, Origin.PICKED)
+    second = imported(project, [("球队夺冠了", "足球")])
+    assert stored(project)["球队夺冠了"] == "足球"
+    with pytest.raises(UserError, match="Nothing was undone"):
+        undoing.undo(untagging, editor)
+    undo(second)
+    assert undoing.undo(untagging, editor) == (1, 0)
+    assert stored(project) == dict(ROWS)
+
+
+def test_undoing_removes_the_files_and_shows_its_result(project, admin_client):
+    imported(project, ROWS[:1])
+    dataset = imported(project, ROWS)
+    file = dataset.files.get()
+    job = admin_client.post(reverse("dataset-undo", args=[project.slug, dataset.pk])).url
+    run_jobs("undo-upload")
+    assert "Documents removed: 2." in admin_client.get(job, follow=True).text
+    assert not any(map(default_storage.exists, [file.file.name, dataset.report.name]))
+    download = reverse("dataset-file", args=[project.slug, dataset.pk, file.pk])
+    assert admin_client.get(download).status_code == 404
 
 
 def test_a_test_document_stays_one_until_its_test_dataset_is_undone(project):
