@@ -27,14 +27,28 @@ def text_list(texts: Iterable[str]) -> list[str]:
     return listed
 
 
+def indicator_matrix(labels: Any) -> Array | None:
+    """[n, K] bool, if the labels are a table of numbers with a column for each label."""
+    if getattr(labels, "ndim", 1) == 1 or labels.shape[1:] == (1,):
+        return None
+    table = labels.toarray() if hasattr(labels, "toarray") else np.asarray(labels)
+    if table.dtype.kind in "OU":
+        return None
+    if table.ndim != 2 or not np.isin(table, (0, 1)).all():
+        raise UserError(
+            gettext_noop("A table of labels needs a column for each label, and only 0 and 1.")
+        )
+    return table.astype(bool)
+
+
 def label_sets(labels: Iterable[Any], count: int) -> tuple[list[Any], bool]:
     """The labels as a list, and whether its items are collections of labels."""
-    if getattr(labels, "shape", ())[1:] == (1,):
+    if (matrix := indicator_matrix(labels)) is not None:
+        labels = [np.flatnonzero(row).tolist() for row in matrix]
+    elif getattr(labels, "shape", ())[1:] == (1,):
         labels = np.asarray(labels).ravel()
-    if getattr(labels, "ndim", 1) != 1 and (labels := np.asarray(labels)).dtype.kind not in "OU":
-        raise UserError(
-            gettext_noop("Give a label or a list of labels for each text, not a table of numbers.")
-        )
+    elif getattr(labels, "ndim", 1) != 1:
+        labels = np.asarray(labels)
     listed = labels.tolist() if hasattr(labels, "tolist") else list(labels)
     if len(listed) != count:
         raise UserError(

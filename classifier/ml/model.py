@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from classifier.ml.recipes import make_recipe
 from classifier.ml.set_calibration import SetCalibration
 from classifier.ml.words import Splitter
 
+if TYPE_CHECKING:
+    from classifier.ml.bayes import WordBayes
+
 
 @dataclass(frozen=True)
 class _Fit:
@@ -29,6 +32,7 @@ class _Fit:
     recipe: Recipe
     calibration: Calibration | SetCalibration
     familiarity: Familiarity
+    indicators: bool  # whether the labels came as an indicator matrix
 
     def answer(
         self, texts: list[str], reading: Reading, targets: Sequence[int] | None = None
@@ -51,24 +55,26 @@ class TextClassifier(Estimator):
 
     def fit(
         self,
-        texts: Iterable[str],
-        labels: Iterable[Any],
+        X: Iterable[str],
+        y: Iterable[Any],
         untagged: Iterable[str] | None = None,
         label_hints: Mapping[Any, str] | None = None,
         *,
         groups: Iterable[int] | None = None,
         progress: Progress | None = None,
     ) -> Self:
-        """`labels` has a label for each text, or a list of labels for each.
+        """`y` has a label for each text of `X`, or a list of labels, or is an indicator matrix.
 
         Texts that share a number in `groups` stay in one fold. `progress(share)` is called
         between steps, and may raise to cancel.
         """
         settings = self._checked_settings()
         recipe = make_recipe(self.recipe, settings)
-        texts = inputs.text_list(texts)
-        labels, several = inputs.label_sets(labels, len(texts))
+        texts, matrix = inputs.text_list(X), inputs.indicator_matrix(y)
+        labels, several = inputs.label_sets(y, len(texts))
         classes = inputs.distinct_labels(labels, several)
+        if matrix is not None:
+            classes = list(range(matrix.shape[1]))
         if self.recipe == "auto":  # it can learn a label from its hint alone
             hinted = [label for label, hint in _as_dict(label_hints).items() if hint]
             classes = inputs.distinct_labels([*classes, *hinted], False)
@@ -88,7 +94,7 @@ class TextClassifier(Estimator):
         calibration = _calibration(several).learn(reading, truth[rows])
         familiarity = Familiarity.learn(texts, reading)
         lesson.progress(1.0)
-        fit = _Fit(self.recipe, settings, recipe, calibration, familiarity)
+        fit = _Fit(self.recipe, settings, recipe, calibration, familiarity, matrix is not None)
         self.held_out_ = rows, fit.answer([texts[row] for row in rows.tolist()], reading)
         return self._adopt(classes, fit)
 
@@ -97,11 +103,13 @@ class TextClassifier(Estimator):
         texts = inputs.text_list(texts)
         return self._fitted.answer(texts, self._fitted.recipe.read(texts), targets)
 
-    def predict(self, texts: Iterable[str]) -> Any:
-        """An array with a label for each text, or a list of lists, likeliest label first."""
+    def predict(self, X: Iterable[str]) -> Any:
+        """Labels in the form that `fit` was given. In a list of labels, the likeliest is first."""
         if not self._fitted.calibration.multi_label:
-            return self.classes_[self.decision_function(texts).argmax(1)]
-        answers = self.answer(texts)
+            return self.classes_[self._scores(X).argmax(1)]
+        answers = self.answer(X)
+        if self._fitted.indicators:
+            return answers.chosen.astype(int)
         rows, columns = np.nonzero(answers.chosen)
         order = np.argsort(-answers.probabilities[rows, columns], kind="stable")
         predicted: list[list[Any]] = [[] for _ in range(len(answers))]
@@ -110,21 +118,28 @@ class TextClassifier(Estimator):
             predicted[row].append(label)
         return predicted
 
-    def predict_proba(self, texts: Iterable[str]) -> Array:
+    def predict_proba(self, X: Iterable[str]) -> Array:
         """[n, K], in the order of `classes_`."""
-        return self.answer(texts).probabilities
+        return self.answer(X).probabilities
 
-    def decision_function(self, texts: Iterable[str]) -> Array:
-        """[n, K]: the recipe's scores before calibration, for two labels too."""
-        return self._fitted.recipe.read(inputs.text_list(texts)).scores
+    def decision_function(self, X: Iterable[str]) -> Array:
+        """[n, K] scores before calibration. For one of two labels, [n]: the second's lead."""
+        scores = self._scores(X)
+        is_binary = len(self.classes_) == 2 and not self.multi_label_
+        return scores[:, 1] - scores[:, 0] if is_binary else scores
 
-    def score(self, texts: Iterable[str], labels: Iterable[Any]) -> float:
+    def score(
+        self, X: Iterable[str], y: Iterable[Any], sample_weight: Iterable[float] | None = None
+    ) -> float:
         """The share of texts whose label, or whole set of labels, is predicted."""
-        predicted = self.predict(texts)
-        labels, several = inputs.label_sets(labels, len(predicted))
-        wanted = (set(item) if several else {item} for item in labels)
-        given = (set(item) if self.multi_label_ else {item} for item in predicted)
-        return float(np.mean([a == b for a, b in zip(wanted, given, strict=True)]))
+        predicted = self.predict(X)
+        wanted, given = (_as_sets(labels, len(predicted)) for labels in (y, predicted))
+        weights = (
+            np.ones(len(given)) if sample_weight is None else np.fromiter(sample_weight, float)
+        )
+        if len(weights) != len(given):
+            raise UserError(gettext_noop("Give one weight for each text."))
+        return float(weights[np.equal(wanted, given)].sum() / weights.sum())
 
     def out_of_fold(
         self,
@@ -173,6 +188,11 @@ class TextClassifier(Estimator):
             return make_recipe(self.recipe, self._checked_settings()).splitter
         return self._fit.recipe.splitter
 
+    @property
+    def bayes(self) -> "WordBayes | None":
+        """The fitted recipe, if it is one of the two whose working can be shown."""
+        return cast("WordBayes", self._fit.recipe) if self._fit and self.splitter else None
+
     def save(self, target: PathOrFile) -> None:
         fit = self._fitted
         header = {
@@ -180,6 +200,7 @@ class TextClassifier(Estimator):
             "settings": asdict(fit.settings),
             "labels": self.classes_.tolist(),
             "multi_label": self.multi_label_,
+            "indicators": fit.indicators,
         }
         arrays = {
             **prefixed("recipe", fit.recipe.parts()),
@@ -203,7 +224,12 @@ class TextClassifier(Estimator):
         recipe.restore(parts.under("recipe"), len(classes))
         calibration = _calibration(several).restore(parts.under("calibration"), len(classes))
         familiarity = Familiarity.restore(parts.under("familiarity"))
-        return model._adopt(classes, _Fit(model.recipe, settings, recipe, calibration, familiarity))
+        indicators = header.get("indicators") is True
+        fit = _Fit(model.recipe, settings, recipe, calibration, familiarity, indicators)
+        return model._adopt(classes, fit)
+
+    def _scores(self, texts: Iterable[str]) -> Array:
+        return self._fitted.recipe.read(inputs.text_list(texts)).scores
 
     def _adopt(self, classes: list[Any], fit: _Fit) -> Self:
         self.classes_ = np.array(classes, object if isinstance(classes[0], str) else None)
@@ -220,6 +246,11 @@ class TextClassifier(Estimator):
 
 def _calibration(several: bool) -> type[Calibration] | type[SetCalibration]:
     return SetCalibration if several else Calibration
+
+
+def _as_sets(labels: Iterable[Any], count: int) -> list[set[Any]]:
+    listed, several = inputs.label_sets(labels, count)
+    return [set(item) if several else {item} for item in listed]
 
 
 def _names(classes: list[Any]) -> list[str]:

@@ -173,3 +173,14 @@ def _tokenizer_with(dictionary: tuple[str, ...]) -> tuple[Any, frozenset[str]]:
 def _dictionary_entry(line: str) -> tuple[str, int | None]:
     word, count, _ = re.findall(_jieba().re_userdict, line)[0]
     return word, int(count) if count else None
+
+
+def dictionary_phrases(dictionary: Iterable[str]) -> list[str]:
+    """The dictionary's words that jieba cuts all the same, at a space or a mark such as “·”."""
+    lines = JiebaWords(dictionary).dictionary
+    entries = map(_dictionary_entry, lines)
+    return [
+        word
+        for word, count in entries
+        if count != 0 and not _jieba().re_han_default.fullmatch(word)
+    ]

@@ -1,4 +1,4 @@
-"""The tags most likely wrong, as the newest training ranked them."""
+"""The tags most likely wrong, as a training ranked them."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from classifier.models import Confirmation, Dataset, Document, Label, Origin, OutOfFold, Project
 from classifier.queries.labels import label_ids_by_document, merge_targets
@@ -44,12 +44,16 @@ def suspects(project: Project) -> Iterator[Suspect]:
     return unsettled(project, (row for row in stored_ranking(project) if row[3]))
 
 
+def unconfirmed(project: Project) -> QuerySet[Document]:
+    confirmed = Confirmation.objects.filter(document=OuterRef("pk"), event__undone=False)
+    return Document.objects.visible(project).tagged_by_people().exclude(Exists(confirmed))
+
+
 def unsettled(project: Project, ranking: Iterable[Any]) -> Iterator[Suspect]:
     """The ranked documents that still have the same tags, and that nobody has confirmed."""
     targets = merge_targets(project)
     active = set(Label.objects.active(project).values_list("pk", flat=True))
-    confirmed = Confirmation.objects.filter(document=OuterRef("pk"), event__undone=False)
-    documents = Document.objects.visible(project).tagged_by_people().exclude(Exists(confirmed))
+    documents = unconfirmed(project)
     rest, size = iter(ranking), FIRST_BATCH
     while batch := list(islice(rest, size)):
         size = min(4 * size, LARGEST_BATCH)
@@ -64,8 +68,16 @@ def unsettled(project: Project, ranking: Iterable[Any]) -> Iterator[Suspect]:
 
 
 def _newest_check(project: Project) -> tuple[int, datetime] | None:
+    """The live version's, or that of a later retraining that waits, since it knows newer tags.
+
+    A version that was declined, or an experiment with another recipe, may rank far worse.
+    """
     checked = OutOfFold.objects.filter(version__project=project).order_by("-version__number")
-    return checked.values_list("version", "version__created_at").first()
+    rows = checked.values_list("version", "version__created_at")
+    retrained = Q(version__automatic=True) | Q(version__after_upload=True)
+    followed = Q(version=project.live_id or 0) | retrained & Q(version__waiting=True)
+    # An uploaded version has ranked nothing.
+    return rows.filter(followed).first() or rows.filter(version__recipe=project.recipe).first()
 
 
 @lru_cache(maxsize=2)

@@ -12,7 +12,7 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from classifier.errors import UserError
 from classifier.ml import TextClassifier
-from classifier.ml.bernoulli import Bernoulli, Tally
+from classifier.ml.bernoulli import Bernoulli, Tally, sides
 from classifier.ml.stop_words import ENGLISH_STOP_WORDS
 from classifier.ml.words import JiebaWords, Segmented, StemmedWords
 from tests.shared import read_corpus
@@ -141,6 +141,55 @@ def test_a_muted_word_counts_for_nothing(recipe, words):
         assert model.word_weights(words.split()[:1]).any() == weighs
 
 
+def reloaded(model):
+    model.save(file := io.BytesIO())
+    return TextClassifier.load(file)
+
+
+@BOTH
+@pytest.mark.parametrize("byline", ["By Jane Roe", "(Daily Planet)", "体坛周报社"])
+def test_a_muted_phrase_teaches_nothing(recipe, words, byline):
+    texts, labels = corpus(f"{words} jane", 2)
+    pairs = zip(texts, labels, strict=True)
+    leaky = [f"{byline.upper()} {text}" if label == "a" else text for text, label in pairs]
+    model = reloaded(TextClassifier(recipe, top_words=50, muted_words=[byline]).fit(leaky, labels))
+    clean = TextClassifier(recipe, top_words=50).fit(texts, labels)
+    np.testing.assert_allclose(model.decision_function(leaky), clean.decision_function(texts))
+    assert model.explain(byline) == []
+
+
+@BOTH
+def test_a_dictionary_word_with_a_space_stays_whole(recipe, words):
+    model = TextClassifier(recipe, top_words=50, dictionary=["New York 5 ns"])
+    model = reloaded(model.fit(["new york", "york new"] * 3, ["a", "b"] * 3))
+    assert model.predict(["in New  York", "york"]).tolist() == ["a", "b"]
+    assert [passage.text for passage in model.explain("in NEW York")] == ["NEW York"]
+
+
+@BOTH
+@pytest.mark.parametrize("word", ["Curling", "ice hockey", "冰壶混双"])
+def test_an_added_word_makes_its_label_100_times_as_likely(recipe, words, word):
+    texts, labels = corpus(words, 2)
+    model = reloaded(TextClassifier(recipe).fit(texts, labels, label_hints={"b": f"luge\n{word}"}))
+    asked = [f"{texts[0]} {word.lower()}", texts[0]]
+    plain = TextClassifier(recipe).fit(texts, labels).decision_function(asked)
+    gains = np.exp(model.decision_function(asked) - plain)
+    np.testing.assert_allclose(gains, [[1, 100, 1], [1, 1, 1]])
+    assert model.word_weights([word]).argmax() == 1 and model.explain(word, "b")[0].text == word
+
+
+@BOTH
+@pytest.mark.parametrize("several", [False, True])
+def test_the_working_adds_up_to_the_scores(recipe, words, several):
+    texts, labels = corpus(words, 3)
+    model = TextClassifier(recipe, top_words=6, k=2)
+    model.fit(texts, [[label] for label in labels] if several else labels, None, {"a": "luge"})
+    for text in (f"{texts[0]} luge", ""):
+        own, *rest = model.bayes.working(text).sums
+        total = own.total - sum(side.total for side in rest)
+        np.testing.assert_allclose(total, model.decision_function([text])[0])
+
+
 @BOTH
 def test_a_fold_never_sees_the_text_that_it_answers(recipe, words):
     texts, labels = [f"only{i}" for i in range(40)], ["a", "b"] * 20
@@ -194,7 +243,7 @@ def test_the_published_table_for_movie_reviews(reviews):
 
     classes = np.array(["pos", "neg"])
     tally = Tally.of(present(train), np.array(train_labels)[:, None] == classes)
-    model = Bernoulli.estimate(tally, 0.5, like_nltk=True, multi_label=False)
+    model = Bernoulli.of(*sides(tally, 0.5, like_nltk=True, multi_label=False))
     predicted = classes[model.scores(present(test)).argmax(1)]
     table = precision_recall_fscore_support(test_labels, predicted, labels=classes)[:3]
     assert np.mean(predicted == test_labels) == pytest.approx(0.78, abs=0.0051)

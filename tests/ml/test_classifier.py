@@ -142,7 +142,6 @@ def test_it_works_in_scikit_learn():
         ({}, ["a", None], ["x", "y"], "index 1 is of type NoneType"),
         ({}, ["a", "b"], ["x"], "2 texts but labels for 1"),
         ({}, ["a", "b"], ["x", float("nan")], "none may be missing"),
-        ({}, ["a", "b"], np.eye(2, dtype=int), "list of labels"),
         ({"recipe": "best"}, ["a", "b"], ["x", "y"], "no recipe called “best”"),
         ({"k": 0}, ["a", "b"], ["x", "y"], "k must be"),
         ({"muted_words": "ab"}, ["a", "b"], ["x", "y"], "list of texts"),

@@ -22,6 +22,7 @@ def wrong(project):
 def train(project):
     start_training(project, None, "linear")
     run_jobs("train")
+    project.refresh_from_db()
 
 
 def listed(project, top):
@@ -78,3 +79,14 @@ def test_undoing_brings_a_suspect_back(project, editor, wrong, name):
     train(project)
     undo_tags(settle(project, wrong[0].pk, [make_label(project, name).pk], editor), editor)
     assert wrong[0].pk in queued(project)
+
+
+def test_an_experiment_that_is_not_live_leaves_the_queue_alone(project, wrong):
+    train(project)
+    project.pinned = True
+    project.save()
+    start_training(project, None, "bayes-jieba", top_words=1)
+    run_jobs("train")
+    project.refresh_from_db()
+    assert (project.versions.count(), project.live.number) == (2, 1)
+    assert queued(project) == {document.pk for document in wrong}
