@@ -48,6 +48,9 @@ class Desk:
         ids = ",".join(str(make_label(self.project, name).pk) for name in names)
         return self.send("tag", card, labels=ids, **fields)
 
+    def propose(self, card, name):
+        return self.send("none", card, proposal=name)
+
     def tag_all(self, name="体育"):
         seen = []
         while card := self.card():

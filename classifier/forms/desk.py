@@ -3,6 +3,7 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from classifier.files.limits import MAX_LABEL_CHARACTERS
 from classifier.forms.checked import CheckedForm
 from classifier.queries import queues
 from classifier.queries.documents import MAX_ID
@@ -48,16 +49,22 @@ class QueueForm(CheckedForm):
 class NextForm(CheckedForm):
     count = forms.IntegerField(min_value=0, max_value=MOST_CARDS)
     had = IdsField(required=False)
+    unsaved = IdsField(required=False)
+    # Those that it had, and wants again with the live version's suggestions.
+    stale = IdsField(required=False)
 
 
 class SaveForm(CheckedForm):
-    action = forms.ChoiceField(choices=[(name, name) for name in ("tag", "flag", "skip", "undo")])
+    action = forms.ChoiceField(
+        choices=[(name, name) for name in ("tag", "none", "flag", "skip", "undo")]
+    )
     ticket = forms.CharField()
     key = forms.UUIDField()
     labels = IdsField(required=False)
     reprints = IdsField(required=False)
     overrules = forms.IntegerField(min_value=0, max_value=2**31 - 1, required=False)
     note = forms.CharField(max_length=MAX_NOTE_LENGTH, required=False)
+    proposal = forms.CharField(max_length=MAX_LABEL_CHARACTERS, required=False)
 
     def clean_labels(self) -> list[int]:
         if self.data.get("action") == "tag" and not self.cleaned_data["labels"]:

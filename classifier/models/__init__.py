@@ -1,6 +1,6 @@
 from classifier.models.accounts import Identity, Link, SignInAttempt, Submission, Token
 from classifier.models.datasets import Dataset, DatasetFile, Repeat
-from classifier.models.desk import Flag, Hold, Rank, Receipt, Skip
+from classifier.models.desk import Flag, Hold, Proposal, Rank, Receipt, Skip
 from classifier.models.documents import Document, Origin, Prediction, Tag
 from classifier.models.evaluations import Comparison, Evaluation, Method
 from classifier.models.feeds import Feed, FeedEntry
@@ -44,6 +44,7 @@ __all__ = [
     "OutOfFold",
     "Prediction",
     "Project",
+    "Proposal",
     "Rank",
     "Receipt",
     "Repeat",

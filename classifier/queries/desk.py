@@ -73,17 +73,27 @@ def syllables(name: str) -> list[str]:
 
 def desk_progress(project: Project, user: User) -> DeskProgress:
     counts, untagged = _counts(project)
-    visible = Exists(Document.objects.visible(project).filter(pk=OuterRef("document")))
-    skips = Skip.objects.filter(visible, user=user, until__gt=timezone.now())
     receipts = Receipt.objects.filter(project=project, event__undone=False, agreed__isnull=False)
     return DeskProgress(
         tags_by_label=[(label, counts.get(label.pk, 0)) for label in Label.objects.active(project)],
         untagged=untagged,
         blind=_agreement(receipts.filter(blind__in=[True])),
         suggested=_agreement(receipts.filter(blind__in=[False])),
-        flagged=open_flags().filter(visible, project=project).count(),
-        skipped=skips.count(),
+        flagged=open_flags().filter(_visible(project), project=project).count(),
+        skipped=_skips(project, user).count(),
     )
+
+
+def skipped_flags(project: Project, user: User) -> bool:
+    return _skips(project, user).filter(document__in=open_flags().values("pk")).exists()
+
+
+def _visible(project: Project) -> Exists:
+    return Exists(Document.objects.visible(project).filter(pk=OuterRef("document")))
+
+
+def _skips(project: Project, user: User) -> QuerySet[Skip]:
+    return Skip.objects.filter(_visible(project), user=user, until__gt=timezone.now())
 
 
 def _agreement(receipts: QuerySet[Receipt]) -> Agreement:

@@ -50,6 +50,8 @@ class Turn:
     queue: Queue
     # Whether a reprint of a document that was just at the desk will do.
     any_reprint: bool = False
+    # Whether a document that a colleague holds will do, unless the hold is firm.
+    borrows: bool = False
 
 
 # A document's id and revision.
@@ -75,6 +77,14 @@ def offered_reprints(project: Project, user: User, reprint: Reprint) -> QuerySet
     return others.filter(Exists(_own(free))).order_by("pk").values_list("pk", flat=True)
 
 
+def holders(turn: Turn) -> list[str]:
+    """The colleagues who are about to read documents of the turn's queue."""
+    holds = _live_holds().filter(firm_until__gt=Now()).exclude(user=turn.user)
+    documents = Document.objects.visible(turn.project).filter(Exists(holds))
+    others = Hold.objects.filter(Exists(_own(documents)), queue=turn.queue.key)
+    return sorted(set(others.values_list("user__username", flat=True)))
+
+
 def _own(documents: QuerySet[Document]) -> QuerySet[Document]:
     """The outer row's document. With a join, SQLite would begin by reading every document."""
     return documents.filter(pk=OuterRef("document"))
@@ -89,6 +99,8 @@ def _live_holds() -> QuerySet[Hold]:
 def _free(turn: Turn, documents: QuerySet[Document]) -> QuerySet[Document]:
     """A person's hold in another queue does not keep a document from that person."""
     holds = _live_holds().filter(~Q(user=turn.user) | Q(queue=turn.queue.key))
+    if turn.borrows:
+        holds = holds.filter(Q(user=turn.user) | Q(firm_until__gt=Now()))
     skips = Skip.objects.filter(document=OuterRef("pk"), user=turn.user, until__gt=Now())
     free = documents.filter(~Exists(holds), ~Exists(skips))
     if turn.any_reprint or turn.queue.name not in UNTAGGED_QUEUES:

@@ -1,6 +1,7 @@
 """The next document and the saving of its tags, for the desk and the API alike."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from datetime import datetime
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -8,36 +9,50 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from classifier.errors import UserError, gettext_noop
-from classifier.models import Document, Event, Flag, Origin, Project
+from classifier.models import Document, Event, Flag, Hold, Origin, Project
 from classifier.models.documents import hides_answer
 from classifier.queries.compiled import compiled_by_id
 from classifier.queries.labels import label_ids_by_document
-from classifier.queries.queues import Queue, Turn, open_flags
+from classifier.queries.queues import FLAGGED, Queue, Turn, open_flags
 from classifier.queries.training import HONEST
 from classifier.services import holds
 from classifier.services.history import record
 from classifier.services.tagging import tag_document
 
 DEFAULT_QUEUE = Queue()
+FIRM_CARDS = 4
 
 
 def next_document(project: Project, user: User, queue: Queue = DEFAULT_QUEUE) -> Document | None:
     """The person's next document, held for them. It stays the same until it is tagged."""
     turn = Turn(project, user, queue)
     if held := holds.renewed(turn):
+        holds.make_firm(user, held[:1], holds.HOLD_TIME)
         return holds.load(held[0])
     # An audit carries the model's tags, which only the desk hides.
-    return holds.take(turn, with_audits=False)
+    return holds.take(turn, with_audits=False, firm_for=holds.HOLD_TIME)
 
 
-def fill_desk(turn: Turn, count: int, had: Collection[int]) -> tuple[list[int], list[Document]]:
-    """Of the documents that a browser `had`, those still held for it, and `count` more."""
+def fill_desk(
+    turn: Turn, count: int, had: Sequence[int], unsaved: Collection[int] = ()
+) -> tuple[list[int], list[Document]]:
+    """Of the documents that a browser `had`, those still held for it, and `count` more.
+
+    It shows them in that order, so the first few are firm. It is done with the `unsaved` ones.
+    """
+    holds.make_firm(turn.user, [*had[:FIRM_CARDS], *unsaved], holds.FIRM_TIME)
     held = holds.renewed(turn)
-    unsent = [document_id for document_id in held if document_id not in had][:count]
+    kept = [pk for pk in had if pk in held]
+    unsent = [pk for pk in held if pk not in had and pk not in unsaved][:count]
+    front = {*kept[:FIRM_CARDS], *unsent[: max(FIRM_CARDS - len(kept), 0)]}
+    holds.make_firm(turn.user, front.difference(had[:FIRM_CARDS]), holds.FIRM_TIME)
     documents = list(filter(None, map(holds.load, unsent)))
-    while len(documents) < count and (document := holds.take(turn, with_audits=True)):
+    while len(documents) < count:
+        firm_for = holds.FIRM_TIME if len(kept) + len(documents) < FIRM_CARDS else None
+        if not (document := holds.take(turn, with_audits=True, firm_for=firm_for)):
+            break
         documents.append(document)
-    return [document_id for document_id in held if document_id in had], documents
+    return kept, documents
 
 
 @transaction.atomic
@@ -72,6 +87,22 @@ def flag_document(project: Project, user: User, document_id: int, note: str) -> 
     return record(project, user, Event.Kind.DOCUMENTS, template, id=document_id)
 
 
+@transaction.atomic
+def clear_flag(
+    project: Project, user: User, document_id: int, seen: datetime | None = None
+) -> None:
+    """End a flag and leave the tags alone. With `seen`, only the flag that was raised then."""
+    document = locked_document(project, document_id)
+    if not (flag := open_flags().filter(document=document).first()):
+        return
+    if seen and flag.created_at != seen:
+        raise UserError(gettext_noop("It was flagged again meanwhile. Read the new note first."))
+    template = gettext_noop("Cleared the flag on document %(id)s")
+    flag.settled_in = record(project, user, Event.Kind.DOCUMENTS, template, id=document_id)
+    flag.save(update_fields=["settled_in"])
+    Hold.objects.filter(document=document, queue=FLAGGED).delete()
+
+
 def origin_of(
     document: Document,
     present: set[int],
@@ -86,7 +117,7 @@ def origin_of(
         return Origin(document.origin)
     if unaided and hides_answer(document.origin, document.draw):
         return Origin.BLIND
-    return Origin.ACCEPTED if wanted == set(suggested) else Origin.PICKED
+    return Origin.ACCEPTED if wanted and wanted == set(suggested) else Origin.PICKED
 
 
 @compiled_by_id

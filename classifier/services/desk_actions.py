@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from classifier.errors import UserError, gettext_noop
-from classifier.models import Document, Event, Flag, Origin, Prediction, Project, Receipt, Skip
+from classifier.models import Document, Event, Origin, Prediction, Project, Receipt, Skip, TagChange
 from classifier.queries import queues
 from classifier.queries.cards import Shown
 from classifier.queries.labels import merge_targets
@@ -15,6 +15,7 @@ from classifier.services import holds
 from classifier.services.audits import answer_audit
 from classifier.services.desk import flag_document, locked_document, origin_of, present_labels
 from classifier.services.history import record
+from classifier.services.proposals import propose
 from classifier.services.suspects import settle
 from classifier.services.tagging import set_tags, tag_document, undo_tags
 
@@ -24,6 +25,7 @@ class Conflict(Exception):
 
     def __init__(self, document: Document, label_ids: set[int], by: str) -> None:
         self.revision, self.label_ids, self.by = document.revision, sorted(label_ids), by
+        self.untagged = not document.origin
 
 
 @transaction.atomic
@@ -36,21 +38,30 @@ def tag(
     *,
     reprint_ids: Collection[int] = (),
     overrules: int = 0,
+    proposal: str = "",
 ) -> None:
-    """`overrules` is the revision of a conflict that the editor has seen and decided."""
+    """No labels mean "none of these". `proposal` names a label that the editor finds missing.
+
+    `overrules` is the revision of a conflict that the editor has seen and decided.
+    """
     document = locked_document(project, shown.document)
     if Receipt.objects.filter(key=key).exists():
         return
     wanted, present = set(label_ids), present_labels(document)
-    if present not in (wanted, set(shown.tags)):
-        _refuse_unseen_change(document, user, max(shown.revision, overrules), present)
+    # An empty set of labels is an answer too, unless the document is untagged.
+    answer = present if document.origin else None
+    is_unseen = answer not in (wanted, set(shown.tags) or None)
+    if is_unseen and (name := _colleague_since(document, user, max(shown.revision, overrules))):
+        raise Conflict(document, present, name)
     origin = origin_of(document, present, wanted, unaided=shown.hidden, suggested=shown.suggested)
     if shown.queue == queues.SUSPECTS:
-        event = settle(project, document.pk, wanted, user)
+        event = settle(project, document.pk, wanted, user, none_of_these=True)
     elif shown.hidden and document.origin == Origin.MODEL:
         event = answer_audit(project, document.pk, wanted, user)
     else:
-        event = tag_document(project, document.pk, wanted, user, origin)
+        event = tag_document(project, document.pk, wanted, user, origin, none_of_these=True)
+    if proposal:
+        propose(event, document.pk, proposal)
     if reprint_ids:
         _tag_reprints(event, user, document, reprint_ids, wanted)
     if shown.queue == queues.FLAGGED:
@@ -81,24 +92,33 @@ def undo(project: Project, user: User, shown: Shown, key: UUID) -> None:
     document = locked_document(project, shown.document)
     receipts = Receipt.objects.filter(key=key, document=document, event__user=user)
     receipt = receipts.select_related("event").first()
-    if receipt and receipt.event.undone:
+    undone = document.tag_changes.filter(state=TagChange.State.UNDONE)
+    if receipt and (receipt.event.undone or undone.filter(event=receipt.event).exists()):
         return
     if not receipt:
+        if document.origin and (name := _colleague_since(document, user, shown.revision)):
+            raise UserError(gettext_noop("%(name)s has tagged it meanwhile."), name=name)
         Skip.objects.filter(document=document, user=user).delete()
     elif receipt.event.kind == Event.Kind.TAGS:
         _undo_tag(receipt.event, user, document)
     else:
         _undo_flag(receipt.event, user, document)
     document.refresh_from_db(fields=["revision"])
-    holds.claim(user, shown.queue, document.pk, document.revision)
+    if not holds.claim(
+        user, shown.queue, document.pk, document.revision, holds.FIRM_TIME, borrows=True
+    ):
+        raise UserError(
+            gettext_noop("%(name)s has it at the desk now."), name=document.hold.user.username
+        )
 
 
-def _refuse_unseen_change(document: Document, user: User, seen: int, present: set[int]) -> None:
+def _colleague_since(document: Document, user: User, seen: int) -> str:
+    """Who else last changed the tags after this revision, if a person did."""
     if document.origin == Origin.MODEL or document.revision <= seen:
-        return
+        return ""
     others = document.tag_changes.filter(revision__gt=seen).exclude(event__user=user)
-    if change := others.exclude(origin=Origin.MODEL).order_by("-revision").first():
-        raise Conflict(document, present, str(change.event.user or "nbweb"))
+    change = others.exclude(origin=Origin.MODEL).order_by("-revision").first()
+    return str(change.event.user or "nbweb") if change else ""
 
 
 def _agreed(project: Project, document: Document, shown: Shown, wanted: set[int]) -> bool | None:
@@ -120,18 +140,23 @@ def _tag_reprints(
     if reprint := getattr(document, "reprint", None):
         offered = queues.offered_reprints(event.project, user, reprint).filter(pk__in=ids)
         untagged = Document.objects.filter(pk__in=list(offered)).untagged().select_for_update()
-        set_tags(event, dict.fromkeys(untagged.values_list("pk", flat=True), wanted), Origin.PICKED)
+        set_tags(
+            event,
+            dict.fromkeys(untagged.values_list("pk", flat=True), wanted),
+            Origin.PICKED,
+            none_of_these=True,
+        )
 
 
 def _undo_tag(event: Event, user: User, document: Document) -> None:
-    if event.tag_changes.filter(document=document, revision__lt=document.revision).exists():
+    if not event.tag_changes.on_top().filter(document=document).exists():
         raise UserError(gettext_noop("The tags have changed again since, so nothing was undone."))
     undo_tags(event, user)
-    Flag.objects.filter(settled_in=event).update(settled_in=None)
 
 
 def _undo_flag(event: Event, user: User, document: Document) -> None:
-    queues.open_flags().filter(document=document, user=user).delete()
+    if not queues.open_flags().filter(document=document, user=user).delete()[0]:
+        raise UserError(gettext_noop("A colleague has answered or replaced the flag meanwhile."))
     Event.objects.filter(pk=event.pk).update(undone=True)
     template = gettext_noop("Took back the flag on document %(id)s")
     record(event.project, user, Event.Kind.DOCUMENTS, template, id=document.pk)

@@ -1,7 +1,7 @@
 """Handing documents out, each to one person at a time."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
@@ -20,6 +20,8 @@ from classifier.queries.compiled import compiled_by_id
 from classifier.queries.queues import Candidate, Source, Turn
 
 HOLD_TIME = timedelta(minutes=10)
+# An open desk keeps its next few documents firm. They come free this soon after it falls silent.
+FIRM_TIME = timedelta(minutes=2)
 REPRINT_REST = timedelta(minutes=10)
 SKIP_TIME = timedelta(days=1)
 # It soon comes back, or the blind tags would be those of the easy documents alone.
@@ -27,8 +29,11 @@ BLIND_SKIP_TIME = timedelta(hours=1)
 ROUND = round(1 / BLIND_SHARE)
 
 
-def take(turn: Turn, *, with_audits: bool) -> Document | None:
-    """Hold one more document for the turn, if there is one."""
+def take(turn: Turn, *, with_audits: bool, firm_for: timedelta | None) -> Document | None:
+    """Hold one more document for the turn, if there is one.
+
+    A firm hold is for a document that is needed soon, so it may come from a colleague's reserve.
+    """
     sources = queues.SOURCES[turn.queue.name]
     if turn.queue.name in queues.UNTAGGED_QUEUES:
         place = next(_places(turn.project.pk, turn.user.pk)) % ROUND
@@ -37,7 +42,18 @@ def take(turn: Turn, *, with_audits: bool) -> Document | None:
             sources = (queues.blind, *sources)
         elif place == ROUND // 2 and with_audits and turn.queue.name == queues.TEACH:
             sources = (queues.audits, *sources)
-    return _take_from(turn, sources) or _take_from(replace(turn, any_reprint=True), sources)
+    turns = [turn, replace(turn, any_reprint=True)]
+    if firm_for:
+        turns.append(replace(turn, any_reprint=True, borrows=True))
+    return next(filter(None, (_take_from(one, sources, firm_for) for one in turns)), None)
+
+
+def make_firm(user: User, document_ids: Collection[int], time: timedelta | None) -> None:
+    """With no time, the documents become a reserve."""
+    if document_ids:
+        with _without_waiting_for_the_disk():
+            own = Hold.objects.filter(pk__among=document_ids, user=user)
+            own.update(firm_until=timezone.now() + time if time else None)
 
 
 def renewed(turn: Turn) -> list[int]:
@@ -59,21 +75,31 @@ def release(user: User, document_id: int) -> bool:
         return cursor.rowcount > 0
 
 
-def claim(user: User, queue_key: str, document_id: int, revision: int) -> bool:
+def claim(
+    user: User,
+    queue_key: str,
+    document_id: int,
+    revision: int,
+    firm_for: timedelta | None,
+    *,
+    borrows: bool,
+) -> bool:
     """One statement decides who gets a document, on SQLite and PostgreSQL alike."""
     now, adapt = timezone.now(), connection.ops.adapt_datetimefield_value
+    times = adapt(now), adapt(now + HOLD_TIME), adapt(now + firm_for if firm_for else None)
     with connection.cursor() as cursor, _without_waiting_for_the_disk():
         cursor.execute(
             "INSERT INTO classifier_hold AS held"
-            " (document_id, user_id, queue, revision, since, until)"
-            " SELECT id, %s, %s, revision, %s, %s FROM classifier_document"
+            " (document_id, user_id, queue, revision, since, until, firm_until)"
+            " SELECT id, %s, %s, revision, %s, %s, %s FROM classifier_document"
             " WHERE id = %s AND revision = %s"
             " ON CONFLICT (document_id) DO UPDATE SET user_id = excluded.user_id,"
             " queue = excluded.queue, revision = excluded.revision, since = excluded.since,"
-            " until = excluded.until"
+            " until = excluded.until, firm_until = excluded.firm_until"
             " WHERE held.user_id = excluded.user_id OR held.revision < excluded.revision"
-            " OR held.until <= excluded.since",
-            [user.pk, queue_key, adapt(now), adapt(now + HOLD_TIME), document_id, revision],
+            " OR held.until <= excluded.since"
+            " OR (%s AND COALESCE(held.firm_until <= excluded.since, TRUE))",
+            [user.pk, queue_key, *times, document_id, revision, borrows],
         )
         return cursor.rowcount == 1
 
@@ -124,19 +150,23 @@ def _places(project_id: int, user_id: int) -> Iterator[int]:
     return count(random.randrange(ROUND))
 
 
-def _take_from(turn: Turn, sources: tuple[Source, ...]) -> Document | None:
+def _take_from(
+    turn: Turn, sources: tuple[Source, ...], firm_for: timedelta | None
+) -> Document | None:
     for source in sources:
         tried: set[Candidate] = set()
         while candidates := [row for row in source(turn) if row not in tried]:
             for document_id, revision in candidates:
-                if document := _take_one(turn, document_id, revision):
+                if document := _take_one(turn, document_id, revision, firm_for):
                     return document
             tried.update(candidates)
     return None
 
 
-def _take_one(turn: Turn, document_id: int, revision: int) -> Document | None:
-    if not claim(turn.user, turn.queue.key, document_id, revision):
+def _take_one(
+    turn: Turn, document_id: int, revision: int, firm_for: timedelta | None
+) -> Document | None:
+    if not claim(turn.user, turn.queue.key, document_id, revision, firm_for, borrows=turn.borrows):
         return None
     document = load(document_id)
     # On PostgreSQL, the claim may have waited for the very save that ended the last hold.

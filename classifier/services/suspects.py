@@ -11,7 +11,14 @@ from classifier.services.tagging import confirm_tags, tag_document
 
 
 @transaction.atomic
-def settle(project: Project, document_id: int, label_ids: Collection[int], user: User) -> Event:
+def settle(
+    project: Project,
+    document_id: int,
+    label_ids: Collection[int],
+    user: User,
+    *,
+    none_of_these: bool = False,
+) -> Event:
     """Confirm or fix a suspect tag. Either way it does not return, unless the event is undone.
 
     A confirmed tag keeps its origin. Otherwise the hardest documents would leave the honest
@@ -23,6 +30,8 @@ def settle(project: Project, document_id: int, label_ids: Collection[int], user:
         event = record(project, user, Event.Kind.TAGS, gettext_noop("Confirmed a suspect tag"))
         confirm_tags(event, [document_id])
     else:
-        event = tag_document(project, document_id, label_ids, user, Origin.PICKED)
+        event = tag_document(
+            project, document_id, label_ids, user, Origin.PICKED, none_of_these=none_of_these
+        )
     Confirmation.objects.create(document_id=document_id, event=event)
     return event

@@ -5,16 +5,27 @@ from django.http import HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from classifier.access import Request, project_view
-from classifier.forms.desk import MAX_NOTE_LENGTH, QUEUE_TITLES, NextForm, QueueForm, SaveForm
-from classifier.models import Label, Project, Role
+from classifier.files.limits import MAX_LABEL_CHARACTERS
+from classifier.forms.desk import (
+    MAX_NOTE_LENGTH,
+    MOST_CARDS,
+    QUEUE_TITLES,
+    NextForm,
+    QueueForm,
+    SaveForm,
+)
+from classifier.models import Document, Label, Project, Role
 from classifier.queries import queues
 from classifier.queries.accuracy import blind_accuracy
 from classifier.queries.cards import Card, Shown, cards
-from classifier.queries.desk import desk_progress, label_choices
+from classifier.queries.desk import desk_progress, label_choices, skipped_flags
+from classifier.queries.proposals import proposed_labels
 from classifier.queries.queues import Turn
+from classifier.queries.warmth import is_warm
 from classifier.services import desk_actions, holds
 from classifier.services.desk import fill_desk
 
@@ -33,13 +44,15 @@ def page(request: Request, project: Project) -> HttpResponse:
         "labels": Label.objects.active(project).values_list("pk", "name"),
         "needs_choice": queue.name in (queues.LABEL, queues.SEARCH) and queue.key == queue.name,
         "note_length": MAX_NOTE_LENGTH,
+        "name_length": MAX_LABEL_CHARACTERS,
     }
     return render(request, "desk/desk.html", context)
 
 
 @project_view(Role.EDITOR)
 def labels(request: Request, project: Project) -> HttpResponse:
-    return JsonResponse({"labels": label_choices(project)})
+    proposed = [label.name for label in proposed_labels(project)]
+    return JsonResponse({"labels": label_choices(project), "proposed": proposed})
 
 
 @project_view(Role.EDITOR)
@@ -56,9 +69,24 @@ def progress(request: Request, project: Project) -> HttpResponse:
 @require_POST
 def next_cards(request: Request, project: Project) -> HttpResponse:
     turn = Turn(project, request.user, QueueForm(request.GET).chosen())
-    held, documents = fill_desk(turn, **NextForm(request.POST).checked())
-    new = [_as_json(project, card) for card in cards(turn, documents)]
-    return JsonResponse({"held": held, "cards": new}, json_dumps_params={"ensure_ascii": False})
+    asked = NextForm(request.POST).checked()
+    held, documents = fill_desk(turn, asked["count"], asked["had"], asked["unsaved"])
+    stale = [holds.load(pk) for pk in asked["stale"][:MOST_CARDS] if pk in held]
+    answer = {
+        "held": held,
+        "cards": _cards(turn, documents),
+        "refreshed": _cards(turn, list(filter(None, stale))),
+        "version": project.live_id,
+        "elsewhere": "" if held or documents else _elsewhere(turn),
+    }
+    return JsonResponse(answer, json_dumps_params={"ensure_ascii": False})
+
+
+@project_view(Role.EDITOR)
+@require_POST
+def leave(request: Request, project: Project) -> HttpResponse:
+    holds.make_firm(request.user, NextForm(request.POST).checked()["had"], None)
+    return JsonResponse({})
 
 
 @project_view(Role.EDITOR)
@@ -73,7 +101,7 @@ def save(request: Request, project: Project) -> HttpResponse:
         _apply(request, project, shown, asked)
     except desk_actions.Conflict as conflict:
         theirs = {"by": conflict.by, "labels": conflict.label_ids, "revision": conflict.revision}
-        return JsonResponse({"conflict": theirs}, status=409)
+        return JsonResponse({"conflict": theirs | {"untagged": conflict.untagged}}, status=409)
     return JsonResponse({})
 
 
@@ -87,10 +115,15 @@ def bring_back_skipped(request: Request, project: Project) -> HttpResponse:
 def _apply(request: Request, project: Project, shown: Shown, asked: dict[str, Any]) -> None:
     who_and_what = project, request.user, shown, asked["key"]
     match asked["action"]:
-        case "tag":
+        case "tag" | "none":
+            label_ids = asked["labels"] if asked["action"] == "tag" else []
             reprint_ids, overrules = asked["reprints"], asked["overrules"] or 0
             desk_actions.tag(
-                *who_and_what, asked["labels"], reprint_ids=reprint_ids, overrules=overrules
+                *who_and_what,
+                label_ids,
+                reprint_ids=reprint_ids,
+                overrules=overrules,
+                proposal=asked["proposal"],
             )
         case "flag":
             desk_actions.flag(*who_and_what, asked["note"])
@@ -98,6 +131,24 @@ def _apply(request: Request, project: Project, shown: Shown, asked: dict[str, An
             holds.skip(project, request.user, shown.document)
         case "undo":
             desk_actions.undo(*who_and_what)
+
+
+def _elsewhere(turn: Turn) -> str:
+    """Why a queue that is not empty has nothing for this editor."""
+    if names := queues.holders(turn):
+        sentence = gettext(
+            "The rest of this queue is with %(names)s. What they leave comes here by itself."
+        )
+        return sentence % {"names": ", ".join(names)}
+    if turn.queue.name == queues.FLAGGED and skipped_flags(turn.project, turn.user):
+        return gettext("You have skipped the flagged documents. You can bring them back below.")
+    return ""
+
+
+def _cards(turn: Turn, documents: list[Document]) -> list[dict[str, Any]]:
+    # A process that is still loading the model's code may send no suggestions.
+    version = turn.project.live_id if is_warm(0) else None
+    return [_as_json(turn.project, card) | {"version": version} for card in cards(turn, documents)]
 
 
 def _as_json(project: Project, card: Card) -> dict[str, Any]:

@@ -4,9 +4,9 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from classifier.models import Flag, Origin, Project, TagChange
+from classifier.models import Flag, Hold, Origin, Project, Proposal, TagChange
 from classifier.services.tagging import tag_document
-from tests.desk import state, untagged
+from tests.desk import Desk, state, untagged
 from tests.factories import make_label, make_version
 
 SAVE = re.compile("/save/")
@@ -59,6 +59,58 @@ def test_the_keys(project, documents, open_desk):
     tags = [("accepted", ["汽车"]), ("picked", ["汽车"]), ("", []), ("", []), ("", [])]
     assert list(map(state, documents[:5])) == tags
     assert Flag.objects.get(document=documents[3]).note == "1 or 2?"
+
+
+def test_no_key_of_a_name_saves_a_tag(project, documents, open_desk):
+    for name in ("3C", "中国5G", "G20", "A=1!"):
+        make_label(project, name)
+    page = open_desk()
+    for place, name in enumerate(["3c", "5g", "g20", "a=1!"]):
+        page.keyboard.type(name)
+        expect(page.get_by_label("Find a label")).to_have_value(name)
+        press(page, ["Enter", "Enter"], then=documents[place + 1])
+    # No label has this name, and its first key is a label's.
+    page.keyboard.type("2d")
+    expect(page.locator(CARD)).to_contain_text(documents[4].text)
+    page.get_by_role("button", name="Propose “2d”").click()
+    press(page, ["Enter"], then=documents[5])
+    page.keyboard.press("-")
+    saved(page)
+    names = [["3C"], ["中国5G"], ["G20"], ["A=1!"], [], []]
+    assert list(map(state, documents)) == [("picked", each) for each in names]
+    assert (TagChange.objects.count(), Proposal.objects.get().name) == (6, "2d")
+
+
+def test_thirty_are_tagged_offline_and_any_page_sends_them(project, editor, page_of):
+    untagged(project, 40)
+    page = page_of(editor)
+    page.on("dialog", lambda dialog: dialog.accept())
+    with page.expect_response(lambda answer: "/next/" in answer.url and Hold.objects.count() == 30):
+        page.goto(reverse("desk", args=[project.slug]))
+    page.wait_for_load_state("networkidle")
+    page.route(re.compile("/(save|next)/"), lambda route: route.abort())
+    page.keyboard.type("1" * 31)
+    expect(page.locator("#desk-trouble")).to_contain_text("Not saved yet: 30.")
+    expect(page.locator("#desk-last")).to_have_text("Tagging as 体育…")
+    page.goto(reverse("projects"))
+    expect(page.locator("#unsent")).to_contain_text("not saved yet: 30.")
+    page.unroute_all(behavior="wait")
+    page.reload()
+    expect(page.locator("#unsent")).to_contain_text("saved now: 30.")
+    assert project.documents.tagged_by_people().count() == 30
+
+
+def test_a_refused_undo_says_so_and_takes_the_card_away(
+    project, admin_client, documents, open_desk
+):
+    page = open_desk()
+    press(page, ["ArrowRight"], then=documents[1])
+    expect(page.locator("#desk-last")).to_have_text("Skipped.")
+    assert Desk(admin_client, project, "queue=newest").card()["id"] == documents[0].pk
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("#desk-last")).to_have_text("Not undone.")
+    expect(page.get_by_role("alert")).to_contain_text("admin has it at the desk now.")
+    expect(page.locator(CARD)).to_contain_text(documents[1].text)
 
 
 def test_an_input_method_neither_hides_keys_nor_tags_by_its_own_enter(documents, open_desk):
@@ -121,6 +173,7 @@ def test_a_colleagues_change_is_shown(project, admin, documents, open_desk):
     tag_document(project, documents[0].pk, [make_label(project, "财经").pk], admin, Origin.PICKED)
     page.keyboard.press("1")
     expect(page.get_by_role("alert")).to_contain_text("to 财经 while you had it. You chose 体育.")
+    expect(page.locator("#desk-last")).to_have_text("Not saved.")
     assert state(documents[0])[1] == ["财经"]
     page.get_by_role("button", name="Use mine").click()
     saved(page)

@@ -23,8 +23,8 @@ LEAST = {
         versions version version-documents version-report version-file version-lists ranking
         comparison comparison-documents evaluations evaluation evaluation-rows evaluation-report
         predictions classify classify-file words word word-lists auto-tagging""",
-    "editor": """desk desk-labels desk-progress desk-next desk-save desk-skipped conflicts
-        documents-change compare version-extras word-steer""",
+    "editor": """desk desk-labels desk-progress desk-next desk-save desk-leave desk-skipped
+        conflicts documents-change compare version-extras word-steer""",
     "admin": """project-settings project-delete members member invite withdraw job-cancel event-undo
         upload preview preview-tally dataset-discard dataset-undo label labels-iptc label-merge
         label-retire train version-upload version-decide evaluation-delete drift

@@ -3,6 +3,7 @@ import re
 from datetime import timedelta
 
 import pytest
+from django.db.models import F
 from django.urls import reverse
 from django.utils import timezone
 
@@ -112,7 +113,12 @@ def test_another_editors_change_is_shown_and_kept_until_overruled(project, desk,
     tag_document(project, document.pk, [finance.pk], admin, Origin.PICKED)
     refused = desk.tag(card, "体育")
     assert refused.status_code == 409
-    assert refused.json()["conflict"] == {"by": "admin", "labels": [finance.pk], "revision": 1}
+    assert refused.json()["conflict"] == {
+        "by": "admin",
+        "labels": [finance.pk],
+        "revision": 1,
+        "untagged": False,
+    }
     assert state(document) == ("picked", ["财经"])
     desk.tag(card, "体育", key=refused.key, overrules=1)
     assert state(document) == ("picked", ["体育"])
@@ -150,6 +156,66 @@ def test_a_skipped_document_goes_to_colleagues_and_can_be_brought_back(project, 
     other.send("skip", other.card())
     desk.post("desk-skipped")
     assert (desk.card()["id"], Skip.objects.count()) == (card["id"], 1)
+
+
+@pytest.mark.parametrize("step", ["skip", "flag"])
+def test_undo_is_refused_once_a_colleague_has_the_document(project, desk, other, step):
+    untagged(project, 1)
+    card = desk.card()
+    key = desk.send(step, card).key
+    other.query = "queue=flagged" if step == "flag" else ""
+    theirs = other.card()
+    assert desk.send("undo", card, key).json()["message"] == "admin has it at the desk now."
+    assert (desk.card(), other.card()["id"]) == (None, card["id"])
+    other.tag(theirs, "体育")
+    assert desk.send("undo", card, key).status_code == 400
+    assert desk.card() is None
+
+
+def test_a_reserve_goes_to_a_colleague_who_has_nothing_else(project, desk, other):
+    untagged(project, 10)
+    mine = [card["id"] for card in desk.cards(5)]
+    mine += [card["id"] for card in desk.cards(5, had=mine)]
+    theirs = [card["id"] for card in other.cards(5)]
+    assert len(theirs) == 4 and set(theirs) <= set(mine[4:])
+    answer = desk.post("desk-next", count=5, had=",".join(map(str, mine))).json()
+    assert (answer["held"], answer["cards"]) == ([pk for pk in mine if pk not in theirs], [])
+
+
+@pytest.mark.parametrize("way", ["closes the page", "falls silent"])
+def test_a_flag_is_with_its_holder_until_they_leave(project, desk, other, way):
+    untagged(project, 1)
+    desk.send("flag", desk.card())
+    desk.query = other.query = "queue=flagged"
+    card = desk.card()
+    assert "is with editor" in other.post("desk-next", count=1).json()["elsewhere"]
+    if way == "closes the page":
+        desk.post("desk-leave", count=0, had=card["id"])
+    else:
+        Hold.objects.update(firm_until=F("firm_until") - holds.FIRM_TIME)
+    other.send("skip", other.card())
+    assert "You have skipped" in other.post("desk-next", count=1).json()["elsewhere"]
+
+
+def test_a_card_in_reserve_gets_a_new_versions_suggestion(project, desk):
+    untagged(project, 1)
+    card = desk.card()
+    version = make_version(project)
+    answer = desk.post("desk-next", count=0, had=card["id"], stale=card["id"]).json()
+    assert (card["suggested"], answer["version"]) == ([], version.pk)
+    assert name_of(answer["refreshed"][0]) == "体育"
+
+
+def test_none_of_these_is_an_answer_that_nobody_overwrites_unseen(project, desk, other):
+    (document,) = untagged(project, 1, BLIND)
+    card = desk.card()
+    Hold.objects.all().delete()
+    stale = other.card()
+    key = desk.send("none", card).key
+    assert (state(document), desk.card()) == (("blind", []), None)
+    assert other.tag(stale, "体育").json()["conflict"]["untagged"] is False
+    desk.send("undo", card, key)
+    assert state(document) == ("", [])
 
 
 def test_a_flag_waits_in_its_queue_until_it_is_tagged_there(project, desk, other):

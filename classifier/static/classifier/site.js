@@ -33,3 +33,13 @@ document.addEventListener("htmx:beforeSwap", (event) => {
     location.reload();
   }
 });
+
+// A phone shows a table's rows as blocks, in which each cell needs its column's name.
+function nameColumns() {
+  for (const cell of document.querySelectorAll(".scroll > table:not([class]) tbody td:not(:first-child)")) {
+    const name = cell.closest("table").tHead?.rows[0].cells[cell.cellIndex]?.textContent;
+    if (name) cell.dataset.column = name;
+  }
+}
+nameColumns();
+document.addEventListener("htmx:afterSettle", nameColumns);

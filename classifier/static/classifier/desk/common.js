@@ -19,30 +19,6 @@ export function speak(...sentences) {
 // Requests wait this long after a key, so that nothing competes with painting the next article.
 export const afterPaint = (work) => setTimeout(work, 40);
 
-export const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
-
-// Status 0 means that no answer came, and 403 that the person must sign in.
-export async function request(url, fields, options = {}) {
-  // The token is read each time, since signing in again changes it.
-  const token = document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? "";
-  try {
-    const response = await fetch(url, {
-      method: fields ? "POST" : "GET",
-      body: fields && new URLSearchParams(fields),
-      headers: { Accept: "application/json", "X-CSRFToken": token },
-      redirect: "manual",
-      signal: AbortSignal.timeout(45_000),
-      ...options,
-    });
-    if (response.type === "opaqueredirect" || [403, 404].includes(response.status)) {
-      return { status: 403 };
-    }
-    return { status: response.status, ...(await response.json()) };
-  } catch {
-    return { status: 0 };
-  }
-}
-
 // Shows a notice above the article, or replaces the one of that name. With no content it goes.
 export function trouble(name, ...content) {
   const id = `desk-trouble-${name}`;

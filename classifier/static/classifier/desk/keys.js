@@ -1,6 +1,7 @@
 // Turns key presses into the desk's commands. The focus rests on the article, not in a field,
-// so an input method takes no keys: typed letters are copied into the label search.
+// so an input method takes no keys: typed characters are copied into the label search.
 import { part } from "./common.js";
+import { beginsName, typed } from "./picker.js";
 
 const COMMANDS = {
   Enter: ["accept"],
@@ -15,17 +16,21 @@ const COMMANDS = {
   "/": ["find"],
   "、": ["find"],
   "=": ["offer"],
+  "-": ["none"],
+  "+": ["propose"],
 };
 const IN_THE_SEARCH = ["Enter", "ArrowDown", "ArrowUp", "Escape"];
 // A held key must not tag a run of unread documents.
 const MAY_REPEAT = ["move", "erase"];
-const BY_PLACE = { Slash: "/?", Equal: "==", Digit1: "1!" };
+const BY_PLACE = { Slash: "/?", Equal: "=+", Minus: "-_", Digit1: "1!", Space: "  ", NumpadAdd: "++", NumpadSubtract: "--" };
 
 // An input method may hide the character, or send its full-width form.
 function keyOf({ key, code, shiftKey }) {
   if (!["Process", "Unidentified", undefined].includes(key)) return key.normalize("NFKC");
+  if (BY_PLACE[code]) return BY_PLACE[code][Number(shiftKey)];
+  if (shiftKey && code.startsWith("Digit")) return "";
   const name = code.replace(/^(Key|Digit|Numpad)/, "");
-  return BY_PLACE[code]?.[Number(shiftKey)] ?? (name.length === 1 ? name.toLowerCase() : name);
+  return name.length === 1 ? name.toLowerCase() : name;
 }
 
 function commandOf(event) {
@@ -38,9 +43,13 @@ function commandOf(event) {
   if (target.matches("select, textarea, input:not([type=checkbox])")) return;
   if (event.ctrlKey || event.metaKey) return key === "z" && ["undo"];
   if (event.altKey || (key === "Enter" && target.closest("a, button, summary"))) return;
+  const isCharacter = [...key].length === 1;
+  // Once a name is begun, every character belongs to it, and ← moves within it.
+  if (isCharacter && (typed() || beginsName(key))) return ["type", key];
+  if (key === "ArrowLeft" && typed()) return ["find"];
   if (/^[0-9]$/.test(key)) return ["number", key];
-  if (/^\p{L}$/u.test(key) || (key === " " && part("find").value)) return ["type", key];
-  return Object.hasOwn(COMMANDS, key) && COMMANDS[key];
+  if (Object.hasOwn(COMMANDS, key)) return COMMANDS[key];
+  return isCharacter && key !== " " && ["type", key];
 }
 
 export function listen(run) {

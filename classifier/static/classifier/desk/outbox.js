@@ -1,21 +1,17 @@
-// What the editor did, kept in the browser until the server has it. The server applies each
-// key once, so sending again is always safe, from another tab too.
-import { afterPaint, element, part, pause, reason, request, settings, trouble, words } from "./common.js";
+// The open desk's unsent entries, and what it shows when one is refused.
+import { afterPaint, element, part, reason, settings, trouble, words } from "./common.js";
 import { names } from "./picker.js";
+import { deliver, isRefusal, pause, request, storedEntries } from "./stored.js";
 
 const PREFIX = `${settings.store}:`;
 const LONGEST_PAUSE = 8000;
 const PROGRESS_DELAY = 1500;
 
-// One item for each entry, so that two tabs never overwrite each other's.
-const entries = Object.keys(localStorage)
-  .filter((name) => name.startsWith(PREFIX))
-  .map((name) => JSON.parse(localStorage.getItem(name)))
-  .sort((a, b) => a.order - b.order);
+const entries = storedEntries(PREFIX).map((entry) => ({ ...entry, url: settings.save }));
 let sending = false;
 let progressTimer;
+let onAnswer;
 
-const nameOf = (entry) => `${PREFIX}${entry.order}-${entry.fields.key}`;
 const waiting = () => entries.filter((entry) => !entry.refusal);
 
 export const unsavedIds = () => entries.flatMap((entry) => [entry.id, ...(entry.fields.reprints ?? [])]);
@@ -25,32 +21,56 @@ export function newKey() {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-export function add(card, fields) {
+// The listener hears of each entry that the server has saved or refused.
+export function start(listener) {
+  onAnswer = listener;
+  send();
+}
+
+// It is not sent for `delay` milliseconds, in which an undo leaves no trace of it.
+export function add(card, fields, delay = 0) {
   const order = Math.max(Date.now(), (entries.at(-1)?.order ?? 0) + 1);
-  const entry = { id: card.id, heading: card.heading, order, fields: { ticket: card.ticket, ...fields } };
+  const entry = {
+    name: `${PREFIX}${order}-${fields.key}`,
+    id: card.id,
+    heading: card.heading,
+    order,
+    due: Date.now() + delay,
+    url: settings.save,
+    desk: location.pathname,
+    fields: { ticket: card.ticket, ...fields },
+  };
   entries.push(entry);
   try {
-    localStorage.setItem(nameOf(entry), JSON.stringify(entry));
+    localStorage.setItem(entry.name, JSON.stringify(entry));
   } catch {
     // The storage is full. The entry is still sent, and leaving the page asks first.
     entry.volatile = true;
   }
-  part("saved").textContent = words("saving");
+  showState();
   afterPaint(send);
+  return entry;
 }
 
-export function undo(card, key) {
-  const refused = entries.find((entry) => entry.fields.key === key && entry.refusal);
-  if (refused) remove(refused);
-  add(card, { action: "undo", key });
+// Gives the entry that asks the server to undo it, or nothing if the server never saw it.
+export function undo(card, entry) {
+  const unseen = Date.now() < entry.due;
+  if (unseen || entry.refusal) remove(Object.assign(entry, { withdrawn: true }));
+  if (!unseen) return add(card, { action: "undo", key: entry.fields.key });
 }
 
 export async function send() {
   if (sending) return;
   sending = true;
   for (let wait = 500; waiting().length; wait = Math.min(wait * 2, LONGEST_PAUSE)) {
-    part("saved").textContent = words("saving");
-    const failure = await sendWaiting();
+    showState();
+    let failure;
+    await deliver(waiting(), (entry, answer) => {
+      if (answer.status === 200) remove(entry);
+      else if (isRefusal(answer)) refuse(entry, answer);
+      else return (failure = answer);
+      onAnswer(entry, answer.status === 200);
+    });
     if (!failure) continue;
     trouble("unsaved", words("unsaved", { number: waiting().length }), ...reason(failure));
     await pause(wait);
@@ -60,27 +80,11 @@ export async function send() {
   showState();
 }
 
-// A document that the server fails on holds up only its own later entries.
-async function sendWaiting() {
-  const stuck = new Set();
-  let failure;
-  for (const entry of waiting()) {
-    if (stuck.has(entry.id)) continue;
-    const answer = await request(settings.save, entry.fields);
-    if (answer.status === 200) remove(entry);
-    else if (answer.status === 400 || answer.status === 409) refuse(entry, answer);
-    else {
-      failure = answer;
-      stuck.add(entry.id);
-    }
-  }
-  return failure;
-}
-
 function remove(entry) {
-  entries.splice(entries.indexOf(entry), 1);
-  localStorage.removeItem(nameOf(entry));
+  if (entries.includes(entry)) entries.splice(entries.indexOf(entry), 1);
+  localStorage.removeItem(entry.name);
   trouble(entry.order);
+  showState();
   progressTimer ??= setTimeout(() => {
     progressTimer = undefined;
     part("progress").dispatchEvent(new Event("saved"));
@@ -89,13 +93,14 @@ function remove(entry) {
 
 function refuse(entry, answer) {
   const undone = entries.some(({ fields }) => fields.key === entry.fields.key && fields !== entry.fields);
-  if (undone && entry.fields.action !== "undo") return remove(entry);
-  entry.refusal = answer;
   const choice = (name, act) => element("button", { className: "small", onclick: act }, words(name));
-  const drop = () => {
-    remove(entry);
-    showState();
-  };
+  const drop = () => remove(entry);
+  if (undone || entry.fields.action === "undo") drop();
+  if (entry.fields.action === "undo") {
+    return trouble(entry.order, words("undoRefused", { heading: entry.heading, reason: answer.message }), choice("close", drop));
+  }
+  if (undone) return;
+  entry.refusal = answer;
   const resend = () => {
     if (answer.conflict) entry.fields.overrules = answer.conflict.revision;
     delete entry.refusal;
@@ -103,7 +108,7 @@ function refuse(entry, answer) {
     send();
   };
   if (answer.conflict) {
-    const theirs = names(answer.conflict.labels) || words("noTag");
+    const theirs = answer.conflict.untagged ? words("noTag") : names(answer.conflict.labels);
     const values = { name: answer.conflict.by, heading: entry.heading, theirs, yours: names(entry.fields.labels) };
     trouble(entry.order, words("conflict", values), choice("keepTheirs", drop), choice("useMine", resend));
   } else {
@@ -113,10 +118,10 @@ function refuse(entry, answer) {
 }
 
 function showState() {
-  part("saved").textContent = entries.length ? "" : words("saved");
+  part("saved").textContent = words(waiting().length ? "saving" : entries.length ? "notAllSaved" : "saved");
 }
 
-// What is stored is sent at the next visit, but the editor should know that it has not gone yet.
+// Any other page sends what is stored, but the editor should know that it has not gone yet.
 addEventListener("beforeunload", (event) => {
   if (part("trouble-unsaved") || entries.some((entry) => entry.volatile)) event.preventDefault();
 });
@@ -124,5 +129,5 @@ addEventListener("beforeunload", (event) => {
 // The last tags of the day should not wait for tomorrow. Those whose order matters have to.
 addEventListener("pagehide", () => {
   const alone = (entry) => entries.every((other) => other === entry || other.id !== entry.id);
-  for (const entry of waiting().filter(alone)) request(settings.save, entry.fields, { keepalive: true });
+  for (const entry of waiting().filter(alone)) request(entry.url, entry.fields, { keepalive: true });
 });

@@ -1,5 +1,6 @@
 // The list of labels: its order, its keys, the search in it and what is chosen.
-import { element, part, request, settings, speak, words } from "./common.js";
+import { element, part, settings, speak, words } from "./common.js";
+import { request } from "./stored.js";
 
 const KEYS = [..."1234567890"];
 const MOST_ROWS = 50;
@@ -7,6 +8,8 @@ const LEAST_SHARE = 0.05;
 const several = "several" in settings;
 
 let labels = new Map();
+// The first characters of names and of their words. Such a key finds a label, and does nothing else.
+let beginnings = new Set();
 let card;
 let rows = [];
 let ticked = new Set();
@@ -16,7 +19,11 @@ let cursor = -1;
 const fold = (text) => text.normalize("NFKD").toLowerCase().replace(/[\p{M}\s']/gu, "");
 const same = (a, b) => a.length === b.length && a.every((id) => b.includes(id));
 
-export const names = (ids) => ids.map((id) => labels.get(id)?.name ?? "?").join(" + ");
+export const names = (ids) => ids.map((id) => labels.get(id)?.name ?? "?").join(" + ") || words("none");
+export const typed = () => part("find").value;
+export const beginsName = (key) => beginnings.has(key);
+export const named = (name) => [...labels.values()].find((label) => label.key === fold(name))?.id;
+export const tickedIds = () => (several ? [...ticked] : []);
 export const active = (ids) => ids.filter((id) => labels.has(id));
 export const knowsAll = (ids) => active(ids).length === ids.length;
 
@@ -25,6 +32,10 @@ export async function load() {
   if (answer.status !== 200) return false;
   const folded = (label) => ({ ...label, key: fold(label.name), syllables: label.syllables.map(fold) });
   labels = new Map(answer.labels.map((label) => [label.id, folded(label)]));
+  // A lone digit is a whole name or the end of one, so nothing is typed after it.
+  const typedWords = [...labels.values()].flatMap(({ key, syllables }) => [key, ...syllables]);
+  beginnings = new Set(typedWords.filter((word) => !/^\d?$/.test(word)).map((word) => word[0]));
+  part("proposed").replaceChildren(...answer.proposed.map((value) => element("option", { value })));
   return true;
 }
 
@@ -40,9 +51,8 @@ export function search(text = part("find").value) {
   if (part("find").value !== text) part("find").value = text;
   const query = fold(text);
   const listed = query ? matches(query) : inOrder();
-  // With few labels each keeps its key, so the fingers learn them.
-  const keyed = labels.size <= KEYS.length ? [...labels.values()] : listed.slice(0, KEYS.length);
-  rows = listed.map((label) => ({ label, key: KEYS[keyed.indexOf(label)] ?? "" }));
+  const keys = text ? new Map() : numberKeys(listed);
+  rows = listed.map((label) => ({ label, key: keys.get(label) ?? "" }));
   cursor = query && rows.length ? 0 : -1;
   draw();
   if (query) speak(rows[0]?.label.name ?? words("noMatch"));
@@ -72,6 +82,18 @@ export function accept() {
   if (cursor >= 0) return pick(rows[cursor].label.id);
   if (ticked.size && !part("find").value.trim()) return [...ticked];
   speak(words(part("find").value ? "noMatch" : "pickFirst"));
+}
+
+// A label named by one digit has that key. With few labels each keeps its own, so the fingers learn them.
+function numberKeys(listed) {
+  const [all, keys] = [[...labels.values()], new Map()];
+  const free = new Set(KEYS.filter((key) => !beginnings.has(key)));
+  const give = (label, key) => !keys.has(label) && free.delete(key) && keys.set(label, key);
+  const few = all.length <= KEYS.length;
+  all.forEach((label) => give(label, label.key));
+  if (few) all.forEach((label, place) => give(label, KEYS[place]));
+  for (const label of few ? all : listed.slice(0, 2 * KEYS.length)) give(label, [...free][0]);
+  return keys;
 }
 
 function inOrder() {
@@ -142,6 +164,8 @@ function drawMainButtons() {
   if (several && cursor >= 0) sentence = ticked.has(ids[0]) ? "untick" : "tick";
   part("accept").firstChild.textContent = words(ids.length ? sentence : "pick", { labels: names(ids) });
   part("accept").disabled = !ids.length;
+  const unknown = typed().trim() && !rows.length;
+  part("propose").lastChild.textContent = words(unknown ? "proposeTyped" : "propose", { name: typed().trim() });
   part("change").hidden = settings.queue !== "suspects" || !card.suggested.length;
   part("change").firstChild.textContent = words("change", { labels: names(card.suggested) });
 }
