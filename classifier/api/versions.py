@@ -12,10 +12,12 @@ from classifier.api.base import FILE, Call, In, Page, Paged, Started, about, pro
 from classifier.api.reports import Report, report_out
 from classifier.ml.recipes import RECIPES
 from classifier.models import Evaluation, Role, Version
+from classifier.queries import answers
 from classifier.queries.accuracy import blind_accuracy
 from classifier.queries.advice import advice_for
 from classifier.services import promotion, training, versions
 from classifier.views.review.downloads import download, download_report
+from classifier.views.review.evaluations import download_predictions
 
 router = Router(tags=["Versions"])
 
@@ -45,9 +47,12 @@ class VersionOut(BaseModel):
     waiting: bool = Field(description="For an admin to promote or decline it.")
     reason: str = Field(description="Why it went live, or did not.")
     automatic: bool
+    kept: bool = Field(description="It is never pruned.")
+    pruned: bool = Field(description="Its model is gone, and only its report is left.")
     document_count: int
     accuracy: float | None
-    too_few: bool = Field(description="Too few honest tags to trust the accuracy.")
+    interval: tuple[float, float] | None = Field(description="The accuracy's likely range (95%).")
+    too_few: bool = Field(description="Scored on under 100 stories, so that the range is wide.")
     created_at: datetime
 
 
@@ -74,9 +79,11 @@ class Scored(BaseModel):
 def _out(version: Version) -> dict[str, Any]:
     evaluation = version.evaluation
     return vars(version) | {
-        "live": version.pk == version.project.live_id,
+        "live": version.is_live,
+        "pruned": not version.file,
         "reason": version.reason,
         "accuracy": evaluation and evaluation.accuracy,
+        "interval": evaluation and evaluation.interval,
         "too_few": not evaluation or evaluation.too_few,
     }
 
@@ -156,12 +163,19 @@ def download_version_workbook(request: Call, slug: str, number: int) -> FileResp
     return download_report(_evaluation(request, slug, number))
 
 
+@router.get("/projects/{slug}/versions/{number}/predictions", openapi_extra=FILE)
+def download_version_predictions(request: Call, slug: str, number: int) -> FileResponse:
+    """As CSV: each document that it was scored on, with its tags and the answer."""
+    return download_predictions(_evaluation(request, slug, number), "csv")
+
+
 @router.get("/projects/{slug}/versions/{number}/file", openapi_extra=FILE)
 def download_version(request: Call, slug: str, number: int) -> FileResponse:
     """One file, which `TextClassifier.load` opens."""
     from classifier.services.review.uploading import write_download
 
     version = _version(request, slug, number, Role.VIEWER)
+    version = answers.get_version(version.project, number)
     return download(f"{slug}-v{number}.nbweb", partial(write_download, version))
 
 
@@ -169,15 +183,32 @@ def download_version(request: Call, slug: str, number: int) -> FileResponse:
 def promote_version(
     request: Call, slug: str, number: int, body: Promotion = Promotion()
 ) -> dict[str, Any]:
-    """Make it live. Going back to an older version pins it."""
+    """Make it live. Retraining then leaves it alone. Going back to an older version pins it."""
     version = _version(request, slug, number, Role.ADMIN)
     promotion.make_live(version, request.auth.user, pin=body.pin)
-    return _out(version) | {"waiting": False}
+    return _out(_version(request, slug, number, Role.ADMIN))
 
 
 @router.post("/projects/{slug}/versions/{number}/decline", response={204: None})
 def decline_version(request: Call, slug: str, number: int) -> None:
     promotion.decline(_version(request, slug, number, Role.ADMIN), request.auth.user)
+
+
+@router.put("/projects/{slug}/versions/{number}/keep", response={204: None})
+def keep_version(request: Call, slug: str, number: int) -> None:
+    """Never prune it."""
+    versions.keep_version(_version(request, slug, number, Role.ADMIN), request.auth.user, True)
+
+
+@router.delete("/projects/{slug}/versions/{number}/keep", response={204: None})
+def stop_keeping_version(request: Call, slug: str, number: int) -> None:
+    versions.keep_version(_version(request, slug, number, Role.ADMIN), request.auth.user, False)
+
+
+@router.delete("/projects/{slug}/versions/{number}", response={204: None})
+def delete_version(request: Call, slug: str, number: int) -> None:
+    """With its model and its report. The live version cannot be deleted."""
+    versions.delete_version(_version(request, slug, number, Role.ADMIN), request.auth.user)
 
 
 @router.delete("/projects/{slug}/pin", response={204: None})

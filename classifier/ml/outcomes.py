@@ -28,6 +28,12 @@ class Outcomes:
         """[n] whether the whole set of labels was right."""
         return (self.truth == self.chosen).all(1)
 
+    def rows(self, rows: Array) -> Self:
+        arrays = self.keys, self.truth, self.chosen, self.confidence
+        keys, truth, chosen, confidence = (array[rows] for array in arrays)
+        slices = {name: codes[rows] for name, codes in self.slices.items()}
+        return type(self)(keys, truth, chosen, confidence, slices)
+
     def columns(self, columns: Array) -> Self:
         return replace(self, truth=self.truth[:, columns], chosen=self.chosen[:, columns])
 
@@ -59,7 +65,7 @@ class Outcomes:
 
     def save(self, file: IO[bytes]) -> None:
         slices: dict[str, Any] = {f"slice_{name}": codes for name, codes in self.slices.items()}
-        np.savez(
+        np.savez_compressed(
             file,
             keys=self.keys,
             width=self.truth.shape[1],

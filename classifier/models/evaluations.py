@@ -1,5 +1,7 @@
 """Stored reports. They name versions by number and labels as they were, so they never change."""
 
+from typing import Any
+
 from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
@@ -8,8 +10,10 @@ from django.utils.translation import gettext_lazy as _
 
 from classifier.models.projects import Project
 
-# With fewer honest tags than this to score on, a figure is too few to tell.
+# With fewer honest tags than this to score on, a figure is rough.
 ENOUGH_TO_TELL = 100
+# A halved accuracy counts once it has cost this many documents.
+FEWEST_LOST = 3
 
 
 class Method(models.TextChoices):
@@ -46,6 +50,13 @@ class Evaluation(models.Model):
         return reverse("version", args=[self.project.slug, self.version_number])
 
     @property
+    def interval(self) -> tuple[float, float]:
+        """As in the report, which a list of evaluations does not load."""
+        from classifier.ml.metrics import interval
+
+        return interval(self.accuracy, self.stories)
+
+    @property
     def too_few(self) -> bool:
         return self.stories < ENOUGH_TO_TELL
 
@@ -71,3 +82,18 @@ class Comparison(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("comparison", args=[self.project.slug, self.pk])
+
+    @property
+    def findings(self) -> list[dict[str, Any]]:
+        """What going live depends on: this comparison, then any with the best version so far."""
+        report = self.report
+        lost = report["broken"] - report["fixed"]
+        halved = report["new"]["accuracy"] <= report["old"]["accuracy"] / 2
+        own = {
+            "number": self.old_number,
+            "verdict": self.verdict,
+            "behind": lost > 0,
+            "halved": halved and lost >= FEWEST_LOST,
+            "collapsed": [report["labels"][column]["name"] for column in report["collapsed"]],
+        }
+        return [own, *report.get("best", [])]

@@ -62,6 +62,10 @@ class Version(models.Model):
         return reverse("version", args=[self.project.slug, self.number])
 
     @property
+    def is_live(self) -> bool:
+        return self.pk == self.project.live_id
+
+    @property
     def reason(self) -> str:
         return gettext(self.reason_template) % self.reason_values if self.reason_template else ""
 

@@ -1,6 +1,5 @@
-"""What an admin could do next to make a version better, each with a link to act on it."""
+"""What an admin could do next to make a version better. Like its report, it does not change."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -33,30 +32,31 @@ def advice_for(version: Version) -> list[Advice]:
         return []
     project, evaluation = version.project, version.evaluation
     report, extras = (evaluation.report, evaluation.extras or {}) if evaluation else ({}, {})
-    labels = Label.objects.active(project).in_bulk()
     return [
-        *_too_few_to_tell(project, evaluation.stories if evaluation else 0),
+        *_rough(project, evaluation.stories if evaluation else 0),
         *_leaks(project, extras),
-        *_few_tags(version, report, labels),
-        *(_mixed_up(project, report, labels) if report else ()),
-        *(_swallowed(project, report, labels) if report else ()),
+        *_few_tags(version, report),
+        *(_mixed_up(project, report) if report else ()),
+        *(_swallowed(project, report) if report else ()),
         *_more_tags(project, extras),
     ]
+
+
+def disputes_behind(project: Project, report: dict[str, Any]) -> list[int]:
+    """For each pair that the advice may name, how often people have disagreed on it."""
+    pairs = [frozenset((p["one"]["id"], p["other"]["id"])) for p in _common_pairs(report)]
+    disputes = disputed_pairs(project) if pairs else {}
+    return [disputes.get(pair, 0) for pair in pairs]
 
 
 def _link(name: str, project: Project, **query: Any) -> str:
     return reverse(name, args=[project.slug]) + (f"?{urlencode(query)}" if query else "")
 
 
-def _too_few_to_tell(project: Project, count: int) -> Iterator[Advice]:
+def _rough(project: Project, count: int) -> Iterator[Advice]:
     if count < ENOUGH_TO_TELL:
-        text = _(
-            "It takes %(needed)s honest tags to tell how good a version is, and this one had "
-            "%(count)s. Import more labelled documents, or keep tagging: "
-            "one in ten at the desk is blind."
-        )
-        values = {"needed": ENOUGH_TO_TELL, "count": count}
-        yield Advice(text % values, _("Open the desk"), _link("desk", project))
+        text = _("A short run of blind tags at the desk will tell better how often it is right.")
+        yield Advice(text, _("Measure it now"), _link("desk", project, queue="measure"))
 
 
 def _leaks(project: Project, extras: dict[str, Any]) -> Iterator[Advice]:
@@ -71,20 +71,20 @@ def _leaks(project: Project, extras: dict[str, Any]) -> Iterator[Advice]:
         yield Advice(text % values, _("Mute it"), _link("word", project, word=leak["phrase"]))
 
 
-def _few_tags(
-    version: Version, report: dict[str, Any], labels: dict[int, Label]
-) -> Iterator[Advice]:
+def _few_tags(version: Version, report: dict[str, Any]) -> Iterator[Advice]:
+    names = dict(Label.objects.filter(project=version.project).values_list("pk", "name"))
+    names |= {label["id"]: label["name"] for label in report.get("labels", [])}
     scores = zip(report.get("labels", []), report.get("scores", []), strict=True)
     good = {label["id"] for label, s in scores if s["f1"] >= GOOD_F1 and s["support"] >= 10}
     few = sorted(
         (count, pk)
         for pk, count in version.settings.get("tags", [])
-        if count < FEW_TAGS and pk in labels and pk not in good
+        if count < FEW_TAGS and pk in names and pk not in good
     )
     for count, pk in few[: MOST_OF_A_KIND - 1] if len(few) > MOST_OF_A_KIND else few:
         text = _("%(label)s has too few tags to learn well: %(count)s. Aim for %(needed)s or more.")
         url = _link("desk", version.project, queue="label", label=pk)
-        values = {"label": labels[pk].name, "count": count, "needed": FEW_TAGS}
+        values = {"label": names[pk], "count": count, "needed": FEW_TAGS}
         yield Advice(text % values, _("Find more"), url)
     if len(few) > MOST_OF_A_KIND:
         text = _("%(count)s more labels have fewer than %(needed)s tags.")
@@ -92,20 +92,11 @@ def _few_tags(
         yield Advice(text % values, _("See the labels"), _link("labels", version.project))
 
 
-def _mixed_up(
-    project: Project, report: dict[str, Any], labels: dict[int, Label]
-) -> Iterator[Advice]:
-    pairs = [pair for pair in confused_pairs(report) if _is_common(pair, labels)]
-    disputes = disputed_pairs(project) if pairs else Counter()
-    for place, pair in enumerate(pairs[:MOST_OF_A_KIND]):
-        one, other = pair["one"]["id"], pair["other"]["id"]
-        values = {
-            "one": labels[one].name,
-            "other": labels[other].name,
-            "count": pair["count"] + pair["back"],
-            "people": disputes[frozenset((one, other))],
-        }
-        if values["people"] >= EDITORS_COUNT:
+def _mixed_up(project: Project, report: dict[str, Any]) -> Iterator[Advice]:
+    for place, pair in enumerate(_common_pairs(report)):
+        people = report["disputes"][place] if "disputes" in report else 0
+        values = _names(pair) | {"count": pair["count"] + pair["back"], "people": people}
+        if people >= EDITORS_COUNT:
             text = _(
                 "The model mixed up %(one)s and %(other)s %(count)s times, and people disagreed "
                 "on them %(people)s times. Merge them, or describe where one ends."
@@ -120,27 +111,29 @@ def _mixed_up(
             yield Advice(text % values, _("Check the suspects"), url)
 
 
-def _swallowed(
-    project: Project, report: dict[str, Any], labels: dict[int, Label]
-) -> Iterator[Advice]:
+def _swallowed(project: Project, report: dict[str, Any]) -> Iterator[Advice]:
     """The worst case of a label of which half or more is taken for one other."""
     for pair in confused_pairs(report):
-        one, other = labels.get(pair["one"]["id"]), labels.get(pair["other"]["id"])
-        values = {"count": pair["count"], "total": pair["one"]["support"]}
-        if one and other and values["count"] >= max(SWALLOWED_COUNT, values["total"] / 2):
+        values = _names(pair) | {"count": pair["count"], "total": pair["one"]["support"]}
+        if values["count"] >= max(SWALLOWED_COUNT, values["total"] / 2):
             text = _(
                 "%(count)s of %(total)s documents of %(one)s were taken for %(other)s. "
                 "Merge the two, or give the first a description and words of its own."
             )
-            values |= {"one": one.name, "other": other.name}
             yield Advice(text % values, _("Edit the labels"), _link("labels", project))
             return
 
 
-def _is_common(pair: dict[str, Any], labels: dict[int, Label]) -> bool:
-    one, other = pair["one"], pair["other"]
-    least = max(PAIR_COUNT, PAIR_SHARE * (one["support"] + other["support"]))
-    return one["id"] in labels and other["id"] in labels and pair["count"] + pair["back"] >= least
+def _names(pair: dict[str, Any]) -> dict[str, Any]:
+    return {side: pair[side]["name"] for side in ("one", "other")}
+
+
+def _common_pairs(report: dict[str, Any]) -> list[dict[str, Any]]:
+    def is_common(pair: dict[str, Any]) -> bool:
+        support = pair["one"]["support"] + pair["other"]["support"]
+        return bool(pair["count"] + pair["back"] >= max(PAIR_COUNT, PAIR_SHARE * support))
+
+    return list(filter(is_common, confused_pairs(report)))[:MOST_OF_A_KIND]
 
 
 def _more_tags(project: Project, extras: dict[str, Any]) -> Iterator[Advice]:

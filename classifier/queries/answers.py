@@ -29,9 +29,13 @@ def get_version(project: Project, number: int | None = None) -> Version:
         if version := _version(project.live_id or 0):
             return version
         raise UserError(gettext_noop("This project has no live version yet. Train one first."))
-    if version := project.versions.filter(number=number).first():
-        return version
-    raise UserError(gettext_noop("This project has no version %(number)s."), number=number)
+    version = project.versions.filter(number=number).first()
+    if not version:
+        raise UserError(gettext_noop("This project has no version %(number)s."), number=number)
+    if not version.file:
+        template = gettext_noop("Version %(number)s was pruned, and only its report is left.")
+        raise UserError(template, number=number)
+    return version
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,13 @@ import numpy as np
 from classifier.errors import UserError, gettext_noop
 from classifier.ml import metrics
 from classifier.ml.outcomes import Array, Outcomes
-from classifier.models import Evaluation, Project
+from classifier.models import Document, Evaluation, Method, Project
 from classifier.queries.excerpts import excerpt
 from classifier.queries.report_files import read_outcomes, read_rows
 from classifier.queries.rows import EXCERPT_LENGTH, document_rows
 
 SHOWN_OF_A_ROW = 5000
+READ_AT_ONCE = 1000
 
 
 @dataclass(frozen=True)
@@ -104,15 +105,26 @@ def row_texts(evaluation: Evaluation, keys: list[int]) -> Mapping[int, dict[str,
 
 
 def predictions(evaluation: Evaluation) -> Iterator[list[Any]]:
-    """A batch evaluation's rows: number, title, text, labels, answer, confidence, right."""
+    """Each scored row or document: number, title, text, labels, answer, confidence, right."""
     outcomes = read_outcomes(evaluation.outcomes_file.name)
     names = [label["name"] for label in evaluation.report["labels"]]
-    rows = (
-        (before + number, title, text)
-        for name, _count, before in evaluation.row_files
-        for number, title, text, *_ in read_rows(name)
-    )
+    is_file = evaluation.method == Method.FILE
+    rows = _file_rows(evaluation) if is_file else _documents(evaluation.project, outcomes.keys)
     for index, row in enumerate(rows):
         answer = answer_of(outcomes, index, names)
         confidence = round(answer["confidence"], 4)
         yield [*row, answer["true"], answer["said"], confidence, int(answer["right"])]
+
+
+def _file_rows(evaluation: Evaluation) -> Iterator[tuple[int, str, str]]:
+    for name, _count, before in evaluation.row_files:
+        yield from ((before + number, title, text) for number, title, text, *_ in read_rows(name))
+
+
+def _documents(project: Project, ids: Array) -> Iterator[tuple[int, str, str]]:
+    """A deleted document keeps its line, without its words."""
+    for start in range(0, len(ids), READ_AT_ONCE):
+        page = ids[start : start + READ_AT_ONCE].tolist()
+        stored = Document.objects.visible(project).filter(pk__among=page)
+        found = {row[0]: row for row in stored.values_list("pk", "title", "text")}
+        yield from (found.get(pk, (pk, "", "")) for pk in page)

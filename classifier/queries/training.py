@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from classifier.models import Dataset, Document, Label, Origin, Project, Repeat, TagChange
+from classifier.models import Dataset, Document, Label, Origin, Project, Repeat, TagChange, Version
 from classifier.models.documents import DocumentQuerySet
 
 # The queue picks hard documents and a suggestion steers the editor. Only these are a fair sample.
@@ -56,6 +56,20 @@ def scoring_documents(project: Project) -> DocumentQuerySet:
     tests = Document.objects.visible(project).in_test_datasets()
     documents = tests.filter(Q(origin__in=HONEST) | was_corrected(*HONEST))
     return documents if has_test_datasets(project) else documents.none()
+
+
+def teaching_uploads(project: Project) -> list[int]:
+    """The ids of the uploads whose tags a version would learn now."""
+    own = Document.objects.filter(dataset=OuterRef("pk"), origin=Origin.IMPORTED)
+    given = Repeat.objects.filter(dataset=OuterRef("pk"), gave_tags=True)
+    uploads = project.datasets.filter(kind=Dataset.Kind.UPLOAD, is_test=False)
+    teaching = uploads.filter(Exists(own) | Exists(given), state=Dataset.State.READY)
+    return list(teaching.values_list("pk", flat=True))
+
+
+def learnt_from_undone_upload(version: Version) -> bool:
+    ids = version.settings.get("uploads", [])
+    return Dataset.objects.filter(pk__in=ids, state=Dataset.State.READY).count() < len(ids)
 
 
 def label_hints(labels: list[Label]) -> dict[str, str]:

@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from django.core.files.storage import default_storage
 
 from classifier.ml.answers import Answers
 from classifier.ml.outcomes import Array
 from classifier.models import Version
-from classifier.queries.report_files import learnt_by
+from classifier.queries.report_files import stored_arrays
 
 # Label ids, likeliest first; the confidence; whether it is doubted.
 StoredAnswer = tuple[list[int], float, bool]
@@ -40,16 +39,15 @@ def unseen_of(answers: Answers, label_ids: Sequence[int]) -> Unseen:
 
 def unseen_answers(version: Version, first: int, last: int) -> dict[tuple[int, int], StoredAnswer]:
     """For a range of ids, by id and digest, so that a document edited since has none."""
-    if version.uploaded or not version.lesson_file.name:
+    names = "ids", "digests", *Unseen._fields
+    if version.uploaded or not (arrays := stored_arrays(version, names)):
         return {}
-    learnt = learnt_by(version)
-    with default_storage.open(version.lesson_file.name) as file, np.load(file) as saved:
-        unseen = Unseen(*(saved[name] for name in Unseen._fields))
+    ids, digests, unseen = arrays[0], arrays[1], Unseen(*arrays[2:])
     return {
-        (int(learnt.ids[row]), int(learnt.digests[row])): (
+        (int(ids[row]), int(digests[row])): (
             unseen.label_ids[unseen.starts[row] : unseen.starts[row + 1]].tolist(),
             float(unseen.confidence[row]),
             bool(unseen.doubted[row]),
         )
-        for row in np.flatnonzero((learnt.ids >= first) & (learnt.ids <= last)).tolist()
+        for row in np.flatnonzero((ids >= first) & (ids <= last)).tolist()
     }

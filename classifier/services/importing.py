@@ -127,7 +127,7 @@ def _publish(intake: Intake, progress: Progress) -> dict[str, Any]:
     result = _result(intake)
     brought_tags = intake.labels.used and (dataset.added or dataset.is_test or gave_tags)
     if progress.job.arguments.get("train") and brought_tags and can_train(project):
-        result["training_job"] = start_training(project, user).pk
+        result["training_job"] = start_training(project, user, after_upload=True).pk
     transaction.on_commit(refresh_statistics, robust=True)
     start_scoring(project)
     return progress.finish(result)

@@ -10,6 +10,7 @@ from classifier.errors import UserError, gettext_noop
 from classifier.models import Event, Job, Member, Project, Role, Tag
 from classifier.services.history import record
 from classifier.services.jobs import cancel_job
+from classifier.services.promotion import reconsider
 
 MAX_NAME_LENGTH = 100
 
@@ -38,6 +39,7 @@ def change_project(project: Project, user: User, **changes: Any) -> None:
         _check_one_label_each(project)
     project.save(update_fields=list(changes))
     record(project, user, Event.Kind.SETTINGS, gettext_noop("Changed the project's settings"))
+    reconsider(project)
 
 
 @transaction.atomic

@@ -34,10 +34,12 @@ def start_training(
     user: User | None,
     recipe: str | None = None,
     automatic: bool = False,
+    after_upload: bool = False,
     **options: Any,
 ) -> Job:
     """`options` are those of `training_arguments`."""
-    arguments = training_arguments(recipe, **options) | ({"automatic": True} if automatic else {})
+    causes = {"automatic": automatic, "after_upload": after_upload}
+    arguments = training_arguments(recipe, **options) | {c: True for c in causes if causes[c]}
     return start_job(TRAIN, project, user, arguments)
 
 
@@ -48,7 +50,7 @@ def start_training_all(project: Project, user: User) -> Job:
 def lacks_extras(version: Version) -> bool:
     evaluation = version.evaluation
     wanted = evaluation and evaluation.extras is None and not evaluation.too_few
-    return bool(wanted and not version.uploaded)
+    return bool(wanted and version.file and not version.uploaded)
 
 
 def start_extras(version: Version) -> None:

@@ -24,7 +24,7 @@ def classify_page(request: Request, project: Project) -> HttpResponse:
     form = ClassifyForm(request.POST if request.method == "POST" else None)
     context: dict[str, Any] = {
         "form": form,
-        "numbers": project.versions.order_by("-number").values_list("number", "pk"),
+        "numbers": project.versions.usable().order_by("-number").values_list("number", "pk"),
         "asked": request.POST.get("version", request.GET.get("version", "")),
     }
     if form.is_valid() and not is_warm(PATIENCE_SECONDS):

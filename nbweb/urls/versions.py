@@ -18,6 +18,7 @@ urlpatterns = [
     path(VERSION, versions.version_page, name="version"),
     path(f"{VERSION}documents/", versions.version_documents, name="version-documents"),
     path(f"{VERSION}report.xlsx", versions.version_report, name="version-report"),
+    path(f"{VERSION}predictions.csv", versions.version_predictions, name="version-predictions"),
     path(f"{VERSION}model", versions.version_file, name="version-file"),
     path(f"{VERSION}decide/", versions.decide, name="version-decide"),
     path(f"{VERSION}extras/", versions.add_extras, name="version-extras"),

@@ -21,6 +21,7 @@ LEAST = {
         documents documents-count document document-answer document-similar
         datasets dataset dataset-imported dataset-report dataset-file labels
         versions version version-documents version-report version-file version-lists ranking
+        version-predictions
         comparison comparison-documents evaluations evaluation evaluation-rows evaluation-report
         predictions classify classify-file words word word-lists auto-tagging""",
     "editor": """desk desk-labels desk-progress desk-next desk-save desk-leave desk-skipped

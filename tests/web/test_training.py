@@ -155,7 +155,6 @@ def test_a_training_cancelled_at_the_last_moment_leaves_nothing(project, monkeyp
     def cancel(bench, draft, files, progress):
         stored.extend(files.names)
         Job.objects.update(cancel_asked=True)
-        return None, None
 
     monkeypatch.setattr(training_job, "beside_live", cancel)
     start_training(project, None, "linear", holdout=0.2)
@@ -207,20 +206,6 @@ def test_a_version_waits_when_a_small_label_collapses(project):
     assert "汽车" in second.reason
 
 
-def test_with_too_few_to_tell_the_newest_goes_live_unless_approval_is_required(project):
-    make_documents(project, stories(60))
-    train(project, holdout=0.2)
-    change(project, muted_words="\n".join(" ".join(TOPICS.values()).split()))
-    second = train(project, holdout=0.2)
-    assert (second.comparison.verdict, project.live) == ("too-few", second)
-    change(project, requires_approval=True)
-    third = train(project, holdout=0.2)
-    assert (third.waiting, project.live) == (True, second)
-    promotion.make_live(third, None)
-    third.refresh_from_db()
-    assert third.reason == "An admin approved it."
-
-
 def test_a_comparison_follows_merged_and_retired_labels(project, admin):
     make_documents(project, stories(90))
     train(project, holdout=0.3)
@@ -236,8 +221,9 @@ def test_a_comparison_follows_merged_and_retired_labels(project, admin):
 
 def test_versions_are_never_compared_on_what_either_learnt(project, admin):
     rows = stories(90)
-    make_documents(project, rows)
-    first, _ = train(project, holdout=0.1), train(project, holdout=0.4)
+    documents = make_documents(project, rows)
+    train(project, holdout=0.1)
+    train(project, holdout=0.4)
 
     def compared():
         start_comparison(project, admin, 1, 2)
@@ -245,7 +231,7 @@ def test_versions_are_never_compared_on_what_either_learnt(project, admin):
         comparison = project.comparisons.order_by("pk").last()
         return job.error or set(read_outcomes(comparison.new_file.name).keys.tolist())
 
-    assert compared() == scored_ids(first)
+    assert compared() == {document.pk for document in documents}, "each by its fold"
     make_documents(project, rows[:30], is_test=True)
     assert "is new to both" in compared()
     fresh = make_documents(project, stories(6, seed=1), is_test=True)
@@ -306,6 +292,11 @@ def test_advice_names_thin_labels_and_pairs_that_people_dispute(project, admin, 
     for document in Document.objects.all()[:3]:
         tag_document(project, document.pk, [make_label(project, "财经").pk], admin, Origin.PICKED)
         tag_document(project, document.pk, [make_label(project, "汽车").pk], editor, Origin.PICKED)
-    advice = " ".join(advice.text for advice in advice_for(version))
+    version = train(project)
+    before = advice_for(version)
+    merge_label(make_label(project, "汽车"), admin, make_label(project, "财经").pk)
+    merge_label(make_label(project, "天气"), admin, make_label(project, "体育").pk)
+    assert advice_for(version) == before
+    advice = " ".join(advice.text for advice in before)
     assert "天气 has too few tags" in advice
     assert "people disagreed on them 3 times" in advice

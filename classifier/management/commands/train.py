@@ -34,7 +34,8 @@ class Command(NbwebCommand):
 
 
 def _in_words(version: Version) -> str:
-    standing = "waits for an admin" if version.waiting else "is live"
+    standing = "waits for an admin" if version.waiting else "did not go live"
+    standing = "is live" if version.is_live else standing
     lines = [f"Version {version.number} ({version.recipe}) {standing}. {version.reason}"]
     if evaluation := version.evaluation:
         low, high = evaluation.report["interval"]
@@ -43,6 +44,6 @@ def _in_words(version: Version) -> str:
             f"macro F1 {evaluation.macro_f1:.1%}, on {evaluation.count:,} documents "
             f"({evaluation.get_method_display().lower()})."
         )
-    if not evaluation or evaluation.too_few:
-        lines.append("There are too few honest tags to tell how good it is.")
+    else:
+        lines.append("There was no imported or blind tag to score it on.")
     return "\n".join(lines)

@@ -47,7 +47,7 @@ def train_all(job: Job, progress: Progress) -> dict[str, Any]:
             seconds[recipe] = time.monotonic() - started
         drafts.sort(key=lambda draft: -draft.evaluation.accuracy if draft.evaluation else 0)
         rows = [_row(bench, draft, drafts[0], seconds) for draft in drafts]
-        live, comparison = beside_live(bench, drafts[0], files, progress.part(0.95, 1))
+        comparison = beside_live(bench, drafts[0], files, progress.part(0.95, 1))
         with transaction.atomic():
             # The winner is saved last, so that it is the newest.
             for draft, row in zip(drafts[:0:-1], rows[:0:-1], strict=True):
@@ -55,7 +55,7 @@ def train_all(job: Job, progress: Progress) -> dict[str, Any]:
                 row["version"] = save_draft(draft, job).number
             winner = save_draft(drafts[0], job, comparison)
             rows[0]["version"] = winner.number
-            promotion.consider(winner, live)
+            promotion.consider(winner)
             start_extras(winner)
             url = reverse("ranking", args=[project.slug, job.pk])
             return progress.finish({"url": url, "ranking": rows})

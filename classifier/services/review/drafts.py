@@ -9,6 +9,7 @@ from classifier.errors import gettext_noop
 from classifier.ml.outcomes import Array
 from classifier.ml.suspects import Tagged
 from classifier.models import Evaluation, Method, Origin, Project, Version
+from classifier.queries.advice import disputes_behind
 from classifier.queries.report_files import Learnt
 from classifier.queries.training import label_hints
 from classifier.queries.unseen import Unseen
@@ -50,6 +51,9 @@ def draft_version(
     if not split:
         step = progress.part(0.6, 0.65, gettext_noop("Scoring on the test datasets"))
         evaluation = tested(material, fitted, np.ones(len(material.tests), bool), files, step)
+
+    if evaluation:
+        evaluation.report["disputes"] = disputes_behind(material.project, evaluation.report)
 
     step = progress.part(0.65, 1, gettext_noop("Finding out when it can be sure"))
     found = cross_checked(learner, fitted, step)
@@ -130,6 +134,7 @@ def _settings(material: Material, fitted: Fitted) -> dict[str, Any]:
     return {
         "seed": fitted.model.seed,
         "top_words": fitted.model.top_words,
+        "uploads": material.upload_ids,
         "untagged": len(material.untagged.texts),
         "tags": [(label.pk, count) for label, count in zip(material.labels, counts, strict=True)],
     }

@@ -12,7 +12,7 @@ from classifier.models import Label, Origin, Project, Version
 from classifier.models.documents import BLIND_SHARE
 from classifier.queries.examples import Examples, read_examples
 from classifier.queries.report_files import learnt_by
-from classifier.queries.training import scoring_documents, training_documents
+from classifier.queries.training import scoring_documents, teaching_uploads, training_documents
 from classifier.queries.untagged import Untagged, read_untagged
 from classifier.services.running import Progress
 
@@ -38,6 +38,7 @@ class Material:
     tagged: Examples
     tests: Examples
     untagged: Untagged
+    upload_ids: list[int]
 
     @cached_property
     def _groups(self) -> Array:
@@ -78,14 +79,13 @@ class Material:
         return (last and last.holdout) or self.project.holdout
 
     def _last_split(self) -> Version | None:
-        return self.project.versions.exclude(holdout=None).order_by("number").last()
+        return self.project.versions.usable().exclude(holdout=None).order_by("number").last()
 
     def _last_sides(self) -> tuple[Array, float | None]:
         before = np.full(len(self.tagged), holdout.NEW)
         last = self._last_split()
-        if not last:
+        if not last or not (learnt := learnt_by(last)).held.any():
             return before, None
-        learnt = learnt_by(last)
         for side, rows in ((holdout.LEARNT, ~learnt.held), (holdout.HELD, learnt.held)):
             before[among(self.tagged, learnt.ids[rows], learnt.digests[rows])] = side
         return before, last.holdout
@@ -97,7 +97,7 @@ def among(examples: Examples, ids: Array, digests: Array) -> Array:
 
 
 def read_material(project: Project, progress: Progress, untagged_characters: int = 0) -> Material:
-    labels = list(Label.objects.active(project))
+    labels, upload_ids = list(Label.objects.active(project)), teaching_uploads(project)
     tagged = read_examples(project, training_documents(project), labels, progress.part(0, 0.7))
     tests = read_examples(project, scoring_documents(project), labels, progress.part(0.7, 0.9))
     untagged = read_untagged(project, untagged_characters)
@@ -105,7 +105,9 @@ def read_material(project: Project, progress: Progress, untagged_characters: int
         tested = set(map(_article, tests.texts))
         tagged = tagged[np.array([_article(text) not in tested for text in tagged.texts], bool)]
         untagged = untagged[np.array([_article(t) not in tested for t in untagged.texts], bool)]
-    return Material(project, labels, tagged, tests, untagged)
+    # An upload may have been finished or undone during the reading.
+    upload_ids = sorted({*upload_ids, *teaching_uploads(project)})
+    return Material(project, labels, tagged, tests, untagged, upload_ids)
 
 
 def _article(model_input: str) -> int:

@@ -14,19 +14,25 @@ from classifier.services.version_files import NewFiles
 
 def beside_live(
     bench: Bench, draft: Draft, files: NewFiles, progress: Progress
-) -> tuple[Version | None, Comparison | None]:
-    """The version that is live now, and how the draft compares with it."""
+) -> Comparison | None:
+    """How the draft compares with the version that is live now, and with the best so far."""
     project = bench.material.project
     project.refresh_from_db(fields=["live"])
     live = project.live
-    return live, compare(bench, live, draft.version, files, progress) if live else None
+    comparison = live and compare(bench, live, draft.version, files, progress.part(0, 0.5))
+    best = project.versions.filter(best=True).exclude(pk=project.live_id or 0).first()
+    if comparison and best:
+        other = compare(bench, best, draft.version, files, progress.part(0.5, 1))
+        comparison.report["best"] = other.findings if other else []
+    return comparison
 
 
 def save_draft(draft: Draft, job: Job, comparison: Comparison | None = None) -> Version:
     """Call it inside the transaction that finishes the job."""
     version = draft.version
-    versions = promotion.locked(job.project).versions
-    version.number = (versions.aggregate(last=Max("number"))["last"] or 0) + 1
+    project = promotion.locked(job.project)
+    last = project.versions.aggregate(last=Max("number", default=0))["last"]
+    version.number = max(last, project.highest_deleted_version) + 1
     version.user = job.user
     if draft.evaluation:
         draft.evaluation.version_number, draft.evaluation.user = version.number, job.user

@@ -39,11 +39,12 @@ def train(job: Job, progress: Progress) -> dict[str, Any]:
         step = progress.part(0.2, 0.93)
         draft = draft_version(learner, bench.split, fold_below(job, material), files, step)
         draft.version.automatic = automatic
+        draft.version.after_upload = asked.get("after_upload", False)
         step = progress.part(0.93, 1, gettext_noop("Comparing with the live version"))
-        live, comparison = beside_live(bench, draft, files, step)
+        comparison = beside_live(bench, draft, files, step)
         with transaction.atomic():
             version = save_draft(draft, job, comparison)
-            promotion.consider(version, live)
+            promotion.consider(version)
             if not automatic:
                 start_extras(version)
             return progress.finish(result_of(version))
@@ -84,7 +85,7 @@ def result_of(version: Version) -> dict[str, Any]:
     return {
         "url": version.get_absolute_url(),
         "version": version.number,
-        "live": not version.waiting,
+        "live": version.is_live,
         "accuracy": evaluation and evaluation.accuracy,
         "macro_f1": evaluation and evaluation.macro_f1,
     }

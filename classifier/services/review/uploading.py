@@ -54,9 +54,9 @@ def take_upload(job: Job, progress: Progress) -> dict[str, Any]:
         rows = bench.fair_rows(version)
         evaluation = tested(bench.material, fitted, rows, files, step) if rows.any() else None
         draft = Draft(version, evaluation, None)
-        live, comparison = beside_live(bench, draft, files, progress.part(0.7, 1))
+        comparison = beside_live(bench, draft, files, progress.part(0.7, 1))
         with transaction.atomic():
-            promotion.consider(save_draft(draft, job, comparison), live)
+            promotion.consider(save_draft(draft, job, comparison))
             return progress.finish(result_of(version))
 
 

@@ -97,5 +97,8 @@ def ranking_page(request: Request, project: Project, job_id: int) -> HttpRespons
     ranking = job.result["ranking"]
     trained = project.versions.filter(number__in=[row["version"] for row in ranking])
     versions = {version.number: version for version in trained.select_related("evaluation")}
-    rows = [row | {"version": versions[row["version"]]} for row in ranking]
-    return render(request, "versions/ranking.html", {"rows": rows, "winner": rows[0]["version"]})
+    rows = [
+        row | {"version": versions[row["version"]]} for row in ranking if row["version"] in versions
+    ]
+    winner = versions.get(ranking[0]["version"])
+    return render(request, "versions/ranking.html", {"rows": rows, "winner": winner})

@@ -53,7 +53,7 @@ def _summary(evaluation: Evaluation) -> Sheet:
     yield [_("Project"), evaluation.project.name]
     yield [_("Version"), evaluation.version_number]
     yield [_("Scored on"), evaluation.name or str(evaluation.get_method_display())]
-    yield [_("Documents"), evaluation.count, _("Too few to tell") if evaluation.too_few else None]
+    yield [_("Documents"), evaluation.count]
     yield [_("Accuracy"), report["accuracy"]]
     yield [_("Likely range"), *report["interval"]]
     yield [_("Always the largest label"), report["baseline"]]

@@ -33,7 +33,7 @@ def evaluation_list(request: Request, project: Project) -> HttpResponse:
     )
     context = {
         "page": Paginator(light, 50).get_page(request.GET.get("page")),
-        "versions": project.versions.order_by("-number").values("pk", "number", "recipe"),
+        "versions": project.versions.usable().order_by("-number").values("pk", "number", "recipe"),
         "form": EvaluateForm(),
     }
     return render(request, "versions/evaluations.html", context)
@@ -71,9 +71,15 @@ def evaluation_predictions(
 def download_predictions(evaluation: Evaluation, format: str) -> FileResponse:
     from classifier.queries.scored import predictions
 
-    header = [_("Row"), _("Title"), _("Text"), _("Label")]
+    header = [
+        _("Row") if evaluation.method == Method.FILE else _("Document"),
+        _("Title"),
+        _("Text"),
+        _("Label"),
+    ]
     header += [_("The model said"), _("Confidence"), _("Right")]
-    name = f"{PurePath(evaluation.name).stem}-v{evaluation.version_number}.{format}"
+    stem = PurePath(evaluation.name).stem or f"{evaluation.project.slug}-predictions"
+    name = f"{stem}-v{evaluation.version_number}.{format}"
     return download_table(name, lambda path: write_table(path, header, predictions(evaluation)))
 
 

@@ -10,10 +10,12 @@ from classifier.access import Request, project_view
 from classifier.forms.versions import ModelFileForm, TrainForm
 from classifier.models import Evaluation, Job, Project, Role, Version
 from classifier.queries.advice import advice_for
+from classifier.queries.answers import get_version
 from classifier.queries.training import training_documents
 from classifier.services import promotion, training
-from classifier.services.versions import start_upload
+from classifier.services.versions import delete_version, keep_version, start_upload
 from classifier.views.review.downloads import download, download_report
+from classifier.views.review.evaluations import download_predictions
 from classifier.views.review.report import report_context, scored_page
 
 
@@ -24,7 +26,7 @@ def version_list(request: Request, project: Project) -> HttpResponse:
     page = Paginator(light, 50).get_page(request.GET.get("page"))
     jobs = project.jobs.filter(lane=training.LANE.format(project=project.pk))
     last = jobs.defer("result").order_by("pk").last()
-    numbers = list(versions.values_list("number", flat=True))
+    numbers = list(versions.usable().values_list("number", flat=True))
     live = project.live.number if project.live else None
     context = {
         "page": page,
@@ -66,10 +68,15 @@ def version_report(request: Request, project: Project, number: int) -> HttpRespo
 
 
 @project_view(Role.VIEWER)
+def version_predictions(request: Request, project: Project, number: int) -> HttpResponseBase:
+    return download_predictions(_evaluation(project, number), "csv")
+
+
+@project_view(Role.VIEWER)
 def version_file(request: Request, project: Project, number: int) -> HttpResponseBase:
     from classifier.services.review.uploading import write_download
 
-    write = partial(write_download, _version(project, number))
+    write = partial(write_download, get_version(project, _version(project, number).number))
     return download(f"{project.slug}-v{number}.nbweb", write)
 
 
@@ -99,6 +106,11 @@ def decide(request: Request, project: Project, number: int) -> HttpResponse:
         promotion.unpin(project, request.user)
     elif action == "decline":
         promotion.decline(version, request.user)
+    elif action in ("keep", "unkeep"):
+        keep_version(version, request.user, action == "keep")
+    elif action == "delete":
+        delete_version(version, request.user)
+        return redirect("versions", project.slug)
     return redirect(version) if "list" not in request.POST else redirect("versions", project.slug)
 
 

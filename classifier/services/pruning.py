@@ -1,0 +1,42 @@
+"""Removing versions that nobody needs, with their files."""
+
+from django.db.models import QuerySet
+
+from classifier.models import Comparison, Evaluation, OutOfFold, Project, Threshold, Version
+from classifier.services.version_files import delete_files
+
+AUTOMATIC_KEPT = 5
+AFTER_UPLOAD_KEPT = 2
+MODEL_FILES = "file", "check_file", "lesson_file"
+
+
+def prune(project: Project) -> None:
+    """Delete old automatic versions. Those that followed an upload lose all but their report."""
+    versions = project.versions.usable()
+    delete_versions(_spare(project, versions.filter(automatic=True), AUTOMATIC_KEPT))
+    _delete_models(_spare(project, versions.filter(after_upload=True), AFTER_UPLOAD_KEPT))
+
+
+def delete_versions(versions: QuerySet[Version]) -> None:
+    _delete_models(versions)
+    reports = Evaluation.objects.filter(pk__in=versions.values("evaluation"))
+    delete_files(reports.values_list("outcomes_file", flat=True))
+    reports.delete()
+    versions.delete()
+
+
+def _spare(project: Project, versions: QuerySet[Version], recent: int) -> QuerySet[Version]:
+    older = list(versions.order_by("-number").values_list("pk", flat=True)[recent:])
+    live = Project.objects.filter(pk=project.pk).exclude(live=None).values("live")
+    unneeded = Version.objects.filter(pk__in=older, kept=False, best=False, waiting=False)
+    return unneeded.exclude(pk__in=live)
+
+
+def _delete_models(versions: QuerySet[Version]) -> None:
+    comparisons = Comparison.objects.filter(pk__in=versions.values("comparison"))
+    rows = *versions.values_list(*MODEL_FILES), *comparisons.values_list("old_file", "new_file")
+    delete_files(name for names in rows for name in names)
+    comparisons.delete()
+    OutOfFold.objects.filter(version__in=versions).delete()
+    Threshold.objects.filter(version__in=versions).delete()
+    versions.update(**dict.fromkeys(MODEL_FILES, ""))
