@@ -1,7 +1,14 @@
-"""Documents as items of IPTC's News in JSON, version 3.0."""
+"""IPTC's News in JSON. Version 3.0 is written, and versions 1 to 3 are read."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
+
+from classifier.errors import UserError, gettext_noop
+from classifier.files.tables import cell_text
+from classifier.files.text import html_to_text
+
+Item = dict[str, Any]
 
 STANDARD = {
     "name": "ninjs",
@@ -9,6 +16,9 @@ STANDARD = {
     "schema": "http://www.iptc.org/std/ninjs/ninjs-schema_3.0.json#",
 }
 MEDIA_TOPICS = "http://cv.iptc.org/newscodes/mediatopic/"
+_TOPIC_ADDRESS = re.compile(r"^https?://cv\.iptc\.org/newscodes/mediatopic/")
+# The roles that hold the story, best first. A part with no role comes next, then any other.
+_STORY_ROLES = ("main", "caption", "summary", "abstract", "")
 
 
 def ninjs_item(uri: str, document: Mapping[str, Any], codes: Mapping[str, str]) -> dict[str, Any]:
@@ -36,3 +46,89 @@ def _subject(name: str, code: str, creator: str) -> dict[str, str]:
     subject = {"name": name, "rel": "about", "literal": code, "creator": creator}
     subject["uri"] = MEDIA_TOPICS + number if is_topic else ""
     return {key: value for key, value in subject.items() if value}
+
+
+def is_ninjs(record: Item) -> bool:
+    marks = (
+        "headlines",
+        "bodies",
+        "descriptions",
+        "body_text",
+        "body_html",
+        "body_xhtml",
+        "versioncreated",
+    )
+    # Superdesk, which many agencies run, writes "guid" for "uri".
+    is_item = "uri" in record or {"guid", "versioncreated"} <= record.keys()
+    return is_item and any(key.lower() in marks for key in record)
+
+
+def withdrawal(record: Item) -> UserError | None:
+    """Why an item must not be used, if its publisher says so."""
+    status = record.get("pubStatus") or record.get("pubstatus")
+    if status and str(status).lower() in ("canceled", "cancelled", "withheld"):
+        template = gettext_noop("Its publisher has withdrawn the item (%(status)s).")
+        return UserError(template, status=status)
+    return None
+
+
+def ninjs_record(item: Item) -> Item:
+    """An item as a flat record."""
+    item = {key.lower(): value for key, value in item.items()}
+    uri = cell_text(item.get("uri") or item.get("guid"))
+    ids = {cell_text(one.get("role")): one.get("value") for one in objects_in(item.get("altids"))}
+    headlines = _story_first(item.get("headlines"))
+    subjects = objects_in(item.get("subjects") or item.get("subject"))
+    sources = objects_in(item.get("infosources") or item.get("infosource"))
+    by_model = "nbweb" in ids and any(one.get("creator") == "nbweb" for one in subjects)
+    return {
+        "id": ids.get("outside") or uri,
+        "title": headlines[0].get("value") if headlines else item.get("headline"),
+        "text": _text(item),
+        "labels": list(filter(None, map(_label, subjects))),
+        "date": item.get("firstcreated")
+        or item.get("contentcreated")
+        or item.get("versioncreated"),
+        "link": ids.get("link") or (uri if uri.startswith("http") else ""),
+        "source": sources[0].get("name") if sources else None,
+        "byline": item.get("by") or item.get("byline"),
+        "language": item.get("language"),
+        # As in the other exports, so that the model's tags never come back as a person's.
+        **({"tag_origin": "model" if by_model else None} if "nbweb" in ids else {}),
+    }
+
+
+def objects_in(value: Any) -> list[Item]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _story_first(parts: Any) -> list[Item]:
+    def rank(part: Item) -> int:
+        role = cell_text(part.get("role")).lower().rpartition(":")[2]
+        return _STORY_ROLES.index(role) if role in _STORY_ROLES else len(_STORY_ROLES)
+
+    return sorted((part for part in objects_in(parts) if part.get("value")), key=rank)
+
+
+def _text(item: Item) -> str:
+    def flat(*keys: str) -> list[Item]:
+        return [{"value": item[key], "type": key} for key in keys if item.get(key)]
+
+    descriptions = _story_first(item.get("descriptions"))
+    parts = [
+        *_story_first(item.get("bodies")),
+        *flat("body_text", "body_html", "body_xhtml"),
+        *(part for part in descriptions if "credit" not in cell_text(part.get("role")).lower()),
+        *flat("description_text", "description_html"),
+    ]
+    part = parts[0] if parts else {}
+    text = cell_text(part.get("value"))
+    is_html = any("html" in cell_text(value) for key, value in part.items() if key != "value")
+    return html_to_text(text) if is_html else text
+
+
+def _label(subject: Item) -> str:
+    """Its name or else its code, by which an import finds the label that has it."""
+    address = _TOPIC_ADDRESS.sub("medtop:", cell_text(subject.get("uri")))
+    codes = (subject.get(key) for key in ("literal", "qcode", "code"))
+    return cell_text(subject.get("name") or address or next(filter(None, codes), ""))

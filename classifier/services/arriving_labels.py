@@ -12,7 +12,9 @@ class ArrivingLabels:
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
         self.labels = Label.objects.filter(project=dataset.project)
-        self.ids_by_name: dict[str, int] = {}
+        # A file may give a topic's code, such as medtop:15000000, in place of its name.
+        coded = self.labels.filter(code__startswith="medtop:", merged_into=None)
+        self.ids_by_name: dict[str, int] = dict(coded.values_list("code", "pk"))
         self.used: set[int] = set()
 
     def expect(self, names: Iterable[str]) -> None:

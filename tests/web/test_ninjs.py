@@ -1,55 +1,66 @@
 import json
 
 import jsonschema
+import pytest
 from django.utils import timezone
 
 from classifier.files import Choices, Source, read
-from classifier.models import Label
+from classifier.models import Label, Origin
 from classifier.queries.documents import DocumentFilter
+from classifier.queries.exports import has_model_tags
 from classifier.services.exports import write_export
-from tests.factories import make_documents
+from tests.factories import make_documents, make_label
+from tests.shared import shared_path
+from tests.uploads import imported
 
-TEXT, URI = {"type": "string"}, {"type": "string", "format": "uri"}
-
-
-def closed(required=(), **properties):
-    shape = {"type": "object", "additionalProperties": False}
-    return shape | {"required": list(required), "properties": properties}
+TOPIC = "http://cv.iptc.org/newscodes/mediatopic/"
+MORE = {"title": "决赛", "source": "Wire", "outside_id": "a b", "link": "https://example.com/1"}
 
 
-def array(*required, **properties):
-    return {"type": "array", "items": closed(required, **properties)}
-
-
-# What IPTC's ninjs-schema_3.0.json demands of the properties that we write. No others may appear.
-SCHEMA = closed(
-    ["uri"],
-    uri=URI,
-    type={"const": "text"},
-    standard=closed(name=TEXT, version=TEXT, schema=URI),
-    contentCreated={"type": "string", "format": "date-time"},
-    headlines=array("value", role=TEXT, contentType=TEXT, value=TEXT),
-    bodies=array("value", role=TEXT, contentType=TEXT, value=TEXT),
-    subjects=array(name=TEXT, rel=TEXT, uri=URI, literal=TEXT, creator=TEXT),
-    infoSources=array(name=TEXT),
-    altIds=array(role=TEXT, value=TEXT),
-)
-
-
-def test_ninjs_is_valid_has_iptc_codes_and_reads_back(project, tmp_path):
-    more = {"title": "决赛", "date": timezone.now(), "source": "Wire", "outside_id": "a b"}
-    make_documents(project, [("比赛\n结果", ["体育", "本地"])], **more)
+@pytest.fixture
+def exported(project, tmp_path):
+    make_documents(project, [("比赛\n结果", ["体育", "本地"])], date=timezone.now(), **MORE)
     make_documents(project, [("bare", None)])
+    make_documents(project, [("guess", "本地")])
+    project.documents.filter(text="guess").update(origin=Origin.MODEL)
     Label.objects.filter(name="体育").update(code="medtop:15000000")
-    path = tmp_path / "out.json"
-    write_export(path, project, DocumentFilter(), (), lambda share: None)
-    items = json.loads(path.read_text(encoding="utf-8"))
+    write_export(tmp_path / "out.json", project, DocumentFilter(), (), lambda share: None)
+    return tmp_path / "out.json"
+
+
+def rows_of(path):
+    return list(read(Source(path.name, path), Choices()))
+
+
+def test_an_export_is_valid_ninjs(exported):
+    schema = json.loads(shared_path("specs/ninjs-schema_3.0.json").read_bytes())
     formats = jsonschema.FormatChecker(["uri", "date-time"])
-    for item in items:
-        jsonschema.validate(item, SCHEMA, format_checker=formats)
-    assert [subject.get("uri") for subject in items[0]["subjects"]] == [
-        "http://cv.iptc.org/newscodes/mediatopic/15000000",
-        None,
+    for item in json.loads(exported.read_bytes()):
+        jsonschema.validate(item, schema, format_checker=formats)
+
+
+def test_an_export_has_iptc_codes_and_reads_back(exported):
+    subjects = json.loads(exported.read_bytes())[0]["subjects"]
+    assert [subject.get("uri") for subject in subjects] == [TOPIC + "15000000", None]
+    full, bare, _ = rows = rows_of(exported)
+    assert {name: getattr(full, name) for name in MORE} == MORE
+    assert (full.text, full.labels, bare.labels) == ("比赛\n结果", ["体育", "本地"], [])
+    assert list(map(has_model_tags, rows)) == [False, False, True]
+
+
+def test_withdrawn_items_are_skipped_and_topics_known_by_their_address(project, tmp_path):
+    Label.objects.filter(pk=make_label(project, "体育").pk).update(code="medtop:15000000")
+    subjects = [{"uri": TOPIC + "15000000"}]
+    items = [
+        {"uri": f"urn:{s}", "pubStatus": s, "bodies": [{"value": s}], "subjects": subjects}
+        for s in ("canceled", "usable", "withheld")
     ]
-    rows = [(row.title, row.text, row.labels) for row in read(Source("out.json", path), Choices())]
-    assert rows == [("决赛", "比赛\n结果", ["体育", "本地"]), ("", "bare", [])]
+    (tmp_path / "a.json").write_text(json.dumps(items))
+    assert "withdrawn the item (canceled)" in str(rows_of(tmp_path / "a.json")[0].problem)
+    imported(project, json.dumps(items).encode(), name="a.json")
+    assert list(project.documents.values_list("text", "tags__label__name")) == [("usable", "体育")]
+
+
+def test_a_pictures_text_is_its_caption():
+    [row] = rows_of(shared_path("specs/ninjs_ap_image.json"))
+    assert (row.text[:14], row.source) == ("FILE - In this", "DHA")

@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
+from classifier.files.ninjs import withdrawal
 from classifier.files.readers.json_shapes import flatten, records_in, simplified
 from classifier.files.readers.streams import BOM, TextFile
 from classifier.files.tables import (
@@ -56,7 +57,9 @@ def read_json(file: File, encoding: str) -> Table:
 
     def records() -> Records:
         for number, value in values(text):
-            if isinstance(value, dict) and keyed:
+            if isinstance(value, dict) and (problem := withdrawal(value)):
+                yield number, problem
+            elif isinstance(value, dict) and keyed:
                 yield number, cells_of(value) or [""]
             elif isinstance(value, UserError):
                 yield number, value

@@ -6,8 +6,8 @@ from typing import Any
 from classifier.files import limits
 from classifier.files.header import known_roles
 from classifier.files.names import may_be_label, meaning
+from classifier.files.ninjs import is_ninjs, ninjs_record, objects_in
 from classifier.files.tables import cell_text
-from classifier.files.text import html_to_text
 
 Record = dict[str, Any]
 Lists = dict[str, list[Record]]
@@ -19,7 +19,7 @@ def records_in(whole: Record, unread: dict[str, int]) -> list[Any]:
     values = list(whole.values())
     roles = known_roles(list(whole))
     texts = [value for key, value in whole.items() if meaning(key)[0] in ("text", "title")]
-    if _is_ninjs(whole) or _is_label_studio(whole) or not values:
+    if is_ninjs(whole) or _is_label_studio(whole) or not values:
         return [whole]
     if isinstance(whole.get("columns"), list) and _is_list_of(whole.get("data"), list):
         names = list(map(cell_text, whole["columns"]))  # pandas, orient="split".
@@ -84,8 +84,8 @@ def simplified(record: Record) -> Record:
     """A record of Label Studio, ninjs, Prodigy, spaCy or doccano, with text and labels on top."""
     if _is_label_studio(record):
         return _label_studio(record)
-    if _is_ninjs(record):
-        return _ninjs(record)
+    if is_ninjs(record):
+        return ninjs_record(record)
     if isinstance(record.get("_source"), dict):  # A hit from Elasticsearch.
         return {"id": record.get("_id"), **record["_source"]}
     if isinstance(record.get("accept"), list) and "answer" in record:
@@ -93,7 +93,7 @@ def simplified(record: Record) -> Record:
         return {"text": record.get("text"), "labels": labels, "meta": record.get("meta")}
     if isinstance(scores := record.get("cats"), dict):
         return record | {"cats": [name for name, score in scores.items() if score == 1]}
-    marks = _objects(record.get("annotations"))
+    marks = objects_in(record.get("annotations"))
     if "annotation_approver" in record and "annotations" in record and "labels" not in record:
         return record | {"annotations": None, "labels": [mark.get("label") for mark in marks]}
     return record
@@ -134,10 +134,6 @@ def _name_of(item: Any) -> Any:
     return item
 
 
-def _objects(value: Any) -> list[Record]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
 def _is_label_studio(record: Record) -> bool:
     marks = ("annotations", "completions", "predictions")
     return isinstance(record.get("data"), dict) and any(mark in record for mark in marks)
@@ -145,54 +141,14 @@ def _is_label_studio(record: Record) -> bool:
 
 def _label_studio(task: Record) -> Record:
     """The ground truth, or else the last annotation that was not cancelled. Never a prediction."""
-    annotations = _objects(task.get("annotations") or task.get("completions"))
+    annotations = objects_in(task.get("annotations") or task.get("completions"))
     done = [one for one in annotations if not one.get("was_cancelled")]
     chosen = [one for one in done if one.get("ground_truth")] or done
     labels: list[Any] = []
-    for result in _objects(chosen[-1].get("result")) if chosen else []:
+    for result in objects_in(chosen[-1].get("result")) if chosen else []:
         if isinstance(value := result.get("value"), dict):
             choices = value.get("choices") or value.get("taxonomy")
             for choice in choices if isinstance(choices, list) else []:
                 labels += choice[-1:] if isinstance(choice, list) else [choice]
     data = {f"data.{k}" if k in ("label", "labels") else k: v for k, v in task["data"].items()}
     return {"id": task.get("id")} | data | {"labels": labels}
-
-
-def _is_ninjs(record: Record) -> bool:
-    marks = ("headlines", "bodies", "body_text", "body_html", "body_xhtml", "versioncreated")
-    # Superdesk, which many agencies run, writes "guid" for "uri".
-    is_item = "uri" in record or {"guid", "versioncreated"} <= record.keys()
-    return is_item and any(key.lower() in marks for key in record)
-
-
-def _main_first(parts: Any) -> list[Record]:
-    return sorted(_objects(parts), key=lambda part: part.get("role") != "main")
-
-
-def _ninjs(item: Record) -> Record:
-    """Versions 1 to 3."""
-    item = {key.lower(): value for key, value in item.items()}
-    uri = cell_text(item.get("uri") or item.get("guid"))
-    headlines = _main_first(item.get("headlines"))
-    bodies = _main_first(item.get("bodies")) or _main_first(item.get("descriptions"))
-    bodies += [
-        {"value": item[key], "type": key}
-        for key in ("body_text", "body_html", "body_xhtml", "description_text", "description_html")
-        if item.get(key)
-    ]
-    body = bodies[0] if bodies else {}
-    text = cell_text(body.get("value"))
-    is_html = any("html" in cell_text(value) for key, value in body.items() if key != "value")
-    subjects = _objects(item.get("subjects") or item.get("subject"))
-    return {
-        "id": uri,
-        "title": headlines[0].get("value") if headlines else item.get("headline"),
-        "text": html_to_text(text) if is_html else text,
-        "labels": [subject["name"] for subject in subjects if subject.get("name")],
-        "date": item.get("firstcreated")
-        or item.get("contentcreated")
-        or item.get("versioncreated"),
-        "link": uri if uri.startswith("http") else "",
-        "byline": item.get("by") or item.get("byline"),
-        "language": item.get("language"),
-    }
