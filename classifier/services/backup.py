@@ -15,6 +15,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import date
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +24,11 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection, models
 from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import Q
 from django.utils import timezone
 
 from classifier.errors import UserError, gettext_noop
+from classifier.models import Comparison, Evaluation, Version, WordCounts
 from classifier.services.bulk import text_batches
 
 FORMAT = 1
@@ -38,6 +41,10 @@ LEFT_OUT = {
     "classifier.submission",
     "classifier.workerbeat",
 }
+
+
+# Their files are zip archives, whose checksums show damage.
+ARCHIVE_TABLES = (Version, Evaluation, Comparison, WordCounts)
 
 
 def write_backup(
@@ -61,8 +68,10 @@ def write_backup(
             # Beside the earlier backup, which may be the last place that holds the file.
             kept = draft.replace(path.with_stem(f"{path.stem}-incomplete"))
             raise UserError(
-                gettext_noop("The stored file %(name)s is missing. All else is in %(backup)s."),
-                name=min(missing),
+                gettext_noop(
+                    "A stored file is missing or damaged: %(names)s. All else is in %(backup)s."
+                ),
+                names=", ".join(map(_described, sorted(missing)[:10])),
                 backup=str(kept),
             )
         draft.replace(path)
@@ -95,7 +104,7 @@ def new_backup_path(occasion: str, suffix: str) -> Path:
 
 
 def _write(path: Path, progress: Callable[[float], None]) -> set[str]:
-    """Returns the files that the tables name but the storage lacks."""
+    """Returns the files that the tables name but the storage lacks, or holds damaged."""
     tables = [apps.get_model("auth.user"), *apps.get_app_config("classifier").get_models()]
     tables = [table for table in tables if table._meta.label_lower not in LEFT_OUT]
     with path.open("wb") as file:
@@ -111,6 +120,8 @@ def _write(path: Path, progress: Callable[[float], None]) -> set[str]:
                     "tables": {},
                 }
                 files |= _add_files(archive, files)
+                archives = (name for table in ARCHIVE_TABLES for name in _named_files(table))
+                files -= set(filterfalse(_is_whole, archives))
                 missing = {name for table in tables for name in _named_files(table)} - files
                 for number, table in enumerate(tables):
                     progress(number / len(tables))
@@ -159,6 +170,20 @@ def _named_files(table: type[models.Model]) -> Iterator[str]:
     for field in table._meta.concrete_fields:
         if isinstance(field, models.FileField):
             yield from filter(None, table._base_manager.values_list(field.name, flat=True))
+
+
+def _is_whole(name: str) -> bool:
+    try:
+        with default_storage.open(name) as stored, zipfile.ZipFile(stored) as archive:
+            return archive.testzip() is None
+    except Exception:  # zipfile fails on bad bytes in a dozen ways.
+        return False
+
+
+def _described(name: str) -> str:
+    owners = Version.objects.filter(Q(file=name) | Q(check_file=name) | Q(lesson_file=name))
+    version = owners.first()
+    return f"{name} (version {version.number} of {version.project.slug})" if version else name
 
 
 def _add_table(archive: zipfile.ZipFile, table: type[models.Model]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -89,11 +90,18 @@ def _restore_files(archive: zipfile.ZipFile, names: list[str]) -> None:
     """A name stands for one content for ever, so this spoils nothing if the restore fails."""
     for name in names:
         entry = archive.getinfo(f"files/{name}")
-        if default_storage.exists(name) and default_storage.size(name) == entry.file_size:
+        if _stored_checksum(name) == entry.CRC:
             continue
         default_storage.delete(name)
         with archive.open(entry) as content:
             default_storage.save(name, File(content))
+
+
+def _stored_checksum(name: str) -> int | None:
+    if not default_storage.exists(name):
+        return None
+    with default_storage.open(name) as stored:
+        return reduce(lambda crc, chunk: zlib.crc32(chunk, crc), stored.chunks(), 0)
 
 
 def _restore_tables(

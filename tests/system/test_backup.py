@@ -109,6 +109,21 @@ def test_a_damaged_file_changes_nothing(saved):
     assert everything() == before
 
 
+@pytest.mark.parametrize(
+    "spoil", [lambda old: old[:-100], lambda old: old[:900] + b"?" + old[901:]]
+)
+def test_a_damaged_model_is_named_and_replaces_no_sound_one(project, saved, spoil):
+    name, earlier = project.versions.get().file.name, saved.read_bytes()
+    sound = default_storage.open(name).read()
+    default_storage.delete(name)
+    default_storage.save(name, io.BytesIO(spoil(sound)))
+    with pytest.raises(UserError, match=r"damaged: .* \(version 1 of news\)"):
+        backup.write_backup(saved)
+    assert saved.read_bytes() == earlier
+    put_back(saved)
+    assert default_storage.open(name).read() == sound
+
+
 def test_a_restore_that_fails_midway_changes_nothing(saved):
     def fail(share):
         if share > 0.5:
