@@ -17,6 +17,12 @@ _CLASSES = {
     SEMANTIC: "semantic.Semantic",
 }
 RECIPES = tuple(name for name in _CLASSES if name != SEMANTIC)  # those that every install has
+# The settings that only some recipes use.
+OWN_SETTINGS = {
+    "auto": ("untagged",),
+    "bayes-jieba": ("top_words", "k"),
+    "bayes-nltk": ("top_words", "k"),
+}
 
 
 def make_recipe(name: str, settings: "Settings") -> "Recipe":

@@ -1,9 +1,12 @@
+from typing import Any
+
 from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext
 
+from classifier.ml.recipes import OWN_SETTINGS
 from classifier.models.evaluations import Comparison, Evaluation
 from classifier.models.projects import Project
 
@@ -64,6 +67,11 @@ class Version(models.Model):
     @property
     def is_live(self) -> bool:
         return self.pk == self.project.live_id
+
+    @property
+    def own_settings(self) -> dict[str, Any]:
+        """Without those that its recipe ignores."""
+        return {name: self.settings.get(name) for name in OWN_SETTINGS.get(self.recipe, ())}
 
     @property
     def reason(self) -> str:

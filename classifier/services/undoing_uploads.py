@@ -57,7 +57,7 @@ def undo_upload(job: Job, progress: Progress) -> dict[str, Any]:
     record(project, job.user, Event.Kind.DATASETS, template, name=dataset.name, **counts)
     start_job(TIDY, project, None)
     if project.live_id and can_train(project):
-        start_training(project, job.user)
+        start_training(project, job.user, after_upload=True)
     start_scoring(project)
     return progress.finish({"url": dataset.get_absolute_url(), **counts})
 

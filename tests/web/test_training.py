@@ -87,7 +87,7 @@ def test_with_no_honest_tag_there_is_no_figure(project, admin_client):
     version = train(project)
     assert version.evaluation is None
     assert project.live == version
-    assert "Too few to tell" in admin_client.get(version.get_absolute_url()).text
+    assert "Not measured" in admin_client.get(version.get_absolute_url()).text
 
 
 def test_a_check_model_sees_no_held_out_text_in_any_form(project, fits):
