@@ -74,14 +74,15 @@ class SelectionForm(CheckedForm):
     id = IdsField(label=_("Documents"), required=False)
     all = forms.BooleanField(required=False)
     newest = id_field(_("Documents"))
+    seen = id_field(_("Documents"))
 
     def selection(self, filter: DocumentFilter) -> Selection:
         values = self.checked()
         if values["all"] and values["newest"]:
-            return Selection(filter, newest=values["newest"])
+            return Selection(filter, newest=values["newest"], seen=values["seen"])
         if not values["id"]:
             raise UserError(gettext_noop("Select some documents first."))
-        return Selection(ids=values["id"])
+        return Selection(ids=values["id"], seen=values["seen"])
 
 
 class TagsForm(CheckedForm):

@@ -11,7 +11,7 @@ from django.db import transaction
 from django.urls import reverse
 
 from classifier.errors import UserError, gettext_noop
-from classifier.models import Document, Event, Job, Label, Origin, Project
+from classifier.models import Document, Event, Job, Label, Origin, Project, TagChange
 from classifier.queries.documents import MAX_ID, DocumentFilter, filtered_documents
 from classifier.queries.labels import label_ids_by_document
 from classifier.queries.paging import document_page
@@ -43,11 +43,29 @@ _TEMPLATES = {
 
 @dataclass(frozen=True)
 class Selection:
-    """These ids or, with none, all that match and that were there when the person looked."""
+    """These ids or, with none, all that match and that were there when the person looked.
+
+    `seen` is the last change of tags before they looked. Documents changed since are left alone.
+    """
 
     filter: DocumentFilter = field(default_factory=DocumentFilter)
     ids: tuple[int, ...] = ()
     newest: int = MAX_ID - 1
+    seen: int | None = None
+
+    def changed_unseen(self, ids: Collection[int]) -> set[int]:
+        if self.seen is None:
+            return set()
+        changes = TagChange.objects.filter(document__among=list(ids), pk__gt=self.seen)
+        if self.ids:
+            # The model's tags are no loss. They count only where they may have made a match.
+            changes = changes.exclude(origin=Origin.MODEL, decided=False)
+        return set(changes.values_list("document", flat=True))
+
+
+def last_tag_change() -> int:
+    """For `Selection.seen`. Read it before the tags that a page shows."""
+    return TagChange.objects.order_by("-pk").values_list("pk", flat=True).first() or 0
 
 
 def change_selection(
@@ -58,13 +76,18 @@ def change_selection(
     if not selection.ids:
         first = document_page(project, selection.filter, BATCH_SIZE, before=selection.newest + 1)
         if first.older:
-            arguments = {"filter": asdict(selection.filter), "newest": selection.newest}
-            return start_job(
-                CHANGE, project, user, arguments | {"action": action, "label": label_id}
-            )
+            arguments = asdict(selection) | {"action": action, "label": label_id}
+            return start_job(CHANGE, project, user, arguments)
     with transaction.atomic():
         event = _record(project, user, action, label)
-        if not _change(event, selection.ids or first.ids, action, label):
+        if not _change(event, selection, selection.ids or first.ids, action, label):
+            if event.values["unseen"]:
+                raise UserError(
+                    gettext_noop(
+                        "Their tags were changed after you opened the page, so nothing was done. "
+                        "Look at them, then try again."
+                    )
+                )
             raise UserError(gettext_noop("That would change none of the selected documents."))
     return event
 
@@ -79,8 +102,10 @@ def run_change(job: Job, progress: Progress) -> dict[str, Any]:
             job.save(update_fields=["arguments"])
     event = job.project.events.get(pk=job.arguments["event"])
     changed = set(event.tag_changes.values_list("document", flat=True))
-    for ids in _batches(job.project, filter, job.arguments["newest"], progress):
-        _change(event, set(ids) - changed, action, label)
+    selection = Selection(filter, newest=job.arguments["newest"], seen=job.arguments.get("seen"))
+    event.values["unseen"] = 0
+    for ids in _batches(job.project, filter, selection.newest, progress):
+        _change(event, selection, set(ids) - changed, action, label)
         give_way()
     return {"event": event.pk, "url": url_after(job.project, filter, event)}
 
@@ -102,7 +127,9 @@ def _label_for(project: Project, action: Action, label_id: int | None) -> Label 
 
 def _record(project: Project, user: User | None, action: Action, label: Label | None) -> Event:
     kind = Event.Kind.DOCUMENTS if action == Action.DELETE else Event.Kind.TAGS
-    return record(project, user, kind, _TEMPLATES[action], label=str(label or ""), count=0)
+    return record(
+        project, user, kind, _TEMPLATES[action], label=str(label or ""), count=0, unseen=0
+    )
 
 
 def _batches(
@@ -119,9 +146,14 @@ def _batches(
 
 
 @transaction.atomic
-def _change(event: Event, ids: Collection[int], action: Action, label: Label | None) -> int:
+def _change(
+    event: Event, selection: Selection, ids: Collection[int], action: Action, label: Label | None
+) -> int:
     documents = Document.objects.visible(event.project).filter(pk__in=ids)
     origins = dict(documents.select_for_update().order_by("pk").values_list("pk", "origin"))
+    unseen = selection.changed_unseen(origins)
+    event.values["unseen"] += len(unseen)
+    origins = {pk: origin for pk, origin in origins.items() if pk not in unseen}
     if action == Action.DELETE:
         changed = Document.objects.filter(pk__in=origins).update(deleted_in=event)
         announce_deleted(event.project, origins)

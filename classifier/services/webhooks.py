@@ -29,7 +29,9 @@ def add_webhook(
 def change_webhook(
     webhook: Webhook, user: User, url: str, on_tags: bool, on_live: bool, paused: bool
 ) -> None:
-    changes: dict[str, Any] = {"on_tags": on_tags, "on_live": on_live, "paused": paused}
+    """Writes only what differs, since others may save while the address is looked up."""
+    asked: dict[str, Any] = {"on_tags": on_tags, "on_live": on_live, "paused": paused}
+    changes = {name: value for name, value in asked.items() if value != getattr(webhook, name)}
     if url != webhook.url:
         outbound.refuse_private(url)
         changes |= {"url": url, "failures": 0}

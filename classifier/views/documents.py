@@ -15,7 +15,7 @@ from classifier.queries.documents import DocumentFilter, filtered_documents
 from classifier.queries.label_tree import label_tree
 from classifier.queries.paging import document_page
 from classifier.queries.rows import document_rows
-from classifier.services.selections import Action, change_selection, url_after
+from classifier.services.selections import Action, change_selection, last_tag_change, url_after
 from classifier.views.history import own_entry
 
 PAGE_SIZE = 50
@@ -26,11 +26,13 @@ CONFIDENCES = {0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99}
 def document_list(request: Request, project: Project) -> HttpResponse:
     form = ListForm(request.GET)
     filter, asked = form.filter(), form.checked()
+    seen = last_tag_change()
     page = document_page(project, filter, PAGE_SIZE, before=asked["before"], after=asked["after"])
     context = {
         "filter": filter,
         "query": filter.query_string,
         "page": page,
+        "last_change": seen,
         "rows": document_rows(project, page.ids, filter.q),
         "done": own_entry(request, asked["done"]),
     }

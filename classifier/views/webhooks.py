@@ -8,7 +8,6 @@ from django.views.decorators.http import require_POST
 from classifier.access import Request, project_view
 from classifier.errors import UserError
 from classifier.forms.feeds import KnownWebhookForm, WebhookForm
-from classifier.forms.stale import locks_project
 from classifier.models import Label, LabelFeed, Project, Role
 from classifier.queries.feeds import listed_webhooks
 from classifier.services import webhooks
@@ -34,7 +33,6 @@ def ways_out(request: Request, project: Project) -> HttpResponse:
 
 
 @project_view(Role.ADMIN)
-@locks_project
 def webhook_page(request: Request, project: Project, webhook_id: int) -> HttpResponse:
     webhook = get_object_or_404(listed_webhooks(project), pk=webhook_id)
     form = KnownWebhookForm(request.POST or None, initial=vars(webhook))

@@ -11,13 +11,17 @@ from django.urls import reverse
 from django.utils import timezone
 from lxml import html
 
-from classifier.models import Link, Role, Submission, Token
+from classifier.models import Document, Link, Origin, Role, Submission, Token
 from classifier.queries.accounts import find_token
-from classifier.services import feeds, labels, links, submissions, webhooks, word_lists
+from classifier.queries.conflicts import open_conflicts
+from classifier.queries.labels import label_ids_by_document
+from classifier.services import feeds, labels, links, selections, submissions, webhooks, word_lists
 from classifier.services.members import set_role
 from classifier.services.projects import change_project
+from classifier.services.tagging import tag_document
 from classifier.views import accounts
-from tests.factories import PASSWORD
+from tests.factories import PASSWORD, make_documents, run_jobs
+from tests.uploads import imported
 
 
 class Form:
@@ -181,3 +185,38 @@ def test_a_role_is_not_changed_unseen(project, admin, editor, admin_client):
     set_role(project, editor, Role.ADMIN, admin)
     assert "changed after you opened" in form.send(role=Role.VIEWER).text
     assert project.members.get().role == Role.ADMIN
+
+
+@pytest.mark.parametrize(("how", "batch"), [("ticked", 10), ("all", 10), ("all", 2)])
+def test_a_selection_leaves_tags_made_since(
+    project, admin, editor, admin_client, how, batch, monkeypatch
+):
+    monkeypatch.setattr(selections, "BATCH_SIZE", batch)
+    mine, theirs = (labels.add_label(project, admin, name, "", None) for name in "AB")
+    ids = [
+        document.pk for document in make_documents(project, [(f"text {n}", []) for n in range(3)])
+    ]
+    form = Form(admin_client, "/projects/news/documents/", "newest")
+    tag_document(project, ids[0], [theirs.pk], editor, Origin.PICKED)
+    chosen = {"id": ids} if how == "ticked" else {"all": "on"}
+    form.send(action="tag", label=mine.pk, **chosen)
+    run_jobs()
+    assert label_ids_by_document(ids) == {ids[0]: [theirs.pk], ids[1]: [mine.pk], ids[2]: [mine.pk]}
+    done = project.events.filter(user=admin).latest("pk").pk
+    assert "you opened the list: 1" in admin_client.get(f"{form.page}?done={done}").text
+    assert "nothing was done" in form.send(action="delete", id=ids).text
+    assert Document.objects.visible(project).count() == 3
+
+
+def test_keeping_all_leaves_conflicts_that_came_since(project, admin_client):
+    imported(project, [("first text", "A"), ("second text", "A")])
+    imported(project, [("first text", "B")])
+    address = reverse("conflicts", args=["news"])
+    form = Form(admin_client, address, "keep_all")
+    imported(project, [("second text", "B")])
+    assert "changed after you opened" in form.send(keep_all="").text
+    assert open_conflicts(project).count() == 2
+    Form(admin_client, address, "document").send()
+    assert open_conflicts(project).count() == 1
+    Form(admin_client, address, "keep_all").send(keep_all="")
+    assert not open_conflicts(project)

@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from classifier.access import Request, project_view
+from classifier.forms.stale import locks_project, require_seen
 from classifier.forms.versions import ModelFileForm, TrainForm
 from classifier.models import Evaluation, Job, Project, Role, Version
 from classifier.queries.advice import advice_for
@@ -98,8 +99,10 @@ def upload(request: Request, project: Project) -> HttpResponse:
 
 @project_view(Role.ADMIN)
 @require_POST
+@locks_project
 def decide(request: Request, project: Project, number: int) -> HttpResponse:
     version, action = _version(project, number), request.POST.get("action")
+    require_seen(request, project.live.number if project.live else 0)
     if action in ("live", "pin"):
         promotion.make_live(version, request.user, pin=action == "pin")
     elif action == "unpin":
