@@ -70,3 +70,7 @@ class SaveForm(CheckedForm):
         if self.data.get("action") == "tag" and not self.cleaned_data["labels"]:
             raise forms.ValidationError(_("Pick a label first."))
         return self.cleaned_data["labels"]
+
+
+class UnflagForm(CheckedForm):
+    raised_at = forms.DateTimeField()

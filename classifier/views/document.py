@@ -3,9 +3,11 @@
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.views.decorators.http import require_POST
 
 from classifier.access import Request, project_view
 from classifier.errors import UserError
+from classifier.forms.desk import UnflagForm
 from classifier.forms.documents import ListForm, TagsForm
 from classifier.models import Document, Origin, Project, Role
 from classifier.models.documents import hides_answer
@@ -17,6 +19,7 @@ from classifier.queries.label_tree import label_tree
 from classifier.queries.queues import open_flags
 from classifier.queries.rows import document_rows
 from classifier.queries.similar import reprint_ids, similar_ids
+from classifier.services.desk import clear_flag
 from classifier.services.tagging import retag_document
 from classifier.views.history import own_entry
 from classifier.views.middleware import translated
@@ -52,6 +55,14 @@ def document_page(request: Request, project: Project, document_id: int) -> HttpR
         "done": own_entry(request, asked["done"]),
     }
     return render(request, "documents/document.html", context)
+
+
+@project_view(Role.EDITOR)
+@require_POST
+def unflag(request: Request, project: Project, document_id: int) -> HttpResponse:
+    document = get_object_or_404(Document.objects.visible(project), pk=document_id)
+    clear_flag(project, request.user, document.pk, UnflagForm(request.POST).checked()["raised_at"])
+    return redirect(document)
 
 
 @project_view(Role.VIEWER)
