@@ -33,7 +33,10 @@ class Training(In):
         default=None, ge=training.SMALLEST_SHARE, le=training.LARGEST_SHARE
     )
     seed: int | None = Field(default=None, ge=0, lt=2**31)
-    top_words: int | None = Field(default=None, ge=1, lt=2**31, description="For bayes-nltk.")
+    top_words: int | None = Field(default=None, ge=1, lt=2**31, description="For Bayes.")
+    k: float | None = Field(
+        default=None, ge=training.SMALLEST_K, le=training.LARGEST_K, description="For Bayes."
+    )
 
 
 class Promotion(In):

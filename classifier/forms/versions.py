@@ -7,6 +7,7 @@ from classifier.files import Choices
 from classifier.files.name_lists import parse_label_names
 from classifier.forms.checked import CheckedForm
 from classifier.queries.embedder import recipe_choices
+from classifier.services.training import LARGEST_K, SMALLEST_K
 
 
 class TrainForm(CheckedForm):
@@ -24,6 +25,13 @@ class TrainForm(CheckedForm):
         max_value=10**7,
         required=False,
         help_text=_("For the Bayes recipes: keep only this many of the most frequent words."),
+    )
+    k = forms.FloatField(
+        label=_("Smoothing, k"),
+        min_value=SMALLEST_K,
+        max_value=LARGEST_K,
+        required=False,
+        help_text=_("For the Bayes recipes: what is added to each word’s count. Empty means 0.5."),
     )
 
     def clean_holdout(self) -> float | None:

@@ -121,7 +121,11 @@ class WordBayes:
     def entry_for(self, word: str) -> str | None:
         """The one word of the vocabulary that this word counts as, if there is one."""
         stems, _ = self._count([self._alone(word)])
-        return stems[0] if len(stems) == 1 and stems[0] in self._columns else None
+        if len(stems) == 1 and stems[0] in self._columns:
+            return stems[0]
+        # jieba keeps the case of letters.
+        spellings = (known for known in self._columns if known.lower() == word.lower())
+        return None if self.like_nltk else next(spellings, None)
 
     def parts(self) -> dict[str, Array]:
         hints = {} if self._hints is None else {"hints": _packed("\0".join(self._hints))}

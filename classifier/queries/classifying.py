@@ -15,6 +15,7 @@ from classifier.queries.evidence import (
     deciding_words,
     pieces_of,
 )
+from classifier.queries.working import Worked, working_for
 
 SHOWN_LABELS = 8
 
@@ -39,6 +40,7 @@ class Classified:
     title: list[Piece]
     text: list[Piece]
     is_cut: bool
+    working: Worked | None
 
     @property
     def chosen(self) -> list[Label]:
@@ -68,4 +70,5 @@ def classify(answerer: Answerer, title: str, text: str, label_id: int | None = N
         title=pieces_of(title, words),
         text=pieces_of(whole[:MARKED_LENGTH], words, start=len(title) + 1),
         is_cut=len(whole) > MARKED_LENGTH,
+        working=working_for(answerer.version, whole),
     )

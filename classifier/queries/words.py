@@ -12,6 +12,7 @@ from classifier.models import Label, Project, WordCounts
 from classifier.queries.answers import answerer
 from classifier.queries.labels import merge_targets
 from classifier.queries.warmth import is_warm
+from classifier.queries.working import Entry, entry_for
 
 if TYPE_CHECKING:
     from classifier.ml.word_index import WordIndex
@@ -30,8 +31,8 @@ class WordInLabel(NamedTuple):
     label: Label
     size: int
     holding: int
-    of_label: float  # P(word | label)
-    of_word: float  # P(label | word)
+    of_label: float
+    of_word: float
     weight: float | None  # in the live version
     given: bool
 
@@ -41,6 +42,7 @@ class WordUse(NamedTuple):
     holding: int
     # Newest first: those of the label that was asked for, or all.
     document_ids: list[int]
+    entry: Entry | None  # in the live version, if it has a Bayes recipe
 
 
 @lru_cache(maxsize=1 << 16)
@@ -66,7 +68,7 @@ def telling_words(project: Project, counts: WordCounts | None) -> list[LabelWord
 def word_use(project: Project, word: str, label_id: int | None = None) -> WordUse:
     import numpy as np
 
-    index, weights = _index_of(project), _weights(project, word)
+    index, (weights, entry) = _index_of(project), _in_live_version(project, word)
     rows = index.rows_holding(fold_word(word))
     members, none = index.rows_by_label(merge_targets(project)), rows[:0]
     labels = []
@@ -78,15 +80,17 @@ def word_use(project: Project, word: str, label_id: int | None = None) -> WordUs
         labels.append(WordInLabel(label, len(own), holding, *shares, weights.get(label), given))
     labels.sort(key=lambda row: (-row.of_label, -(row.weight or 0)))
     listed = rows if label_id is None else np.intersect1d(rows, members.get(label_id, none))
-    return WordUse(labels, len(rows), np.sort(index.documents[listed, 0])[::-1].tolist())
+    return WordUse(labels, len(rows), np.sort(index.documents[listed, 0])[::-1].tolist(), entry)
 
 
-def _weights(project: Project, word: str) -> dict[Label, float]:
+def _in_live_version(project: Project, word: str) -> tuple[dict[Label, float], Entry | None]:
     if not project.live_id or not is_warm():
-        return {}
+        return {}, None
     live = answerer(project)
-    weights = live.model.word_weights([word])[0].tolist()
-    return {label: weights[live.targets.index(column)] for column, label in enumerate(live.labels)}
+    entry = entry_for(live.version, word)
+    spelling = (entry.stem if entry and live.version.recipe == "bayes-jieba" else None) or word
+    weights = live.model.word_weights([spelling])[0].tolist()
+    return {label: weights[live.targets.index(c)] for c, label in enumerate(live.labels)}, entry
 
 
 def _index_of(project: Project) -> WordIndex:

@@ -27,6 +27,7 @@ EXTRAS = JobKind(
     lane="extras-{project}",
 )
 SMALLEST_SHARE, LARGEST_SHARE = 0.01, 0.9
+SMALLEST_K, LARGEST_K = 0.0001, 1000
 
 
 def start_training(
@@ -64,6 +65,7 @@ def training_arguments(
     holdout: float | None = None,
     seed: int | None = None,
     top_words: int | None = None,
+    k: float | None = None,
 ) -> dict[str, Any]:
     """Checked, and without those that are left to the project's settings."""
     if recipe and recipe not in (*RECIPES, SEMANTIC):
@@ -78,19 +80,34 @@ def training_arguments(
             low=SMALLEST_SHARE,
             high=LARGEST_SHARE,
         )
-    asked = {"recipe": recipe or None, "holdout": holdout, "seed": seed, "top_words": top_words}
+    if k is not None and not SMALLEST_K <= k <= LARGEST_K:
+        template = gettext_noop("k must be from %(low)s to %(high)s.")
+        raise UserError(template, low=SMALLEST_K, high=LARGEST_K)
+    asked = {
+        "recipe": recipe or None,
+        "holdout": holdout,
+        "seed": seed,
+        "top_words": top_words,
+        "k": k,
+    }
     return {name: value for name, value in asked.items() if value is not None}
 
 
 def new_classifier(
-    project: Project, recipe: str | None = None, seed: int = 0, top_words: int | None = None
+    project: Project,
+    recipe: str | None = None,
+    seed: int = 0,
+    top_words: int | None = None,
+    k: float | None = None,
 ) -> TextClassifier:
     """An unfitted model with the project's word lists."""
     from classifier.ml import TextClassifier
+    from classifier.ml.protocol import Settings
 
     return TextClassifier(
         recipe or project.recipe,
         top_words=top_words,
+        k=k or Settings.k,
         stop_words=project.stop_words.splitlines() or None,
         dictionary=project.dictionary.splitlines() or None,
         muted_words=project.muted_words.splitlines() or None,

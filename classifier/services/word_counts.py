@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 import time
 from collections.abc import Callable, Iterator
@@ -12,8 +13,9 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
+from classifier.ml.phrases import Phrases
 from classifier.ml.stop_words import CHINESE_STOP_WORDS, ENGLISH_STOP_WORDS
-from classifier.ml.words import JiebaWords, Segmented, StemmedWords
+from classifier.ml.words import JiebaWords, Segmented, Splitter, StemmedWords, dictionary_phrases
 from classifier.models import Document, Job, Project, Tag, WordCounts
 from classifier.models.documents import model_input
 from classifier.queries.analyses import splitting
@@ -69,13 +71,17 @@ def _count_a_slice(project: Project, check: Callable[[], None]) -> bool:
     check()
     started, jieba = time.monotonic(), JiebaWords(project.dictionary.splitlines())
     documents = pairs(training_documents(project).values_list("pk", "digest").iterator())
-    index = _stored_index(project, jieba.key).keeping(documents)
+    # A phrase is counted whole, or the halves of a muted name would be left as telling words.
+    muted = [entry for entry in project.muted_words.splitlines() if len(jieba.split(entry)) > 1]
+    phrases = [*muted, *dictionary_phrases(jieba.dictionary)]
+    key = hashlib.sha256(repr([jieba.key, phrases]).encode()).hexdigest()[:32]
+    index = _stored_index(project, key).keeping(documents)
     # By digest, which is as good as random, so that the first slice is a fair sample.
     lacking = index.lacking(documents[documents[:, 1].argsort()])
-    index = index.adding(_words_of(lacking, jieba, _slice_end(started), check))
+    index = index.adding(_words_of(lacking, jieba, phrases, _slice_end(started), check))
     check()
     tags = Tag.objects.filter(label__project=project).values_list("document_id", "label_id")
-    _publish(project, index.tagged(pairs(tags.iterator())), jieba.key, len(documents))
+    _publish(project, index.tagged(pairs(tags.iterator())), key, len(documents))
     return len(index.documents) == len(documents)
 
 
@@ -96,15 +102,22 @@ def _stored_index(project: Project, key: str) -> WordIndex:
 
 
 def _words_of(
-    ids: list[int], jieba: JiebaWords, deadline: float, check: Callable[[], None]
+    ids: list[int],
+    jieba: JiebaWords,
+    phrases: list[str],
+    deadline: float,
+    check: Callable[[], None],
 ) -> Iterator[tuple[int, int, set[str]]]:
+    splitters: dict[bool, Splitter] = {True: jieba, False: StemmedWords()}
+    joiners = {chinese: Phrases(splitters[chinese], phrases) for chinese in splitters}
     for step in _steps(ids):
         check()
-        for splitter, chinese in ((jieba, True), (StemmedWords(), False)):
+        for chinese, splitter in splitters.items():
             rows = [row for row in step if bool(HAN.search(row[2])) == chinese]
             texts = analysed(splitting(splitter), [r[0] for r in rows], [r[2] for r in rows])
             for (pk, digest, _), text in zip(rows, texts, strict=True):
-                yield pk, digest, set(map(fold_word, set(cast(Segmented, text).words))) - {""}
+                words = joiners[chinese].join(cast(Segmented, text).words)
+                yield pk, digest, set(map(fold_word, set(words))) - {""}
         if time.monotonic() > deadline:
             return
 

@@ -50,6 +50,21 @@ def mute_word(project: Project, user: User, word: str, muted: bool = True) -> No
 
 
 @transaction.atomic
+def mute_bylines(project: Project, user: User, names: Iterable[str]) -> int:
+    """Returns how many of the names were not muted already."""
+    stored = Project.objects.select_for_update().get(pk=project.pk).muted_words.splitlines()
+    muted = set(map(fold_word, stored))
+    if new := [name for name in _entries(names) if fold_word(name) not in muted]:
+        project.muted_words = "\n".join(_entries([*stored, *new]))
+        project.save(update_fields=["muted_words"])
+        did = gettext_noop("Muted bylines: %(count)s")
+        record(project, user, Event.Kind.SETTINGS, did, count=len(new))
+        start_counting(project)
+        _retrain(project)
+    return len(new)
+
+
+@transaction.atomic
 def give_word(project: Project, user: User, word: str, label_id: int, given: bool = True) -> None:
     """Add a word to a label, or take it away again."""
     label = Label.objects.active(project).select_for_update().filter(pk=label_id).first()

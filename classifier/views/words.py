@@ -2,7 +2,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpResponse
+from django.http import FileResponse, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -11,17 +11,21 @@ from django.views.decorators.http import require_POST
 from classifier.access import Request, project_view
 from classifier.errors import UserError, gettext_noop
 from classifier.files.lists import read_word_list
+from classifier.files.writers import write_table
 from classifier.forms.stale import locks_project
 from classifier.forms.uploads import uploaded_sources
 from classifier.forms.words import WordForm, WordListForm
 from classifier.models import Job, Project, Role, WordCounts
 from classifier.queries.answers import get_version
+from classifier.queries.bylines import unmuted_bylines
 from classifier.queries.loaded_models import load_model
 from classifier.queries.rows import document_rows
 from classifier.queries.words import has_word, telling_words, word_use
+from classifier.queries.working import word_table
 from classifier.services import word_lists
 from classifier.services.word_counts import COUNTING
 from classifier.views.middleware import translated
+from classifier.views.review.downloads import download_table
 
 
 @project_view(Role.VIEWER)
@@ -60,7 +64,12 @@ def steer(request: Request, project: Project) -> HttpResponse:
         word_lists.give_word(project, request.user, word, label_id, wanted)
     else:
         word_lists.mute_word(project, request.user, word, wanted)
-    messages.success(request, _("Saved. The change shows from the next version on."))
+    if label_id and wanted and project.recipe == "linear":
+        messages.warning(
+            request, _("Saved, but the project’s recipe, linear, ignores added words.")
+        )
+    else:
+        messages.success(request, _("Saved. The change shows from the next version on."))
     return redirect(reverse("word", args=[project.slug], query={"word": word}))
 
 
@@ -91,6 +100,22 @@ def version_lists(request: Request, project: Project, number: int) -> HttpRespon
     model = load_model(version.file.name or "")
     lists = {name: list(getattr(model, name) or ()) for name in word_lists.LISTS}
     return render(request, "words/lists.html", {"version": version, "lists": lists})
+
+
+@project_view(Role.VIEWER, to_post=Role.EDITOR)
+def bylines(request: Request, project: Project) -> HttpResponse:
+    if request.method != "POST":
+        return render(request, "words/bylines.html", {"bylines": unmuted_bylines(project)})
+    if word_lists.mute_bylines(project, request.user, request.POST.getlist("name")):
+        messages.success(request, _("Saved. The change shows from the next version on."))
+    return redirect("words", project.slug)
+
+
+@project_view(Role.VIEWER)
+def download_words(request: Request, project: Project, number: int) -> FileResponse:
+    header, rows = word_table(get_version(project, number))
+    name = f"{project.slug}-v{number}-words.csv"
+    return download_table(name, lambda path: write_table(path, header, rows))
 
 
 def _state_of_counts(project: Project) -> dict[str, Any]:

@@ -1,3 +1,6 @@
+import csv
+import math
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
@@ -11,7 +14,7 @@ from classifier.services.projects import create_project
 from classifier.services.running import Progress
 from classifier.services.tagging import tag_document
 from classifier.services.training import start_training
-from tests.factories import TOPICS, make_documents, make_label, news, run_jobs
+from tests.factories import TOPICS, make_documents, make_label, make_version, news, run_jobs
 from tests.shared import shared_path
 
 
@@ -161,3 +164,49 @@ def test_real_lists(project, visit, name, file, entries):
     with shared_path(f"files/{file}").open("rb") as content:
         page = visit("word-lists", {"name": name, "file": content}, "post")
     assert len(page.context["lists"][name]) == entries
+
+
+def test_bylines_are_muted_in_one_step_and_leave_no_halves(project, visit):
+    names = {"体育": "房小梁", "财经": "李四", "汽车": "李四"}
+    make_documents(project, [(f"{text}【编辑:{names[name]}】", name) for text, name in news(60)])
+    train(project)
+    assert visit("bylines").context["bylines"] == [("李四", 40), ("房小梁", 20)]
+    for _ in range(2):
+        visit("bylines", {"name": ["李四", "房小梁"]}, "post")
+    run_jobs("words")
+    project.refresh_from_db()
+    assert project.muted_words == "李四\n房小梁" and not visit("bylines").context["bylines"]
+    telling = "".join(word for row in visit("words").context["labels"] for word, _ in row.telling)
+    assert "球队" in telling and not {"房", "梁", "李"} & set(telling)
+
+
+def test_a_bayes_version_shows_figures_that_can_be_checked_by_hand(
+    project, editor, client_of, visit
+):
+    rows = [("球队 比赛", "体育"), ("球队", "体育"), ("银行", "财经")]
+    make_version(project, rows, "bayes-jieba")
+    page = visit("classify", {"text": "球队的球队，熊猫"}, "post")
+    working = page.context["answer"].working
+    assert [(stem, known) for _, stem, known in working.words if stem] == [
+        *[("球队", True)] * 2,
+        ("熊猫", False),
+    ]
+    # 球队 is present, and 比赛 and 银行 are absent.
+    by_hand = {"体育": 2.5 / 3 * (1 - 1.5 / 3) * (1 - 0.5 / 3), "财经": 0.25 * 0.75 * 0.25}
+    assert {c.name: math.exp(c.total) for c in working.columns} == pytest.approx(by_hand)
+    assert "(2 + 0.5) / 3 = 0.8333" in page.text
+    assert "(2 + 0.5) / 3 =</span> 0.8333" in visit("word", {"word": "球队"}).text
+    table = client_of(editor).get(reverse("word-table", args=[project.slug, 1])).getvalue()
+    header, first, *others = csv.reader(table.decode("utf-8-sig").splitlines())
+    assert header[2] == "P(word | 体育)" and len(others) == 2
+    assert first[0] == "球队" and list(map(float, first[1:])) == pytest.approx(
+        [2, 2.5 / 3, 0, 0.25]
+    )
+
+
+def test_the_page_sets_k(project, admin, client_of):
+    make_documents(project, news(30))
+    client_of(admin).post(reverse("train", args=[project.slug]), {"recipe": "bayes-jieba", "k": 2})
+    run_jobs("train")
+    project.refresh_from_db()
+    assert answerer(project).model.k == project.live.settings["k"] == 2

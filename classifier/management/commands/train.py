@@ -23,10 +23,13 @@ class Command(NbwebCommand):
         parser.add_argument(
             "--top-words", type=int, metavar="N", help="The size of a Bayes recipe's vocabulary."
         )
+        parser.add_argument(
+            "--k", type=float, help="A Bayes recipe's smoothing. The default is 0.5."
+        )
 
     def handle(self, *_: Any, **options: Any) -> None:
         project = get_project(options["project"])
-        names = ("recipe", "holdout", "seed", "top_words")
+        names = ("recipe", "holdout", "seed", "top_words", "k")
         arguments = training_arguments(*(options[name] for name in names))
         result = self.run_here(new_job(TRAIN, project, None, arguments), run_training)
         del result["url"]

@@ -134,6 +134,7 @@ def _settings(material: Material, fitted: Fitted) -> dict[str, Any]:
     return {
         "seed": fitted.model.seed,
         "top_words": fitted.model.top_words,
+        "k": fitted.model.k,
         "uploads": material.upload_ids,
         "untagged": len(material.untagged.texts),
         "tags": [(label.pk, count) for label, count in zip(material.labels, counts, strict=True)],

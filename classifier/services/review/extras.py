@@ -29,7 +29,7 @@ def add_extras(job: Job, progress: Progress) -> None:
     if not version or not version.evaluation or version.evaluation.extras is not None:
         return
     material = read_material(job.project, progress.part(0, 0.1), FEW_UNTAGGED)
-    settings = version.settings["seed"], version.settings["top_words"]
+    settings = version.settings["seed"], version.settings["top_words"], version.settings.get("k")
     new_model = partial(new_classifier, job.project, version.recipe, *settings)
     learner = Learner.prepare(material, new_model, progress.part(0.1, 0.15))
     learnt, ids = learnt_by(version), material.tagged.ids

@@ -31,9 +31,8 @@ def train(job: Job, progress: Progress) -> dict[str, Any]:
     material = read_material(project, step, FEW_UNTAGGED if automatic else UNTAGGED)
     require_two_labels(material)
     bench = bench_of(material, asked.get("holdout") or project.holdout)
-    new_model = partial(
-        new_classifier, project, asked.get("recipe"), asked.get("seed", 0), asked.get("top_words")
-    )
+    settings = {name: asked[name] for name in ("recipe", "seed", "top_words", "k") if name in asked}
+    new_model = partial(new_classifier, project, **settings)
     with new_files(project) as files:
         learner = Learner.prepare(material, new_model, progress.part(0.1, 0.2))
         step = progress.part(0.2, 0.93)
