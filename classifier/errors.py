@@ -11,6 +11,8 @@ class UserError(ValueError):
 
     The template and its values stay apart, so that a page can show it in the reader's language:
     `UserError(gettext_noop("Row %(row)s has no text."), row=7)`.
+
+    A value named `option` is the command-line option that would cure it. Only commands print it.
     """
 
     def __init__(self, template: str, /, **values: str | int | float) -> None:

@@ -17,6 +17,7 @@ from classifier.services import (
     exports,
     feeds,
     links,
+    proposals,
     storage,
     training,
     uploads,
@@ -72,6 +73,7 @@ def furnish(project, admin):
     with override_settings(ALLOWED_NETWORKS=[ip_network("127.0.0.1")]):
         webhook = webhooks.add_webhook(project, admin, "http://127.0.0.1:9/<xss>'\"")
     event = tag_document(project, document.pk, [label.pk], person, Origin.PICKED)
+    proposals.propose(event, document.pk, f"{AWKWARD} new")
     ranking = training.start_training_all(project, person)
     run_jobs()
     project.refresh_from_db()
@@ -99,6 +101,7 @@ def furnish(project, admin):
         "label_id": label.pk,
         "link_id": project.invitations.get().pk,
         "member_id": project.members.get(user=person).pk,
+        "proposal_id": project.proposals.get().pk,
         "token_id": admin.tokens.last().pk,
         "user_id": person.pk,
         "webhook_id": webhook.pk,

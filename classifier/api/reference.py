@@ -1,25 +1,40 @@
 """The reference page, drawn on the server from the OpenAPI schema."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext
+
+from classifier.access import Request, projects_of
+from classifier.api.summaries import GROUPS, SUMMARIES
 
 Schema = dict[str, Any]
+SAMPLE_TEXT = "球队在主场赢得联赛冠军"
+SAMPLES = {"integer": 1, "number": 0.95, "boolean": True}
 
 
-def reference_page(request: HttpRequest) -> HttpResponse:
-    from classifier.api.app import api
+def reference_page(request: Request) -> HttpResponse:
+    from classifier.api.app import PREFIX, api
 
-    schema = api.get_openapi_schema()
+    schema, root = api.get_openapi_schema(), request.build_absolute_uri(PREFIX.rstrip("/"))
     known, groups = schema["components"]["schemas"], defaultdict(list)
-    for path, methods in schema["paths"].items():
+    for full_path, methods in schema["paths"].items():
+        path = full_path.removeprefix(PREFIX.rstrip("/"))
         for method, operation in methods.items():
-            call = {"method": method.upper(), "path": path.removeprefix("/api/v1")}
-            groups[operation["tags"][0]].append(call | _described(operation, known))
-    return render(request, "api/reference.html", {"groups": dict(groups)})
+            kind, body = _content(operation.get("requestBody", {}))
+            (group,) = operation["tags"]
+            example = _curl(method.upper(), root + path, kind, _sample(body, known))
+            call = {"method": method.upper(), "path": path, "example": example}
+            groups[GROUPS.get(group, group)].append(call | _described(operation, known))
+    slugs = list(projects_of(request.user).values_list("slug", flat=True)[:10])
+    address = f"{root}/projects/{slugs[0] if slugs else '{slug}'}/classify"
+    example = _curl("POST", address, "application/json", {"texts": [SAMPLE_TEXT]})
+    context = {"groups": dict(groups), "slugs": slugs, "example": example}
+    return render(request, "api/reference.html", context)
 
 
 def _described(operation: Schema, known: Schema) -> Schema:
@@ -27,16 +42,39 @@ def _described(operation: Schema, known: Schema) -> Schema:
     query_shape = {"properties": {each["name"]: each["schema"] for each in query}}
     kind, body = _content(operation.get("requestBody", {}))
     status, response = next(iter(operation["responses"].items()))
+    answer = _content(response)[1]
     return {
         "id": operation["operationId"],
-        "summary": operation["summary"].capitalize().replace("iptc", "IPTC"),
+        "summary": SUMMARIES.get(operation["operationId"], operation["summary"].capitalize()),
         "description": operation.get("description", ""),
         "tables": {
-            "Query": list(_fields(query_shape, known)),
-            f"Body, as {kind}": list(_fields(body, known)),
-            f"Answer, with status {status}": list(_fields(_content(response)[1], known)),
+            gettext("In the query string"): list(_fields(query_shape, known)),
+            gettext("Body, as %(kind)s") % {"kind": kind}: list(_fields(body, known)),
+            gettext("Answer, with status %(status)s") % {"status": status}: list(
+                _fields(answer, known)
+            ),
         },
     }
+
+
+def _curl(method: str, address: str, kind: str, body: Any) -> str:
+    lines = [f"curl -X {method} '{address}'", "-H 'Authorization: Bearer TOKEN'"]
+    if kind == "multipart/form-data":
+        lines.append("-F file=@FILE")
+    elif kind:
+        lines.append(f"--json '{json.dumps(body, ensure_ascii=False)}'")
+    return " \\\n  ".join(lines)
+
+
+def _sample(schema: Schema, known: Schema) -> Any:
+    """A value of this shape, with its required fields only."""
+    schema = _resolved(schema, known)
+    if "properties" in schema:
+        required = schema.get("required", ())
+        return {name: _sample(schema["properties"][name], known) for name in required}
+    if schema.get("type") == "array":
+        return [_sample(schema.get("items", {}), known)]
+    return schema["enum"][0] if "enum" in schema else SAMPLES.get(schema.get("type", ""), "…")
 
 
 def _content(holder: Schema) -> tuple[str, Schema]:

@@ -265,17 +265,14 @@ class ColumnPicker:
 
     def _ask(self, role: str, columns: list[Values]) -> None:
         template = (
-            gettext_noop(
-                "Which column of %(name)s holds the text? It could be: %(columns)s. "
-                "Choose one (--text on the command line)."
-            )
+            gettext_noop("Which column of %(name)s holds the text? It could be: %(columns)s.")
             if role == "text"
             else gettext_noop(
-                "Which column of %(name)s holds the label, if any? It could be: %(columns)s. "
-                'Choose one (--label on the command line, or --label "" for none).'
+                "Which column of %(name)s holds the label, if any? It could be: %(columns)s."
             )
         )
-        error = ChoiceError(template, name=self.place, columns=self._list(columns))
+        option = "--text" if role == "text" else '--label, or --label "" for none'
+        error = ChoiceError(template, name=self.place, columns=self._list(columns), option=option)
         self.questions.append(Question(role, [self.names[c.index] for c in columns], error))
 
 

@@ -50,9 +50,9 @@ def _is_open_to_doubt(encoding: str, text: str) -> bool:
 def not_text(file: File) -> ChoiceError:
     template = gettext_noop(
         "The encoding of %(name)s is not clear, or it is not text. Choose its encoding "
-        "(--encoding on the command line), such as GB18030 or Big5, or save it as UTF-8."
+        "(such as GB18030 or Big5), or save it as UTF-8."
     )
-    return ChoiceError(template, name=file.name)
+    return ChoiceError(template, name=file.name, option="--encoding")
 
 
 def _known(encoding: str) -> str:

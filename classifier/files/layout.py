@@ -68,11 +68,11 @@ def lay_out(table: Table, choices: Choices) -> Layout:
     if picker.picked["text"] is picker.picked["title"] is None and not picker.questions:
         error = ChoiceError(
             gettext_noop(
-                "No column of %(name)s looks like text. Its columns are: %(columns)s. "
-                "Choose one (--text on the command line)."
+                "No column of %(name)s looks like text. Its columns are: %(columns)s. Choose one."
             ),
             name=table.place,
             columns=", ".join(names[:30]),
+            option="--text",
         )
         picker.questions.append(Question("text", names, error))
     notes = list(table.notes)

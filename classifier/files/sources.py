@@ -89,8 +89,6 @@ def _open_bundle(name: str, files: list[File], choices: Choices, stack: ExitStac
 
 
 def _lines_or_article(name: str) -> Question:
-    template = gettext_noop(
-        "Does %(name)s hold a document a line, or one article? "
-        "Choose one (--lines yes or --lines no on the command line)."
-    )
-    return Question("lines", ["yes", "no"], ChoiceError(template, name=name))
+    template = gettext_noop("Does %(name)s hold a document a line, or one article?")
+    error = ChoiceError(template, name=name, option="--lines yes or --lines no")
+    return Question("lines", ["yes", "no"], error)

@@ -48,6 +48,9 @@ class FilterForm(CheckedForm):
     confidence_to = _share(_("Confidence up to"))
     disagree = forms.BooleanField(required=False, widget=forms.TextInput)
     untagged = forms.BooleanField(required=False, widget=forms.TextInput)
+    none_of_these = forms.BooleanField(required=False, widget=forms.TextInput)
+    flagged = forms.BooleanField(required=False, widget=forms.TextInput)
+    proposal = id_field(_("Label"))
 
     def filter(self) -> DocumentFilter:
         """A bad value is an error. To ignore it would widen what a bulk action touches."""

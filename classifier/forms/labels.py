@@ -57,6 +57,11 @@ class MergeForm(CheckedForm):
         )
 
 
+class ProposalForm(CheckedForm):
+    name = forms.CharField(label=_("Name"), max_length=MAX_LABEL_CHARACTERS, required=False)
+    decline = forms.BooleanField(required=False)
+
+
 class TopicsForm(forms.Form):
     file = forms.FileField(label=_("IPTC's workbook"), widget=forms.FileInput({"accept": ".xlsx"}))
     language = forms.ChoiceField(label=_("Language"), choices=list(IPTC_LANGUAGES.items()))

@@ -64,11 +64,15 @@ def _use_own_scratch_folder() -> None:
     tempfile.tempdir = str(processes.own_folder())
 
 
+def _with_option(message: str, values: dict[str, Any]) -> str:
+    return f"{message} Use {values['option']}." if "option" in values else message
+
+
 def _plain_reason(error: Exception) -> str | None:
     if isinstance(error, OperationalError) and is_outage(error):
         return f"The database cannot be used: {str(error).splitlines()[0]}"
     if reason := explain(error):
-        return str(reason)
+        return _with_option(str(reason), reason.values)
     # A bucket that is missing or refuses the keys, a file that cannot be read, and the like.
     is_outside = isinstance(error, OSError | OperationalError)
     return str(error).strip() if is_outside or type(error).__module__.startswith("boto") else None
@@ -137,5 +141,7 @@ class NbwebCommand(BaseCommand):
         with progress_bar(job.title) as show:
             job = running.run(running.claim_new(job), handler, lambda j: show(j.progress, j.step))
         if job.state != Job.State.DONE:
-            raise CommandError(job.error or "The job was cancelled.")
+            raise CommandError(
+                _with_option(job.error, job.error_values) or "The job was cancelled."
+            )
         return job.result

@@ -11,8 +11,9 @@ from django.db import connection
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from classifier.models import Document, Label, Origin, Prediction, Project, Tag
+from classifier.models import Document, Flag, Label, Origin, Prediction, Project, Tag
 from classifier.models.documents import BY_EDITORS, DocumentQuerySet
+from classifier.queries.proposals import same_name
 from classifier.queries.search import ids_holding, terms_of
 
 MAX_ID = 2**63 - 1
@@ -36,6 +37,10 @@ class DocumentFilter:
     confidence_to: float | None = None
     disagree: bool = False
     untagged: bool = False
+    none_of_these: bool = False
+    flagged: bool = False
+    # The documents for which editors proposed the same label as in this proposal.
+    proposal: int | None = None
 
     @property
     def by_confidence(self) -> bool:
@@ -61,6 +66,8 @@ def filtered_documents(
         documents = documents.tagged_by_editors()
     if filter.disagree:
         documents = documents.tagged_by_people()
+    if filter.none_of_these:
+        documents = documents.none_of_these()
     if filter.by_confidence:
         documents = documents.with_open_answer()
     id_lists = list(_id_lists(project, filter, low, high))
@@ -116,6 +123,10 @@ def _id_lists(project: Project, filter: DocumentFilter, low: int, high: int) -> 
     within = Q(document__gte=low, document__lte=high)
     if terms := terms_of(filter.q):
         yield ids_holding(terms, low, high)
+    if filter.flagged:
+        yield Flag.objects.filter(within, project=project, settled_in=None).values("document")
+    if filter.proposal is not None:
+        yield same_name(project, filter.proposal).filter(within).values("document")
     if filter.disagree:
         yield _disagreeing(project, Prediction.objects.filter(within)).values("document")
     if filter.label is not None:

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from classifier.models import Document, Label, Origin, Project, Role
 from classifier.queries.conflicts import open_conflicts
+from classifier.queries.proposals import open_proposals
 from classifier.queries.queues import open_flags
 
 
@@ -73,6 +74,10 @@ def next_steps(project: Project, counts: Totals, role: Role) -> list[Step]:
             "desk",
             Role.EDITOR,
             "?queue=flagged",
+        ),
+        open_proposals(project).exists()
+        and Step(
+            _("Editors have proposed new labels."), _("See the proposals"), "labels", Role.ADMIN
         ),
         open_conflicts(project).exists()
         and Step(

@@ -25,6 +25,11 @@ def open_proposals(project: Project) -> QuerySet[Proposal]:
     )
 
 
+def same_name(project: Project, proposal_id: int) -> QuerySet[Proposal]:
+    key = Proposal.objects.filter(project=project, pk=proposal_id).values("key")
+    return open_proposals(project).filter(key__in=key)
+
+
 def proposed_labels(project: Project) -> list[ProposedLabel]:
     """Those with the most documents first."""
     rows = open_proposals(project).order_by("pk")

@@ -29,6 +29,9 @@ class DocumentRow:
     day: str
     labels: list[Label]
     by_model: bool
+    none_of_these: bool
+    # The note of its open flag, which may be empty. None if it has no flag.
+    flag: str | None
     # The model's answer. Empty if it has none, or must not show it.
     answer: list[Label]
     confidence: float | None
@@ -48,6 +51,8 @@ def document_rows(
     found = documents.values(
         *("pk", "title", "date", "origin", "draw"),
         start=Left("text", SEARCHED_LENGTH if pattern else EXCERPT_LENGTH + 1),
+        flag_note=F("flag__note"),
+        flag_settled=F("flag__settled_in"),
         answer=F("prediction__label_ids"),
         confidence=F("prediction__confidence"),
         doubted=F("prediction__doubted"),
@@ -67,6 +72,8 @@ def document_rows(
             day=row["date"].astimezone(zone).date().isoformat() if row["date"] else "",
             labels=[labels[label_id] for label_id in tags.get(pk, [])],
             by_model=row["origin"] == Origin.MODEL,
+            none_of_these=bool(row["origin"]) and pk not in tags,
+            flag=None if row["flag_settled"] else row["flag_note"],
             answer=answer,
             confidence=row["confidence"] if answer else None,
             doubted=bool(row["doubted"]),

@@ -7,13 +7,14 @@ from django.db import transaction
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files.text import label_key
-from classifier.models import Document, Event, Label, Origin, Project, Proposal
+from classifier.models import Document, Event, Label, Origin, Project, Proposal, TagChange
 from classifier.queries.labels import label_ids_by_document, labels_named
-from classifier.queries.proposals import open_proposals
-from classifier.services import labels
+from classifier.queries.proposals import open_proposals, same_name
+from classifier.services import holds, labels
+from classifier.services.desk import locked_document, origin_of
 from classifier.services.history import record
 from classifier.services.label_rules import checked_name
-from classifier.services.tagging import set_tags
+from classifier.services.tagging import confirm_tags, set_tags, tag_document
 
 
 def propose(event: Event, document_id: int, name: str) -> None:
@@ -25,6 +26,22 @@ def propose(event: Event, document_id: int, name: str) -> None:
 
 
 @transaction.atomic
+def propose_label(project: Project, user: User, document_id: int, name: str) -> None:
+    """Away from the desk. A person's tags stay; otherwise the answer is "none of these"."""
+    document = locked_document(project, document_id)
+    own = open_proposals(project).filter(document=document, made_in__user=user)
+    if own.filter(key=label_key(name)).exists():
+        return
+    if document.origin in ("", Origin.MODEL):
+        origin = origin_of(document, set(), set(), unaided=holds.release(user, document_id))
+        event = tag_document(project, document_id, [], user, origin, none_of_these=True)
+    else:
+        event = record(project, user, Event.Kind.TAGS, gettext_noop("Confirmed the tags"))
+        confirm_tags(event, [document_id])
+    propose(event, document_id, name)
+
+
+@transaction.atomic
 def accept(
     project: Project, user: User, proposal_id: int, name: str = ""
 ) -> tuple[Label, int, int]:
@@ -33,43 +50,30 @@ def accept(
     Gives the label, the number tagged, and the number left because a person has changed their
     tags since.
     """
-    proposals = _same_name(project, proposal_id)
+    proposals = _undecided(project, proposal_id)
     label = _label_named(project, user, name or proposals[0].name)
     template = gettext_noop("Accepted the proposed label %(name)s as %(other)s")
     event = record(
         project, user, Event.Kind.TAGS, template, name=proposals[0].name, other=label.name
     )
-    ids = {proposal.document_id for proposal in proposals}
-    documents = Document.objects.filter(pk__among=ids).order_by("pk").select_for_update()
-    origins, present = dict(documents.values_list("pk", "origin")), label_ids_by_document(list(ids))
-    by_origin: dict[Origin, dict[int, list[int]]] = defaultdict(dict)
-    for pk, origin in origins.items():
-        tags = present.get(pk, [])
-        if origin not in ("", Origin.MODEL) and (project.multi_label or not tags):
-            # The editor named the label unaided, so a blind answer stays in the fair sample.
-            by_origin[Origin.BLIND if origin == Origin.BLIND else Origin.PICKED][pk] = [
-                *tags,
-                label.pk,
-            ]
-    tagged = sum(set_tags(event, wanted, origin) for origin, wanted in by_origin.items())
+    tagged = _tag(event, proposals, label)
     _settle(proposals, event)
-    return label, tagged, len(ids) - tagged
+    return label, tagged, len({proposal.document_id for proposal in proposals}) - tagged
 
 
 @transaction.atomic
 def decline(project: Project, user: User, proposal_id: int) -> str:
     """Its documents keep the editors' answers. Gives its name."""
-    proposals = _same_name(project, proposal_id)
+    proposals = _undecided(project, proposal_id)
     template, name = gettext_noop("Declined the proposed label %(name)s"), proposals[0].name
     _settle(proposals, record(project, user, Event.Kind.LABELS, template, name=name))
     return name
 
 
-def _same_name(project: Project, proposal_id: int) -> list[Proposal]:
+def _undecided(project: Project, proposal_id: int) -> list[Proposal]:
     # Two admins decide one after the other.
     Project.objects.select_for_update(no_key=True).filter(pk=project.pk).exists()
-    key = Proposal.objects.filter(project=project, pk=proposal_id).values("key")
-    if proposals := list(open_proposals(project).filter(key__in=key).order_by("pk")):
+    if proposals := list(same_name(project, proposal_id).order_by("pk")):
         return proposals
     raise UserError(gettext_noop("This proposal was decided or withdrawn already."))
 
@@ -80,6 +84,22 @@ def _label_named(project: Project, user: User, name: str) -> Label:
     label = project.labels.get(pk=label_id)
     labels.set_retired(label, user, False)
     return label
+
+
+def _tag(event: Event, proposals: list[Proposal], label: Label) -> int:
+    ids, several = [proposal.document_id for proposal in proposals], event.project.multi_label
+    documents = Document.objects.filter(pk__among=ids).order_by("pk").select_for_update()
+    origins, present = dict(documents.values_list("pk", "origin")), label_ids_by_document(ids)
+    answers = TagChange.objects.on_top().filter(event__among=[one.made_in_id for one in proposals])
+    unchanged = set(answers.values_list("document", flat=True))
+    wanted: dict[Origin, dict[int, list[int]]] = defaultdict(dict)
+    for pk, origin in origins.items():
+        tags, by_person = present.get(pk, []), origin not in ("", Origin.MODEL)
+        if pk in unchanged or (by_person and (several or not tags)):
+            # The editor named the label unaided, so a blind answer stays in the fair sample.
+            new_origin = Origin.BLIND if origin == Origin.BLIND else Origin.PICKED
+            wanted[new_origin][pk] = [*tags, label.pk] if several else [label.pk]
+    return sum(set_tags(event, label_ids, origin) for origin, label_ids in wanted.items())
 
 
 def _settle(proposals: list[Proposal], event: Event) -> None:

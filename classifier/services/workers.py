@@ -40,9 +40,7 @@ def hindrance(job: Job) -> str:
     if shutil.disk_usage(settings.DATA_DIR).free < LEAST_FREE_BYTES:
         return gettext_noop("The disk is full. The job starts once there is room.")
     if job.queue not in served_queues():
-        return gettext_noop(
-            "No worker is running. The job starts once someone runs “nbweb worker”."
-        )
+        return gettext_noop("No worker is running. Ask whoever runs nbweb to start one.")
     return ""
 
 

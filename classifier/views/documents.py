@@ -19,6 +19,11 @@ from classifier.services.selections import Action, change_selection, last_tag_ch
 from classifier.views.history import own_entry
 
 PAGE_SIZE = 50
+# The filters that the page always shows, each switched off.
+IN_SIGHT: dict[str, Any] = {
+    name: getattr(DocumentFilter, name)
+    for name in ("q", "label", "untagged", "none_of_these", "flagged", "proposal", "disagree")
+}
 CONFIDENCES = {0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99}
 
 
@@ -70,6 +75,5 @@ def _choices(project: Project, filter: DocumentFilter) -> dict[str, Any]:
         "people": filter_choices.people_choices(project),
         "origins": ORIGINS,
         "confidences": [(share, f"{share * 100:.4g}%") for share in sorted(confidences)],
-        "more_filters": replace(filter, q="", label=None, untagged=False, disagree=False)
-        != DocumentFilter(),
+        "more_filters": replace(filter, **IN_SIGHT) != DocumentFilter(),
     }

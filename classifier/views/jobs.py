@@ -7,15 +7,17 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 
 from classifier.access import Request, may_cancel, project_view
 from classifier.models import Job, Project, Role
+from classifier.queries.jobs import result_is_gone, subjects
 from classifier.services.jobs import cancel_job
 from classifier.services.workers import hindrance
 
 
 @project_view(Role.VIEWER)
 def job_list(request: Request, project: Project) -> HttpResponse:
-    jobs = project.jobs.exclude(title="").select_related("user").defer("result").order_by("-pk")
+    jobs = project.jobs.exclude(title="").select_related("user").order_by("-pk")
     page = Paginator(jobs, 50).get_page(request.GET.get("page"))
-    return render(request, "jobs/list.html", {"page": page})
+    rows = zip(page, subjects(project, list(page)), strict=True)
+    return render(request, "jobs/list.html", {"page": page, "rows": rows})
 
 
 @project_view(Role.VIEWER)
@@ -25,10 +27,18 @@ def job_page(request: Request, project: Project, job_id: int) -> HttpResponse:
     inline = "inline" in request.GET
     if inline and job.state == Job.State.DONE:
         return HttpResponseClientRefresh()
-    if url := job.result.get("url"):
+    is_gone = not job.is_open and result_is_gone(job)
+    if (url := job.result.get("url")) and not is_gone:
         return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
     template = "parts/job.html" if request.htmx else "jobs/job.html"
-    return render(request, template, {"job": job, "inline": inline, "hindrance": hindrance(job)})
+    context = {
+        "job": job,
+        "inline": inline,
+        "hindrance": hindrance(job),
+        "is_gone": is_gone,
+        "subject": lambda: subjects(project, [job])[0],
+    }
+    return render(request, template, context)
 
 
 @project_view(Role.VIEWER)

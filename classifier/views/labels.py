@@ -12,8 +12,14 @@ from classifier.forms.uploads import uploaded_sources
 from classifier.models import Label, Project, Role
 from classifier.queries.documents import label_family
 from classifier.queries.label_tree import counted_label_tree, label_tree
+from classifier.queries.proposals import proposed_labels
+from classifier.queries.rows import document_rows
 from classifier.services import labels
 from classifier.views.middleware import translated
+
+EXAMPLES_SHOWN = 5
+# The others follow as these are decided.
+PROPOSALS_SHOWN = 20
 
 
 @project_view(Role.VIEWER, to_post=Role.ADMIN)
@@ -32,6 +38,15 @@ def label_list(request: Request, project: Project) -> HttpResponse:
         "is_nested": any(branch.depth for branch in branches),
         "has_iptc": any(branch.label.code.startswith("medtop:") for branch in branches),
         "form": form,
+        "proposals": [
+            (
+                proposal,
+                document_rows(project, proposal.document_ids[:EXAMPLES_SHOWN], answers=False),
+            )
+            for proposal in (proposed_labels(project) if request.role == Role.ADMIN else [])[
+                :PROPOSALS_SHOWN
+            ]
+        ],
     }
     return render(request, "labels/list.html", context)
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from classifier.views import conflicts, datasets, exports, labels, uploads
+from classifier.views import conflicts, datasets, exports, labels, proposals, uploads
 
 PROJECT = "projects/<str:slug>"
 DATASET = f"{PROJECT}/datasets/<int:dataset_id>"
@@ -22,6 +22,7 @@ urlpatterns = [
     path(f"{PROJECT}/conflicts/", conflicts.conflict_list, name="conflicts"),
     path(f"{PROJECT}/labels/", labels.label_list, name="labels"),
     path(f"{PROJECT}/labels/iptc/", labels.topics, name="labels-iptc"),
+    path(f"{PROJECT}/labels/proposals/<int:proposal_id>/", proposals.decide, name="proposal"),
     path(f"{LABEL}/", labels.label_page, name="label"),
     path(f"{LABEL}/merge/", labels.merge, name="label-merge"),
     path(f"{LABEL}/retire/", labels.retire, name="label-retire"),

@@ -1,15 +1,18 @@
 import errno
+import io
 import sqlite3
 from datetime import timedelta
 
 import pytest
 from django.db import OperationalError, connection, transaction
+from django.urls import reverse
 from django.utils import timezone
 
 from classifier.errors import UserError
 from classifier.models import Job, Label
 from classifier.services import jobs, running, workers
-from tests.factories import make_label
+from classifier.services.evaluations import start_evaluation
+from tests.factories import make_label, make_version, run_jobs
 from tests.processes import wait_for
 
 KIND = jobs.JobKind("example", "Example", lane="example:{project}")
@@ -152,3 +155,14 @@ def test_housekeeping_waits_for_room_on_the_disk(project):
 
     job = running.claim(jobs.start_job(jobs.JobKind("chore"), project, None).pk)
     assert running.run(job, handler).state == "queued"
+
+
+def test_a_jobs_row_names_its_file_and_outlives_its_result(project, admin, admin_client):
+    make_version(project)
+    content = io.BytesIO("text,label\n球队在主场赢得冠军,体育\n股市今天大幅上涨,财经".encode())
+    job = start_evaluation(project, admin, "周报.csv", content)
+    run_jobs()
+    assert "周报.csv · Version 1" in admin_client.get(reverse("jobs", args=[project.slug])).text
+    assert admin_client.get(job.get_absolute_url()).status_code == 302
+    project.evaluations.all().delete()
+    assert "has been deleted since" in admin_client.get(job.get_absolute_url()).text
