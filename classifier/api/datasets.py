@@ -26,6 +26,7 @@ from classifier.models import Dataset, Role
 from classifier.queries.datasets import report_lines
 from classifier.services import uploads
 from classifier.services.importing import start_import
+from classifier.services.known_label_names import with_known_names
 from classifier.services.undoing_uploads import start_undo
 from classifier.views.datasets import attachment
 from classifier.views.uploads import MAX_FILES, SHOWN_ROWS
@@ -43,6 +44,7 @@ class Reading(BaseModel):
     sheet: Text | None = None
     encoding: Text | None = None
     day_first: bool | None = None
+    lines: bool | None = Field(default=None, description="Whether a .txt has a document a line.")
     label_names: Text | None = Field(default=None, description="For label numbers: a name a line.")
 
     def choices(self) -> Choices:
@@ -75,6 +77,7 @@ class PreviewOut(BaseModel):
     picked: dict[str, str]
     rows: list[PreviewRow]
     questions: list[str] = Field(description="What must be settled before it can be imported.")
+    notes: list[str] = Field(description="What would be left out, or was decided.")
 
 
 class FileOut(BaseModel):
@@ -91,6 +94,7 @@ class DatasetOut(BaseModel):
     added: int
     repeated: int
     skipped: int
+    notes: list[str] = Field(description="What else was left out of its files, or decided.")
     user: str | None
     files: list[FileOut]
     created_at: datetime
@@ -105,7 +109,12 @@ class RowOut(BaseModel):
 
 def _out(dataset: Dataset) -> dict[str, Any]:
     files = [vars(file) for file in dataset.files.all()]
-    return vars(dataset) | {"user": dataset.user and dataset.user.username, "files": files}
+    notes = dataset.job.result.get("notes", []) if dataset.job else []
+    return vars(dataset) | {
+        "user": dataset.user and dataset.user.username,
+        "files": files,
+        "notes": notes,
+    }
 
 
 def _dataset(request: Call, slug: str, dataset_id: int, role: Role = Role.VIEWER) -> Dataset:
@@ -114,7 +123,7 @@ def _dataset(request: Call, slug: str, dataset_id: int, role: Role = Role.VIEWER
 
 @router.get("/projects/{slug}/datasets", response=Page[DatasetOut])
 def list_datasets(request: Call, slug: str, paging: Paged) -> dict[str, Any]:
-    datasets = project_for(request, slug, Role.VIEWER).datasets.select_related("user")
+    datasets = project_for(request, slug, Role.VIEWER).datasets.select_related("user", "job")
     found, after = paging.of(datasets.prefetch_related("files"))
     return {"items": list(map(_out, found)), "next": after}
 
@@ -124,15 +133,16 @@ def preview_file(
     request: Call, slug: str, file: File[UploadedFile], reading: Form[Reading]
 ) -> dict[str, Any]:
     """How a file would be read. Nothing is stored."""
-    project_for(request, slug, Role.ADMIN)
+    project = project_for(request, slug, Role.ADMIN)
     with about("file"), uploaded_sources([file]) as (source,):
-        seen = preview(source, reading.choices())
+        seen = preview(source, with_known_names(project, source, reading.choices()))
     return vars(seen) | {
         "columns": [column.name for column in seen.columns],
         "rows": [
             PreviewRow.model_validate(r, from_attributes=True) for r in seen.rows[:SHOWN_ROWS]
         ],
         "questions": [str(question.error) for question in seen.questions],
+        "notes": list(map(str, seen.notes)),
     }
 
 

@@ -28,7 +28,8 @@ class JobOut(BaseModel):
 
 def _out(job: Job) -> dict[str, Any]:
     link = {"download": f"/api/v1/jobs/{job.pk}/download"} if "download" in job.result else {}
-    return vars(job) | {"error": job.error, "result": job.result | link}
+    result = {key: value for key, value in job.result.items() if key != "note_parts"}
+    return vars(job) | {"error": job.error, "result": result | link}
 
 
 def _job(request: Call, job_id: int) -> Job:

@@ -50,6 +50,8 @@ class Report(Part):
     baseline: float = Field(description="The accuracy of always giving the commonest answer.")
     calibration_error: float
     learnt: int = Field(default=0, description="The rows of a file that it had learnt from.")
+    skipped: int = Field(default=0, description="The rows of a file that could not be scored.")
+    notes: list[str] = Field(default=[], description="What was left out of a file, or decided.")
     labels: dict[str, Scores]
     confusion: list[Any] = Field(
         description="True labels as rows, in the order of `labels`. "

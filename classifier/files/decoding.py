@@ -24,7 +24,7 @@ DETECTED = ["ascii", "utf_8", "utf_16", "gb18030", "cp950", "cp1252"]
 BLOCK = 128 * 1024
 # Stands for bytes that do not decode. Unlike U+FFFD, this noncharacter is in no real text.
 DAMAGED = "\ufdd0"
-codecs.register_error("mark", lambda error: (DAMAGED, error.end))  # type: ignore[attr-defined]
+codecs.register_error("mark", lambda error: (DAMAGED, error.end))
 
 
 def find_encoding(file: File, chosen: str | None) -> str:
@@ -44,7 +44,10 @@ def _is_open_to_doubt(encoding: str, text: str) -> bool:
     """A few Han characters prove nothing, and Windows-1252 takes any bytes, Chinese as ¡ to ×."""
     if encoding == "cp1252":
         return 3 * len(re.findall("[¡¢¤-×]|â€", text)) >= len(re.findall("[^\0-\x7f]", text))
-    return encoding in ("gb18030", "cp950") and sum(c > "\x7f" for c in set(text)) < 8
+    found = [c for c in set(text) if not c.isascii()]
+    # Four will do if all are among GB2312's everyday characters, as Big5's bytes seldom are.
+    everyday = all(re.fullmatch(rb"[\xb0-\xd7][\xa1-\xfe]", c.encode("gb18030")) for c in found)
+    return len(found) < {"gb18030": 4 if everyday else 8, "cp950": 8}.get(encoding, 0)
 
 
 def not_text(file: File) -> ChoiceError:

@@ -22,6 +22,10 @@ from classifier.files.values import FLAGS, LINK, kind_of
 EMPTY = UserError(gettext_noop("The row has no text."))
 REPEATED_HEADER = UserError(gettext_noop("The row repeats the header."))
 TOTAL = UserError(gettext_noop("The row is a total, not a document."))
+TOO_LONG = UserError(
+    gettext_noop("The text is over the limit of %(limit)s characters."),
+    limit=limits.MAX_TEXT_CHARACTERS,
+)
 BAD_BYTES = UserError(gettext_noop("The row has a damaged character, or is in another encoding."))
 UNCALCULATED = UserError(
     gettext_noop("A formula has no stored value. Open the file in Excel, and save it again.")
@@ -99,7 +103,7 @@ class RowMaker:
             texts = ["" if text == NO_VALUE else text for text in texts]
         text, title, label, spelt, link, outside_id, source = [texts[i] for i in self.indexes]
         if len(text) + len(title) > limits.MAX_TEXT_CHARACTERS:
-            return self._skipped(number, cells, _text_too_long())
+            return self._skipped(number, cells, TOO_LONG)
         # Excel heads a subtotal "Sport Total". A headline may end so too.
         heads_total = texts[0].endswith(_TOTALS) and texts[0] not in (text, title)
         if (heads_total or text in _TOTALS) and self._is_total(texts):
@@ -202,10 +206,3 @@ class RowMaker:
             elif usual is not None and rank < 2:
                 self.stand_ins.append((index, usual))
         self._name_columns(names)
-
-
-def _text_too_long() -> UserError:
-    return UserError(
-        gettext_noop("The text is over the limit of %(limit)s characters."),
-        limit=limits.MAX_TEXT_CHARACTERS,
-    )

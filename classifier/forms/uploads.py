@@ -60,6 +60,7 @@ class ReadingForm(forms.Form):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
+        self.asked: list[str] = []
         for name, title in TITLES.items():
             self.fields[name] = forms.CharField(
                 label=title,
@@ -75,9 +76,10 @@ class ReadingForm(forms.Form):
         chosen = asdict(choices)
         self.initial = {name: _SPELLINGS.get(chosen[name], chosen[name]) for name in offered}
         if preview:
+            self.asked = [question.choice for question in preview.questions]
             numbers = {column.name: str(column.index) for column in preview.columns} | {"": _NONE}
             self.initial |= {r: numbers.get(name, name) for r, name in preview.picked.items()}
-            self.initial |= {question.choice: "" for question in preview.questions}
+            self.initial |= dict.fromkeys(self.asked, "")
             self.initial["header"] = _SPELLINGS[preview.header]
         self.fields = {name: self.fields[name] for name in TITLES if name in offered}
         for name, field in self.fields.items():
@@ -103,7 +105,7 @@ class ReadingForm(forms.Form):
         return [field for field in self if not self._is_main(field.name)]
 
     def _is_main(self, name: str) -> bool:
-        is_open = name in ROLES and not self.initial[name]
+        is_open = (name in ROLES and not self.initial[name]) or name in self.asked
         return name in ("text", "title", "label", "sheet") or is_open or "text" not in self.fields
 
 
@@ -145,7 +147,7 @@ def _reading_options(choices: Choices, preview: Preview | None) -> dict[str, Opt
     if len(preview.sheets) > 1:
         found = "" if choices.sheet else f" ({', '.join(preview.sheets_read)})"
         options["sheet"] = [("", find_out[1] + found), *((name, name) for name in preview.sheets)]
-    if preview.format in ("text", "lines") or choices.lines is not None:
+    if preview.format in ("text", "lines", "zip") or choices.lines is not None:
         lines = [("yes", gettext("A document a line")), ("no", gettext("One article"))]
         options["lines"] = [find_out, *lines]
     if preview.format in ("xlsx", "xls", "ods", "csv", "tsv", "zip"):

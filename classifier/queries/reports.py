@@ -35,7 +35,11 @@ def evaluation_data(evaluation: Evaluation) -> dict[str, Any]:
         **{
             name: report[name] for name in ("accuracy", "micro_f1", "macro_f1", "interval", "count")
         },
-        **{name: report[name] for name in ("skipped", "learnt", "unknown") if name in report},
+        **{
+            name: report[name]
+            for name in ("skipped", "learnt", "unknown", "notes")
+            if name in report
+        },
         "labels": {
             row["name"]: {name: row[name] for name in ("precision", "recall", "f1", "support")}
             for row in label_rows(report)

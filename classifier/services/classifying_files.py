@@ -19,6 +19,7 @@ from classifier.queries.exports import MODEL_CONFIDENCE, MODEL_DOUBT, MODEL_LABE
 from classifier.services import storage
 from classifier.services.bulk import text_batches
 from classifier.services.exports import FORMATS, offer_download
+from classifier.services.file_notes import noting_unread, stored_notes
 from classifier.services.jobs import JobKind, start_job
 from classifier.services.running import Progress
 from classifier.services.uploads import store_source
@@ -48,8 +49,11 @@ def classify_file(job: Job, progress: Progress) -> dict[str, Any]:
     with storage.local_path(job.arguments["upload"]) as path, storage.scratch_folder() as folder:
         source, choices = Source(job.arguments["name"], path), Choices(**job.arguments["choices"])
         out = folder / f"classified{suffix}"
-        count = write_classified(out, model, source, choices, progress)
-        return offer_download(job, out, f"{name.stem}-classified{suffix}", count)
+        notes: list[UserError] = []
+        count = write_classified(out, model, source, choices, progress, notes)
+        return offer_download(job, out, f"{name.stem}-classified{suffix}", count) | stored_notes(
+            notes
+        )
 
 
 def answer_rows(
@@ -57,10 +61,10 @@ def answer_rows(
     source: Source,
     choices: Choices,
     progress: Advance,
-    notes: list[UserError] | None = None,
+    notes: list[UserError],
 ) -> Iterator[tuple[Row, dict[str, Any]]]:
     """Every row with its answer. A row that cannot be read has no labels, and says why."""
-    every_row = read(source, replace(choices, label=""), progress, notes)
+    every_row = noting_unread(read(source, replace(choices, label=""), progress, notes), notes)
     for rows in text_batches(every_row, lambda row: len(row.text)):
         answers = model.answer([model_input(row.title, row.text) for row in rows])
         for row, result in zip(rows, model.results(answers), strict=True):
@@ -70,14 +74,20 @@ def answer_rows(
 
 
 def write_classified(
-    path: Path, model: Answerer, source: Source, choices: Choices, progress: Advance
+    path: Path,
+    model: Answerer,
+    source: Source,
+    choices: Choices,
+    progress: Advance,
+    notes: list[UserError],
 ) -> int:
     from classifier.files.writers import write_table
 
     own, added, count = _survey(source, choices, lambda share: progress(share / 5))
 
     def rows() -> Iterator[list[Any]]:
-        for row, result in answer_rows(model, source, choices, lambda s: progress((1 + 4 * s) / 5)):
+        answered = answer_rows(model, source, choices, lambda s: progress((1 + 4 * s) / 5), notes)
+        for row, result in answered:
             cells = dict(zip(row.header, row.cells, strict=False))
             cells |= {_PLACE: row.place, _PROBLEM: result.get("problem")}
             answer = (

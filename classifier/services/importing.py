@@ -21,6 +21,7 @@ from classifier.services.bulk import refresh_statistics, text_batches
 from classifier.services.conflicts import tag_from_repeats
 from classifier.services.documents import record_given_tags
 from classifier.services.failures import is_outage
+from classifier.services.file_notes import stored_notes
 from classifier.services.history import record
 from classifier.services.intake import SEVERAL_LABELS, Intake
 from classifier.services.jobs import JobKind, start_job
@@ -142,7 +143,7 @@ def _result(intake: Intake) -> dict[str, Any]:
         "skipped": dataset.skipped,
         "model_tagged": dataset.model_tagged,
         "labels": intake.labels.names(),
-        "notes": list(map(str, intake.notes)),
+        **stored_notes(intake.notes),
         "url": reverse("dataset-imported", args=[dataset.project.slug, dataset.pk]),
     }
 

@@ -26,6 +26,7 @@ from classifier.files.rows import ChoiceError, Choices, Row, Source
 from classifier.files.sources import source_file
 from classifier.models import Dataset, DatasetFile, Project
 from classifier.services import storage
+from classifier.services.known_label_names import with_known_names
 from classifier.services.projects import MAX_NAME_LENGTH, create_project, delete_project
 
 MAX_NAME = 300
@@ -56,7 +57,7 @@ def create_upload(
     try:
         with _with_folders_packed(sources) as plain_sources:
             for source in plain_sources:
-                _keep(dataset, source, choices)
+                _keep(dataset, source, with_known_names(project, source, choices))
     except BaseException:
         discard_upload(dataset)
         raise

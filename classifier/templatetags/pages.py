@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 
 from django import template
 from django.templatetags.static import static
@@ -40,6 +41,12 @@ def percent(share: float | None, digits: int = 1) -> str:
 @register.filter
 def count(number: int | None) -> str:
     return "–" if number is None else f"{number:,}"
+
+
+@register.filter
+def file_notes(result: dict[str, Any] | None) -> list[str]:
+    """What `services.file_notes.stored_notes` kept, in the reader's language."""
+    return [gettext(note) % values for note, values in (result or {}).get("note_parts", [])]
 
 
 @register.filter

@@ -68,7 +68,8 @@ def imported(request: Request, project: Project, dataset_id: int) -> HttpRespons
         dataset.get_absolute_url(),
         gettext("See the report"),
     )
-    needs_a_look = dataset.skipped or dataset.model_tagged or conflict_count(dataset)
+    notes = dataset.job and dataset.job.result.get("notes")
+    needs_a_look = dataset.skipped or dataset.model_tagged or notes or conflict_count(dataset)
     (messages.warning if needs_a_look else messages.success)(request, message)
     return redirect(training)
 

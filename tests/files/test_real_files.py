@@ -1,6 +1,7 @@
 """Files as people really saved them, read with no options."""
 
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -110,7 +111,7 @@ def test_corpora_read_unchanged(subtests):
         with subtests.test(path.parent.name), path.open(encoding="utf-8") as lines:
             for row, line in zip(read(Source(path.name, path)), lines, strict=True):
                 record = json.loads(line)
-                if "&lt;/" not in record["text"]:  # That is HTML, once its entities are read.
-                    assert row.text == unescape(record["text"]).strip()
-                assert row.title == unescape(record.get("title", "")).strip()
+                title, text = (unescape(record.get(key, "")).strip() for key in ("title", "text"))
+                if not re.search("</|<br|<a |<img |<p>", title + text):  # Unless it hid HTML.
+                    assert (row.title, row.text) == (title, text)
                 assert set(row.labels) == set(record.get("labels", [record.get("label")]))

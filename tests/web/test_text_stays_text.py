@@ -8,6 +8,7 @@ import lxml.html
 import openpyxl
 
 from classifier.files import Choices, Source, read
+from classifier.files.text import unescape
 from classifier.models import Delivery
 from classifier.queries.documents import DocumentFilter
 from classifier.services.exports import write_export
@@ -71,7 +72,7 @@ def test_in_every_page_download_feed_and_export(project, admin, admin_client, tm
     assert "<xss" in Delivery.objects.first().body
 
     stored = [(one.title, one.text) for one in project.documents.order_by("pk")]
-    assert all(AWKWARD in title and "\nend" in text for title, text in stored)
+    assert all(unescape(AWKWARD) in title and "\nend" in text for title, text in stored)
     for suffix in ("xlsx", "csv", "jsonl", "json"):
         path = tmp_path / f"out.{suffix}"
         write_export(path, project, DocumentFilter(), (), lambda share: None)

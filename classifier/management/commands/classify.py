@@ -27,16 +27,19 @@ class Command(NbwebCommand):
         project = get_project(options["project"])
         model = answerer(project, get_version(project, options["model"]))
         source, choices = source_at(options["file"]), choices_from(options)
+        notes: list[UserError] = []
         with progress_bar("Classify") as progress:
             if path := options["out"]:
-                count = write_classified(path, model, source, choices, progress)
-                self.say({"rows": count}, f"Rows written to {path}: {count:,}.")
-                return
-            notes: list[UserError] = []
-            for row, result in answer_rows(model, source, choices, progress, notes):
-                start = " ".join((row.title or row.text)[:60].split())
-                result["version"] = model.version.number
-                self.say(result, f"{_in_words(result)}\t{result.get('problem', start)}")
+                count = write_classified(path, model, source, choices, progress, notes)
+                self.say(
+                    {"rows": count, "notes": list(map(str, notes))},
+                    f"Rows written to {path}: {count:,}.",
+                )
+            else:
+                for row, result in answer_rows(model, source, choices, progress, notes):
+                    start = " ".join((row.title or row.text)[:60].split())
+                    result["version"] = model.version.number
+                    self.say(result, f"{_in_words(result)}\t{result.get('problem', start)}")
         for note in notes:
             self.stderr.write(str(note), str)
 

@@ -29,6 +29,8 @@ class Command(NbwebCommand):
         result = self.run_here(job, evaluate)
         data = evaluation_data(project.evaluations.get(pk=result["evaluation"]))
         self.say(data, _in_words(data))
+        for note in data["notes"]:
+            self.stderr.write(note, str)
 
 
 def _in_words(data: dict[str, Any]) -> str:

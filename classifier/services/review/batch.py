@@ -1,6 +1,7 @@
 """The job that scores a version on a labelled file."""
 
 import io
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from django.db import transaction
 
 from classifier.errors import UserError, gettext_noop
-from classifier.files import Choices, Source, read
+from classifier.files import Choices, Row, Source, read
 from classifier.files.pieces import Cutting, plan_cutting
 from classifier.ml import report
 from classifier.ml.outcomes import Outcomes
@@ -17,9 +18,11 @@ from classifier.queries.answers import answerer, get_version
 from classifier.queries.report_files import learnt_by, read_outcomes
 from classifier.services.bulk import text_batches
 from classifier.services.evaluations import EVALUATE_PART
+from classifier.services.file_notes import noting_unread, stored_notes
 from classifier.services.history import record
+from classifier.services.known_label_names import with_known_names
 from classifier.services.parts import run_parts
-from classifier.services.review.batch_labels import Columns, with_known_names
+from classifier.services.review.batch_labels import Columns
 from classifier.services.review.batch_parts import StoredRows, answer, answer_part, store_rows
 from classifier.services.review.reports import Slices, new_evaluation
 from classifier.services.running import Progress
@@ -35,7 +38,8 @@ def evaluate(source: Source, choices: Choices, job: Job, progress: Progress) -> 
     project = job.project
     version = get_version(project, job.arguments["version"])
     loaded, columns = answerer(project, version), Columns(project)
-    choices = with_known_names(source, choices, columns, project)
+    choices = with_known_names(project, source, choices)
+    notes: list[UserError] = []
     model = {"model": version.file.name, "targets": loaded.targets}
     with new_files(project) as files:
         step = progress.part(0, 0.95, gettext_noop("Classifying the rows"))
@@ -43,13 +47,15 @@ def evaluate(source: Source, choices: Choices, job: Job, progress: Progress) -> 
         cutting = None if project.multi_label else plan_cutting(source, choices)
         parts = _answer(_pieces(cutting, files), model, job, files, step) if cutting else []
         if not parts or not all(parts):
-            rows, cutting = _stored_rows(source, choices, files, step.part(0, 0.5)), None
-            parts = _answer(rows, model, job, files, step.part(0.5, 1))
+            rows = noting_unread(read(source, choices, step.part(0, 0.5), notes), notes)
+            cutting = None
+            parts = _answer(_stored_rows(rows, files), model, job, files, step.part(0.5, 1))
         if not any("outcomes" in part for part in parts):
             raise _nothing_to_score(source)
         known = [columns.by_id[label.pk] for label in loaded.labels]
         evaluation = _evaluation(version, parts, columns, known, files)
         evaluation.name, evaluation.user = source.name[-NAME_LENGTH:], job.user
+        evaluation.report |= stored_notes(notes)
         evaluation.row_files = _row_files(parts, cutting)
         return _publish(evaluation, progress)
 
@@ -62,8 +68,7 @@ def _pieces(cutting: Cutting, files: NewFiles) -> Parts:
     ]
 
 
-def _stored_rows(source: Source, choices: Choices, files: NewFiles, progress: Progress) -> Parts:
-    rows = read(source, choices, progress)
+def _stored_rows(rows: Iterator[Row], files: NewFiles) -> Parts:
     parts = text_batches(rows, lambda row: len(row.text), PART_ROWS)
     return [{"stored": store_rows(part, files)[0]} for part in parts]
 

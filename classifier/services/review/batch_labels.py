@@ -1,10 +1,7 @@
 """Matching a file's labels with the project's."""
 
-from dataclasses import replace
-
-from classifier.files import Choices, Source, preview
 from classifier.files.text import label_key
-from classifier.models import DatasetFile, Label, Project
+from classifier.models import Label, Project
 from classifier.queries.labels import current_labels
 
 
@@ -26,19 +23,3 @@ class Columns:
             self._by_key[label_key(name)] = len(self.labels)
             self.labels.append(Label(name=name))
         return self._by_key[label_key(name)]
-
-
-def with_known_names(
-    source: Source, choices: Choices, columns: Columns, project: Project
-) -> Choices:
-    """Label numbers mean what they meant when the project last imported such a file."""
-    imports = DatasetFile.objects.filter(dataset__project=project, dataset__state="ready")
-    given = (
-        used.get("label_names")
-        for used in imports.order_by("-pk").values_list("choices", flat=True)
-    )
-    if choices.label_names or not (names := next(filter(None, given), None)):
-        return choices
-    found = {name for row in preview(source, choices).rows for name in row.labels}
-    coded = all(name not in columns and (name.isdecimal() or name in names) for name in found)
-    return replace(choices, label_names=names) if coded else choices
