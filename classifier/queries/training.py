@@ -27,6 +27,11 @@ def was_corrected(*origins: Origin) -> Exists:
     return Exists(corrections(*origins).filter(document=OuterRef("pk")))
 
 
+def in_sample(documents: DocumentQuerySet) -> DocumentQuerySet:
+    """Those with an imported or blind tag, corrected or not."""
+    return documents.tagged_by_people().filter(Q(origin__in=HONEST) | was_corrected(*HONEST))
+
+
 def has_test_datasets(project: Project) -> bool:
     return project.datasets.filter(is_test=True, state=Dataset.State.READY).exists()
 
@@ -53,8 +58,7 @@ def untagged_documents(project: Project) -> DocumentQuerySet:
 
 def scoring_documents(project: Project) -> DocumentQuerySet:
     """The honestly tagged documents of the test datasets."""
-    tests = Document.objects.visible(project).in_test_datasets()
-    documents = tests.filter(Q(origin__in=HONEST) | was_corrected(*HONEST))
+    documents = in_sample(Document.objects.visible(project).in_test_datasets())
     return documents if has_test_datasets(project) else documents.none()
 
 

@@ -15,6 +15,10 @@ def prune(project: Project) -> None:
     versions = project.versions.usable()
     delete_versions(_spare(project, versions.filter(automatic=True), AUTOMATIC_KEPT))
     _delete_models(_spare(project, versions.filter(after_upload=True), AFTER_UPLOAD_KEPT))
+    # A check model is nearly half of a version's size, and out-of-fold answers can stand in for it.
+    spare = _spare(project, versions.filter(after_upload=True), 1)
+    delete_files(spare.values_list("check_file", flat=True))
+    spare.update(check_file="")
 
 
 def delete_versions(versions: QuerySet[Version]) -> None:

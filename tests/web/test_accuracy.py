@@ -57,3 +57,11 @@ def test_a_corrected_document_is_still_scored(project, admin, is_test):
     assert scored() == before | {pk: False}
     undo_tags(event, admin)
     assert scored() == before
+
+
+def test_a_report_says_what_documents_with_no_fitting_label_cost(project, admin, admin_client):
+    for document in make_documents(project, stories(40))[:4]:
+        tag_document(project, document.pk, [], admin, Origin.PICKED, none_of_these=True)
+    version = train(project, holdout=0.25)
+    assert version.evaluation.accuracy == 1
+    assert "it is right on about 90.0%" in admin_client.get(version.get_absolute_url()).text

@@ -11,7 +11,12 @@ from classifier.ml.suspects import Tagged
 from classifier.models import Evaluation, Method, Origin, Project, Version
 from classifier.queries.advice import disputes_behind
 from classifier.queries.report_files import Learnt
-from classifier.queries.training import label_hints
+from classifier.queries.training import (
+    in_sample,
+    label_hints,
+    scoring_documents,
+    training_documents,
+)
 from classifier.queries.unseen import Unseen
 from classifier.services.out_of_fold import CrossCheck, cross_check
 from classifier.services.review.checking import check
@@ -54,6 +59,7 @@ def draft_version(
 
     if evaluation:
         evaluation.report["disputes"] = disputes_behind(material.project, evaluation.report)
+        evaluation.report["unlabelled"] = _unlabelled(material, evaluation)
 
     step = progress.part(0.65, 1, gettext_noop("Finding out when it can be sure"))
     found = cross_checked(learner, fitted, step)
@@ -127,6 +133,16 @@ def _run_check(
         ),
         parts_reprints=split.parts_reprints,
     )
+
+
+def _unlabelled(material: Material, evaluation: Evaluation) -> dict[str, float] | None:
+    """What "none of these" costs a model that must give one label, and is not scored on those."""
+    project, on_tests = material.project, evaluation.method == Method.TEST
+    sample = scoring_documents(project) if on_tests else in_sample(training_documents(project))
+    if project.multi_label or not (count := sample.none_of_these().count()):
+        return None
+    share = count / (count + int((material.tests if on_tests else material.tagged).honest.sum()))
+    return {"share": share, "accuracy": evaluation.accuracy * (1 - share)}
 
 
 def _settings(material: Material, fitted: Fitted) -> dict[str, Any]:
