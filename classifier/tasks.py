@@ -15,6 +15,7 @@ from classifier.services import (
     classifying_files,
     delivering,
     erasing,
+    erasing_documents,
     evaluations,
     exports,
     fetching,
@@ -50,6 +51,7 @@ _quiet_until: dict[tuple[str, type], float] = {}
 HANDLERS: dict[str, running.Handler] = {
     importing.IMPORT.name: importing.import_dataset,
     undoing_uploads.UNDO.name: undoing_uploads.undo_upload,
+    erasing_documents.ERASE.name: erasing_documents.erase_document,
     leftovers.TIDY.name: leftovers.tidy_uploads,
     exports.EXPORT.name: exports.export_documents,
     classifying_files.CLASSIFY_FILE.name: classifying_files.classify_file,

@@ -14,6 +14,7 @@ from classifier.api.base import (
     In,
     Page,
     Paged,
+    Started,
     Text,
     about,
     check_count,
@@ -26,6 +27,7 @@ from classifier.queries.labels import current_labels
 from classifier.queries.overview import totals
 from classifier.queries.team import activity, agreement
 from classifier.services import undoing
+from classifier.services.erasing_documents import start_erasing
 from classifier.services.selections import Action, Selection, change_selection
 
 router = Router(tags=["Changes and history"])
@@ -107,6 +109,13 @@ def change_documents(request: Call, slug: str, body: Change) -> dict[str, int]:
     with about("label" if needs_label and not label else None):
         done = change_selection(project, request.auth.user, selection, body.action, label)
     return {"job" if isinstance(done, Job) else "event": done.pk}
+
+
+@router.post("/projects/{slug}/documents/{id}/erase", response={202: Started})
+def erase_document(request: Call, slug: str, id: Id) -> dict[str, int]:
+    """Erase a document for good, a deleted one too. The original files that hold it go whole."""
+    document = get_object_or_404(project_for(request, slug, Role.ADMIN).documents, pk=id)
+    return {"job": start_erasing(document, request.auth.user).pk}
 
 
 @router.get("/projects/{slug}/history", response=Page[EventOut])

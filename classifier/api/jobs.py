@@ -40,7 +40,9 @@ def _job(request: Call, job_id: int) -> Job:
 
 @router.get("/projects/{slug}/jobs", response=Page[JobOut])
 def list_jobs(request: Call, slug: str, paging: Paged) -> dict[str, Any]:
-    found, after = paging.of(project_for(request, slug, Role.VIEWER).jobs.exclude(title=""))
+    found, after = paging.of(
+        project_for(request, slug, Role.VIEWER).jobs.filter(housekeeping=False)
+    )
     return {"items": list(map(_out, found)), "next": after}
 
 

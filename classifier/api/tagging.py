@@ -47,6 +47,12 @@ class Labels(In):
     labels: list[Text] = Field(max_length=2000, description="Names. An empty list untags it.")
 
 
+class Answer(Labels):
+    none_of_these: bool = Field(
+        default=False, description="With no labels: no label fits, and the document stays tagged."
+    )
+
+
 class Note(In):
     note: Text = Field(default="", max_length=MAX_NOTE_LENGTH)
 
@@ -84,12 +90,12 @@ def next_document(request: Call, slug: str, asking: Query[Asking]) -> Status[Any
 
 
 @router.put("/projects/{slug}/documents/{id}/labels", response=DocumentOut)
-def tag_document(request: Call, slug: str, id: Id, body: Labels) -> dict[str, Any]:
+def tag_document(request: Call, slug: str, id: Id, body: Answer) -> dict[str, Any]:
     """Give the document exactly these labels."""
     project = project_for(request, slug, Role.EDITOR)
     wanted = label_ids(project, body.labels, "labels")
     try:
-        document = desk.save_tags(project, request.auth.user, id, wanted)
+        document = desk.save_tags(project, request.auth.user, id, wanted, body.none_of_these)
     except UserError as error:
         # If there is no such document, this says so instead.
         visible_document(project, id)

@@ -57,7 +57,11 @@ def fill_desk(
 
 @transaction.atomic
 def save_tags(
-    project: Project, user: User, document_id: int, label_ids: Collection[int]
+    project: Project,
+    user: User,
+    document_id: int,
+    label_ids: Collection[int],
+    none_of_these: bool = False,
 ) -> Document:
     """Give a document these labels, with no suggestion shown. Sent twice, it applies once.
 
@@ -68,13 +72,20 @@ def save_tags(
     present, wanted = present_labels(document), set(label_ids)
     # Only the flagged queue hands out a flagged document, and a tag there answers the flag.
     answers_flag = was_handed_out and _flagged(document_id)
-    if present != wanted or (wanted and document.tagged_by_id != user.pk) or answers_flag:
+    is_answer = bool(wanted or none_of_these)
+    differs = present != wanted or is_answer != bool(document.origin)
+    if differs or answers_flag or (is_answer and not _is_last_word(user, document)):
         origin = origin_of(document, present, wanted, unaided=was_handed_out)
-        event = tag_document(project, document_id, wanted, user, origin)
+        event = tag_document(project, document_id, wanted, user, origin, none_of_these=is_answer)
         if answers_flag:
             open_flags().filter(document=document).update(settled_in=event)
-        document.origin, document.revision = origin if wanted else "", document.revision + 1
+        document.origin, document.revision = origin if is_answer else "", document.revision + 1
     return document
+
+
+def _is_last_word(user: User, document: Document) -> bool:
+    own = document.tag_changes.decisions().filter(event__user=user)
+    return document.origin != Origin.MODEL and own.exists()
 
 
 @transaction.atomic

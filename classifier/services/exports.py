@@ -8,6 +8,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -95,8 +96,12 @@ def offer_download(job: Job, path: Path, name: str, rows: int) -> dict[str, Any]
 
 def forget_downloads() -> None:
     """A chore: downloads can be made again, so they are not kept for long."""
-    old = Job.objects.filter(ended_at__lt=timezone.now() - DOWNLOADS_KEPT)
+    drop_downloads(Job.objects.filter(ended_at__lt=timezone.now() - DOWNLOADS_KEPT))
+
+
+def drop_downloads(jobs: QuerySet[Job]) -> None:
+    """Delete the files that these jobs made for download, and those that they made them from."""
     for part, key in (("result", "download"), ("arguments", "upload")):
-        for job in old.filter(**{f"{part}__has_key": key}):
+        for job in jobs.filter(**{f"{part}__has_key": key}):
             default_storage.delete(getattr(job, part).pop(key))
             job.save(update_fields=[part])

@@ -170,7 +170,9 @@ def _done(result: dict[str, Any]) -> dict[str, Any]:
 def _failed(job: Job, error: Exception) -> dict[str, Any]:
     reason = explain(error)
     # Nobody would see housekeeping fail, so nobody would try it again.
-    waits_for_room = reason and reason.template == DISK_FULL and not (job.title or job.parent_id)
+    waits_for_room = (
+        reason and reason.template == DISK_FULL and job.housekeeping and not job.parent_id
+    )
     if (is_outage(error) or waits_for_room) and not job.in_command and job.attempt < MAX_ATTEMPTS:
         logger.warning("Job %s (%s) met an outage (%s), and waits", job.pk, job.kind, error)
         again = timezone.now() + timedelta(seconds=job.attempt)

@@ -63,7 +63,13 @@ def tag_document(
 
 @transaction.atomic
 def retag_document(
-    project: Project, document_id: int, label_ids: Collection[int], user: User, revision: int
+    project: Project,
+    document_id: int,
+    label_ids: Collection[int],
+    user: User,
+    revision: int,
+    *,
+    none_of_these: bool = False,
 ) -> Event:
     """As `tag_document`, unless the tags have changed since the person saw this revision."""
     documents = _locked(project, [document_id])
@@ -72,11 +78,14 @@ def retag_document(
             gettext_noop("Its tags changed while you had it open. Look at them, then save again.")
         )
     for present in _present(documents).values():
-        if label_ids and present.label_ids == sorted(label_ids) and present.origin != Origin.MODEL:
+        unchanged = (label_ids or none_of_these) and present.label_ids == sorted(set(label_ids))
+        if unchanged and present.origin not in ("", Origin.MODEL):
             event = record(project, user, Event.Kind.TAGS, gettext_noop("Confirmed the tags"))
             confirm_tags(event, [document_id])
             return event
-    return tag_document(project, document_id, label_ids, user, Origin.PICKED)
+    return tag_document(
+        project, document_id, label_ids, user, Origin.PICKED, none_of_these=none_of_these
+    )
 
 
 def set_tags(

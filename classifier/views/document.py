@@ -20,6 +20,7 @@ from classifier.queries.queues import open_flags
 from classifier.queries.rows import document_rows
 from classifier.queries.similar import reprint_ids, similar_ids
 from classifier.services.desk import clear_flag
+from classifier.services.erasing_documents import start_erasing
 from classifier.services.tagging import retag_document
 from classifier.views.history import own_entry
 from classifier.views.middleware import translated
@@ -103,8 +104,25 @@ def similar(request: Request, project: Project, document_id: int) -> HttpRespons
     return render(request, "documents/similar.html", context)
 
 
+@project_view(Role.ADMIN)
+@require_POST
+def erase(request: Request, project: Project, document_id: int) -> HttpResponse:
+    document = get_object_or_404(project.documents, pk=document_id)
+    return redirect(start_erasing(document, request.user))
+
+
 def _save_tags(request: Request, project: Project, document: Document) -> HttpResponse:
     asked = TagsForm(request.POST).checked()
-    label_ids = () if asked["untag"] else asked["label"]
-    event = retag_document(project, document.pk, label_ids, request.user, asked["revision"])
+    said_none = "none_of_these" in request.POST
+    label_ids = () if asked["untag"] or said_none else asked["label"]
+    # With nothing ticked, "Save" leaves an earlier "none of these" as it is.
+    still_none = not asked["untag"] and bool(document.origin) and not document.tags.exists()
+    event = retag_document(
+        project,
+        document.pk,
+        label_ids,
+        request.user,
+        asked["revision"],
+        none_of_these=said_none or still_none,
+    )
     return redirect(f"{reverse('document', args=[project.slug, document.pk])}?done={event.pk}")

@@ -14,7 +14,7 @@ from classifier.services.workers import hindrance
 
 @project_view(Role.VIEWER)
 def job_list(request: Request, project: Project) -> HttpResponse:
-    jobs = project.jobs.exclude(title="").select_related("user").order_by("-pk")
+    jobs = project.jobs.filter(housekeeping=False).select_related("user").order_by("-pk")
     page = Paginator(jobs, 50).get_page(request.GET.get("page"))
     rows = zip(page, subjects(project, list(page)), strict=True)
     return render(request, "jobs/list.html", {"page": page, "rows": rows})

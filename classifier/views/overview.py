@@ -31,7 +31,7 @@ class Bar(NamedTuple):
 @project_view(Role.VIEWER)
 def overview(request: Request, project: Project) -> HttpResponse:
     counts, tagged = totals(project), activity(project)
-    jobs = project.jobs.filter(state__in=Job.OPEN).exclude(title="").order_by("pk")
+    jobs = project.jobs.filter(state__in=Job.OPEN).filter(housekeeping=False).order_by("pk")
     context = {
         "totals": counts,
         "steps": next_steps(project, counts, request.role),

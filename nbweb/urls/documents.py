@@ -16,6 +16,7 @@ urlpatterns = [
     path(PROJECT + "documents/change/", documents.change, name="documents-change"),
     path(DOCUMENT, document.document_page, name="document"),
     path(DOCUMENT + "unflag/", document.unflag, name="document-unflag"),
+    path(DOCUMENT + "erase/", document.erase, name="document-erase"),
     path(DOCUMENT + "answer/", document.answer, name="document-answer"),
     path(DOCUMENT + "similar/", document.similar, name="document-similar"),
 ]

@@ -27,7 +27,8 @@ LEAST = {
     "editor": """desk desk-labels desk-progress desk-next desk-save desk-leave desk-skipped
         conflicts documents-change compare version-extras word-steer""",
     "admin": """project-settings project-delete members member invite withdraw job-cancel event-undo
-        upload preview preview-tally dataset-discard dataset-undo label labels-iptc label-merge
+        upload preview preview-tally document-erase dataset-discard dataset-undo
+        label labels-iptc label-merge
         label-retire train version-upload version-decide evaluation-delete drift
         feeds feed feed-add feed-fetch feed-remove webhooks webhook webhook-test webhook-resend
         webhook-remove delivery-resend label-feed-add label-feed-revoke semantic""",
