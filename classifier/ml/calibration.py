@@ -96,7 +96,8 @@ def _gaps_and_traits(reading: Reading, spread: float) -> tuple[Array, Array]:
     """[K, n] and [_TRAITS, n]: NumPy is quickest along the long axis."""
     scores = np.array(reading.scores.T, np.float64, order="C")
     gaps = (scores.max(0) - scores) / spread
-    traits = np.ones((_TRAITS, len(reading.words)))
+    traits = np.empty((_TRAITS, len(reading.words)))
+    traits[0] = 1
     traits[1] = np.log(reading.words + 3.0)
     traits[2] = 3 * (reading.known + 1.0) / (reading.words + 1.0)
     traits[3] = np.log(gaps.sum(0) / len(gaps) + 0.3)

@@ -30,8 +30,9 @@ def decide(
     if probabilities.size:
         chosen[np.arange(len(chosen)), probabilities.argmax(1)] = True
     confidence = calibration.confidence(probabilities, chosen)
-    chosen[doubts == EMPTY] = False
-    confidence[~chosen.any(1)] = 0
+    is_empty = doubts == EMPTY
+    chosen[is_empty] = False
+    confidence[is_empty | (not probabilities.size)] = 0
     return Answers(probabilities, chosen, confidence, doubts)
 
 

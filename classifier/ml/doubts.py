@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -44,18 +45,24 @@ class Familiarity:
     def doubts(self, texts: Sequence[str], reading: Reading) -> Array:
         doubts = np.zeros(len(texts), "U8")
         doubts[_evidence(reading) < self.least_evidence] = WEAK
-        doubts[reading.commonness < np.interp(reading.words, _LENGTHS, self.least_commonness)] = (
-            UNLIKE
-        )
+        doubts[reading.commonness < self._by_length.take(reading.words, mode="clip")] = UNLIKE
         doubts[reading.known < np.maximum(self.least_known, self.least_share * reading.words)] = (
             UNKNOWN
         )
         amounts = _script_amounts(texts)
-        doubts[np.einsum("ns,s->n", amounts, np.where(self.scripts, 3.0, -1.0)) < 0] = LANGUAGE
-        for row in np.flatnonzero(reading.words == 0).tolist():
+        doubts[np.einsum("ns,s->n", amounts, self._script_votes) < 0] = LANGUAGE
+        for row in (reading.words == 0).nonzero()[0].tolist():
             if is_empty(texts[row]):
                 doubts[row] = EMPTY
         return doubts
+
+    @cached_property
+    def _by_length(self) -> Array:
+        return np.interp(np.arange(_LENGTHS[-1]), _LENGTHS, self.least_commonness)
+
+    @cached_property
+    def _script_votes(self) -> Array:
+        return np.where(self.scripts, 3.0, -1.0)
 
     def parts(self) -> dict[str, Array]:
         return {

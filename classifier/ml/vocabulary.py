@@ -22,7 +22,7 @@ _LONG_TEXT = 64  # features
 _LOG_STEPS = 16  # to one unit of a logarithm that is kept in a byte
 
 
-@dataclass(frozen=True)
+@dataclass
 class Rows:
     """A sparse [n, F] matrix: text i has the entries from starts[i] to starts[i + 1]."""
 
