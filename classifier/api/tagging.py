@@ -117,6 +117,13 @@ def flag_document(request: Call, slug: str, id: Id, body: Note = Note()) -> None
     desk.flag_document(project, request.auth.user, visible_document(project, id).pk, body.note)
 
 
+@router.delete("/projects/{slug}/documents/{id}/flag", response={204: None})
+def clear_flag(request: Call, slug: str, id: Id) -> None:
+    """Its tags stay as they are."""
+    project = project_for(request, slug, Role.EDITOR)
+    desk.clear_flag(project, request.auth.user, visible_document(project, id).pk)
+
+
 @router.get("/projects/{slug}/flags", response=Page[FlagOut])
 def list_flags(request: Call, slug: str, paging: Paged) -> dict[str, Any]:
     project = project_for(request, slug, Role.VIEWER)

@@ -21,12 +21,14 @@ LEAST = {
         documents documents-count document document-answer document-similar
         datasets dataset dataset-imported dataset-report dataset-file labels
         versions version version-documents version-report version-file version-lists ranking
-        version-predictions
+        version-predictions word-table
         comparison comparison-documents evaluations evaluation evaluation-rows evaluation-report
         predictions classify classify-file words word word-lists auto-tagging""",
-    "editor": """desk desk-labels desk-progress desk-next desk-save desk-leave desk-skipped
+    "editor": """document-unflag
+        desk desk-labels desk-progress desk-next desk-save desk-leave desk-skipped
         conflicts documents-change compare version-extras word-steer""",
-    "admin": """project-settings project-delete members member invite withdraw job-cancel event-undo
+    "admin": """proposal
+        project-settings project-delete members member invite withdraw job-cancel event-undo
         upload preview preview-tally document-erase dataset-discard dataset-undo
         label labels-iptc label-merge
         label-retire train version-upload version-decide evaluation-delete drift
@@ -44,7 +46,7 @@ API_LEAST = {
     "viewer": "classify classify_link classify_file export_documents",
     "editor": """add_documents delete_document next_document tag_document skip_document
         flag_document change_documents settle_suspect list_conflicts settle_a_conflict
-        compare_versions evaluate_file give_word set_word_list""",
+        clear_flag propose_label compare_versions evaluate_file give_word set_word_list""",
     "admin": """list_members list_invitations list_feeds list_webhooks list_deliveries
         list_label_feeds""",
     "site admin": "create_project",
@@ -115,7 +117,7 @@ BODIES = {
     "classify": {"texts": []},
     "create_project": {"name": "x"},
     "set_member invite": {"role": "viewer"},
-    "add_label": {"name": "x"},
+    "add_label propose_label": {"name": "x"},
     "merge_label": {"into": 1},
     "add_documents": {"documents": []},
     "tag_document settle_suspect": {"labels": []},
