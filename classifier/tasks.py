@@ -11,7 +11,7 @@ from celery import shared_task
 from django.db import close_old_connections, connection
 
 from classifier.services import (
-    audits,
+    auto_tagging,
     classifying_files,
     delivering,
     erasing,
@@ -62,7 +62,7 @@ HANDLERS: dict[str, running.Handler] = {
     undoing.UNDO.name: undoing.run_undo,
     word_counts.COUNTING.name: word_counts.count_words,
     semantic.TURN_ON.name: semantic.turn_on,
-    audits.DRIFT_CHECK.name: audits.check_drift,
+    auto_tagging.REVIEW.name: auto_tagging.review,
     "deliver": delivering.deliver,
     "fetch_feed": fetching.fetch_feed,
     training.TRAIN.name: training.run_training,
@@ -78,6 +78,7 @@ HANDLERS: dict[str, running.Handler] = {
 CHORES: dict[Callable[[], object], float] = {
     processes.remove_strays: 3600,
     retraining.retrain_projects: 2,
+    auto_tagging.start_due_reviews: 2,
     delivering.start_due_deliveries: 1,
     delivering.forget_old_deliveries: 600,
     fetching.start_due_fetches: 5,

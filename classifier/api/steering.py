@@ -5,8 +5,8 @@ from ninja import Router
 from pydantic import BaseModel, Field
 
 from classifier.api.base import Call, In, Items, Text, about, project_for
-from classifier.models import Label, Project, Role, WordCounts
-from classifier.queries.auto_tagging import outlooks
+from classifier.models import Label, Project, Role, Threshold, WordCounts
+from classifier.queries.auto_tagging import outlooks, waiting_batches
 from classifier.queries.words import telling_words
 from classifier.services import thresholds, word_lists
 
@@ -37,11 +37,19 @@ class AutoTagging(In):
     )
 
 
+class Waiting(BaseModel):
+    dataset: int
+    reason: Literal["differs", "failed"]
+    checks: int = Field(description="The fewest blind checks that can release the tags.")
+    documents: int = Field(description="How many the model would then tag.")
+
+
 class AutoTaggingOut(BaseModel):
     on: bool
     target: float
     threshold: float | None = Field(description="The confidence from which an answer is sure.")
     share: float = Field(description="Of articles that would be tagged without a person.")
+    waiting: list[Waiting]
 
 
 @router.get("/projects/{slug}/words", response=Items[LabelWords])
@@ -91,10 +99,16 @@ def set_auto_tagging(request: Call, slug: str, body: AutoTagging) -> dict[str, A
 
 
 def _auto_tagging(project: Project) -> dict[str, Any]:
-    outlook = outlooks(project).get(project.precision_target)
+    outlook = outlooks(project, [project.precision_target])[0]
+    live = Threshold.objects.filter(version=project.live_id or 0).first()
     return {
         "on": project.auto_tags,
         "target": project.precision_target,
-        "threshold": outlook and outlook.threshold,
-        "share": outlook.tagged_share if outlook else 0,
+        "threshold": live and live.confidence,
+        "share": outlook.tagged_share,
+        "waiting": [
+            {"dataset": batch.dataset_id, "reason": batch.doubt}
+            | {"checks": batch.checks_needed, "documents": batch.releasable}
+            for batch in waiting_batches(project)
+        ],
     }

@@ -10,6 +10,11 @@ from classifier.ml.answers import Answers
 RISK = 0.1  # the bounds are one-sided, at 90%
 # However good the other answers are, one that is more likely wrong than right is not sure.
 LEAST_SURE = 0.5
+# Tags are held to this share of the errors that the target allows: 97% right for 95%.
+ERRORS_SPENT = 0.6
+# Audits are tested after every answer, so a false alarm must be rarer each time.
+ALARM_RISK = 0.05
+FOLDS = 10
 _STORED = np.dtype([("confidence", "<f8"), ("right", "?")])
 
 
@@ -65,16 +70,25 @@ def falls_short(count: int, right: int, target: float) -> bool:
     """Whether so many errors are unlikely to be chance, at a precision that meets the target."""
     from scipy.special import bdtr
 
-    return count > right and bool(bdtr(right, count, target) <= RISK)
+    return count > right and bool(bdtr(right, count, target) <= ALARM_RISK)
 
 
-def tightened_threshold(audited: Sample, target: float) -> float | None:
-    """The lowest confidence from which the audited answers did meet the target.
+def tagging_threshold(sample: Sample, target: float) -> float | None:
+    """As `find_threshold`, with room for the chance errors of one batch and for slight drift."""
+    sure = find_threshold(sample, target)
+    roomy = _lowest(sample, _cuts(sample, 1 - ERRORS_SPENT * (1 - target))[0])
+    return None if sure is None or roomy is None else max(sure, roomy)
 
-    Audits are too few for a bound. They go on, and tighten again if this is not enough.
-    """
-    counts, _ = _cuts(audited, target)
-    return _lowest(audited, counts[counts * (1 - target) >= 0.5])
+
+def cross_validated(sample: Sample, target: float) -> tuple[int, int]:
+    """How many would be tagged, and rightly, each by a threshold that was chosen without it."""
+    folds = np.random.default_rng(0).permutation(len(sample.right)) % FOLDS
+    tagged = right = 0
+    for fold in range(FOLDS):
+        rest, own = (Sample(*(c[rows] for c in sample)) for rows in (folds != fold, folds == fold))
+        counts = own.above(tagging_threshold(rest, target))
+        tagged, right = tagged + counts[0], right + counts[1]
+    return tagged, right
 
 
 def _cuts(sample: Sample, target: float) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -11,7 +11,7 @@ from classifier.models.lookups import Among
 from classifier.models.projects import Member, Project, Role
 from classifier.models.reprints import Reprint, Signature
 from classifier.models.search import SearchText
-from classifier.models.trust import Audit, Confirmation, OutOfFold
+from classifier.models.trust import Audit, Batch, Confirmation, OutOfFold, TaggingThreshold
 from classifier.models.versions import Threshold, Version
 from classifier.models.webhooks import Delivery, LabelFeed, Webhook
 from classifier.models.words import Analysis, EmbeddingModel, WordCounts
@@ -20,6 +20,7 @@ __all__ = [
     "Among",
     "Analysis",
     "Audit",
+    "Batch",
     "Comparison",
     "Confirmation",
     "Dataset",
@@ -57,6 +58,7 @@ __all__ = [
     "Submission",
     "Tag",
     "TagChange",
+    "TaggingThreshold",
     "Threshold",
     "Token",
     "Version",

@@ -41,11 +41,8 @@ class Project(models.Model):
 
     precision_target = models.FloatField(default=0.95)
     auto_tags = models.BooleanField(default=False)
-    # No version's threshold is below this. It rises when the audited tags fall short.
-    least_confidence = models.FloatField(default=0)
+    # Audits fell short and tags were taken back, and no admin has read of it yet.
     drift_unread = models.BooleanField(default=False)
-    # Audits of older tags no longer tighten the threshold.
-    audits_since = models.DateTimeField(default=timezone.now)
 
     # One entry a line. No stop words means the recipe's own.
     stop_words = models.TextField(blank=True)

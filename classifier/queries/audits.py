@@ -6,7 +6,8 @@ from typing import NamedTuple
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import TruncDate
 
-from classifier.models import Audit, Document, Origin, Project
+from classifier.models import Audit, Document, Origin, Project, TagChange
+from classifier.models.documents import DocumentQuerySet
 
 MOST_PERIODS = 30
 
@@ -21,11 +22,20 @@ class Period(NamedTuple):
         return self.right / self.checked
 
 
-def waiting_audits(project: Project) -> QuerySet[Document]:
+def models_own(documents: DocumentQuerySet) -> DocumentQuerySet:
+    """Those with the model's tags, and no person's decision on top."""
+    decided = Exists(TagChange.objects.decisions().filter(document=OuterRef("pk")))
+    return documents.filter(~decided, origin=Origin.MODEL)
+
+
+def waiting_audits(project: Project, *, urgent: bool = False) -> QuerySet[Document]:
     """Newest first, since those say most about today's news."""
     # All is tested from the audit's side, or SQLite reads every document of the project.
-    standing = Document.objects.visible(project).filter(pk=OuterRef("pk"), origin=Origin.MODEL)
-    drawn = Audit.objects.filter(Exists(standing), project=project).exclude(event__undone=False)
+    own = Document.objects.visible(project).filter(pk=OuterRef("pk"))
+    unanswered = Exists(models_own(own)) | Exists(own.open_to_model())
+    drawn = Audit.objects.filter(unanswered, project=project)
+    if urgent:
+        drawn = drawn.filter(urgent__in=[True])
     documents = Document.objects.filter(pk__in=drawn.values("document"))
     return documents.order_by("-audit__created_at", "draw")
 

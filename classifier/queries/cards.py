@@ -81,7 +81,10 @@ def _live(project: Project) -> Answerer | None:
 
 
 def _card(turn: Turn, document: Document, live: Answerer | None) -> Card:
-    hidden = hides_answer(document.origin, document.draw) or document.origin == Origin.MODEL
+    is_audit = document.origin == Origin.MODEL or (
+        not document.origin and bool(getattr(document, "audit_key", None))
+    )
+    hidden = is_audit or hides_answer(document.origin, document.draw)
     tagged = [document.pk] if document.origin and not hidden else []
     tags = label_ids_by_document(tagged).get(document.pk, [])
     opening = Document(title=document.title, text=document.text[:MARKED_LENGTH])

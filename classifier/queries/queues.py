@@ -147,6 +147,11 @@ def audits(turn: Turn) -> QuerySet[Any]:
 
 
 @compiled_once
+def urgent_audits(turn: Turn) -> QuerySet[Any]:
+    return _first(turn, _unflagged(waiting_audits(turn.project, urgent=True)))
+
+
+@compiled_once
 def _ranked(turn: Turn) -> QuerySet[Any]:
     ranks = Rank.objects.filter(project=turn.project).order_by("pk")
     return _first_listed(turn, ranks, open_to_queues(turn.project))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from classifier.models import Document, Label, Project
+from classifier.models import Document, Label, Origin, Project
 from classifier.models.documents import hides_answer
 from classifier.queries.labels import current_labels, label_ids_by_document
 from classifier.queries.rows import answer_labels
@@ -26,6 +26,9 @@ def record_of(
     project: Project, document: Document, label_ids: Sequence[int] | None = None
 ) -> dict[str, Any]:
     """One that is being tagged, and so comes without the model's answer."""
+    if label_ids is None and document.origin == Origin.MODEL:
+        # An audit is tagged blind.
+        return _record(document, [], {}) | {"origin": "", "answer": None}
     if label_ids is None:
         label_ids = label_ids_by_document([document.pk] if document.origin else []).get(
             document.pk, []

@@ -16,6 +16,7 @@ from classifier.queries.labels import label_ids_by_document
 from classifier.queries.queues import FLAGGED, Queue, Turn, open_flags
 from classifier.queries.training import HONEST
 from classifier.services import holds
+from classifier.services.audits import answer_audit
 from classifier.services.history import record
 from classifier.services.tagging import tag_document
 
@@ -29,8 +30,7 @@ def next_document(project: Project, user: User, queue: Queue = DEFAULT_QUEUE) ->
     if held := holds.renewed(turn):
         holds.make_firm(user, held[:1], holds.HOLD_TIME)
         return holds.load(held[0])
-    # An audit carries the model's tags, which only the desk hides.
-    return holds.take(turn, with_audits=False, firm_for=holds.HOLD_TIME)
+    return holds.take(turn, firm_for=holds.HOLD_TIME)
 
 
 def fill_desk(
@@ -49,7 +49,7 @@ def fill_desk(
     documents = list(filter(None, map(holds.load, unsent)))
     while len(documents) < count:
         firm_for = holds.FIRM_TIME if len(kept) + len(documents) < FIRM_CARDS else None
-        if not (document := holds.take(turn, with_audits=True, firm_for=firm_for)):
+        if not (document := holds.take(turn, firm_for=firm_for)):
             break
         documents.append(document)
     return kept, documents
@@ -76,7 +76,12 @@ def save_tags(
     differs = present != wanted or is_answer != bool(document.origin)
     if differs or answers_flag or (is_answer and not _is_last_word(user, document)):
         origin = origin_of(document, present, wanted, unaided=was_handed_out)
-        event = tag_document(project, document_id, wanted, user, origin, none_of_these=is_answer)
+        if was_handed_out and is_answer and document.origin == Origin.MODEL:
+            event = answer_audit(project, document_id, wanted, user)
+        else:
+            event = tag_document(
+                project, document_id, wanted, user, origin, none_of_these=is_answer
+            )
         if answers_flag:
             open_flags().filter(document=document).update(settled_in=event)
         document.origin, document.revision = origin if is_answer else "", document.revision + 1

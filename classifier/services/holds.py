@@ -27,9 +27,11 @@ SKIP_TIME = timedelta(days=1)
 # It soon comes back, or the blind tags would be those of the easy documents alone.
 BLIND_SKIP_TIME = timedelta(hours=1)
 ROUND = round(1 / BLIND_SHARE)
+# The further turns of a round that go to checks while tags wait for them.
+URGENT_PLACES = (1, 3, 4, 7, 9)
 
 
-def take(turn: Turn, *, with_audits: bool, firm_for: timedelta | None) -> Document | None:
+def take(turn: Turn, *, firm_for: timedelta | None) -> Document | None:
     """Hold one more document for the turn, if there is one.
 
     A firm hold is for a document that is needed soon, so it may come from a colleague's reserve.
@@ -40,8 +42,10 @@ def take(turn: Turn, *, with_audits: bool, firm_for: timedelta | None) -> Docume
         # An empty queue must look empty, however often its page asks.
         if place == 0 and any(source(replace(turn, any_reprint=True)) for source in sources):
             sources = (queues.blind, *sources)
-        elif place == ROUND // 2 and with_audits and turn.queue.name == queues.TEACH:
-            sources = (queues.audits, *sources)
+        elif place == ROUND // 2 and turn.queue.name == queues.TEACH:
+            sources = (queues.urgent_audits, queues.audits, *sources)
+        elif place in URGENT_PLACES and turn.queue.name == queues.TEACH:
+            sources = (queues.urgent_audits, *sources)
     turns = [turn, replace(turn, any_reprint=True)]
     if firm_for:
         turns.append(replace(turn, any_reprint=True, borrows=True))
@@ -126,7 +130,7 @@ def forget_expired() -> None:
 
 @compiled_by_id
 def load() -> QuerySet[Document]:
-    return Document.objects.annotate(reprint_group=F("reprint__group"))
+    return Document.objects.annotate(reprint_group=F("reprint__group"), audit_key=F("audit"))
 
 
 @contextmanager

@@ -7,7 +7,6 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from classifier.models import OutOfFold, Project, Threshold, Version
-from classifier.queries.auto_tagging import threshold_of
 from classifier.queries.suspects import MOST_SUSPECTS
 from classifier.services.running import Progress
 from classifier.services.word_counts import start_counting
@@ -54,10 +53,13 @@ def cross_check(
 
 def keep(version: Version, found: CrossCheck) -> None:
     """Call it in the transaction that publishes the version."""
+    from classifier.ml.thresholds import find_threshold
+
     # The target may have changed while the version was trained.
     project = Project.objects.select_for_update().get(pk=version.project_id)
     OutOfFold.objects.create(version=version, sample=found.sample.to_bytes(), ranking=found.ranking)
-    Threshold.objects.create(version=version, confidence=threshold_of(project, found.sample))
+    confidence = find_threshold(found.sample, project.precision_target)
+    Threshold.objects.create(version=version, confidence=confidence)
     # A moment later, so that the report is shown first.
     start_counting(project, timedelta(seconds=1))
 

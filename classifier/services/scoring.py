@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from classifier.models import Document, Job, Prediction, Project
 from classifier.models.documents import DocumentQuerySet, id_list, model_input
 from classifier.queries.answers import Answerer, answerer, get_version
-from classifier.services.auto_tagging import auto_tag
+from classifier.services.auto_tagging import LANE, auto_tag
 from classifier.services.bulk import batches, replace_rows
 from classifier.services.jobs import JobKind, start_job
 from classifier.services.parts import run_parts
@@ -20,7 +20,7 @@ from classifier.services.segments import prepared_texts
 if TYPE_CHECKING:
     from classifier.queries.unseen import StoredAnswer
 
-SCORE = JobKind("score", lane="score-{project}")
+SCORE = JobKind("score", lane=LANE)
 SCORE_PART = JobKind("score-part", queue=Job.Queue.LONG)
 PART_SIZE = 10_000
 
@@ -45,7 +45,7 @@ def score(job: Job, progress: Progress) -> None:
         run_parts(job, SCORE_PART, ranges, score_part, progress)
     elif ids:
         _score_range(project, ids[0], ids[-1], progress)
-    auto_tag(project)
+    auto_tag(project, number, ids)
 
 
 def score_part(job: Job, progress: Progress) -> None:

@@ -5,7 +5,6 @@ from django.db import transaction
 
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Event, OutOfFold, Project, Threshold
-from classifier.queries.auto_tagging import threshold_of
 from classifier.services.history import record
 from classifier.services.scoring import start_scoring
 
@@ -20,6 +19,8 @@ def set_auto_tagging(project: Project, user: User | None, *, on: bool, target: f
         project.precision_target = target
         project.save(update_fields=["precision_target"])
         save_thresholds(project)
+        # Checks passed for one target say nothing yet of another.
+        project.batches.update(released=0, version_number=0)
         template = gettext_noop("Set the precision target to %(target)s")
         record(project, user, Event.Kind.SETTINGS, template, target=f"{target:.1%}")
     if on != project.auto_tags:
@@ -28,16 +29,14 @@ def set_auto_tagging(project: Project, user: User | None, *, on: bool, target: f
         turned_on = gettext_noop("Turned auto-tagging on")
         turned_off = gettext_noop("Turned auto-tagging off")
         record(project, user, Event.Kind.SETTINGS, turned_on if on else turned_off)
-    if on:
-        start_scoring(project)
+    start_scoring(project)
 
 
 def save_thresholds(project: Project) -> None:
     """Set every version's threshold anew, in the transaction that changed the settings."""
-    from classifier.ml.thresholds import Sample
+    from classifier.ml.thresholds import Sample, find_threshold
 
-    project.refresh_from_db(fields=["precision_target", "least_confidence"])
     samples = OutOfFold.objects.filter(version__project=project).values_list("version", "sample")
     for pk, sample in samples:
-        confidence = threshold_of(project, Sample.from_bytes(sample))
+        confidence = find_threshold(Sample.from_bytes(sample), project.precision_target)
         Threshold.objects.filter(pk=pk).update(confidence=confidence)

@@ -9,9 +9,9 @@ from django.views.decorators.http import require_POST
 
 from classifier.access import Request, project_view
 from classifier.forms.words import AutoTaggingForm
-from classifier.models import Document, Origin, Project, Role
+from classifier.models import Document, Origin, Project, Role, TaggingThreshold
 from classifier.queries.audits import Period, precision_by_period, waiting_audits
-from classifier.queries.auto_tagging import NEVER, outlooks, taggable
+from classifier.queries.auto_tagging import USUAL_TARGETS, outlooks, range_of, waiting_batches
 from classifier.services import audits
 from classifier.services.thresholds import set_auto_tagging
 
@@ -29,20 +29,22 @@ def auto_tagging_page(request: Request, project: Project) -> HttpResponse:
         set_auto_tagging(project, request.user, on=form.cleaned_data["on"], target=target)
         messages.success(request, _("Saved."))
         return redirect("auto-tagging", project.slug)
-    by_target, periods = outlooks(project), precision_by_period(project)
+    target = project.precision_target
+    rows, periods = outlooks(project, [*USUAL_TARGETS, target]), precision_by_period(project)
     checked = sum(period.checked for period in periods)
     context = {
         "form": form,
-        "outlooks": by_target.values(),
-        "outlook": by_target.get(project.precision_target),
-        "stopped": project.least_confidence == NEVER,
-        "ready": taggable(project).count(),
+        "outlooks": rows,
+        "outlook": next(row for row in rows if row.target == target),
+        "target": f"{100 * target:.4g}",
+        "least": TaggingThreshold.objects.filter(project=project).first(),
+        "batches": waiting_batches(project),
         "tagged": Document.objects.visible(project).filter(origin=Origin.MODEL).count(),
         "waiting": waiting_audits(project).count(),
         "periods": periods,
         "checked": checked,
-        "audited_precision": sum(p.right for p in periods) / checked if checked else None,
-        "chart": _chart(periods, project.precision_target) if periods else None,
+        "agreed": range_of(sum(period.right for period in periods), checked),
+        "chart": _chart(periods, target) if periods else None,
     }
     return render(request, "trust/auto_tagging.html", context)
 
@@ -50,10 +52,7 @@ def auto_tagging_page(request: Request, project: Project) -> HttpResponse:
 @project_view(Role.ADMIN)
 @require_POST
 def drift(request: Request, project: Project) -> HttpResponse:
-    if "lift" in request.POST:
-        audits.lift_tightening(project, request.user)
-    else:
-        audits.note_drift_read(project)
+    audits.note_drift_read(project)
     return redirect("auto-tagging", project.slug)
 
 

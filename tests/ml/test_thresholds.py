@@ -3,13 +3,17 @@ import pytest
 from scipy.stats import beta
 
 from classifier.ml.answers import Answers
+from classifier.ml.release import RISK, checks_needed
+from classifier.ml.shift import shift_score
 from classifier.ml.thresholds import (
     Sample,
+    cross_validated,
     falls_short,
     find_threshold,
+    tagging_threshold,
     tags_needed,
-    tightened_threshold,
 )
+from tests.factories import news
 
 
 def slow_threshold(confidence, right, target):
@@ -52,9 +56,35 @@ def test_doubted_answers_are_no_evidence():
     assert find_threshold(Sample.of_answers(answers, chosen), 0.9) is None
 
 
-def test_chance_alone_does_not_tighten():
+def test_chance_alone_fails_no_audit():
     assert not falls_short(100, 93, 0.95)
-    assert falls_short(100, 91, 0.95)
-    audited = Sample.of([0.99] * 60 + [0.8] * 40, [True] * 90 + [False] * 10)
-    assert tightened_threshold(audited, 0.95) == 0.99
-    assert tightened_threshold(Sample.of([0.9] * 50, [True, False] * 25), 0.95) is None
+    assert falls_short(100, 90, 0.95)
+
+
+def test_an_outlook_is_not_flattered_by_the_choice_of_its_threshold():
+    rng, picked, fair = np.random.default_rng(0), np.zeros(2), np.zeros(2)
+    for _ in range(200):
+        sample = Sample.of(rng.uniform(0.5, 1, 30), rng.random(30) < 0.74)
+        picked += sample.above(tagging_threshold(sample, 0.75))
+        fair += cross_validated(sample, 0.75)
+    assert picked[1] / picked[0] > 0.9
+    assert fair[1] / fair[0] == pytest.approx(0.74, abs=0.06)
+
+
+@pytest.mark.parametrize(
+    ("precision", "least", "most"), [(0.9, 0, 0.03), (0.95, 0, RISK), (0.99, 0.95, 1)]
+)
+def test_the_release_test_keeps_its_risk_when_asked_after_every_check(precision, least, most):
+    runs = (np.random.default_rng(0).random((500, 300)) < precision).cumsum(1).tolist()
+    passed = [any(not checks_needed(*pair, 0.95) for pair in enumerate(run, 1)) for run in runs]
+    assert least <= np.mean(passed) <= most
+
+
+def test_a_shift_shows_in_the_words_or_in_the_confidence():
+    known = [text for text, label in news(450) if label != "汽车"]
+    mixed = [text for text, _ in news(150, 1)]
+    like = [text for text, label in news(150, 1) if label != "汽车"]
+    sure = np.linspace(0.8, 1, 300)
+    assert shift_score(known, sure, like, sure[::3]) < 1.3
+    assert shift_score(known, sure, mixed, sure[::2]) > 5
+    assert shift_score(known, sure, like, sure[::3] - 0.1) > 5

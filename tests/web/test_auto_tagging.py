@@ -4,15 +4,19 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from classifier.models import Audit, Document, Flag, Hold, Origin, Prediction, Threshold
+from benchmarks.auto_tagging import Desk
+from classifier.models import Document, Flag, Hold, Origin, Threshold
 from classifier.queries.answers import answerer
 from classifier.queries.audits import precision_by_period, waiting_audits
 from classifier.services.audits import answer_audit
-from classifier.services.auto_tagging import auto_tag
+from classifier.services.auto_tagging import start_due_reviews
+from classifier.services.documents import NewDocument, post_documents
+from classifier.services.labels import set_retired
+from classifier.services.scoring import start_scoring
 from classifier.services.tagging import tag_document, undo_tags
 from classifier.services.thresholds import set_auto_tagging
 from classifier.services.training import start_training
-from tests.factories import make_documents, make_label, news, run_jobs
+from tests.factories import TOPICS, make_documents, make_label, make_version, news, run_jobs
 
 SURE = "球队，比赛，冠军，教练，进球，联赛，球员，决赛，主场，今天"
 
@@ -24,7 +28,17 @@ def train(project):
 
 
 def arrive(project, count, draw=0.5):
-    return make_documents(project, [(SURE, None)] * count, draw=draw)
+    """Each in an upload of its own, since a batch of one text repeated is like no news."""
+    return [make_documents(project, [(SURE, None)], draw=draw)[0] for _ in range(count)]
+
+
+def rescore(project):
+    start_scoring(project)
+    run_jobs("score")
+
+
+def rows(pairs):
+    return [{"text": text, "label": label} for text, label in pairs]
 
 
 def turn_on(project):
@@ -41,23 +55,6 @@ def trained(project):
     make_documents(project, news(90))
     train(project)
     return project
-
-
-@pytest.fixture
-def audit(trained, editor):
-    """Answers an audit for each pair of the model's confidence and whether it was right."""
-
-    def answer(outcomes):
-        documents = arrive(trained, len(outcomes), draw=0.11)
-        turn_on(trained)
-        events = []
-        for document, (confidence, right) in zip(documents, outcomes, strict=True):
-            Audit.objects.filter(document=document).update(confidence=confidence)
-            label = make_label(trained, "体育" if right else "财经")
-            events.append(answer_audit(trained, document.pk, [label.pk], editor))
-        return events
-
-    return answer
 
 
 def test_a_version_is_published_with_its_threshold(trained):
@@ -92,30 +89,49 @@ def test_it_takes_only_what_no_person_has_a_claim_on(trained, editor):
     for document in (tagged, untagged):
         tag_document(trained, document.pk, [make_label(trained, "汽车").pk], editor, Origin.PICKED)
     tag_document(trained, untagged.pk, [], editor, Origin.PICKED)
-    train(trained)
+    rescore(trained)
     assert not by_model(trained)
     turn_on(trained)
     assert by_model(trained) == {free, lapsed}
     assert free.tags.get().label.name == "体育"
-    assert auto_tag(trained) == 0
 
 
 def test_it_leaves_what_a_person_undid(trained, editor):
     arrive(trained, 2)
     turn_on(trained)
     undo_tags(trained.events.get(values__count=2), editor)
-    assert (auto_tag(trained), by_model(trained)) == (0, set())
+    rescore(trained)
+    assert not by_model(trained)
 
 
-def test_it_uses_no_answer_of_an_older_version_or_a_retired_label(trained):
-    arrive(trained, 1)
-    train(trained)
-    set_auto_tagging(trained, None, on=True, target=0.95)
-    trained.labels.filter(name="体育").update(retired=True)
-    assert auto_tag(trained) == 0
-    trained.labels.update(retired=False)
-    Prediction.objects.update(version_number=1)
-    assert auto_tag(trained) == 0
+def test_it_takes_back_a_retired_label_and_what_a_higher_target_forbids(trained, admin):
+    documents, sport = set(arrive(trained, 2)), make_label(trained, "体育")
+    turn_on(trained)
+    for retired, expected in ((True, set()), (False, documents)):
+        set_retired(sport, admin, retired)
+        run_jobs("score")
+        assert by_model(trained) == expected
+    set_auto_tagging(trained, None, on=False, target=0.99)
+    run_jobs("score")
+    assert not by_model(trained)
+
+
+def test_its_tag_follows_the_text(trained, admin):
+    turn_on(trained)
+    money = TOPICS["财经"].replace(" ", "，") + "，今天"
+    for text, names in ((SURE, ["体育"]), (money, ["财经"]), ("plain English", [])):
+        (pk,) = post_documents(trained, [NewDocument(text, outside_id="a")], admin)
+        Document.objects.filter(pk=pk).update(draw=0.5)
+        run_jobs("score")
+        assert [tag.label.name for tag in Document.objects.get(pk=pk).tags.all()] == names
+
+
+def test_an_uploaded_version_gets_its_threshold_from_the_projects_tags(project):
+    make_documents(project, news(90, seed=5))
+    make_version(project)
+    project.versions.update(uploaded=True)
+    rescore(project)
+    assert answerer(project).threshold >= 0.5
 
 
 def test_a_sample_waits_for_its_audit_until_it_is_answered(trained, editor):
@@ -130,22 +146,42 @@ def test_a_sample_waits_for_its_audit_until_it_is_answered(trained, editor):
     assert (list(waiting_audits(trained)), precision_by_period(trained)) == ([drawn], [])
 
 
-def test_a_shortfall_tightens_every_version_and_tells_the_admin(trained, audit, admin_client):
-    high = (1 + answerer(trained).threshold) / 2
-    audit([(1.0, True)] * 20 + [(high, True)] * 10 + [(high, False)] * 6)
+def test_failed_audits_take_the_tags_back_and_tell_the_admin(trained, editor, admin_client):
+    audited, _ = arrive(trained, 3, draw=0.12), arrive(trained, 3)
+    turn_on(trained)
+    for document in audited:
+        answer_audit(trained, document.pk, [], editor)
+    assert len(by_model(trained)) == 3
+    start_due_reviews()
     run_jobs("drift")
-    assert answerer(trained).threshold == 1.0
-    assert "tightened itself" in admin_client.get(reverse("jobs", args=[trained.slug])).text
+    assert not by_model(trained)
+    assert "took some back" in admin_client.get(reverse("jobs", args=[trained.slug])).text
     train(trained)
-    assert set(Threshold.objects.values_list("confidence", flat=True)) == {1.0}
-    assert "30 / 36" in admin_client.get(reverse("auto-tagging", args=[trained.slug])).text
-    admin_client.post(reverse("drift", args=[trained.slug]), {"lift": ""})
-    assert answerer(trained).threshold < 1.0
-    assert "tightened itself" not in admin_client.get(reverse("jobs", args=[trained.slug])).text
+    assert not by_model(trained)
+    admin_client.post(reverse("drift", args=[trained.slug]))
+    assert "took some back" not in admin_client.get(reverse("jobs", args=[trained.slug])).text
 
 
-@pytest.mark.parametrize(("wrong", "stops"), [(2, False), (15, True)])
-def test_it_stops_only_when_no_confidence_is_good_enough(trained, audit, wrong, stops):
-    audit([(1.0, index >= wrong) for index in range(32)])
-    run_jobs("drift")
-    assert (answerer(trained).threshold is None) == stops
+def test_a_desk_tags_like_news_and_holds_a_new_topic_that_it_is_sure_of(admin_client):
+    desk = Desk("desk", rows(news(300)), adds=False)
+    desk.arrive(rows(news(600, seed=1)))
+    like = desk.checks[-1][0]
+    assert like > 0.35 * 600
+    # Stories about a video game, in the words of sport.
+    games = [(f"电竞，{text}", "游戏") for text, label in news(300, seed=2) if label == "体育"]
+    desk.arrive(rows(games + news(200, seed=3)))
+    page = admin_client.get(reverse("auto-tagging", args=[desk.project.slug]))
+    assert "Check 45 articles to release" in page.text
+    desk.tag(40)
+    assert desk.worst == 1
+    assert desk.call("get", "auto-tagging")["waiting"][0]["reason"] == "differs"
+
+
+def test_checks_from_the_default_queue_release_a_batch_that_only_looks_different(admin):
+    desk = Desk("desk", rows(news(300)))
+    desk.arrive(rows(pair for pair in news(1500, seed=1) if pair[1] == "体育"))
+    desk.tag(40, retrain=False)
+    assert desk.tagged_share == 0
+    desk.tag(50, retrain=False)
+    assert desk.tagged_share > 0.2
+    assert desk.worst == 1

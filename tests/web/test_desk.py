@@ -297,8 +297,7 @@ def test_a_suspect_is_confirmed_or_fixed_and_does_not_return(project, desk, admi
 def test_an_audit_hides_the_models_tag_and_stays_out_of_the_blind_sample(project, desk, editor):
     untagged(project, 10)
     (document,) = make_documents(project, news(1), Origin.MODEL, draw=0.12)
-    sport = make_label(project, "体育").pk
-    Audit.objects.create(project=project, document=document, label_ids=[sport], confidence=0.99)
+    Audit.objects.create(project=project, document=document)
     make_version(project)
     (card,) = [card for card in desk.tag_all("财经") if card["blind"]]
     assert (card["id"], card["tags"], card["suggested"]) == (document.pk, [], [])
