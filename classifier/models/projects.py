@@ -28,6 +28,8 @@ class Project(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     # Gone for everyone at once, while a worker erases its rows batch by batch.
     deleted = models.BooleanField(default=False)
+    # After a restore, since the original may still be fetching the feeds and calling the webhooks.
+    outbound_paused = models.BooleanField(default=False)
 
     recipe = models.CharField(max_length=20, default="auto")
     holdout = models.FloatField(default=0.2)
