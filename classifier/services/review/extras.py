@@ -25,7 +25,7 @@ MORE_TAGS = 500
 
 
 def add_extras(job: Job, progress: Progress) -> None:
-    version = job.project.versions.filter(number=job.arguments["version"]).first()
+    version = job.project.versions.usable().filter(number=job.arguments["version"]).first()
     if not version or not version.evaluation or version.evaluation.extras is not None:
         return
     material = read_material(job.project, progress.part(0, 0.1), FEW_UNTAGGED)

@@ -18,9 +18,10 @@ def beside_live(
     """How the draft compares with the version that is live now, and with the best so far."""
     project = bench.material.project
     project.refresh_from_db(fields=["live"])
-    live = project.live
-    comparison = live and compare(bench, live, draft.version, files, progress.part(0, 0.5))
-    best = project.versions.filter(best=True).exclude(pk=project.live_id or 0).first()
+    if not project.live:
+        return None
+    comparison = compare(bench, project.live, draft.version, files, progress.part(0, 0.5))
+    best = project.versions.filter(best=True).exclude(pk=project.live.pk).first()
     if comparison and best:
         other = compare(bench, best, draft.version, files, progress.part(0.5, 1))
         comparison.report["best"] = other.findings if other else []
