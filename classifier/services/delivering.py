@@ -63,7 +63,10 @@ def signed_headers(secret: str, message_id: str, body: str) -> dict[str, str]:
 
 def _awake() -> QuerySet[Webhook]:
     return Webhook.objects.filter(
-        paused=False, rests_until__lte=timezone.now(), project__deleted=False
+        paused=False,
+        rests_until__lte=timezone.now(),
+        project__deleted=False,
+        project__outbound_paused=False,
     )
 
 

@@ -48,6 +48,7 @@ def start_due_fetches() -> None:
         due_at__lte=timezone.now(),
         dataset__state=Dataset.State.READY,
         dataset__project__deleted=False,
+        dataset__project__outbound_paused=False,
     )
     for feed in due.select_related("dataset__project"):
         with transaction.atomic():
@@ -69,6 +70,9 @@ def start_fetch(feed: Feed) -> Job:
 
 def fetch_feed(job: Job, progress: Progress) -> dict[str, Any]:
     feed = Feed.objects.select_related("dataset").get(pk=job.arguments["feed"])
+    page = reverse("feeds", args=[job.project.slug])
+    if job.project.outbound_paused:
+        return {"url": page, "error": "Feeds are paused since the restore."}
     known = {"If-None-Match": feed.etag, "If-Modified-Since": feed.last_modified}
     reply = None
     try:
@@ -79,7 +83,7 @@ def fetch_feed(job: Job, progress: Progress) -> dict[str, Any]:
         outcome = _backed_off(feed, reply) | _noted(error)
     Feed.objects.filter(pk=feed.pk).update(**outcome)
     problem = UserError(outcome.get("error_template", ""), **outcome.get("error_values", {}))
-    return {"url": reverse("feeds", args=[job.project.slug]), "error": str(problem)}
+    return {"url": page, "error": str(problem)}
 
 
 def _noted(error: UserError) -> dict[str, Any]:

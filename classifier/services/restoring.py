@@ -15,9 +15,10 @@ from django.core.management.color import no_style
 from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
+from django.db.models import Q
 
 from classifier.errors import UserError, gettext_noop
-from classifier.models import Project
+from classifier.models import Feed, Project, Webhook
 from classifier.services import backup
 from classifier.services.bulk import insert_rows, refresh_statistics
 from classifier.services.search import rebuild_index
@@ -26,7 +27,9 @@ from classifier.services.workers import served_queues
 OUR_TABLES = ("classifier_", "auth_", "django_")
 
 
-def restore(path: Path, *, replace: bool, progress: Callable[[float], None]) -> Path | None:
+def restore(
+    path: Path, *, replace: bool, progress: Callable[[float], None], resume: bool = False
+) -> Path | None:
     """If there was data to replace, returns the backup of it that was made first."""
     manifest = _checked_manifest(path)
     if served_queues():
@@ -50,6 +53,9 @@ def restore(path: Path, *, replace: bool, progress: Callable[[float], None]) -> 
         # SQLite can only change tables inside a transaction if its checks were off before.
         with connection.constraint_checks_disabled(), transaction.atomic():
             _restore_tables(archive, manifest, progress)
+            feeds = Feed.objects.exclude(state=Feed.State.REMOVED).values("dataset__project")
+            calling = Q(pk__in=feeds) | Q(pk__in=Webhook.objects.values("project"))
+            Project.objects.filter(calling).update(outbound_paused=not resume)
     if kept:
         # They are in the backup just made. Here, every later backup would carry them along.
         for name in backup.stored_names().difference(manifest["files"]):

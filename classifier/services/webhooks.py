@@ -64,6 +64,13 @@ def resend(webhook: Webhook, delivery_id: int | None = None) -> None:
 
 
 @transaction.atomic
+def resume_outbound(project: Project, user: User) -> None:
+    if Project.objects.filter(pk=project.pk, outbound_paused=True).update(outbound_paused=False):
+        template = gettext_noop("Resumed the feeds and webhooks after a restore")
+        record(project, user, Event.Kind.SETTINGS, template)
+
+
+@transaction.atomic
 def publish_label(label: Label, user: User) -> LabelFeed:
     """Give the label a new secret address. Any earlier one stops working."""
     template = gettext_noop("Made a feed address for the label “%(name)s”")

@@ -86,3 +86,11 @@ def revoke_label_feed(request: Request, project: Project, feed_id: int) -> HttpR
     feed = get_object_or_404(LabelFeed, label__project=project, pk=feed_id)
     webhooks.revoke_label_feed(feed, request.user)
     return redirect("webhooks", project.slug)
+
+
+@project_view(Role.ADMIN)
+@require_POST
+def resume(request: Request, project: Project) -> HttpResponse:
+    webhooks.resume_outbound(project, request.user)
+    messages.success(request, _("Feeds and webhooks are no longer paused by the restore."))
+    return redirect("webhooks", project.slug)

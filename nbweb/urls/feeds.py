@@ -14,6 +14,7 @@ in_project = [
     path("out/<int:webhook_id>/resend/", webhooks.resend, name="webhook-resend"),
     path("out/<int:webhook_id>/resend/<int:delivery_id>/", webhooks.resend, name="delivery-resend"),
     path("out/<int:webhook_id>/remove/", webhooks.remove, name="webhook-remove"),
+    path("out/resume/", webhooks.resume, name="outbound-resume"),
     path("out/labels/", webhooks.publish_label, name="label-feed-add"),
     path("out/labels/<int:feed_id>/revoke/", webhooks.revoke_label_feed, name="label-feed-revoke"),
 ]

@@ -8,12 +8,17 @@ from django.db import transaction
 from django.utils import timezone
 
 from classifier.models import Delivery, LabelFeed, Origin, Webhook
-from classifier.services import delivering
+from classifier.services import delivering, feeds, fetching
+from classifier.services.backup import write_backup
 from classifier.services.labels import change_label, merge_label
 from classifier.services.promotion import make_live
+from classifier.services.selections import Action, Selection, change_selection
 from classifier.services.tagging import tag_document, undo_tags
+from classifier.services.undoing import undo
+from classifier.services.undoing_uploads import start_undo
 from tests.factories import make_documents, make_label, make_version, run_jobs
-from tests.processes import serving, wait_for
+from tests.processes import nbweb_json, serving, wait_for
+from tests.uploads import imported
 
 
 @pytest.fixture
@@ -129,6 +134,40 @@ def test_renaming_and_merging_are_told(project, admin, webhook):
         ("label.renamed", "足球", "球类"),
         ("label.merged", "球类", "体育"),
     ]
+
+
+def test_deleting_and_its_undoing_are_told(project, admin, webhook):
+    dataset = imported(project, [("比赛结果", "体育")])
+    pk = dataset.documents.get().pk
+    undo(change_selection(project, admin, Selection(ids=(pk,)), Action.DELETE), admin)
+    start_undo(dataset, admin)
+    run_jobs("undo-upload")
+    assert [(type, data["id"], data.get("labels")) for type, data in told()] == [
+        ("document.deleted", pk, None),
+        ("document.restored", pk, ["体育"]),
+        ("document.deleted", pk, None),
+    ]
+
+
+def test_a_restored_copy_calls_nobody_until_resumed(
+    project, admin, webhook, web, tag, client, tmp_path
+):
+    tag()
+    fetching.start_fetch(feeds.add_feed(project, admin, web.put("/rss"), "", 15, False, {}))
+    write_backup(tmp_path / "saved.zip")
+    assert nbweb_json("restore", tmp_path / "saved.zip", "--replace")[0]["paused"] == ["news"]
+
+    def called():
+        fetching.start_due_fetches()
+        run_jobs("fetch_feed")
+        deliver()
+        return [sent.path for sent in web.requests]
+
+    client.force_login(admin)
+    assert "restored from a backup" in client.get("/projects/news/").text
+    assert called() == []
+    assert "restored from" not in client.post("/projects/news/out/resume/", follow=True).text
+    assert called() == ["/rss", "/hook"]
 
 
 def test_a_test_message(webhook, web, admin_client):

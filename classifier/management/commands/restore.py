@@ -16,13 +16,23 @@ class Command(NbwebCommand):
         parser.add_argument(
             "--replace", action="store_true", help="Replace what is here, after backing it up."
         )
-
-    def handle(self, *, file: Path, replace: bool, **options: Any) -> None:
-        with progress_bar("Restoring") as show:
-            kept = restore(file, replace=replace, progress=show)
-        slugs = list(Project.objects.order_by("pk").values_list("slug", flat=True))
-        sentence = f"Restored the projects: {', '.join(slugs) or 'none'}."
-        self.say(
-            {"projects": slugs, "replaced": kept and str(kept)},
-            f"{sentence} What was here before is in {kept}." if kept else sentence,
+        parser.add_argument(
+            "--resume",
+            action="store_true",
+            help="Let feeds and webhooks run: the original is gone.",
         )
+
+    def handle(self, *, file: Path, replace: bool, resume: bool, **options: Any) -> None:
+        with progress_bar("Restoring") as show:
+            kept = restore(file, replace=replace, progress=show, resume=resume)
+        projects = Project.objects.order_by("pk").values_list("slug", flat=True)
+        slugs, paused = list(projects), list(projects.filter(outbound_paused=True))
+        sentence = f"Restored the projects: {', '.join(slugs) or 'none'}."
+        if kept:
+            sentence += f" What was here before is in {kept}."
+        if paused:
+            sentence += (
+                f" Feeds and webhooks are paused in: {', '.join(paused)}."
+                " An admin can resume them from any page of the project."
+            )
+        self.say({"projects": slugs, "replaced": kept and str(kept), "paused": paused}, sentence)
