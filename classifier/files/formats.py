@@ -75,7 +75,7 @@ def _by_content(file: File) -> str:
             raise unknown_format(file.name, kind)
     # Without byte-order marks and NULs, markup looks the same in every encoding.
     head = head.lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\0", b"")
-    if b'xmlns:wp="http://wordpress.org/export/' in head and _FEED.match(head):
+    if _FEED.match(head) and b"//wordpress.org/export/1." in head:
         raise unknown_format(file.name, "WordPress")
     if not head.strip() and file.size <= _HEAD:
         raise empty_file(file.name)

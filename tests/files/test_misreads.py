@@ -153,6 +153,16 @@ def test_single_quotes_that_start_late_and_a_fence(rows_in):
     assert pairs(rows_in("a.csv", content)) == [(text, [label]) for text, label in rows]
 
 
+@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
+def test_two_bare_rows_with_commas_in_their_texts(rows_in, name):
+    rows = [
+        ("Rates rose, and shares fell.", "money"),
+        ("They won, at last, at home.", "U.S. sport"),
+    ]
+    content = "".join(f"{text},{label}\n" for text, label in rows)
+    assert pairs(rows_in(name, content)) == [(text, [label]) for text, label in rows]
+
+
 def test_late_rows_with_more_labels(rows_in):
     rows = [*stories(1200), ("A late story", *LABELS)]
     assert pairs(rows_in("a.csv", csv_text(rows)))[-1] == ("A late story", LABELS)

@@ -15,7 +15,9 @@ _SEPARATORS = ("\t", "_!_", "\x01", "|,|", "|||", "||", "###", "@@@", "----", ":
 _ALSO_IN_PROSE = (",", ";", "|", "::", "，", "：", ":", "@", " ", "\u3000")
 _WORD = re.compile(r" ?(?:[A-Za-z0-9_/-]{1,20}|\w{1,5})")
 _LABEL_THEN_TEXT = re.compile(r"\d{1,2}\s\D|[\u4e00-\u9fff]{2,4}\s.*\S{6}")
+_LABEL = re.compile(r"(?!\d{3})(?:\w[\w/&. -]{0,19}(?<![. ]))(?<![^\0-\x7f]{5})")
 _LONGEST_LABEL = 40
+_FEW_LINES = 8
 _LONG_SAMPLE = 40
 
 csv.field_size_limit(limits.MAX_RECORD_CHARACTERS)
@@ -73,6 +75,9 @@ def find_dialect(lines: list[str], is_csv: bool) -> tuple[Dialect, int] | None:
     trials = [t for t in trials if t.dialect.quote or t.dialect.separator not in in_prose]
     tables = [t for t in trials if t.width > 1 and (t.named or _is_table(t, is_csv))]
     best = max(tables, key=lambda t: (t.named, round(t.fit, 2), t.quoted), default=None)
+    sure = best and (best.named or best.fit == 1)
+    if not sure and (few := _few_labelled(lines, [t for t in sound if t.width == 2])):
+        return few, 2
     # With a cell for each of a row's labels, no width may be the usual one.
     ragged = [replace(t, width=2) for t in trials if is_csv and t.dialect == Dialect(",", '"')]
     for trial in [best] if best else ragged:
@@ -94,6 +99,20 @@ def find_dialect(lines: list[str], is_csv: bool) -> tuple[Dialect, int] | None:
             return trial.dialect, width
     if is_csv or alone.named:
         return (alone.dialect if alone.fit > 0.9 else Dialect("")), 1
+    return None
+
+
+def _few_labelled(lines: list[str], sound: list[_Trial]) -> Dialect | None:
+    """In a few lines no label need repeat, but each stands close to its separator."""
+    filled = [line for line in lines if line.strip()]
+    for separator in ",|;" if 1 < len(filled) < _FEW_LINES else "":
+        for side, at in (("last", -1), ("first", 0)):
+            rows = [line.rstrip("\r\n").split(separator) for line in filled]
+            inner = {cell for cells in rows for cell in cells[1:-1]}
+            close = all(len(cells) > 1 and cells[at or 1][:1].strip() for cells in rows)
+            if close and all(_LABEL.fullmatch(c[at]) and c[at] not in inner for c in rows):
+                quoted = [t.dialect for t in sound if t.dialect.separator == separator]
+                return quoted[0] if quoted else Dialect(separator, label_side=side)
     return None
 
 
