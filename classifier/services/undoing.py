@@ -57,7 +57,7 @@ def run_undo(job: Job, progress: Progress) -> dict[str, Any]:
 
 
 def _pending(event: Event) -> QuerySet[Any]:
-    is_deletion = event.kind != Event.Kind.TAGS
+    is_deletion = event.kind == Event.Kind.DOCUMENTS
     return event.deleted_documents.all() if is_deletion else event.tag_changes.standing()
 
 
@@ -70,7 +70,7 @@ def _nothing_undone() -> UserError:
 
 
 def _undo(event: Event, user: User | None, progress: Callable[[float], None]) -> Undone:
-    take_back = undo_tags if event.kind == Event.Kind.TAGS else _undo_deletion
+    take_back = _undo_deletion if event.kind == Event.Kind.DOCUMENTS else undo_tags
     if not (restored := take_back(event, user, progress)):
         raise _nothing_undone()
     return Undone(restored, _pending(event).count())
@@ -103,7 +103,8 @@ def _back_already(deletion: Event, ids: list[int]) -> set[int]:
     )
     copies = dict(later.values_list("digest", "pk"))
     by_people = later.tagged_by_people().values_list("pk", flat=True)
-    tags = label_ids_by_document([*ids, *by_people]) if copies else {}
+    decided = [*ids, *by_people] if copies else []
+    tags = {pk: [] for pk in decided} | label_ids_by_document(decided)
     return {
         pk
         for pk, digest, origin in rows

@@ -1,7 +1,10 @@
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 
 from classifier.errors import UserError
-from classifier.models import Event, Flag, Label, Origin
+from classifier.models import Event, Flag, Label, Origin, TagChange
 from classifier.queries.examples import read_examples
 from classifier.queries.training import training_documents
 from classifier.services.history import record
@@ -12,6 +15,7 @@ from classifier.services.tagging import (
     undo_tags,
     withdraw_tags,
 )
+from classifier.services.undoing import undo
 from tests.factories import make_documents, make_label
 
 
@@ -81,6 +85,27 @@ def test_none_of_these_trains_only_as_an_empty_set(project, editor, several, tru
     labels = [make_label(project, "a")]
     examples = read_examples(project, training_documents(project), labels, lambda share: None)
     assert examples.truth.tolist() == truth
+
+
+def test_released_history_gets_its_codes_and_its_undo_can_be_finished(project, editor):
+    document, kept = make_documents(project, [("text", "a"), ("kept", "a")])
+    first, second = (
+        tag_document(project, document.pk, [make_label(project, name).pk], editor, Origin.PICKED)
+        for name in "bc"
+    )
+    undo_tags(second, editor)
+    # As release 0.1.0 left them, after an undo of the first that had done nothing.
+    project.events.filter(pk__gt=second.pk).update(template="Undid a change of tags")
+    project.events.filter(pk=first.pk).update(undone=True)
+    TagChange.objects.update(state="standing", decided=False)
+    template = "Kept the tags of document %(id)s in a conflict"
+    record(project, editor, Event.Kind.DATASETS, template, id=kept.pk)
+    migration = import_module("classifier.migrations.0004_codes_for_released_rows")
+    migration.give_codes(apps, None)
+    migration.record_confirmations(apps, None)
+    assert {change.document for change in TagChange.objects.decisions()} == {document, kept}
+    assert undo(first, editor) == (1, 0)
+    assert state(document) == (["a"], "imported", None)
 
 
 def test_wrong_labels_are_refused_and_leave_no_history(project, editor):
