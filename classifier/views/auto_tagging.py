@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from classifier.access import Request, project_view
+from classifier.forms.stale import locks_project
 from classifier.forms.words import AutoTaggingForm
 from classifier.models import Document, Origin, Project, Role, TaggingThreshold
 from classifier.queries.audits import Period, precision_by_period, waiting_audits
@@ -21,6 +22,7 @@ TOP, BOTTOM = 18, 200
 
 
 @project_view(Role.VIEWER, to_post=Role.ADMIN)
+@locks_project
 def auto_tagging_page(request: Request, project: Project) -> HttpResponse:
     initial = {"target": f"{100 * project.precision_target:.4g}", "on": project.auto_tags}
     form = AutoTaggingForm(request.POST if request.method == "POST" else None, initial=initial)

@@ -21,6 +21,7 @@ from classifier.queries.rows import document_rows
 from classifier.queries.similar import reprint_ids, similar_ids
 from classifier.services.desk import clear_flag
 from classifier.services.erasing_documents import start_erasing
+from classifier.services.selections import last_tag_change
 from classifier.services.tagging import retag_document
 from classifier.views.history import own_entry
 from classifier.views.middleware import translated
@@ -32,6 +33,7 @@ SIMILAR_SHOWN = 6
 
 @project_view(Role.VIEWER, to_post=Role.EDITOR)
 def document_page(request: Request, project: Project, document_id: int) -> HttpResponse:
+    seen = last_tag_change()
     documents = Document.objects.select_related("dataset", "tagged_by")
     document = get_object_or_404(documents, project=project, pk=document_id)
     if not Document.objects.visible(project).filter(pk=document_id).exists():
@@ -43,6 +45,7 @@ def document_page(request: Request, project: Project, document_id: int) -> HttpR
     labels = [(branch.label, branch.label.pk in tagged) for branch in label_tree(project)]
     context = {
         "document": document,
+        "last_change": seen,
         "title": pieces(document.title, pattern),
         "paragraphs": [
             pieces(line, pattern) for line in document.text.splitlines() if line.strip()
