@@ -100,7 +100,7 @@ class WordBayes:
         words = [(word, self._stem(word)) for word in self._words(text)]
         stems = list(dict.fromkeys(stem for _, stem in words))
         known = [stem for stem in stems if stem in self._columns]
-        added = sum((self._added.get(stem, 0) for stem in stems), np.zeros(len(self._model.bias)))
+        added = self._added_scores(stems, sparse.csr_array(np.ones((1, len(stems)))))[0]
         sums = [
             Sums(own, np.log(every.absent).sum(0) - np.log(own.absent).sum(0), added * (place == 0))
             for place, (own, every) in enumerate(zip(self.table(known), self.table(), strict=True))

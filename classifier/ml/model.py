@@ -139,7 +139,8 @@ class TextClassifier(Estimator):
         )
         if len(weights) != len(given):
             raise UserError(gettext_noop("Give one weight for each text."))
-        return float(weights[np.equal(wanted, given)].sum() / weights.sum())
+        is_right = [a == b for a, b in zip(wanted, given, strict=True)]
+        return float(weights[is_right].sum() / weights.sum())
 
     def out_of_fold(
         self,

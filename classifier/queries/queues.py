@@ -16,7 +16,7 @@ from classifier.queries.audits import waiting_audits
 from classifier.queries.compiled import compiled_once
 from classifier.queries.documents import DocumentFilter, label_family
 from classifier.queries.paging import document_page
-from classifier.queries.suspects import suspects
+from classifier.queries.suspects import suspects, unconfirmed
 
 TEACH, NEWEST, LABEL, SEARCH = "teach", "newest", "label", "search"
 FLAGGED, SUSPECTS, AUDIT = "flagged", "suspects", "audit"
@@ -202,7 +202,8 @@ def _matching(turn: Turn) -> list[Candidate]:
 
 def _suspects(turn: Turn) -> list[Candidate]:
     ranked = (suspect.document_id for suspect in suspects(turn.project))
-    return _first_among(turn, ranked, Document.objects.all())
+    # Asked again in the query for holds: a save in between frees the document as it settles it.
+    return _first_among(turn, ranked, unconfirmed(turn.project))
 
 
 def _first_among(turn: Turn, ids: Iterator[int], documents: QuerySet[Document]) -> list[Candidate]:

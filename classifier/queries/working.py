@@ -101,7 +101,7 @@ def entry_for(version: Version, word: str) -> Entry | None:
     chances = []
     if stem := bayes.entry_for(word):
         own = bayes.table([stem])[0]
-        chances = [(name, *_chances(own, c)) for c, (name, _rest) in enumerate(_names(version))]
+        chances = [(name, _chances(own, c)[0]) for c, (name, _rest) in enumerate(_names(version))]
         chances.sort(key=lambda row: -row[1].probability)
     return Entry(version, bayes.settings.k, stem, chances)
 

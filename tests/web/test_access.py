@@ -23,7 +23,8 @@ LEAST = {
         versions version version-documents version-report version-file version-lists ranking
         version-predictions word-table
         comparison comparison-documents evaluations evaluation evaluation-rows evaluation-report
-        predictions classify classify-file words word word-lists auto-tagging""",
+        predictions classify classify-file words word word-lists
+        word-table bylines auto-tagging""",
     "editor": """document-unflag
         desk desk-labels desk-progress desk-next desk-save desk-leave desk-skipped
         conflicts documents-change compare version-extras word-steer""",
@@ -37,7 +38,7 @@ LEAST = {
     "site admin": "accounts account-change account-password project-new upload-new sample",
 }
 LEAST_TO_POST = {
-    "editor": "document evaluations word-lists",
+    "editor": "document evaluations word-lists bylines",
     "admin": "labels auto-tagging",
 }
 # Of the API's other calls, a viewer may make those that read, and an admin all.

@@ -5,6 +5,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from classifier.models import Document, Origin
+from classifier.queries import queues
 from classifier.queries.suspects import suspects
 from classifier.services.suspects import settle
 from classifier.services.tagging import tag_document, undo_tags
@@ -90,3 +91,15 @@ def test_an_experiment_that_is_not_live_leaves_the_queue_alone(project, wrong):
     project.refresh_from_db()
     assert (project.versions.count(), project.live.number) == (2, 1)
     assert queued(project) == {document.pk for document in wrong}
+
+
+def test_a_suspect_settled_while_the_next_is_chosen_is_not_offered(
+    project, editor, wrong, monkeypatch
+):
+    train(project)
+    listed_before = list(suspects(project))
+    monkeypatch.setattr(queues, "suspects", lambda project: iter(listed_before))
+    settle(project, wrong[0].pk, [make_label(project, "财经").pk], editor)
+    (source,) = queues.SOURCES[queues.SUSPECTS]
+    offered = source(queues.Turn(project, editor, queues.Queue(queues.SUSPECTS)))
+    assert {pk for pk, _ in offered} == {wrong[1].pk, wrong[2].pk}
