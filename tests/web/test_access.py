@@ -82,7 +82,7 @@ def faults_of_pages(parts, people, client_of):
                 with no_trace():
                     response = getattr(client, method)(address)
                 status, allowed = response.status_code, PEOPLE.index(person) >= PEOPLE.index(needed)
-                if response.get("Location", "").startswith("/sign-in/"):
+                if status == 302 and response["Location"].startswith("/sign-in/"):
                     status = 401
                 hidden = person == "outsider" and address.startswith("/projects/")
                 refusals = [401] if person == "anyone" else [404] if hidden else [303, 403, 405]
