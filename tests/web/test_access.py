@@ -34,6 +34,7 @@ LEAST = {
         label labels-iptc label-merge
         label-retire train version-upload version-decide evaluation-delete drift
         feeds feed feed-add feed-fetch feed-remove webhooks webhook webhook-test webhook-resend
+        outbound-resume
         webhook-remove delivery-resend label-feed-add label-feed-revoke semantic""",
     "site admin": "accounts account-change account-password project-new upload-new sample",
 }
