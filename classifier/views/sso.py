@@ -97,7 +97,7 @@ def _client(issuer: str) -> Any:
     from authlib.integrations.requests_client import OAuth2Session
     from requests.adapters import HTTPAdapter
 
-    class Session(OAuth2Session):  # type: ignore[misc]
+    class Session(OAuth2Session):
         """Trusts the system's certificates, besides the bundle that comes with requests."""
 
         def __init__(self, *arguments: Any, **options: Any) -> None:
