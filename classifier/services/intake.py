@@ -95,7 +95,7 @@ class Intake:
         document_ids = {ids[arrival.digest] for _, arrival in repeats}
         documents = Document.objects.filter(pk__among=document_ids).values_list("pk", "origin")
         by_people = [pk for pk, origin in documents if origin not in ("", Origin.MODEL)]
-        tags = {pk: [] for pk in by_people} | label_ids_by_document(by_people)
+        tags = {pk: list[int]() for pk in by_people} | label_ids_by_document(by_people)
         targets = merge_targets(self.dataset.project)
         raised = self._raised_before(by_people, targets)
         rows = []

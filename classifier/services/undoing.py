@@ -104,7 +104,7 @@ def _back_already(deletion: Event, ids: list[int]) -> set[int]:
     copies = dict(later.values_list("digest", "pk"))
     by_people = later.tagged_by_people().values_list("pk", flat=True)
     decided = [*ids, *by_people] if copies else []
-    tags = {pk: [] for pk in decided} | label_ids_by_document(decided)
+    tags = {pk: list[int]() for pk in decided} | label_ids_by_document(decided)
     return {
         pk
         for pk, digest, origin in rows

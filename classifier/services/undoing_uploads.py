@@ -40,7 +40,7 @@ def undo_upload(job: Job, progress: Progress) -> dict[str, Any]:
     others = Repeat.objects.filter(dataset__state=Dataset.State.READY).exclude(dataset=dataset)
     held = Exists(others.filter(document=OuterRef("pk")))
     has_decision = Exists(TagChange.objects.decisions().filter(document=OuterRef("pk")))
-    decided = Q(origin__in=BY_EDITORS) | (~Q(origin="") & has_decision)
+    decided = Q(origin__in=BY_EDITORS) | Q(has_decision, ~Q(origin=""))
     _take_back_tags(dataset, job.user, others, dataset.documents.filter(held | decided))
     holder = others.filter(document=OuterRef("pk")).order_by("pk").values("dataset")[:1]
     kept = dataset.documents.filter(held).update(dataset=Subquery(holder))

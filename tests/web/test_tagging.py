@@ -15,6 +15,7 @@ from classifier.services.tagging import (
     undo_tags,
     withdraw_tags,
 )
+from classifier.services.tokens import create_token
 from classifier.services.undoing import undo
 from tests.factories import make_documents, make_label
 
@@ -106,6 +107,18 @@ def test_released_history_gets_its_codes_and_its_undo_can_be_finished(project, e
     assert {change.document for change in TagChange.objects.decisions()} == {document, kept}
     assert undo(first, editor) == (1, 0)
     assert state(document) == (["a"], "imported", None)
+
+
+def test_by_the_api_none_of_these_applies_once_and_differs_from_untagging(project, editor, client):
+    [document] = make_documents(project, [("text", "a")])
+    address = f"/api/v1/projects/{project.slug}/documents/{document.pk}/labels"
+    headers = {"Authorization": f"Bearer {create_token(editor, 'test')}"}
+    seen = []
+    for none_fits in (True, True, False):
+        body = {"labels": [], "none_of_these": none_fits}
+        answer = client.put(address, body, "application/json", headers=headers).json()
+        seen.append((answer["origin"], answer["revision"]))
+    assert seen == [("picked", 1), ("picked", 1), ("", 2)]
 
 
 def test_wrong_labels_are_refused_and_leave_no_history(project, editor):
