@@ -32,7 +32,7 @@ def announce_restored(project: Project, document_ids: Iterable[int]) -> None:
     """With their tags, which a receiver may have dropped."""
     if webhook_ids := _hooked_ids(project):
         for batch in batches(list(document_ids)):
-            tags = {pk: [] for pk in batch} | label_ids_by_document(batch)
+            tags = {pk: list[int]() for pk in batch} | label_ids_by_document(batch)
             _queue(project, webhook_ids, "document.restored", _tagged_documents(project, tags))
 
 

@@ -15,7 +15,6 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import date
-from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -121,7 +120,7 @@ def _write(path: Path, progress: Callable[[float], None]) -> set[str]:
                 }
                 files |= _add_files(archive, files)
                 archives = (name for table in ARCHIVE_TABLES for name in _named_files(table))
-                files -= set(filterfalse(_is_whole, archives))
+                files -= {name for name in archives if not _is_whole(name)}
                 missing = {name for table in tables for name in _named_files(table)} - files
                 for number, table in enumerate(tables):
                     progress(number / len(tables))
