@@ -13,7 +13,7 @@ LEAST_SURE = 0.5
 # Tags are held to this share of the errors that the target allows: 97% right for 95%.
 ERRORS_SPENT = 0.6
 # Audits are tested after every answer, so a false alarm must be rarer each time.
-ALARM_RISK = 0.05
+ALARM_RISK = 0.02
 FOLDS = 10
 _STORED = np.dtype([("confidence", "<f8"), ("right", "?")])
 

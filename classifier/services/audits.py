@@ -131,9 +131,12 @@ def release(
         holds = share <= before and 2 * count >= min(checks_needed(0, 0, target), WINDOW)
         if (needed and not holds) or right < target * count:
             batch.checks_needed = max(needed, 1)
-            batch.releasable = max(round((len(step) - freed) * scale) - batch.checks_needed, 0)
+            # Checked documents leave the step, and the next surest take their place.
+            left = min(len(step) * scale, len(answers) * scale - batch.checks_needed)
+            batch.releasable = max(round(left - freed * scale), 0)
             hopeful = needed <= HOPELESS * checks_needed(0, 0, target)
-            urgent = hopeful and batch.releasable > (needed if freed else 0)
+            pays = (len(step) - freed) * scale > needed * (2 if freed else 1)
+            urgent = hopeful and pays
             _draw_checks(project, batch, step, share, urgent=urgent and project.auto_tags)
             break
         threshold, freed, batch.released = cut, len(step), share

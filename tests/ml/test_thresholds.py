@@ -58,7 +58,7 @@ def test_doubted_answers_are_no_evidence():
 
 def test_chance_alone_fails_no_audit():
     assert not falls_short(100, 93, 0.95)
-    assert falls_short(100, 90, 0.95)
+    assert falls_short(100, 89, 0.95)
 
 
 def test_an_outlook_is_not_flattered_by_the_choice_of_its_threshold():
