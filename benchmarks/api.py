@@ -24,11 +24,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from benchmarks.corpora import corpus_path, read_corpus, read_rows
-from benchmarks.editors import manage
+from benchmarks.harness.corpora import corpus_path, read_corpus, read_rows
+from benchmarks.harness.editors import manage
+from benchmarks.harness.peers import FastText
+from benchmarks.harness.web import Server, free_port, medians, nbweb, serving
 from benchmarks.import_export import wait_until_idle
-from benchmarks.peers import FastText
-from benchmarks.web import Server, free_port, medians, nbweb, serving
 
 ENGLISH, CHINESE = "ag_news_7600", "thucnews_titles"
 CLIENTS, LOAD_SECONDS, PROJECTS = 16, 15, 100

@@ -9,7 +9,10 @@ import random
 import tempfile
 from typing import Any, NamedTuple
 
-from benchmarks.corpora import read_rows
+from benchmarks.harness.corpora import read_rows
+from classifier.jobs import queueing, runner
+from classifier.predictions import auto_tagging
+from classifier.versions import requests
 
 Row = dict[str, Any]
 TAGS_A_ROUND = 20
@@ -52,8 +55,8 @@ class Desk:
         from django.contrib.auth.models import User
         from django.test import Client
 
-        from classifier.services.projects import create_project
-        from classifier.services.tokens import create_token
+        from classifier.accounts.tokens import create_token
+        from classifier.projects.lifecycle import create_project
 
         self.user = User.objects.create(username=name, is_superuser=True)
         self.project, self.adds = create_project(name, self.user), adds
@@ -103,16 +106,15 @@ class Desk:
     def work(self, *, retrain: bool = False) -> None:
         """What the worker would do by now, and then a check of the standing tags."""
         from classifier.models import Tag
-        from classifier.services import auto_tagging, jobs, running, training
         from classifier.tasks import HANDLERS
 
         if retrain:
-            training.start_training(self.project, None, automatic=True)
-        jobs.start_job(auto_tagging.REVIEW, self.project, None)
+            requests.start_training(self.project, None, automatic=True)
+        queueing.start_job(auto_tagging.REVIEW, self.project, None)
         kinds = ("train", "score", "score-part", auto_tagging.REVIEW.name, *["rank"] * retrain)
         waiting = self.project.jobs.filter(state="queued", kind__in=kinds).order_by("pk")
         while job := waiting.first():
-            ended = running.run(running.claim(job.pk), HANDLERS[job.kind])
+            ended = runner.run(runner.claim(job.pk), HANDLERS[job.kind])
             assert ended.state != "failed", ended.error
         standing: dict[int, set[str]] = {}
         tags = Tag.objects.filter(document__project=self.project, document__origin="model")

@@ -12,12 +12,12 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlencode
 
-from benchmarks import label_studio
-from benchmarks.corpora import read_rows
-from benchmarks.editors import Editor, crowd, manage
+from benchmarks.harness import label_studio
+from benchmarks.harness.corpora import read_rows
+from benchmarks.harness.editors import Editor, crowd, manage
+from benchmarks.harness.web import Server, medians, nbweb
 from benchmarks.import_export import headlines, wait_until_idle
-from benchmarks.web import Server, medians, nbweb
-from classifier.files.writers import write_table
+from classifier.files.writers.tables import write_table
 
 RUNS = 60
 PAGE_SIZE = 50

@@ -19,10 +19,10 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.corpora import CORPORA, MULTI_LABEL, read_corpus, score
+from benchmarks.harness.corpora import CORPORA, MULTI_LABEL, read_corpus, score
 from classifier.ml import TextClassifier, embeddings, warm_up
+from classifier.ml.evaluation.metrics import calibration_error
 from classifier.ml.inputs import label_sets, truth_table
-from classifier.ml.metrics import calibration_error
 
 
 def print_table(header: list[str], rows: Iterable[list[str]]) -> None:
@@ -52,7 +52,7 @@ def fitted(corpus: str, recipe: str = "auto") -> TextClassifier:
 
 
 def accuracy() -> None:
-    from benchmarks.peers import PEERS
+    from benchmarks.harness.peers import PEERS
 
     def rows() -> Iterable[list[str]]:
         leads = []
@@ -91,7 +91,7 @@ def confidence() -> None:
 
 
 def speed() -> None:
-    from benchmarks.peers import FastText
+    from benchmarks.harness.peers import FastText
 
     def rows() -> Iterable[list[str]]:
         ratios = []
@@ -123,8 +123,8 @@ def many_headlines(count: int) -> tuple[list[str], list[str]]:
     random = np.random.default_rng(0)
     wanted = [labels[row] for row in random.integers(len(labels), size=count)]
     spliced = []
-    for label, draws in zip(wanted, random.random((count, 3)), strict=True):
-        first, second, third = members[label][(draws * len(members[label])).astype(int)]
+    for label, sample_keys in zip(wanted, random.random((count, 3)), strict=True):
+        first, second, third = members[label][(sample_keys * len(members[label])).astype(int)]
         spliced.append(texts[first][:7] + texts[second][7:13] + texts[third][13:])
     return spliced, wanted
 

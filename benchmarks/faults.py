@@ -22,9 +22,9 @@ from itertools import takewhile
 
 import psutil
 
-from benchmarks.deployment import Deployment
-from benchmarks.newsroom import MARK, PROJECT, Newsroom, repeating
-from benchmarks.servers import KEYS, servers, until
+from benchmarks.harness.deployment import Deployment
+from benchmarks.harness.newsroom import MARK, PROJECT, Newsroom, repeating
+from benchmarks.harness.servers import KEYS, servers, until
 
 ACTIVITIES = ("import", "tagging", "training", "promotion")
 KILLS = ("web", "worker", "both", "worker's children", "worker's parent")

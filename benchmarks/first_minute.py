@@ -14,10 +14,10 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.corpora import corpus_path, read_rows
-from benchmarks.deployment import NBWEB
+from benchmarks.harness.corpora import corpus_path, read_rows
+from benchmarks.harness.deployment import NBWEB
 from benchmarks.newcomer import PASSWORD, started
-from classifier.files.writers import write_workbook
+from classifier.files.writers.tables import write_workbook
 
 ARTICLES = 13_990
 # A cell holds 32,767, and a carriage return takes seven of them.

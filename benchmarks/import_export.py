@@ -13,10 +13,10 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import label_studio
-from benchmarks.corpora import read_rows
-from benchmarks.web import Server, nbweb
-from classifier.files.writers import write_table
+from benchmarks.harness import label_studio
+from benchmarks.harness.corpora import read_rows
+from benchmarks.harness.web import Server, nbweb
+from classifier.files.writers.tables import write_table
 
 FORMATS = ("csv", "xlsx", "jsonl")
 POLL_SECONDS = 0.05

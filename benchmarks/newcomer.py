@@ -13,10 +13,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.deployment import NBWEB
-from benchmarks.label_studio import label_studio
-from benchmarks.servers import until
-from benchmarks.web import Server, free_port, serving
+from benchmarks.harness.deployment import NBWEB
+from benchmarks.harness.label_studio import label_studio
+from benchmarks.harness.servers import until
+from benchmarks.harness.web import Server, free_port, serving
 
 PASSWORD = "a long first password"
 

@@ -23,12 +23,12 @@ from typing import Any
 
 import psutil
 
-from benchmarks.corpora import read_rows
-from benchmarks.deployment import NBWEB, Deployment
 from benchmarks.faults import OPEN_JOBS
-from benchmarks.newsroom import PROJECT
+from benchmarks.harness.corpora import read_rows
+from benchmarks.harness.deployment import NBWEB, Deployment
+from benchmarks.harness.newsroom import PROJECT
+from benchmarks.harness.servers import servers, until
 from benchmarks.scale import headlines
-from benchmarks.servers import servers, until
 
 
 def written(site: Deployment, rows: Iterable[tuple[str, str]]) -> Path:

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.few_tags import GOAL_CORPORA, Trial, print_table, subset
 from classifier.ml import TextClassifier
-from classifier.ml.queue import order_untagged
+from classifier.ml.active_learning import order_untagged
 
 TAGS = 500
 ROUND = 50

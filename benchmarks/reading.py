@@ -11,9 +11,9 @@ from pathlib import Path
 
 from python_calamine import CalamineWorkbook
 
-from benchmarks.corpora import read_rows
+from benchmarks.harness.corpora import read_rows
 from classifier.files import Source, preview, read
-from classifier.files.writers import SUFFIXES, write_table
+from classifier.files.writers.tables import SUFFIXES, write_table
 
 CASES = [("100,000 headlines", "thucnews_titles", 10), ("13,990 articles", "sogou_news", 1)]
 

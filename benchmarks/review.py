@@ -13,8 +13,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.corpora import CORPORA, corpus_path, read_corpus
 from benchmarks.engine import many_headlines, print_table
+from benchmarks.harness.corpora import CORPORA, corpus_path, read_corpus
 from classifier.ml import TextClassifier
 
 NBWEB = [sys.executable, "-m", "nbweb"]

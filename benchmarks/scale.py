@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 
-from benchmarks.corpora import read_rows
+from benchmarks.harness.corpora import read_rows
 
 RUNS = 7
 
@@ -66,10 +66,10 @@ def build_project(count: int, untagged_share: float = 0.5, *, predictions: bool 
     from django.contrib.auth.models import User
     from django.db import connection, transaction
 
+    from classifier.bulk import batches
+    from classifier.documents.search import index_documents
     from classifier.models import Label, Member, Role
-    from classifier.services.bulk import batches
-    from classifier.services.projects import create_project
-    from classifier.services.search import index_documents
+    from classifier.projects.lifecycle import create_project
 
     admin = User.objects.get_or_create(username="admin", is_superuser=True)[0]
     project = create_project(f"{count} headlines", admin)
@@ -101,9 +101,9 @@ def build_project(count: int, untagged_share: float = 0.5, *, predictions: bool 
 def _store(dataset, rows, editors, rng, days_ago):
     from django.utils import timezone
 
+    from classifier.bulk import insert_rows
     from classifier.models import Document, Tag
-    from classifier.models.documents import digest_of, draw_of
-    from classifier.services.bulk import insert_rows
+    from classifier.models.documents import digest_of, sample_key_of
 
     now, values = timezone.now(), []
     for text, _, tagged in rows:
@@ -111,8 +111,8 @@ def _store(dataset, rows, editors, rng, days_ago):
         if tagged and rng.random() < 0.05:
             tagging = ("picked", rng.choice(editors), now - timedelta(days=rng.uniform(0, 60)))
         digest = digest_of("", text)
-        values.append((text, digest, draw_of(digest), *tagging))
-    names = ("text", "digest", "draw", "origin", "tagged_by_id", "tagged_at")
+        values.append((text, digest, sample_key_of(digest), *tagging))
+    names = ("text", "digest", "sample_key", "origin", "tagged_by_id", "tagged_at")
     shared = {"project_id": dataset.project_id, "dataset_id": dataset.pk}
     ids = insert_rows(Document, names, values, **shared, date=now - timedelta(days=days_ago))
     tags = [(pk, label) for pk, (_, label, tagged) in zip(ids, rows, strict=True) if tagged]
@@ -121,8 +121,8 @@ def _store(dataset, rows, editors, rng, days_ago):
 
 
 def _predict(ids, rows, label_ids, rng):
+    from classifier.bulk import insert_rows
     from classifier.models import Prediction
-    from classifier.services.bulk import insert_rows
 
     answers = [label if rng.random() < 0.9 else rng.choice(label_ids) for _, label, _ in rows]
     values = [

@@ -2,10 +2,10 @@
 
 import argparse
 
-from benchmarks.corpora import CORPORA, read_corpus
+from benchmarks.harness.corpora import CORPORA, read_corpus
 from classifier.ml import TextClassifier, inputs
-from classifier.ml.reprints import reprint_groups
-from classifier.ml.thresholds import Sample, find_threshold
+from classifier.ml.confidence.thresholds import Sample, find_threshold
+from classifier.ml.text.near_duplicates import near_duplicate_groups
 
 TARGET = 0.95
 HOTELS, FILMS = "chnsenticorp_hotel", "movie_reviews"
@@ -26,7 +26,7 @@ FAR_OFF = {
 
 def measure(name: str, recipe: str) -> str:
     train, test = read_corpus(name, "train"), read_corpus(name, "test")
-    groups = reprint_groups(train.texts)
+    groups = near_duplicate_groups(train.texts)
     model = TextClassifier(recipe).fit(*train, groups=groups)
     truth, test_truth = (
         inputs.truth_table(*inputs.label_sets(labels, len(labels)), model.classes_.tolist())

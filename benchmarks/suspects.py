@@ -20,8 +20,8 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import cross_val_predict
 from sklearn.svm import LinearSVC
 
-from benchmarks.corpora import read_rows
-from benchmarks.peers import unit_pairs_vectorizer
+from benchmarks.harness.corpora import read_rows
+from benchmarks.harness.peers import unit_pairs_vectorizer
 
 HEADLINES = ("thucnews_titles", "ag_news_7600", "huffpost_10k")
 FLIPPED_SHARE = 0.1

@@ -11,7 +11,7 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 from django_htmx.middleware import HtmxDetails
 
 from classifier.models import Event, Job, Member, Project, Role, Token
-from classifier.queries.compiled import compiled_lookup, compiled_once
+from classifier.models.compiled import compiled_lookup, compiled_once
 
 View = Callable[..., HttpResponseBase]
 

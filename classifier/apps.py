@@ -1,7 +1,7 @@
 from django.apps import AppConfig
 from django.conf import settings
 
-from classifier.ml.words import set_cache_folder
+from classifier.ml.text.words import set_cache_folder
 
 
 class ClassifierConfig(AppConfig):

@@ -10,36 +10,25 @@ from functools import partial
 from celery import shared_task
 from django.db import close_old_connections, connection
 
-from classifier.services import (
-    auto_tagging,
-    classifying_files,
-    delivering,
-    erasing,
-    erasing_documents,
-    evaluations,
-    exports,
-    fetching,
-    holds,
-    importing,
-    jobs,
-    leftovers,
-    processes,
-    ranking,
-    retraining,
-    running,
-    scoring,
-    selections,
-    semantic,
-    submissions,
-    training,
-    undoing,
-    undoing_uploads,
-    version_files,
-    versions,
-    word_counts,
-    workers,
-)
-from classifier.services.failures import explain
+from classifier.accounts import submissions
+from classifier.datasets import classifying, cleanup, erasing, exports, importing, undoing
+from classifier.desk import holds, ranking
+from classifier.integrations import delivery, fetching
+from classifier.jobs import follow_up, queueing, runner, workers
+from classifier.jobs.failures import explain
+from classifier.predictions import auto_tagging, scoring
+from classifier.projects import lifecycle
+from classifier.tags import bulk_changes
+from classifier.tags.undoing import UNDO, run_undo
+from classifier.versions import requests, retraining, semantic, stored_files
+from classifier.versions.comparison import compare_versions
+from classifier.versions.evaluation import batch
+from classifier.versions.evaluation.chunks import answer_part
+from classifier.versions.training.all_recipes import train_all
+from classifier.versions.training.diagnostics import add_diagnostics
+from classifier.versions.training.job import train
+from classifier.versions.transfer import take_upload
+from classifier.versions.words import counting
 
 logger = logging.getLogger(__name__)
 
@@ -48,47 +37,47 @@ TICK_SECONDS = 0.5
 _places = threading.Semaphore(0)
 _quiet_until: dict[tuple[str, type], float] = {}
 
-HANDLERS: dict[str, running.Handler] = {
+HANDLERS: dict[str, runner.Handler] = {
     importing.IMPORT.name: importing.import_dataset,
-    undoing_uploads.UNDO.name: undoing_uploads.undo_upload,
-    erasing_documents.ERASE.name: erasing_documents.erase_document,
-    leftovers.TIDY.name: leftovers.tidy_uploads,
+    undoing.UNDO.name: undoing.undo_upload,
+    erasing.ERASE.name: erasing.erase_document,
+    cleanup.TIDY.name: cleanup.tidy_uploads,
     exports.EXPORT.name: exports.export_documents,
-    classifying_files.CLASSIFY_FILE.name: classifying_files.classify_file,
-    scoring.SCORE.name: scoring.score,
+    classifying.CLASSIFY_FILE.name: classifying.classify_file,
+    follow_up.SCORE.name: scoring.score,
     scoring.SCORE_PART.name: scoring.score_part,
-    ranking.RANK.name: ranking.rank,
-    selections.CHANGE.name: selections.run_change,
-    undoing.UNDO.name: undoing.run_undo,
-    word_counts.COUNTING.name: word_counts.count_words,
+    follow_up.RANK.name: ranking.rank,
+    bulk_changes.CHANGE.name: bulk_changes.run_change,
+    UNDO.name: run_undo,
+    counting.COUNTING.name: counting.count_words,
     semantic.TURN_ON.name: semantic.turn_on,
     auto_tagging.REVIEW.name: auto_tagging.review,
-    "deliver": delivering.deliver,
+    "deliver": delivery.deliver,
     "fetch_feed": fetching.fetch_feed,
-    training.TRAIN.name: training.run_training,
-    training.TRAIN_ALL.name: training.run_training_all,
-    training.EXTRAS.name: training.run_extras,
-    versions.COMPARE.name: versions.run_comparison,
-    versions.UPLOAD.name: versions.run_upload,
-    evaluations.EVALUATE.name: evaluations.run_evaluation,
-    evaluations.EVALUATE_PART.name: evaluations.run_evaluation_part,
+    requests.TRAIN.name: train,
+    requests.TRAIN_ALL.name: train_all,
+    requests.EXTRAS.name: add_diagnostics,
+    requests.COMPARE.name: compare_versions,
+    requests.UPLOAD.name: take_upload,
+    requests.EVALUATE.name: batch.run_evaluation,
+    requests.EVALUATE_PART.name: answer_part,
 }
 
 # Seconds between runs. Each network worker does them, so each must be safe to run twice at once.
 CHORES: dict[Callable[[], object], float] = {
-    processes.remove_strays: 3600,
+    workers.remove_strays: 3600,
     retraining.retrain_projects: 2,
     auto_tagging.start_due_reviews: 2,
-    delivering.start_due_deliveries: 1,
-    delivering.forget_old_deliveries: 600,
+    delivery.start_due_deliveries: 1,
+    delivery.forget_old_deliveries: 600,
     fetching.start_due_fetches: 5,
-    erasing.erase_deleted_projects: 3,
-    leftovers.find_leftovers: 30,
+    lifecycle.erase_deleted_projects: 3,
+    cleanup.find_leftovers: 30,
     exports.forget_downloads: 3600,
-    jobs.forget_housekeeping: 3600,
+    queueing.forget_housekeeping: 3600,
     holds.forget_expired: 3600,
     submissions.forget_submissions: 60,
-    version_files.remove_leftovers: 6 * 3600,
+    stored_files.remove_leftovers: 6 * 3600,
 }
 
 
@@ -98,8 +87,8 @@ def take_jobs(queue: str) -> None:
     if not _places.acquire(blocking=False):
         return
     try:
-        while job := running.claim_next(queue):
-            running.run(job, HANDLERS[job.kind])
+        while job := runner.claim_next(queue):
+            runner.run(job, HANDLERS[job.kind])
     except Exception as error:
         _log(error, "Taking jobs")
     finally:
@@ -113,7 +102,7 @@ def watch_forever(queue: str, threads: int) -> None:
     pool = ThreadPoolExecutor(threads + 1)
 
     def look_for_jobs() -> None:
-        for _ in jobs.startable_ids(queue)[:threads]:
+        for _ in queueing.startable_ids(queue)[:threads]:
             pool.submit(take_jobs.run, queue)
 
     beat = partial(workers.beat, queue)

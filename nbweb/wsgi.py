@@ -7,7 +7,7 @@ application = get_wsgi_application()
 
 # Only now can the app be imported.
 from classifier.management.base import prepare_lasting_process  # noqa: E402
-from classifier.queries.warmth import warm_in_background  # noqa: E402
+from classifier.predictions.preloading import warm_in_background  # noqa: E402
 
 prepare_lasting_process()
 warm_in_background()

@@ -7,9 +7,11 @@ from django.conf import settings
 from django.test import Client
 
 from classifier.models import Role
-from classifier.services.projects import create_project
-from tests.factories import make_user
-from tests.local_web import local_web
+from classifier.projects.lifecycle import create_project
+from tests.support.factories import make_user
+from tests.support.local_web import local_web
+
+pytest_plugins = ["tests.support.api"]
 
 
 @pytest.fixture

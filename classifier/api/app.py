@@ -11,25 +11,13 @@ from django.http.multipartparser import MultiPartParserError
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
-from classifier.api import (
-    classifying,
-    comparisons,
-    datasets,
-    documents,
-    evaluations,
-    feeds,
-    history,
-    jobs,
-    labels,
-    projects,
-    proposals,
-    steering,
-    tagging,
-    versions,
-    webhooks,
-)
+from classifier.api import datasets, documents, jobs, predictions, tags
 from classifier.api.base import ApiError, Bearer, Error
-from classifier.services.failures import explain, http_status
+from classifier.api.desk import proposals, tagging
+from classifier.api.integrations import feeds, webhooks
+from classifier.api.projects import labels, lifecycle
+from classifier.api.versions import comparisons, evaluations, listing, steering
+from classifier.jobs.failures import explain, http_status
 
 logger = logging.getLogger(__name__)
 
@@ -58,15 +46,15 @@ class Api(NinjaAPI):
 
 api = Api(title="nbweb", version="1", auth=Bearer(), docs_url=None, urls_namespace="api")
 for part in (
-    classifying,
-    projects,
+    predictions,
+    lifecycle,
     labels,
     proposals,
     documents,
     tagging,
-    history,
+    tags,
     datasets,
-    versions,
+    listing,
     comparisons,
     evaluations,
     steering,

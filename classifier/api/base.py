@@ -16,9 +16,9 @@ from ninja.security import HttpBearer
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from classifier import access
+from classifier.accounts.tokens import find_token
 from classifier.errors import UserError
 from classifier.models import Project, Role, Token
-from classifier.queries.accounts import find_token
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)

@@ -19,17 +19,17 @@ from classifier.api.base import (
     check_count,
     project_for,
 )
+from classifier.datasets import uploads
+from classifier.datasets.importing import start_import
+from classifier.datasets.tally import report_lines
+from classifier.datasets.undoing import start_undo
+from classifier.datasets.uploads import MAX_FILES, SHOWN_ROWS
+from classifier.downloads import attachment
 from classifier.files import Choices, preview
 from classifier.files.lists import parse_label_names
-from classifier.forms.uploads import uploaded_sources
+from classifier.forms.datasets import uploaded_sources
 from classifier.models import Dataset, Role
-from classifier.queries.datasets import report_lines
-from classifier.services import uploads
-from classifier.services.importing import start_import
-from classifier.services.known_label_names import with_known_names
-from classifier.services.undoing_uploads import start_undo
-from classifier.views.datasets import attachment
-from classifier.views.uploads import MAX_FILES, SHOWN_ROWS
+from classifier.projects.label_numbers import with_known_names
 
 router = Router(tags=["Datasets"])
 

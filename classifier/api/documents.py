@@ -22,17 +22,17 @@ from classifier.api.base import (
     check_count,
     project_for,
 )
-from classifier.api.labels import label_ids
+from classifier.api.projects.labels import label_ids
+from classifier.datasets import posting
+from classifier.datasets.exports import start_export
+from classifier.documents.filters import DocumentFilter
+from classifier.documents.paging import document_page
+from classifier.documents.records import document_records
+from classifier.documents.search import MAX_QUERY_LENGTH
+from classifier.documents.similar import reprint_ids, similar_ids
 from classifier.models import Document, Project, Role
 from classifier.models.documents import hides_answer
-from classifier.queries.documents import DocumentFilter
-from classifier.queries.paging import document_page
-from classifier.queries.records import document_records
-from classifier.queries.search import MAX_QUERY_LENGTH
-from classifier.queries.similar import reprint_ids, similar_ids
-from classifier.services import documents
-from classifier.services.exports import start_export
-from classifier.services.selections import Action, Selection, change_selection
+from classifier.tags.bulk_changes import Action, Selection, change_selection
 
 router = Router(tags=["Documents"])
 
@@ -168,10 +168,10 @@ def add_documents(request: Call, slug: str, body: NewDocuments) -> dict[str, Any
         places = {name: n for n, one in enumerate(body.documents) for name in one.labels}
         for name, place in places.items():
             label_ids(project, [name], f"documents.{place}.labels")
-    rows = [documents.NewDocument(**dict(one)) for one in body.documents]
+    rows = [posting.NewDocument(**dict(one)) for one in body.documents]
     try:
-        ids = documents.post_documents(project, rows, user)
-    except documents.BadDocument as error:
+        ids = posting.post_documents(project, rows, user)
+    except posting.BadDocument as error:
         field = f"documents.{error.place}.{error.field}"
         raise ApiError(413 if error.too_large else 400, str(error), field) from None
     return {"items": document_records(project, ids)}
@@ -189,7 +189,7 @@ def list_similar_documents(request: Call, slug: str, id: Id) -> dict[str, Any]:
     reprints = reprint_ids(document, MOST_SIMILAR)
     others = [pk for pk in similar_ids(document, 2 * MOST_SIMILAR) if pk not in reprints]
     # The answer for a reprint is as good as the answer for the document itself.
-    hidden = {"answer": None} if hides_answer(document.origin, document.draw) else {}
+    hidden = {"answer": None} if hides_answer(document.origin, document.sample_key) else {}
     return {
         name: [record | hidden for record in document_records(project, ids)]
         for name, ids in (("reprints", reprints), ("others", others[:MOST_SIMILAR]))

@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 
 from classifier import access
 from classifier.api.base import FILE, Call, Page, Paged, project_for
+from classifier.downloads import attachment
+from classifier.jobs import queueing
 from classifier.models import Job, Role
-from classifier.services import jobs
-from classifier.views.datasets import attachment
 
 router = Router(tags=["Jobs"])
 
@@ -57,7 +57,7 @@ def cancel_job(request: Call, id: int) -> dict[str, Any]:
     job, user = _job(request, id), request.auth.user
     if not access.may_cancel(job, user, access.role_in(job.project, user)):
         raise PermissionDenied
-    jobs.cancel_job(job)
+    queueing.cancel_job(job)
     job.refresh_from_db()
     return _out(job)
 

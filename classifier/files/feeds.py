@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+from classifier.files.columns.layout import lay_out
 from classifier.files.decoding import bytes_file
-from classifier.files.documents import RowMaker
 from classifier.files.labels import LabelBook
-from classifier.files.layout import lay_out
 from classifier.files.limits import MAX_LABEL_CHARACTERS
 from classifier.files.readers.syndication import read_feed
+from classifier.files.row_maker import RowMaker
 from classifier.files.rows import Choices, Row
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from classifier.errors import UserError, gettext_noop
-from classifier.files.header import known_roles
+from classifier.files.columns.header import known_roles
 from classifier.files.tables import cell_text
 
 LabelNames = list[str] | dict[str, str]

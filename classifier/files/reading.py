@@ -6,9 +6,9 @@ from itertools import islice
 
 from classifier.errors import UserError
 from classifier.files import limits
-from classifier.files.documents import RowMaker
+from classifier.files.columns.layout import Layout
 from classifier.files.labels import LabelBook
-from classifier.files.layout import Layout
+from classifier.files.row_maker import RowMaker
 from classifier.files.rows import FLAG_COLUMNS, PLACE_NAME, Choices, Preview, Row, Source
 from classifier.files.sources import open_source
 from classifier.files.tables import empty_file

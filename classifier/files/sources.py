@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
+from classifier.files.columns.layout import Layout, label_by_place, lay_out, lay_out_sheets
 from classifier.files.formats import WORKBOOKS, find_format, read_tables
-from classifier.files.layout import Layout, label_by_place, lay_out, lay_out_sheets
 from classifier.files.readers import archives, bundles, nltk_corpus
 from classifier.files.rows import ChoiceError, Choices, Question, Source
 from classifier.files.tables import File, empty_file

@@ -11,9 +11,9 @@ from django.contrib.auth.models import User
 from django.utils.translation import gettext_lazy as _
 
 from classifier import access
+from classifier.accounts import users
 from classifier.errors import UserError
 from classifier.models import Project, Role
-from classifier.services import accounts
 
 
 class ShortHints(forms.BaseForm):
@@ -44,12 +44,12 @@ class SignInForm(AuthenticationForm):
         address = self.request.META.get("REMOTE_ADDR", "") if self.request else ""
         name = self.cleaned_data.get("username", "")
         try:
-            accounts.begin_sign_in(name, address)
+            users.begin_sign_in(name, address)
         except UserError as error:
             raise forms.ValidationError(_(error.template), code="throttled") from None
         data = super().clean()
         if self.get_user():
-            accounts.end_sign_in(name, address)
+            users.end_sign_in(name, address)
         return data
 
 

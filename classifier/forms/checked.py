@@ -4,8 +4,8 @@ from typing import Any
 
 from django import forms
 
+from classifier.documents.filters import MAX_ID
 from classifier.errors import UserError, gettext_noop
-from classifier.queries.documents import MAX_ID
 
 
 class CheckedForm(forms.Form):

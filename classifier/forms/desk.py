@@ -3,12 +3,12 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from classifier.desk import queues
+from classifier.desk.queues import Queue
+from classifier.documents.filters import MAX_ID
+from classifier.documents.search import MAX_QUERY_LENGTH
 from classifier.files.limits import MAX_LABEL_CHARACTERS
 from classifier.forms.checked import CheckedForm
-from classifier.queries import queues
-from classifier.queries.documents import MAX_ID
-from classifier.queries.queues import Queue
-from classifier.queries.search import MAX_QUERY_LENGTH
 
 MAX_NOTE_LENGTH = 1000
 MOST_CARDS = 5

@@ -6,12 +6,12 @@ from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.utils.translation import gettext_lazy as _
 
+from classifier.documents.filters import PEOPLE, DocumentFilter
+from classifier.documents.search import MAX_QUERY_LENGTH
 from classifier.errors import UserError, gettext_noop
 from classifier.forms.checked import CheckedForm, id_field
 from classifier.models import Event, Origin
-from classifier.queries.documents import PEOPLE, DocumentFilter
-from classifier.queries.search import MAX_QUERY_LENGTH
-from classifier.services.selections import Action, Selection
+from classifier.tags.bulk_changes import Action, Selection
 
 ORIGINS = [(PEOPLE, _("Tagged by people")), *Origin.choices]
 

@@ -1,8 +1,31 @@
+from typing import Any
+
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from classifier.files.limits import MAX_LABEL_CHARACTERS
+from classifier.forms.checked import CheckedForm, id_field
 from classifier.forms.stale import EditForm
-from classifier.queries.embedder import recipe_choices
+from classifier.predictions.loaded_models import recipe_choices
+from classifier.projects.label_tree import Branch
+from classifier.projects.labels import MAX_DESCRIPTION_LENGTH
+
+# Those of the Media Topics workbook, each in its own words.
+IPTC_LANGUAGES = {
+    "zh-Hans": "简体中文",
+    "en-GB": "English (UK)",
+    "en-US": "English (US)",
+    "ar": "العربية",
+    "dk": "Dansk",
+    "de": "Deutsch",
+    "es": "Español",
+    "fr": "Français",
+    "no-NB": "Norsk bokmål",
+    "no-NN": "Norsk nynorsk",
+    "pt-BR": "Português (Brasil)",
+    "pt-PT": "Português (Portugal)",
+    "se": "Svenska",
+}
 
 
 class NewProjectForm(forms.Form):
@@ -24,4 +47,50 @@ class ProjectForm(EditForm, NewProjectForm):
     )
     requires_approval = forms.BooleanField(
         label=_("An admin approves every version before it goes live"), required=False
+    )
+
+
+def _options(branches: list[Branch]) -> list[tuple[Any, str]]:
+    return [(one.label.pk, "\u3000" * one.depth + one.label.name) for one in branches]
+
+
+class LabelForm(EditForm):
+    name = forms.CharField(label=_("Name"), max_length=MAX_LABEL_CHARACTERS)
+    description = forms.CharField(
+        label=_("Description"),
+        help_text=_("What belongs under it. Editors see this, and the model starts from it."),
+        required=False,
+        max_length=MAX_DESCRIPTION_LENGTH,
+        widget=forms.Textarea({"rows": 3}),
+    )
+    parent = id_field(_("Parent label"))
+
+    def __init__(self, *arguments: Any, parents: list[Branch], **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.fields["parent"].widget = forms.Select(choices=[("", _("(none)")), *_options(parents)])
+
+
+class MergeForm(CheckedForm):
+    target = id_field(required=True, label=_("Merge into"))
+
+    def __init__(self, *arguments: Any, targets: list[Branch]) -> None:
+        super().__init__(*arguments)
+        self.fields["target"].widget = forms.Select(
+            choices=[("", _("Choose…")), *_options(targets)]
+        )
+
+
+class ProposalForm(CheckedForm):
+    name = forms.CharField(label=_("Name"), max_length=MAX_LABEL_CHARACTERS, required=False)
+    decline = forms.BooleanField(required=False)
+
+
+class TopicsForm(forms.Form):
+    file = forms.FileField(label=_("IPTC's workbook"), widget=forms.FileInput({"accept": ".xlsx"}))
+    language = forms.ChoiceField(label=_("Language"), choices=list(IPTC_LANGUAGES.items()))
+    depth = forms.TypedChoiceField(
+        label=_("Levels"),
+        help_text=_("The top level has 17 topics, and the second about 120 more."),
+        coerce=int,
+        choices=[(depth, depth) for depth in range(1, 7)],
     )

@@ -5,9 +5,11 @@ from django.utils.translation import gettext_lazy as _
 
 from classifier.files import Choices
 from classifier.files.name_lists import parse_label_names
-from classifier.forms.checked import CheckedForm
-from classifier.queries.embedder import recipe_choices
-from classifier.services.training import LARGEST_K, SMALLEST_K
+from classifier.forms.checked import CheckedForm, id_field
+from classifier.forms.stale import EditForm
+from classifier.predictions.loaded_models import recipe_choices
+from classifier.versions.requests import LARGEST_K, SMALLEST_K
+from classifier.versions.words.lists import LISTS, MAX_ENTRY_LENGTH
 
 
 class TrainForm(CheckedForm):
@@ -82,3 +84,38 @@ class PickForm(CheckedForm):
     show = forms.CharField(required=False)
     slice = forms.CharField(required=False)
     code = _number(required=False)
+
+
+class WordForm(forms.Form):
+    word = forms.CharField(max_length=MAX_ENTRY_LENGTH)
+    label = id_field()
+
+    def clean_word(self) -> str:
+        return " ".join(self.cleaned_data["word"].split())
+
+
+class WordListForm(EditForm):
+    name = forms.ChoiceField(choices=[(name, name) for name in LISTS], widget=forms.HiddenInput)
+    entries = forms.CharField(
+        label=_("One entry a line"), required=False, widget=forms.Textarea({"rows": 12})
+    )
+    file = forms.FileField(label=_("Add the entries of a file"), required=False)
+
+    def merged(self, label: str, seen: str, typed: str, stored: str, field: Any = None) -> str:
+        """Entry by entry, so that what others have added or removed meanwhile holds."""
+        before, now = set(seen.splitlines()), stored.splitlines()
+        removed = before.difference(now)
+        kept = [line for line in typed.splitlines() if line not in removed]
+        known = before.union(kept)
+        return "\n".join(kept + [line for line in now if line not in known])
+
+
+class SemanticForm(EditForm):
+    source = forms.CharField(
+        label=_("Embedding model"),
+        help_text=_(
+            "A Hugging Face name, or a folder on the server. All projects share it, "
+            "so only a site admin can change it."
+        ),
+        max_length=500,
+    )

@@ -16,11 +16,11 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import translation
 
+from classifier.jobs import dispatch, runner, workers
+from classifier.jobs.failures import explain, is_outage
 from classifier.logs import log_uncaught_errors
 from classifier.models import Job
-from classifier.services import processes, running, waking
-from classifier.services.backup import copy_sqlite
-from classifier.services.failures import explain, is_outage
+from classifier.operations.backup import copy_sqlite
 
 MIGRATION_LOCK = 0x6E62776562
 
@@ -56,12 +56,12 @@ def prepare_lasting_process() -> None:
     """For a web process or a worker."""
     log_uncaught_errors()
     _use_own_scratch_folder()
-    waking.start_sending()
+    dispatch.start_sending()
 
 
 def _use_own_scratch_folder() -> None:
     """Then what libraries leave there is private, and is swept up if we are killed."""
-    tempfile.tempdir = str(processes.own_folder())
+    tempfile.tempdir = str(workers.own_folder())
 
 
 def _with_option(message: str, values: dict[str, Any]) -> str:
@@ -136,10 +136,10 @@ class NbwebCommand(BaseCommand):
     def say(self, data: Any, sentence: str) -> None:
         self.stdout.write(json.dumps(data, ensure_ascii=False) if self.wants_json else sentence)
 
-    def run_here(self, job: Job, handler: running.Handler) -> dict[str, Any]:
+    def run_here(self, job: Job, handler: runner.Handler) -> dict[str, Any]:
         """Run a new job in this process, and return its result."""
         with progress_bar(job.title) as show:
-            job = running.run(running.claim_new(job), handler, lambda j: show(j.progress, j.step))
+            job = runner.run(runner.claim_new(job), handler, lambda j: show(j.progress, j.step))
         if job.state != Job.State.DONE:
             raise CommandError(
                 _with_option(job.error, job.error_values) or "The job was cancelled."

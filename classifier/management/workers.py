@@ -11,6 +11,9 @@ from contextlib import contextmanager
 from functools import partial
 from multiprocessing.connection import Connection
 
+from classifier.jobs import runner
+from classifier.jobs.workers import own_folder, remove_folder
+
 THREADS = {"long": 2, "short": 4, "network": 8}
 LEAVING_SECONDS = 5
 
@@ -60,7 +63,7 @@ def _work(queue: str, threads: int, lifeline: Connection) -> None:
     django.setup()
     from classifier import ml, tasks
     from classifier.management.base import prepare_lasting_process
-    from classifier.queries.warmth import warm_in_background
+    from classifier.predictions.preloading import warm_in_background
 
     prepare_lasting_process()
     preparations: dict[str, Callable[[], object]] = {
@@ -86,16 +89,15 @@ def _work(queue: str, threads: int, lifeline: Connection) -> None:
 
 
 def _end_with_parent(lifeline: Connection) -> None:
-    from classifier.services import processes, running
-    from classifier.services.workers import sign_off
+    from classifier.jobs.workers import sign_off
 
     try:
         lifeline.recv()
     except (EOFError, BrokenPipeError):
         # Jobs that cannot be handed back now are released once this process is seen to be gone.
         threading.Timer(LEAVING_SECONDS, os._exit, [0]).start()
-        running.hand_back_jobs()
+        runner.hand_back_jobs()
         sign_off()
-        processes.remove_folder(processes.own_folder().name)
+        remove_folder(own_folder().name)
     finally:
         os._exit(0)

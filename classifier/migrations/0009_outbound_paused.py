@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('classifier', '0008_batches_of_arrivals'),
+        ("classifier", "0008_batches_of_arrivals"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='project',
-            name='outbound_paused',
+            model_name="project",
+            name="outbound_paused",
             field=models.BooleanField(default=False),
         ),
     ]

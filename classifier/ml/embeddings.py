@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any, Self
 from classifier.errors import UserError, gettext_noop
 
 if TYPE_CHECKING:
-    from classifier.ml.encoder import Encoder
     from classifier.ml.protocol import Array
+    from classifier.ml.text.encoder import Encoder
+
 
 DEFAULT_SOURCE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _FILES = (
@@ -84,7 +85,7 @@ class Embedder:
     @cached_property
     def _encoder(self) -> "Encoder":
         folder = self._folder
-        from classifier.ml.encoder import Encoder
+        from classifier.ml.text.encoder import Encoder
 
         try:
             return Encoder(folder)

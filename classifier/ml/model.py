@@ -9,18 +9,26 @@ import numpy as np
 from classifier.errors import UserError, gettext_noop
 from classifier.ml import inputs, model_file
 from classifier.ml.answers import Answers
-from classifier.ml.calibration import Calibration
-from classifier.ml.decisions import decide
-from classifier.ml.doubts import Familiarity
+from classifier.ml.confidence.calibration import Calibration
+from classifier.ml.confidence.decisions import decide
+from classifier.ml.confidence.out_of_distribution import Familiarity
+from classifier.ml.confidence.set_calibration import SetCalibration
 from classifier.ml.estimator import Estimator
 from classifier.ml.model_file import PathOrFile, prefixed, require
-from classifier.ml.protocol import Array, Lesson, Passage, Progress, Reading, Recipe, Settings
-from classifier.ml.recipes import make_recipe
-from classifier.ml.set_calibration import SetCalibration
-from classifier.ml.words import Splitter
+from classifier.ml.protocol import (
+    Array,
+    Passage,
+    Progress,
+    RawScores,
+    Recipe,
+    Settings,
+    TrainingSet,
+)
+from classifier.ml.recipes.registry import make_recipe
+from classifier.ml.text.words import Splitter
 
 if TYPE_CHECKING:
-    from classifier.ml.bayes import WordBayes
+    from classifier.ml.recipes.bayes import WordBayes
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,7 @@ class _Fit:
     indicators: bool  # whether the labels came as an indicator matrix
 
     def answer(
-        self, texts: list[str], reading: Reading, targets: Sequence[int] | None = None
+        self, texts: list[str], reading: RawScores, targets: Sequence[int] | None = None
     ) -> Answers:
         doubts = self.familiarity.doubts(texts, reading)
         return decide(reading, doubts, self.calibration, targets)
@@ -79,7 +87,7 @@ class TextClassifier(Estimator):
             hinted = [label for label, hint in _as_dict(label_hints).items() if hint]
             classes = inputs.distinct_labels([*classes, *hinted], False)
         truth = inputs.truth_table(labels, several, classes)
-        lesson = Lesson(
+        training_set = TrainingSet(
             texts=texts,
             truth=truth,
             multi_label=several,
@@ -89,11 +97,11 @@ class TextClassifier(Estimator):
             untagged=[] if untagged is None else inputs.text_list(untagged),
             progress=progress or _ignore,
         )
-        lesson.progress(0.0)
-        rows, reading = recipe.fit(lesson)
+        training_set.progress(0.0)
+        rows, reading = recipe.fit(training_set)
         calibration = _calibration(several).learn(reading, truth[rows])
         familiarity = Familiarity.learn(texts, reading)
-        lesson.progress(1.0)
+        training_set.progress(1.0)
         fit = _Fit(self.recipe, settings, recipe, calibration, familiarity, matrix is not None)
         self.held_out_ = rows, fit.answer([texts[row] for row in rows.tolist()], reading)
         return self._adopt(classes, fit)
@@ -163,10 +171,10 @@ class TextClassifier(Estimator):
         folds = inputs.assign_folds(truth, groups, fit.settings.seed)
         names, hints = _names(classes), _hints(classes, label_hints)
         untagged = [] if untagged is None else inputs.text_list(untagged)
-        lesson = Lesson(
+        training_set = TrainingSet(
             texts, truth, self.multi_label_, folds, names, hints, untagged, progress or _ignore
         )
-        return fit.answer(texts, fit.recipe.out_of_fold(lesson))
+        return fit.answer(texts, fit.recipe.out_of_fold(training_set))
 
     def explain(self, text: str, label: Any = None) -> list[Passage]:
         """The words that spoke for and against a label (by default the top one), in order."""

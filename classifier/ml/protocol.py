@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classifier.ml.model_file import Parts
-from classifier.ml.words import Splitter
+from classifier.ml.text.words import Splitter
 
 Array = NDArray[Any]
 Progress = Callable[[float], object]
@@ -29,7 +29,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     """What a recipe learns from: n texts and K labels."""
 
     texts: list[str]
@@ -46,7 +46,7 @@ class Lesson:
         return lambda share: self.progress(start + (stop - start) * share)
 
 
-class Reading(NamedTuple):
+class RawScores(NamedTuple):
     """What a recipe makes of n texts."""
 
     scores: Array  # [n, K] on any scale; with several labels, 0 divides yes from no
@@ -59,7 +59,7 @@ class HeldOut(NamedTuple):
     """Readings of some of a lesson's texts, each by a fit that did not learn from it."""
 
     rows: Array
-    reading: Reading
+    reading: RawScores
 
 
 class Passage(NamedTuple):
@@ -77,13 +77,13 @@ class Recipe(Protocol):
     @property
     def splitter(self) -> Splitter | None: ...
 
-    def fit(self, lesson: Lesson) -> HeldOut:
+    def fit(self, training_set: TrainingSet) -> HeldOut:
         """Learn from the whole lesson. The held-out readings calibrate the scores."""
 
-    def out_of_fold(self, lesson: Lesson) -> Reading:
+    def out_of_fold(self, training_set: TrainingSet) -> RawScores:
         """Read every text by a fit on the other folds, leaving this fit as it is."""
 
-    def read(self, texts: Sequence[str]) -> Reading: ...
+    def read(self, texts: Sequence[str]) -> RawScores: ...
 
     def explain(self, text: str, column: int) -> list[Passage]: ...
 
@@ -97,8 +97,10 @@ class Recipe(Protocol):
         """Take up saved arrays. They may come from anyone: check all that `read` relies on."""
 
 
-def cross_read(
-    lesson: Lesson, read_fold: Callable[[Array, Array], Reading], enough: int | None = None
+def cross_validate(
+    training_set: TrainingSet,
+    read_fold: Callable[[Array, Array], RawScores],
+    enough: int | None = None,
 ) -> HeldOut:
     """Call `read_fold(rows to learn from, rows to read)` for each fold, and join the readings.
 
@@ -106,17 +108,17 @@ def cross_read(
     """
     rows: list[Array] = []
     readings = []
-    for fold in np.unique(lesson.folds):
-        rows.append(np.flatnonzero(lesson.folds == fold))
-        readings.append(read_fold(np.flatnonzero(lesson.folds != fold), rows[-1]))
+    for fold in np.unique(training_set.folds):
+        rows.append(np.flatnonzero(training_set.folds == fold))
+        readings.append(read_fold(np.flatnonzero(training_set.folds != fold), rows[-1]))
         if enough is not None and sum(map(len, rows)) >= enough:
             break
     joined = np.concatenate(rows)
     order = np.argsort(joined)
-    return HeldOut(joined[order], Reading(*(field[order] for field in join_readings(readings))))
+    return HeldOut(joined[order], RawScores(*(field[order] for field in join_scores(readings))))
 
 
-def join_readings(readings: Sequence[Reading]) -> Reading:
+def join_scores(readings: Sequence[RawScores]) -> RawScores:
     if len(readings) == 1:
         return readings[0]
-    return Reading(*map(np.concatenate, zip(*readings, strict=True)))
+    return RawScores(*map(np.concatenate, zip(*readings, strict=True)))

@@ -12,8 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from classifier.models.datasets import Dataset, Repeat
-from classifier.models.labels import Label
-from classifier.models.projects import Project
+from classifier.models.projects import Label, Project
 
 BLIND_SHARE = 0.1
 
@@ -28,7 +27,7 @@ def digest_of(title: str, text: str) -> int:
     return int.from_bytes(digest[:8], signed=True)
 
 
-def draw_of(digest: int) -> float:
+def sample_key_of(digest: int) -> float:
     """A number from 0 to 1, as good as random, and the same for the same text."""
     return digest % 2**52 / 2**52
 
@@ -38,9 +37,9 @@ def id_list(ids: list[int]) -> RawSQL:
     return RawSQL(",".join(f"{pk:d}" for pk in ids) or "NULL", [])
 
 
-def hides_answer(origin: str, draw: float) -> bool:
+def hides_answer(origin: str, sample_key: float) -> bool:
     """Nobody may see the model's answer for a document that still waits for its blind tag."""
-    return draw < BLIND_SHARE and origin in ("", Origin.MODEL)
+    return sample_key < BLIND_SHARE and origin in ("", Origin.MODEL)
 
 
 class Origin(models.TextChoices):
@@ -91,11 +90,11 @@ class DocumentQuerySet(models.QuerySet["Document"]):
         return self.filter(tagged_by__isnull=False, origin__in=BY_EDITORS)
 
     def drawn_blind(self) -> DocumentQuerySet:
-        return self.filter(draw__lt=BLIND_SHARE)
+        return self.filter(sample_key__lt=BLIND_SHARE)
 
     def with_open_answer(self) -> DocumentQuerySet:
         """Those for which `hides_answer` is false."""
-        return self.exclude(draw__lt=BLIND_SHARE, origin__in=["", Origin.MODEL])
+        return self.exclude(sample_key__lt=BLIND_SHARE, origin__in=["", Origin.MODEL])
 
     def in_test_datasets(self) -> DocumentQuerySet:
         """Those that a test dataset brought or repeated."""
@@ -109,7 +108,7 @@ class Document(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="documents")
     digest = models.BigIntegerField()
     # Set once, from the first digest, so that an edit moves no document in or out of a sample.
-    draw = models.FloatField()
+    sample_key = models.FloatField()
     created_at = models.DateTimeField(default=timezone.now)
     deleted_in = models.ForeignKey(
         "Event", models.RESTRICT, null=True, db_index=False, related_name="deleted_documents"
@@ -154,7 +153,7 @@ class Document(models.Model):
             ),
             models.Index(fields=["project", "digest"], name="document_digest"),
             models.Index(
-                fields=["project", "origin", "draw", "dataset", "deleted_in"],
+                fields=["project", "origin", "sample_key", "dataset", "deleted_in"],
                 name="document_origin",
             ),
             models.Index(fields=["dataset", "outside_id"], name="document_outside_id"),

@@ -52,7 +52,7 @@ class Evaluation(models.Model):
     @property
     def interval(self) -> tuple[float, float]:
         """As in the report, which a list of evaluations does not load."""
-        from classifier.ml.metrics import interval
+        from classifier.ml.evaluation.metrics import interval
 
         return interval(self.accuracy, self.stories)
 

@@ -34,8 +34,8 @@ class Job(KeepsError):
     housekeeping = models.BooleanField(default=False)
     arguments = models.JSONField(default=dict)
     queue = models.CharField(max_length=10, choices=Queue, default=Queue.LONG)
-    # Jobs that share a lane run one at a time.
-    lane = models.CharField(max_length=100, blank=True)
+    # Jobs that share a key run one at a time.
+    concurrency_key = models.CharField(max_length=100, blank=True)
     # The job that this one is a part of.
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="parts")
 
@@ -59,10 +59,12 @@ class Job(KeepsError):
     ended_at = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["state", "lane"], name="job_state")]
+        indexes = [models.Index(fields=["state", "concurrency_key"], name="job_state")]
         constraints = [
             models.UniqueConstraint(
-                fields=["lane"], condition=Q(state="running") & ~Q(lane=""), name="one_job_a_lane"
+                fields=["concurrency_key"],
+                condition=Q(state="running") & ~Q(concurrency_key=""),
+                name="one_job_a_lane",
             )
         ]
 

@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext
 
-from classifier.ml.recipes import OWN_SETTINGS
+from classifier.ml.recipes.registry import OWN_SETTINGS
 from classifier.models.evaluations import Comparison, Evaluation
 from classifier.models.projects import Project
 

@@ -6,10 +6,10 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
 from classifier.access import Request, may_cancel, project_view
+from classifier.jobs.queueing import cancel_job
+from classifier.jobs.subjects import result_is_gone, subjects
+from classifier.jobs.workers import hindrance
 from classifier.models import Job, Project, Role
-from classifier.queries.jobs import result_is_gone, subjects
-from classifier.services.jobs import cancel_job
-from classifier.services.workers import hindrance
 
 
 @project_view(Role.VIEWER)

@@ -16,7 +16,7 @@ from django.utils.translation import gettext
 from django_htmx.http import HttpResponseClientRefresh
 
 from classifier.errors import UserError
-from classifier.services.failures import explain, http_status
+from classifier.jobs.failures import explain, http_status
 
 Responder = Callable[[HttpRequest], HttpResponse]
 

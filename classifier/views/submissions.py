@@ -17,7 +17,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.deprecation import MiddlewareMixin
 
 from classifier.access import View
-from classifier.services.submissions import claim_submission, finish_submission
+from classifier.accounts.submissions import claim_submission, finish_submission
 
 REDIRECTS = ("Location", "HX-Redirect")
 

@@ -1,18 +1,31 @@
+"""The pages' addresses, a module for each feature."""
+
 from nbweb.urls import (
+    accounts,
     datasets,
     desk,
     documents,
-    feeds,
-    site,
-    team,
-    trust,
+    integrations,
+    jobs,
+    operations,
+    predictions,
+    projects,
+    tags,
     versions,
-    words,
 )
 
-handler500 = "classifier.views.health.server_error"
-urlpatterns = [
-    pattern
-    for part in (site, team, datasets, desk, documents, versions, words, trust, feeds)
-    for pattern in part.urlpatterns
-]
+handler500 = "classifier.views.operations.server_error"
+FEATURES = (
+    accounts,
+    datasets,
+    desk,
+    documents,
+    integrations,
+    jobs,
+    operations,
+    predictions,
+    projects,
+    tags,
+    versions,
+)
+urlpatterns = [pattern for feature in FEATURES for pattern in feature.urlpatterns]

@@ -1,33 +1,26 @@
-from django.urls import path
+from django.urls import include, path
 
-from classifier.views import conflicts, datasets, exports, labels, proposals, uploads
+from classifier.views.datasets import conflicts, exports, listing, uploads
 
-PROJECT = "projects/<str:slug>"
-DATASET = f"{PROJECT}/datasets/<int:dataset_id>"
-LABEL = f"{PROJECT}/labels/<int:label_id>"
-
+in_project = [
+    path("datasets/", listing.dataset_list, name="datasets"),
+    path("datasets/upload/", uploads.upload, name="upload"),
+    path("datasets/<int:dataset_id>/", listing.dataset_page, name="dataset"),
+    path("datasets/<int:dataset_id>/preview/", uploads.preview_page, name="preview"),
+    path("datasets/<int:dataset_id>/tally/", uploads.tally, name="preview-tally"),
+    path("datasets/<int:dataset_id>/discard/", uploads.discard, name="dataset-discard"),
+    path("datasets/<int:dataset_id>/imported/", listing.imported, name="dataset-imported"),
+    path("datasets/<int:dataset_id>/report/", listing.report, name="dataset-report"),
+    path("datasets/<int:dataset_id>/files/<int:file_id>/", listing.original, name="dataset-file"),
+    path("datasets/<int:dataset_id>/undo/", listing.undo, name="dataset-undo"),
+    path("conflicts/", conflicts.conflict_list, name="conflicts"),
+    path("export/", exports.export, name="export"),
+    path("jobs/<int:job_id>/download/", exports.download_page, name="download"),
+    path("jobs/<int:job_id>/download/file/", exports.download, name="download-file"),
+    path("classify-file/", exports.classify_file, name="classify-file"),
+]
 urlpatterns = [
     path("upload/", uploads.upload_new, name="upload-new"),
     path("sample/", uploads.sample, name="sample"),
-    path(f"{PROJECT}/datasets/", datasets.dataset_list, name="datasets"),
-    path(f"{PROJECT}/datasets/upload/", uploads.upload, name="upload"),
-    path(f"{DATASET}/", datasets.dataset_page, name="dataset"),
-    path(f"{DATASET}/preview/", uploads.preview_page, name="preview"),
-    path(f"{DATASET}/tally/", uploads.tally, name="preview-tally"),
-    path(f"{DATASET}/discard/", uploads.discard, name="dataset-discard"),
-    path(f"{DATASET}/imported/", datasets.imported, name="dataset-imported"),
-    path(f"{DATASET}/report/", datasets.report, name="dataset-report"),
-    path(f"{DATASET}/files/<int:file_id>/", datasets.original, name="dataset-file"),
-    path(f"{DATASET}/undo/", datasets.undo, name="dataset-undo"),
-    path(f"{PROJECT}/conflicts/", conflicts.conflict_list, name="conflicts"),
-    path(f"{PROJECT}/labels/", labels.label_list, name="labels"),
-    path(f"{PROJECT}/labels/iptc/", labels.topics, name="labels-iptc"),
-    path(f"{PROJECT}/labels/proposals/<int:proposal_id>/", proposals.decide, name="proposal"),
-    path(f"{LABEL}/", labels.label_page, name="label"),
-    path(f"{LABEL}/merge/", labels.merge, name="label-merge"),
-    path(f"{LABEL}/retire/", labels.retire, name="label-retire"),
-    path(f"{PROJECT}/export/", exports.export, name="export"),
-    path(f"{PROJECT}/jobs/<int:job_id>/download/", exports.download_page, name="download"),
-    path(f"{PROJECT}/jobs/<int:job_id>/download/file/", exports.download, name="download-file"),
-    path(f"{PROJECT}/classify-file/", exports.classify_file, name="classify-file"),
+    path("projects/<str:slug>/", include(in_project)),
 ]

@@ -1,13 +1,16 @@
-from django.urls import path
+from django.urls import include, path
 
-from classifier.views import desk
+from classifier.views.desk import cards, overview, proposals
 
-urlpatterns = [
-    path("projects/<str:slug>/desk/", desk.page, name="desk"),
-    path("projects/<str:slug>/desk/labels/", desk.labels, name="desk-labels"),
-    path("projects/<str:slug>/desk/progress/", desk.progress, name="desk-progress"),
-    path("projects/<str:slug>/desk/next/", desk.next_cards, name="desk-next"),
-    path("projects/<str:slug>/desk/save/", desk.save, name="desk-save"),
-    path("projects/<str:slug>/desk/leave/", desk.leave, name="desk-leave"),
-    path("projects/<str:slug>/desk/skipped/", desk.bring_back_skipped, name="desk-skipped"),
+in_project = [
+    path("labels/proposals/<int:proposal_id>/", proposals.decide, name="proposal"),
+    path("desk/", cards.page, name="desk"),
+    path("desk/labels/", cards.labels, name="desk-labels"),
+    path("desk/progress/", cards.progress, name="desk-progress"),
+    path("desk/next/", cards.next_cards, name="desk-next"),
+    path("desk/save/", cards.save, name="desk-save"),
+    path("desk/leave/", cards.leave, name="desk-leave"),
+    path("desk/skipped/", cards.bring_back_skipped, name="desk-skipped"),
+    path("", overview.overview, name="project"),
 ]
+urlpatterns = [path("projects/<str:slug>/", include(in_project))]

@@ -1,22 +1,15 @@
-from django.urls import path
+from django.urls import include, path
 
-from classifier.views import document, documents, history, overview
+from classifier.views.documents import document, listing
 
-PROJECT = "projects/<str:slug>/"
-DOCUMENT = PROJECT + "documents/<int:document_id>/"
-
-urlpatterns = [
-    path(PROJECT, overview.overview, name="project"),
-    path(PROJECT + "differences/", history.differences, name="differences"),
-    path(PROJECT + "history/", history.history, name="history"),
-    path(PROJECT + "history/<int:event_id>/", history.event_page, name="event"),
-    path(PROJECT + "history/<int:event_id>/undo/", history.undo_event, name="event-undo"),
-    path(PROJECT + "documents/", documents.document_list, name="documents"),
-    path(PROJECT + "documents/count/", documents.document_count, name="documents-count"),
-    path(PROJECT + "documents/change/", documents.change, name="documents-change"),
-    path(DOCUMENT, document.document_page, name="document"),
-    path(DOCUMENT + "unflag/", document.unflag, name="document-unflag"),
-    path(DOCUMENT + "erase/", document.erase, name="document-erase"),
-    path(DOCUMENT + "answer/", document.answer, name="document-answer"),
-    path(DOCUMENT + "similar/", document.similar, name="document-similar"),
+in_project = [
+    path("documents/", listing.document_list, name="documents"),
+    path("documents/count/", listing.document_count, name="documents-count"),
+    path("documents/change/", listing.change, name="documents-change"),
+    path("documents/<int:document_id>/", document.document_page, name="document"),
+    path("documents/<int:document_id>/unflag/", document.unflag, name="document-unflag"),
+    path("documents/<int:document_id>/erase/", document.erase, name="document-erase"),
+    path("documents/<int:document_id>/answer/", document.answer, name="document-answer"),
+    path("documents/<int:document_id>/similar/", document.similar, name="document-similar"),
 ]
+urlpatterns = [path("projects/<str:slug>/", include(in_project))]

@@ -1,33 +1,57 @@
-from django.urls import path
+from django.urls import include, path
 
-from classifier.views.review import comparisons, evaluations, versions
+from classifier.views.versions import comparisons, evaluations, listing, semantic, words
 
-VERSIONS = "projects/<str:slug>/versions/"
-VERSION = f"{VERSIONS}<int:number>/"
-COMPARISON = f"{VERSIONS}comparisons/<int:comparison_id>/"
-EVALUATIONS = "projects/<str:slug>/evaluations/"
-EVALUATION = f"{EVALUATIONS}<int:evaluation_id>/"
-
-# A report's pages count on its documents being at "documents/" under its own address.
-urlpatterns = [
-    path(VERSIONS, versions.version_list, name="versions"),
-    path(f"{VERSIONS}train/", versions.train, name="train"),
-    path(f"{VERSIONS}upload/", versions.upload, name="version-upload"),
-    path(f"{VERSIONS}compare/", comparisons.compare, name="compare"),
-    path(f"{VERSIONS}rankings/<int:job_id>/", comparisons.ranking_page, name="ranking"),
-    path(VERSION, versions.version_page, name="version"),
-    path(f"{VERSION}documents/", versions.version_documents, name="version-documents"),
-    path(f"{VERSION}report.xlsx", versions.version_report, name="version-report"),
-    path(f"{VERSION}predictions.csv", versions.version_predictions, name="version-predictions"),
-    path(f"{VERSION}model", versions.version_file, name="version-file"),
-    path(f"{VERSION}decide/", versions.decide, name="version-decide"),
-    path(f"{VERSION}extras/", versions.add_extras, name="version-extras"),
-    path(COMPARISON, comparisons.comparison_page, name="comparison"),
-    path(f"{COMPARISON}documents/", comparisons.comparison_documents, name="comparison-documents"),
-    path(EVALUATIONS, evaluations.evaluation_list, name="evaluations"),
-    path(EVALUATION, evaluations.evaluation_page, name="evaluation"),
-    path(f"{EVALUATION}documents/", evaluations.evaluation_rows, name="evaluation-rows"),
-    path(f"{EVALUATION}report.xlsx", evaluations.evaluation_report, name="evaluation-report"),
-    path(f"{EVALUATION}predictions", evaluations.evaluation_predictions, name="predictions"),
-    path(f"{EVALUATION}delete/", evaluations.delete, name="evaluation-delete"),
+in_project = [
+    path("versions/", listing.version_list, name="versions"),
+    path("versions/train/", listing.train, name="train"),
+    path("versions/upload/", listing.upload, name="version-upload"),
+    path("versions/compare/", comparisons.compare, name="compare"),
+    path("versions/rankings/<int:job_id>/", comparisons.ranking_page, name="ranking"),
+    path("versions/<int:number>/", listing.version_page, name="version"),
+    path("versions/<int:number>/documents/", listing.version_documents, name="version-documents"),
+    path("versions/<int:number>/report.xlsx", listing.version_report, name="version-report"),
+    path(
+        "versions/<int:number>/predictions.csv",
+        listing.version_predictions,
+        name="version-predictions",
+    ),
+    path("versions/<int:number>/model", listing.version_file, name="version-file"),
+    path("versions/<int:number>/decide/", listing.decide, name="version-decide"),
+    path("versions/<int:number>/extras/", listing.add_extras, name="version-extras"),
+    path(
+        "versions/comparisons/<int:comparison_id>/", comparisons.comparison_page, name="comparison"
+    ),
+    path(
+        "versions/comparisons/<int:comparison_id>/documents/",
+        comparisons.comparison_documents,
+        name="comparison-documents",
+    ),
+    path("evaluations/", evaluations.evaluation_list, name="evaluations"),
+    path("evaluations/<int:evaluation_id>/", evaluations.evaluation_page, name="evaluation"),
+    path(
+        "evaluations/<int:evaluation_id>/documents/",
+        evaluations.evaluation_rows,
+        name="evaluation-rows",
+    ),
+    path(
+        "evaluations/<int:evaluation_id>/report.xlsx",
+        evaluations.evaluation_report,
+        name="evaluation-report",
+    ),
+    path(
+        "evaluations/<int:evaluation_id>/predictions",
+        evaluations.evaluation_predictions,
+        name="predictions",
+    ),
+    path("evaluations/<int:evaluation_id>/delete/", evaluations.delete, name="evaluation-delete"),
+    path("settings/semantic/", semantic.semantic_page, name="semantic"),
+    path("words/", words.words_page, name="words"),
+    path("words/word/", words.word_page, name="word"),
+    path("words/steer/", words.steer, name="word-steer"),
+    path("words/bylines/", words.bylines, name="bylines"),
+    path("words/table/<int:number>/", words.download_words, name="word-table"),
+    path("words/lists/", words.lists_page, name="word-lists"),
+    path("words/lists/<int:number>/", words.version_lists, name="version-lists"),
 ]
+urlpatterns = [path("projects/<str:slug>/", include(in_project))]

@@ -32,23 +32,23 @@ SOUND = {
 JUNK = [bytes([n]) for n in b"\0\xff\r\n\t\"',;|[]{}<>&\\0"] + [b"null", b"[]", b"{}", b"1e999"]
 
 
-def mutated(content, draw):
+def mutated(content, sample_key):
     content = bytearray(content.encode() if isinstance(content, str) else content)
-    for _ in range(draw.randint(1, 3)):
-        start = draw.randrange(len(content) + 1)
-        size = draw.choice([0, 1, 1, 3, 30, len(content)])
-        junk = draw.choice([*JUNK, b"", draw.randbytes(min(size, 30)), content[:size]])
+    for _ in range(sample_key.randint(1, 3)):
+        start = sample_key.randrange(len(content) + 1)
+        size = sample_key.choice([0, 1, 1, 3, 30, len(content)])
+        junk = sample_key.choice([*JUNK, b"", sample_key.randbytes(min(size, 30)), content[:size]])
         content[start : start + size] = junk
     return bytes(content)
 
 
-def random_json(draw, depth=0):
+def random_json(sample_key, depth=0):
     keys = "text label data annotations result value choices uri bodies columns cats accept answer"
-    kind = draw.randrange(4 if depth < 4 else 1)
+    kind = sample_key.randrange(4 if depth < 4 else 1)
     if kind == 0:
-        return draw.choice([None, 1, 2.5, True, "", "some words", "<p>a</p>", "['a']"])
-    items = [random_json(draw, depth + 1) for _ in range(draw.randrange(4))]
-    return items if kind == 1 else {draw.choice(keys.split()): item for item in items}
+        return sample_key.choice([None, 1, 2.5, True, "", "some words", "<p>a</p>", "['a']"])
+    items = [random_json(sample_key, depth + 1) for _ in range(sample_key.randrange(4))]
+    return items if kind == 1 else {sample_key.choice(keys.split()): item for item in items}
 
 
 def is_read(source):
@@ -66,14 +66,14 @@ def is_read(source):
 @pytest.mark.parametrize("name", SOUND)
 def test_damaged_files_give_rows_or_a_message(save, name):
     assert is_read(save(name, SOUND[name]))
-    draw = random.Random(name)
+    sample_key = random.Random(name)
     for _ in range(4 if name.endswith(("xlsx", "ods")) else 120):
-        is_read(save(name, mutated(SOUND[name], draw)))
+        is_read(save(name, mutated(SOUND[name], sample_key)))
 
 
 def test_any_json_gives_rows_or_a_message(save):
-    draw = random.Random(0)
-    outcomes = {is_read(save("a.json", json.dumps(random_json(draw)))) for _ in range(500)}
+    sample_key = random.Random(0)
+    outcomes = {is_read(save("a.json", json.dumps(random_json(sample_key)))) for _ in range(500)}
     assert outcomes == {True, False}
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from classifier.errors import UserError
 from classifier.files import ChoiceError, Choices, limits, preview, read
-from classifier.files.documents import BAD_BYTES, UNCALCULATED
 from classifier.files.guards import guard_formula, unguard_formula
+from classifier.files.row_maker import BAD_BYTES, UNCALCULATED
 from tests.files.samples import EXPECTED, NEWS, TEXTS, csv_text, json_lines, pairs, xlsx, zipped
 
 HEADED = [("text", "label"), *NEWS]

@@ -10,7 +10,7 @@ from classifier.files import Choices, Source, preview, read
 from classifier.files.iptc import read_topics
 from classifier.files.lists import dictionary_word, read_label_names, read_word_list
 from classifier.files.text import unescape
-from tests.shared import shared_path
+from tests.support.shared import shared_path
 
 
 def real(name):

@@ -3,8 +3,8 @@ import pytest
 from classifier.errors import UserError
 from classifier.files import ChoiceError, preview
 from classifier.files.decoding import bytes_file, read_text
-from tests import factories
 from tests.files.samples import EXPECTED, NEWS, TEXTS, csv_text, pairs
+from tests.support import factories
 
 HEADED = [("正文", "分类"), *NEWS]
 

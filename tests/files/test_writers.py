@@ -8,7 +8,7 @@ import pytest
 from classifier.errors import UserError
 from classifier.files import Source, read
 from classifier.files.text import label_key
-from classifier.files.writers import SUFFIXES, write_table, write_workbook
+from classifier.files.writers.tables import SUFFIXES, write_table, write_workbook
 
 HEADER = ["id", "title", "text", "labels", "model_labels", "note"]
 PIECES = [
@@ -20,15 +20,22 @@ FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(A1)", "\t=1", " =1", "#N/A"]
 
 
 def random_rows(seed, count):
-    draw = random.Random(seed)
+    sample_key = random.Random(seed)
 
     def text(most):
-        return "".join(draw.choices(PIECES, k=draw.randint(1, most))).strip()
+        return "".join(sample_key.choices(PIECES, k=sample_key.randint(1, most))).strip()
 
     names = {label_key(name): name for name in (text(3) for _ in range(12)) if label_key(name)}
     for number in range(count):
-        labels = draw.sample(list(names.values()), draw.randint(0, 3))
-        yield [number, draw.choice(["", text(4)]), text(12) or "x", labels, labels[:1], text(3)]
+        labels = sample_key.sample(list(names.values()), sample_key.randint(0, 3))
+        yield [
+            number,
+            sample_key.choice(["", text(4)]),
+            text(12) or "x",
+            labels,
+            labels[:1],
+            text(3),
+        ]
 
 
 def written(tmp_path, suffix, rows):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from classifier.ml import TextClassifier
-from classifier.ml.metrics import calibration_error
+from classifier.ml.evaluation.metrics import calibration_error
 from tests.ml.samples import news, noisy
-from tests.shared import read_corpus
+from tests.support.shared import read_corpus
 
 FRENCH = "Le gouvernement a présenté mercredi son projet de loi sur les retraites aux syndicats."
 GERMAN = "Die Mannschaft hat am Samstag das Spiel in München mit zwei Toren gewonnen."

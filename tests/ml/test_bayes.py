@@ -12,10 +12,10 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from classifier.errors import UserError
 from classifier.ml import TextClassifier
-from classifier.ml.bernoulli import Bernoulli, Tally, sides
-from classifier.ml.stop_words import ENGLISH_STOP_WORDS
-from classifier.ml.words import JiebaWords, Segmented, StemmedWords
-from tests.shared import read_corpus
+from classifier.ml.recipes.bernoulli import Bernoulli, Tally, sides
+from classifier.ml.text.stop_words import ENGLISH_STOP_WORDS
+from classifier.ml.text.words import JiebaWords, Segmented, StemmedWords
+from tests.support.shared import read_corpus
 
 CHINESE = "足球 足球场 比赛 冠军 股票 市场 银行 汽车 发动机 轮胎 的 ， 记者"
 ENGLISH = "Running runs owned own was The goal goals bank banks, market's engine tyre cup!"

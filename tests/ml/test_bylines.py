@@ -1,6 +1,6 @@
 import pytest
 
-from classifier.ml.bylines import credited_names, find_bylines
+from classifier.ml.text.bylines import credited_names, find_bylines
 
 
 @pytest.mark.parametrize(

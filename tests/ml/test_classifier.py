@@ -10,7 +10,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from classifier.errors import UserError
 from classifier.ml import TextClassifier, kernels, warm_up
 from tests.ml.samples import news, noisy
-from tests.shared import read_corpus
+from tests.support.shared import read_corpus
 
 TEXTS, LABELS = news()
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from classifier.ml.features import Featuriser, split_units
 from classifier.ml.kernels.layout import KEY_COUNT, START, STOP
 from classifier.ml.protocol import Settings
-from classifier.ml.vocabulary import EARLINESS, Vocabulary
+from classifier.ml.text.features import Featuriser, split_units
+from classifier.ml.text.vocabulary import EARLINESS, Vocabulary
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 any_texts = st.lists(

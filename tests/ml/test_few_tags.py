@@ -7,7 +7,7 @@ import pytest
 
 from classifier.ml import TextClassifier
 from tests.ml.topics import TOPICS, topic_texts
-from tests.shared import read_corpus
+from tests.support.shared import read_corpus
 
 TEST = topic_texts(400, seed=1)
 UNTAGGED = topic_texts(1500, seed=2)[0]

@@ -5,12 +5,12 @@ import pytest
 from scipy import stats
 from sklearn import metrics as sk
 
-from classifier.ml import holdout, metrics, paired, report
-from classifier.ml.leaks import find_leaks
-from classifier.ml.learning_curve import curve_sizes, expected_gain
-from classifier.ml.outcomes import Outcomes, table_of
-from classifier.ml.report import by_month, months_of
-from tests.factories import news
+from classifier.ml.evaluation import holdout, metrics, report, sign_test
+from classifier.ml.evaluation.leaks import find_leaks
+from classifier.ml.evaluation.metrics import curve_sizes, expected_gain
+from classifier.ml.evaluation.outcomes import Outcomes, table_of
+from classifier.ml.evaluation.report import by_month, months_of
+from tests.support.factories import news
 
 SEEDS = range(8)
 
@@ -60,19 +60,19 @@ def test_the_interval_is_wilsons(right, count):
 @pytest.mark.parametrize(("wins", "losses"), [(1, 0), (6, 0), (7, 7), (12, 30), (5100, 4900)])
 def test_the_sign_test_is_the_exact_binomial(wins, losses):
     expected = stats.binomtest(wins, wins + losses).pvalue
-    assert paired.sign_test(wins, losses) == pytest.approx(expected)
+    assert sign_test.sign_test(wins, losses) == pytest.approx(expected)
 
 
 def test_reprints_vote_once():
     old, new = np.array([0, 0, 0, 1], bool), np.array([1, 1, 1, 0], bool)
-    assert paired.votes(old, new, np.array([0, 0, 0, 1])) == (1, 1)
+    assert sign_test.votes(old, new, np.array([0, 0, 0, 1])) == (1, 1)
 
 
 def test_a_label_collapses_only_if_it_was_found_often_enough_to_know():
     support = np.array([50, 50, 3])
     old = metrics.LabelScores(support, np.array([50, 50, 3]), np.array([45, 45, 3]))
     new = metrics.LabelScores(support, np.array([95, 8, 0]), np.array([48, 5, 0]))
-    assert paired.collapsed(old, new).tolist() == [1]
+    assert sign_test.collapsed(old, new).tolist() == [1]
 
 
 def test_calibration_error_against_a_loop():
@@ -150,7 +150,9 @@ def test_no_text_changes_sides_as_more_arrive(seed):
 def test_a_larger_share_keeps_what_was_held_out():
     texts = candidates(200, 0)
     held = first_split(texts, 0.2)
-    larger = holdout.hold_out(texts._replace(draws=-texts.draws), 0.4, held.astype(int), False)
+    larger = holdout.hold_out(
+        texts._replace(sample_keys=-texts.sample_keys), 0.4, held.astype(int), False
+    )
     assert larger.sum() == 80
     assert larger[held].all()
 

@@ -3,9 +3,9 @@ import pytest
 from scipy.special import softmax
 
 from classifier.ml import TextClassifier
-from classifier.ml.suspects import Tagged, find_suspects
-from classifier.ml.tag_noise import estimate_noise
-from tests.factories import TOPICS, news
+from classifier.ml.evaluation.label_errors import Tagged, find_suspects
+from classifier.ml.evaluation.label_noise import estimate_noise
+from tests.support.factories import TOPICS, news
 
 
 @pytest.mark.parametrize("share", [0, 0.1, 0.2])

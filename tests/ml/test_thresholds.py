@@ -3,9 +3,9 @@ import pytest
 from scipy.stats import beta
 
 from classifier.ml.answers import Answers
-from classifier.ml.release import RISK, checks_needed
-from classifier.ml.shift import shift_score
-from classifier.ml.thresholds import (
+from classifier.ml.confidence.distribution_shift import shift_score
+from classifier.ml.confidence.sequential_test import RISK, checks_needed
+from classifier.ml.confidence.thresholds import (
     Sample,
     cross_validated,
     falls_short,
@@ -13,7 +13,7 @@ from classifier.ml.thresholds import (
     tagging_threshold,
     tags_needed,
 )
-from tests.factories import news
+from tests.support.factories import news
 
 
 def slow_threshold(confidence, right, target):

@@ -6,7 +6,7 @@ import sys
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from classifier.ml.words import JiebaWords, Segmented, StemmedWords
+from classifier.ml.text.words import JiebaWords, Segmented, StemmedWords
 
 SENTENCE = "李小福是创新办主任，他来到了网易杭研大厦"
 

@@ -13,7 +13,7 @@ import zipfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.processes import COMMAND
+from tests.support.processes import COMMAND
 
 HERE = Path(__file__).parent
 SAMPLE = HERE.parent.parent / "classifier/sample/news.tsv"

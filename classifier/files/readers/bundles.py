@@ -7,9 +7,9 @@ from itertools import takewhile
 from pathlib import PurePosixPath
 
 from classifier.errors import UserError, gettext_noop
+from classifier.files.columns.names import may_be_label
 from classifier.files.decoding import find_encoding, read_text
 from classifier.files.name_lists import LabelNames, parse_label_names
-from classifier.files.names import may_be_label
 from classifier.files.readers import articles
 from classifier.files.readers.lines import TEXT_SUFFIX, read_text_file
 from classifier.files.rows import ChoiceError, Choices

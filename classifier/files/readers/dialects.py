@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from statistics import median
 
 from classifier.files import limits
-from classifier.files.header import known_roles
+from classifier.files.columns.header import known_roles
 
 # In order of preference, where two fit equally well.
 _SEPARATORS = ("\t", "_!_", "\x01", "|,|", "|||", "||", "###", "@@@", "----", "::", ",", ";", "|")

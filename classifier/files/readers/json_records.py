@@ -9,7 +9,6 @@ from typing import IO, Any
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
-from classifier.files.ninjs import withdrawal
 from classifier.files.readers.json_shapes import flatten, records_in, simplified
 from classifier.files.readers.streams import BOM, TextFile
 from classifier.files.tables import (
@@ -21,6 +20,7 @@ from classifier.files.tables import (
     left_out,
     python_literal,
 )
+from classifier.files.writers.ninjs import withdrawal
 
 _DECODER = json.JSONDecoder(strict=False)
 _BETWEEN = re.compile(r"[\s,]*")

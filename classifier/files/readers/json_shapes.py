@@ -4,10 +4,10 @@ from itertools import zip_longest
 from typing import Any
 
 from classifier.files import limits
-from classifier.files.header import known_roles
-from classifier.files.names import may_be_label, meaning
-from classifier.files.ninjs import is_ninjs, ninjs_record, objects_in
+from classifier.files.columns.header import known_roles
+from classifier.files.columns.names import may_be_label, meaning
 from classifier.files.tables import cell_text
+from classifier.files.writers.ninjs import is_ninjs, ninjs_record, objects_in
 
 Record = dict[str, Any]
 Lists = dict[str, list[Record]]

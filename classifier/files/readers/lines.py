@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 
 from classifier.errors import UserError, gettext_noop
-from classifier.files.header import known_roles
+from classifier.files.columns.header import known_roles
 from classifier.files.readers.articles import read_article
 from classifier.files.readers.delimited import delimited_records
 from classifier.files.readers.dialects import Dialect, find_dialect, late_labels

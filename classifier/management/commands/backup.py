@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from classifier.management.base import NbwebCommand, progress_bar
-from classifier.services.backup import write_backup
+from classifier.operations.backup import write_backup
 
 
 class Command(NbwebCommand):

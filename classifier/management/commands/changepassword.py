@@ -4,7 +4,7 @@ from typing import Any
 from django.contrib.auth.management.commands import changepassword
 from django.contrib.auth.models import User
 
-from classifier.services.accounts import end_access
+from classifier.accounts.users import end_access
 
 
 class Command(changepassword.Command):

@@ -3,12 +3,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from classifier.datasets.classifying import answer_rows, write_classified
 from classifier.errors import UserError
 from classifier.management.base import NbwebCommand, progress_bar
 from classifier.management.reading import add_reading_options, choices_from, source_at
-from classifier.queries.answers import answerer, get_version
-from classifier.queries.projects import get_project
-from classifier.services.classifying_files import answer_rows, write_classified
+from classifier.predictions.answers import answerer, get_version
+from classifier.projects.lookup import get_project
 
 
 class Command(NbwebCommand):

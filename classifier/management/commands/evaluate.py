@@ -3,13 +3,14 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from classifier.jobs.queueing import new_job
 from classifier.management.base import NbwebCommand
 from classifier.management.reading import add_reading_options, choices_from, source_at
-from classifier.queries.answers import get_version
-from classifier.queries.projects import get_project
-from classifier.queries.reports import evaluation_data
-from classifier.services.evaluations import EVALUATE, evaluate_source
-from classifier.services.jobs import new_job
+from classifier.predictions.answers import get_version
+from classifier.projects.lookup import get_project
+from classifier.versions.evaluation import batch
+from classifier.versions.evaluation.reports import evaluation_data
+from classifier.versions.requests import EVALUATE
 
 
 class Command(NbwebCommand):
@@ -25,7 +26,7 @@ class Command(NbwebCommand):
         project = get_project(options["project"])
         version = get_version(project, options["model"])
         job = new_job(EVALUATE, project, None, {"version": version.number})
-        evaluate = partial(evaluate_source, source_at(options["file"]), choices_from(options))
+        evaluate = partial(batch.evaluate, source_at(options["file"]), choices_from(options))
         result = self.run_here(job, evaluate)
         data = evaluation_data(project.evaluations.get(pk=result["evaluation"]))
         self.say(data, _in_words(data))

@@ -3,10 +3,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from classifier.datasets.exports import write_export
+from classifier.documents.filters import DocumentFilter
 from classifier.management.base import NbwebCommand, progress_bar
-from classifier.queries.documents import DocumentFilter
-from classifier.queries.projects import get_project
-from classifier.services.exports import write_export
+from classifier.projects.lookup import get_project
 
 
 class Command(NbwebCommand):

@@ -7,18 +7,18 @@ from django.core.files import locks
 from django.core.management.base import CommandParser
 from django.db import Error as DatabaseError
 
+from classifier.datasets.conflicts import conflict_count
+from classifier.datasets.importing import IMPORT, import_dataset
+from classifier.datasets.tally import first_skipped
+from classifier.datasets.uploads import create_upload, discard_upload
 from classifier.errors import UserError
 from classifier.files.readers import nltk_corpus
 from classifier.files.rows import Choices, Source
+from classifier.jobs.queueing import new_job
 from classifier.management.base import NbwebCommand
 from classifier.management.reading import add_reading_options, choices_from, source_at
 from classifier.models import Project
-from classifier.queries.conflicts import conflict_count
-from classifier.queries.datasets import first_skipped
-from classifier.queries.projects import find_project
-from classifier.services.importing import IMPORT, import_dataset
-from classifier.services.jobs import new_job
-from classifier.services.uploads import create_upload, discard_upload
+from classifier.projects.lookup import find_project
 
 SHOWN_SKIPPED = 5
 _COUNTS = ("added", "duplicates", "skipped", "conflicts", "model_tagged")

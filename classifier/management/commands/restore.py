@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 
 from classifier.management.base import NbwebCommand, progress_bar
 from classifier.models import Project
-from classifier.services.restoring import restore
+from classifier.operations.restore import restore
 
 
 class Command(NbwebCommand):

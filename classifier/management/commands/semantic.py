@@ -2,10 +2,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from classifier.jobs.queueing import new_job
 from classifier.management.base import NbwebCommand
-from classifier.queries.projects import get_project
-from classifier.services.jobs import new_job
-from classifier.services.semantic import TURN_ON, turn_on
+from classifier.projects.lookup import get_project
+from classifier.versions.semantic import TURN_ON, turn_on
 
 
 class Command(NbwebCommand):

@@ -7,11 +7,11 @@ from django.core.management.base import CommandError, CommandParser
 from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 
+from classifier.accounts.links import first_admin_link
 from classifier.files.limits import MAX_FILE_BYTES
 from classifier.management.base import NbwebCommand, prepare_lasting_process
 from classifier.management.workers import THREADS, workers
-from classifier.queries.warmth import warm_in_background
-from classifier.services.links import first_admin_link
+from classifier.predictions.preloading import warm_in_background
 
 
 class Command(NbwebCommand):

@@ -3,15 +3,15 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from classifier.bulk import batches
 from classifier.errors import gettext_noop
+from classifier.jobs.queueing import JobKind, new_job
+from classifier.jobs.runner import Progress
 from classifier.management.base import NbwebCommand
 from classifier.models import Document, Job, Project
-from classifier.queries.labels import current_labels
-from classifier.queries.projects import get_project
-from classifier.queries.suspects import MOST_SUSPECTS, is_outdated, stored_ranking, unsettled
-from classifier.services.bulk import batches
-from classifier.services.jobs import JobKind, new_job
-from classifier.services.running import Progress
+from classifier.projects.label_lookup import current_labels
+from classifier.projects.lookup import get_project
+from classifier.versions.suspects import MOST_SUSPECTS, is_outdated, stored_ranking, unsettled
 
 # No worker runs it: its result is of use only to the command that waits for it.
 RANKING = JobKind("suspects")
@@ -44,7 +44,7 @@ class Command(NbwebCommand):
                 )
 
     def rank(self, project: Project) -> list[Any]:
-        from classifier.services.review.suspects import fresh_ranking
+        from classifier.versions.training.suspects import fresh_ranking
 
         ranking: list[Any] = []
 

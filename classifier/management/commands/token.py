@@ -4,12 +4,12 @@ from django.core.management.base import CommandParser
 from django.db import transaction
 
 from classifier.access import projects_of
+from classifier.accounts.members import set_role
+from classifier.accounts.tokens import create_token
+from classifier.accounts.users import named_account
 from classifier.management.base import NbwebCommand
 from classifier.models import Role
-from classifier.queries.projects import get_project
-from classifier.services.accounts import named_account
-from classifier.services.members import set_role
-from classifier.services.tokens import create_token
+from classifier.projects.lookup import get_project
 
 
 class Command(NbwebCommand):

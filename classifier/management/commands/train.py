@@ -2,12 +2,13 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from classifier.jobs.queueing import new_job
 from classifier.management.base import NbwebCommand
-from classifier.ml.recipes import RECIPES
+from classifier.ml.recipes.registry import RECIPES
 from classifier.models import Version
-from classifier.queries.projects import get_project
-from classifier.services.jobs import new_job
-from classifier.services.training import TRAIN, run_training, training_arguments
+from classifier.projects.lookup import get_project
+from classifier.versions.requests import TRAIN, training_arguments
+from classifier.versions.training.job import train
 
 
 class Command(NbwebCommand):
@@ -31,7 +32,7 @@ class Command(NbwebCommand):
         project = get_project(options["project"])
         names = ("recipe", "holdout", "seed", "top_words", "k")
         arguments = training_arguments(*(options[name] for name in names))
-        result = self.run_here(new_job(TRAIN, project, None, arguments), run_training)
+        result = self.run_here(new_job(TRAIN, project, None, arguments), train)
         del result["url"]
         self.say(result, _in_words(project.versions.get(number=result["version"])))
 

@@ -2,7 +2,7 @@
 
 They check no bounds, allocate nothing and release the interpreter's lock. Each has one signature,
 so `warm_up` compiles them all. Numba's cache notices a change only in a kernel's own file: after
-changing `layout.py` or `lanes.py`, delete this folder's `__pycache__`.
+changing `layout.py` or `simd.py`, delete this folder's `__pycache__`.
 """
 
 from importlib import import_module

@@ -8,7 +8,6 @@ import math
 import numpy as np
 from numba import njit, uint64
 
-from classifier.ml.characters import DIGIT, INVISIBLE, KIND_BITS, LETTER, SIGN, SPACE
 from classifier.ml.kernels.layout import (
     HASH,
     KEY_COUNT,
@@ -25,6 +24,7 @@ from classifier.ml.kernels.layout import (
     WORD_KEYS,
     Array,
 )
+from classifier.ml.text.characters import DIGIT, INVISIBLE, KIND_BITS, LETTER, SIGN, SPACE
 
 _LOW = 0xFFFFFFFF
 _PRIME = 0x5BD1E995

@@ -1,0 +1,1 @@
+"""Accounts, members, tokens and one-time links."""

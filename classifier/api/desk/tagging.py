@@ -1,0 +1,175 @@
+from datetime import datetime
+from itertools import islice
+from typing import Any, Literal
+
+from django.shortcuts import get_object_or_404
+from ninja import Query, Router, Status
+from pydantic import BaseModel, Field
+
+from classifier.api.base import (
+    ApiError,
+    Call,
+    Id,
+    In,
+    Items,
+    Page,
+    Paged,
+    Parameters,
+    Text,
+    about,
+    project_for,
+)
+from classifier.api.documents import DocumentOut, document_out, visible_document
+from classifier.api.projects.labels import label_ids
+from classifier.datasets.conflicts import open_conflicts, settle_conflict
+from classifier.desk import holds, saving
+from classifier.desk.queues import Queue, open_flags
+from classifier.documents.records import document_records, record_of
+from classifier.documents.search import MAX_QUERY_LENGTH
+from classifier.errors import UserError
+from classifier.forms.desk import MAX_NOTE_LENGTH
+from classifier.models import Role
+from classifier.projects.label_lookup import current_labels
+from classifier.versions.suspects import settle, suspects
+
+router = Router(tags=["Tags"])
+
+
+class Asking(Parameters):
+    queue: Literal["teach", "newest", "label", "search", "flagged", "measure"] = "teach"
+    label: Text = Field(default="", description="For the queue `label`.")
+    q: Text = Field(default="", max_length=MAX_QUERY_LENGTH, description="For the queue `search`.")
+
+
+class Labels(In):
+    labels: list[Text] = Field(max_length=2000, description="Names. An empty list untags it.")
+
+
+class Answer(Labels):
+    none_of_these: bool = Field(
+        default=False, description="With no labels: no label fits, and the document stays tagged."
+    )
+
+
+class Note(In):
+    note: Text = Field(default="", max_length=MAX_NOTE_LENGTH)
+
+
+class FlagOut(BaseModel):
+    document: int
+    note: str
+    user: str | None
+    created_at: datetime
+
+
+class SuspectOut(DocumentOut):
+    suggested: list[str]
+
+
+class ConflictOut(BaseModel):
+    id: int
+    document: int
+    dataset: int
+    labels: list[str] = Field(description="Those of the repeat.")
+
+
+class Settlement(In):
+    keep: Literal["stored", "repeat"]
+
+
+@router.post("/projects/{slug}/next", response={200: DocumentOut, 204: None})
+def next_document(request: Call, slug: str, asking: Query[Asking]) -> Status[Any]:
+    """Your next document, held for you. It stays the same until you tag or skip it."""
+    project = project_for(request, slug, Role.EDITOR)
+    label = label_ids(project, [asking.label], "label")[0] if asking.queue == "label" else None
+    queue = Queue(asking.queue, label, asking.q if asking.queue == "search" else "")
+    document = saving.next_document(project, request.auth.user, queue)
+    return Status(200, record_of(project, document)) if document else Status(204, None)
+
+
+@router.put("/projects/{slug}/documents/{id}/labels", response=DocumentOut)
+def tag_document(request: Call, slug: str, id: Id, body: Answer) -> dict[str, Any]:
+    """Give the document exactly these labels."""
+    project = project_for(request, slug, Role.EDITOR)
+    wanted = label_ids(project, body.labels, "labels")
+    try:
+        document = saving.save_tags(project, request.auth.user, id, wanted, body.none_of_these)
+    except UserError as error:
+        # If there is no such document, this says so instead.
+        visible_document(project, id)
+        raise ApiError(400, str(error), "labels") from None
+    return record_of(project, document, wanted)
+
+
+@router.post("/projects/{slug}/documents/{id}/skip", response={204: None})
+def skip_document(request: Call, slug: str, id: Id) -> None:
+    """Let go of it, so that `next` gives another."""
+    project = project_for(request, slug, Role.EDITOR)
+    holds.skip(project, request.auth.user, visible_document(project, id).pk)
+
+
+@router.put("/projects/{slug}/documents/{id}/flag", response={204: None})
+def flag_document(request: Call, slug: str, id: Id, body: Note = Note()) -> None:
+    """It waits in the queue `flagged`, and in no other, until it is tagged from there."""
+    project = project_for(request, slug, Role.EDITOR)
+    saving.flag_document(project, request.auth.user, visible_document(project, id).pk, body.note)
+
+
+@router.delete("/projects/{slug}/documents/{id}/flag", response={204: None})
+def clear_flag(request: Call, slug: str, id: Id) -> None:
+    """Its tags stay as they are."""
+    project = project_for(request, slug, Role.EDITOR)
+    saving.clear_flag(project, request.auth.user, visible_document(project, id).pk)
+
+
+@router.get("/projects/{slug}/flags", response=Page[FlagOut])
+def list_flags(request: Call, slug: str, paging: Paged) -> dict[str, Any]:
+    project = project_for(request, slug, Role.VIEWER)
+    flags = open_flags().filter(project=project, document__deleted_in=None)
+    found, after = paging.of(flags.select_related("user"))
+    items = [vars(f) | {"document": f.pk, "user": f.user and f.user.username} for f in found]
+    return {"items": items, "next": after}
+
+
+@router.get("/projects/{slug}/suspects", response=Items[SuspectOut])
+def list_suspects(request: Call, slug: str, top: int = Query(20, ge=1, le=1000)) -> dict[str, Any]:  # type: ignore[type-arg]
+    """The tags most likely wrong, as of the last training."""
+    project = project_for(request, slug, Role.VIEWER)
+    labels = current_labels(project)
+    suggested = {
+        suspect.document_id: [labels[pk].name for pk in suspect.suggested_ids]
+        for suspect in islice(suspects(project), top)
+    }
+    records = document_records(project, list(suggested))
+    return {"items": [record | {"suggested": suggested[record["id"]]} for record in records]}
+
+
+@router.put("/projects/{slug}/suspects/{id}", response=DocumentOut)
+def settle_suspect(request: Call, slug: str, id: Id, body: Labels) -> dict[str, Any]:
+    """Fix the document's labels, or send those that it has to confirm them."""
+    project = project_for(request, slug, Role.EDITOR)
+    visible_document(project, id)
+    with about("labels"):
+        settle(project, id, label_ids(project, body.labels, "labels"), request.auth.user)
+    return document_out(project, id)
+
+
+@router.get("/projects/{slug}/conflicts", response=Page[ConflictOut])
+def list_conflicts(request: Call, slug: str, paging: Paged) -> dict[str, Any]:
+    """Imported repeats whose labels differ from the stored document's."""
+    project = project_for(request, slug, Role.EDITOR)
+    (repeats, after), labels = paging.of(open_conflicts(project)), current_labels(project)
+    items = [
+        {"id": repeat.pk, "document": repeat.document_id, "dataset": repeat.dataset_id}
+        | {"labels": [labels[pk].name for pk in repeat.label_ids]}
+        for repeat in repeats
+    ]
+    return {"items": items, "next": after}
+
+
+@router.post("/projects/{slug}/conflicts/{id}", response=DocumentOut)
+def settle_a_conflict(request: Call, slug: str, id: int, body: Settlement) -> dict[str, Any]:
+    project = project_for(request, slug, Role.EDITOR)
+    document_id = get_object_or_404(open_conflicts(project), pk=id).document_id
+    settle_conflict(project, request.auth.user, document_id, id if body.keep == "repeat" else None)
+    return document_out(project, document_id)

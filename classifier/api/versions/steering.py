@@ -1,0 +1,116 @@
+from typing import Any, Literal
+
+from django.shortcuts import get_object_or_404
+from ninja import Router
+from pydantic import BaseModel, Field
+
+from classifier.api.base import Call, In, Items, Text, about, project_for
+from classifier.models import Label, Project, Role, Threshold, WordCounts
+from classifier.predictions import thresholds
+from classifier.predictions.batches import waiting_batches
+from classifier.predictions.outlook import outlooks
+from classifier.versions.words import lists
+from classifier.versions.words.telling import telling_words
+
+router = Router(tags=["Words and auto-tagging"])
+
+ListName = Literal["stop_words", "dictionary", "muted_words"]
+
+
+class Word(In):
+    word: Text = Field(max_length=lists.MAX_ENTRY_LENGTH)
+    remove: bool = False
+
+
+class WordList(In):
+    entries: list[Text]
+
+
+class LabelWords(BaseModel):
+    label: str
+    telling: list[str]
+    given: list[str] = Field(description="Those that editors added.")
+
+
+class AutoTagging(In):
+    on: bool
+    target: float | None = Field(
+        default=None, ge=thresholds.LOWEST_TARGET, le=thresholds.HIGHEST_TARGET
+    )
+
+
+class Waiting(BaseModel):
+    dataset: int
+    reason: Literal["differs", "failed"]
+    checks: int = Field(description="The fewest blind checks that can release the tags.")
+    documents: int = Field(description="How many the model would then tag.")
+
+
+class AutoTaggingOut(BaseModel):
+    on: bool
+    target: float
+    threshold: float | None = Field(description="The confidence from which an answer is sure.")
+    share: float = Field(description="Of articles that would be tagged without a person.")
+    waiting: list[Waiting]
+
+
+@router.get("/projects/{slug}/words", response=Items[LabelWords])
+def list_telling_words(request: Call, slug: str) -> dict[str, Any]:
+    project = project_for(request, slug, Role.VIEWER)
+    rows = telling_words(project, WordCounts.objects.filter(project=project).first())
+    items = [
+        {"label": row.label.name, "telling": [word for word, _ in row.telling], "given": row.given}
+        for row in rows
+    ]
+    return {"items": items}
+
+
+@router.post("/projects/{slug}/labels/{id}/words", response={204: None})
+def give_word(request: Call, slug: str, id: int, body: Word) -> None:
+    """Add a word to a label."""
+    project = project_for(request, slug, Role.EDITOR)
+    label = get_object_or_404(Label.objects.active(project), pk=id)
+    with about("word"):
+        lists.give_word(project, request.auth.user, body.word, label.pk, not body.remove)
+
+
+@router.get("/projects/{slug}/word-lists/{name}", response=WordList)
+def get_word_list(request: Call, slug: str, name: ListName) -> dict[str, Any]:
+    return {"entries": getattr(project_for(request, slug, Role.VIEWER), name).splitlines()}
+
+
+@router.put("/projects/{slug}/word-lists/{name}", response=WordList)
+def set_word_list(request: Call, slug: str, name: ListName, body: WordList) -> dict[str, Any]:
+    project = project_for(request, slug, Role.EDITOR)
+    with about("entries"):
+        lists.set_word_list(project, request.auth.user, name, body.entries)
+    return {"entries": getattr(project, name).splitlines()}
+
+
+@router.get("/projects/{slug}/auto-tagging", response=AutoTaggingOut)
+def get_auto_tagging(request: Call, slug: str) -> dict[str, Any]:
+    return _auto_tagging(project_for(request, slug, Role.VIEWER))
+
+
+@router.put("/projects/{slug}/auto-tagging", response=AutoTaggingOut)
+def set_auto_tagging(request: Call, slug: str, body: AutoTagging) -> dict[str, Any]:
+    project = project_for(request, slug, Role.ADMIN)
+    target = project.precision_target if body.target is None else body.target
+    thresholds.set_auto_tagging(project, request.auth.user, on=body.on, target=target)
+    return _auto_tagging(project)
+
+
+def _auto_tagging(project: Project) -> dict[str, Any]:
+    outlook = outlooks(project, [project.precision_target])[0]
+    live = Threshold.objects.filter(version=project.live_id or 0).first()
+    return {
+        "on": project.auto_tags,
+        "target": project.precision_target,
+        "threshold": live and live.confidence,
+        "share": outlook.tagged_share,
+        "waiting": [
+            {"dataset": batch.dataset_id, "reason": batch.doubt}
+            | {"checks": batch.checks_needed, "documents": batch.releasable}
+            for batch in waiting_batches(project)
+        ],
+    }

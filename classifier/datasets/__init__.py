@@ -1,0 +1,1 @@
+"""Uploads, imports, conflicts, exports and classifying a file."""

@@ -1,0 +1,49 @@
+"""The labels that rows name. New ones stay hidden until the rows themselves are visible."""
+
+from collections.abc import Iterable
+
+from classifier.files.text import label_key
+from classifier.models import Dataset, Label
+from classifier.projects.labels import check_label_count, checked_name
+from classifier.tags.merging import move_tags
+
+
+class ArrivingLabels:
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+        self.labels = Label.objects.filter(project=dataset.project)
+        # A file may give a topic's code, such as medtop:15000000, in place of its name.
+        coded = self.labels.filter(code__startswith="medtop:", merged_into=None)
+        self.ids_by_name: dict[str, int] = dict(coded.values_list("code", "pk"))
+        self.used: set[int] = set()
+
+    def expect(self, names: Iterable[str]) -> None:
+        """Find or make these labels. They are listed in this order, but numbers by their value."""
+        unknown = [name for name in dict.fromkeys(names) if name not in self.ids_by_name]
+        for name in sorted(unknown, key=lambda name: name.zfill(20) if name.isdecimal() else "~"):
+            defaults = {"name": checked_name(name), "pending_in": self.dataset}
+            label, _ = self.labels.get_or_create(
+                project=self.dataset.project, key=label_key(name), defaults=defaults
+            )
+            self.ids_by_name[name] = label.merged_into_id or label.pk
+
+    def ids(self, names: list[str]) -> list[int]:
+        """The ids of names that were expected, in rising order."""
+        ids = sorted({self.ids_by_name[name] for name in names})
+        self.used.update(ids)
+        return ids
+
+    def publish(self) -> list[int]:
+        """Show the new labels that rows used, and return their ids."""
+        used = self.labels.filter(pk__in=self.used)
+        for pk, target in used.exclude(merged_into=None).values_list("pk", "merged_into"):
+            move_tags(pk, target)  # It was merged while the rows arrived.
+        new_ids = list(used.exclude(pending_in=None).values_list("pk", flat=True))
+        if new_ids:
+            self.labels.filter(pk__in=new_ids).update(pending_in=None, retired=False)
+            check_label_count(self.dataset.project)
+        self.labels.filter(pending_in=self.dataset).delete()
+        return new_ids
+
+    def names(self) -> list[str]:
+        return list(self.labels.filter(pk__in=self.used).values_list("name", flat=True))

@@ -1,0 +1,122 @@
+"""A file comes back with the model's answers beside its own columns, its rows in their order."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, replace
+from pathlib import Path, PurePath
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.utils.translation import gettext
+
+from classifier import storage
+from classifier.bulk import text_batches
+from classifier.datasets.export_rows import MODEL_CONFIDENCE, MODEL_DOUBT, MODEL_LABELS, MODEL_SURE
+from classifier.datasets.exports import FORMATS, offer_download
+from classifier.datasets.uploads import store_source
+from classifier.errors import UserError, gettext_noop
+from classifier.files.reading import read
+from classifier.files.row_maker import EMPTY
+from classifier.files.rows import Choices, Row, Source
+from classifier.jobs.notes import noting_unread, stored_notes
+from classifier.jobs.queueing import JobKind, start_job
+from classifier.jobs.runner import Progress
+from classifier.models import Job, Project, Version
+from classifier.models.documents import model_input
+from classifier.predictions.answers import Answerer, answerer, get_version
+
+CLASSIFY_FILE = JobKind("classify-file", gettext_noop("Classify a file"))
+_ANSWER_COLUMNS = (MODEL_LABELS, MODEL_CONFIDENCE, MODEL_SURE, MODEL_DOUBT)
+_PLACE, _PROBLEM = "from_sheet", "model_problem"
+
+Advance = Callable[[float], object]
+
+
+def start_classifying(version: Version, user: User | None, source: Source, choices: Choices) -> Job:
+    arguments = {
+        "upload": store_source(version.project, source),
+        "name": source.name,
+        "choices": asdict(choices),
+        "version": version.number,
+    }
+    return start_job(CLASSIFY_FILE, version.project, user, arguments)
+
+
+def classify_file(job: Job, progress: Progress) -> dict[str, Any]:
+    project: Project = job.project
+    model = answerer(project, get_version(project, job.arguments["version"]))
+    name = PurePath(job.arguments["name"])
+    suffix = name.suffix.lower() if name.suffix.lower()[1:] in FORMATS else ".xlsx"
+    with storage.local_path(job.arguments["upload"]) as path, storage.scratch_folder() as folder:
+        source, choices = Source(job.arguments["name"], path), Choices(**job.arguments["choices"])
+        out = folder / f"classified{suffix}"
+        notes: list[UserError] = []
+        count = write_classified(out, model, source, choices, progress, notes)
+        return offer_download(job, out, f"{name.stem}-classified{suffix}", count) | stored_notes(
+            notes
+        )
+
+
+def answer_rows(
+    model: Answerer,
+    source: Source,
+    choices: Choices,
+    progress: Advance,
+    notes: list[UserError],
+) -> Iterator[tuple[Row, dict[str, Any]]]:
+    """Every row with its answer. A row that cannot be read has no labels, and says why."""
+    every_row = noting_unread(read(source, replace(choices, label=""), progress, notes), notes)
+    for rows in text_batches(every_row, lambda row: len(row.text)):
+        answers = model.answer([model_input(row.title, row.text) for row in rows])
+        for row, result in zip(rows, model.results(answers), strict=True):
+            if row.problem and row.problem is not EMPTY:
+                result["problem"] = gettext(row.problem.template) % row.problem.values
+            yield row, result
+
+
+def write_classified(
+    path: Path,
+    model: Answerer,
+    source: Source,
+    choices: Choices,
+    progress: Advance,
+    notes: list[UserError],
+) -> int:
+    from classifier.files.writers.tables import write_table
+
+    own, added, count = _survey(source, choices, lambda share: progress(share / 5))
+
+    def rows() -> Iterator[list[Any]]:
+        answered = answer_rows(model, source, choices, lambda s: progress((1 + 4 * s) / 5), notes)
+        for row, result in answered:
+            cells = dict(zip(row.header, row.cells, strict=False))
+            cells |= {_PLACE: row.place, _PROBLEM: result.get("problem")}
+            answer = (
+                result["labels"],
+                round(result["confidence"], 4),
+                result["sure"],
+                result["doubt"],
+            )
+            cells |= zip(
+                _ANSWER_COLUMNS, answer if result["labels"] else ([], None, None, None), strict=True
+            )
+            yield [cells.get(name) for name in own + added]
+
+    write_table(path, own + added, rows())
+    return count
+
+
+def _survey(
+    source: Source, choices: Choices, progress: Advance
+) -> tuple[list[str], list[str], int]:
+    """The file's own columns, the ones to add, and the count of rows. Sheets may differ."""
+    names: dict[str, None] = {}
+    places, header, count, has_problem = set(), None, 0, False
+    for row in read(source, replace(choices, label=""), progress):
+        count += 1
+        places.add(row.place)
+        has_problem |= row.problem not in (None, EMPTY)
+        if row.header is not header:
+            header = row.header
+            names |= dict.fromkeys(header)
+    added = [*_ANSWER_COLUMNS, *[_PLACE] * (len(places) > 1), *[_PROBLEM] * has_problem]
+    return [name for name in names if name not in added], added, count

@@ -1,0 +1,137 @@
+"""Repeats that carry labels. The first tags stand until someone settles the conflict."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models.functions import Left
+
+from classifier.bulk import batches
+from classifier.errors import UserError, gettext_noop
+from classifier.events import record
+from classifier.models import Dataset, Document, Event, Label, Origin, Project, Repeat, TagChange
+from classifier.projects.label_lookup import (
+    current_labels,
+    label_ids_by_document,
+    merge_targets,
+    todays_ids,
+)
+from classifier.tags.changes import confirm_tags, set_tags, tag_document
+
+# For each document, the labels of each of its repeats, oldest first.
+Offers = dict[int, dict[int, list[int]]]
+
+EXCERPT_LENGTH = 400
+
+
+@transaction.atomic
+def settle_conflict(project: Project, user: User, document_id: int, repeat_id: int | None) -> None:
+    """Give the document a repeat's labels or, with no repeat, let its tags stand."""
+    list(project.documents.select_for_update().filter(pk=document_id).values("pk"))
+    conflicts = open_conflicts(project).filter(document=document_id)
+    chosen = (conflicts if repeat_id is None else conflicts.filter(pk=repeat_id)).first()
+    if not chosen:
+        raise UserError(gettext_noop("Someone has settled this conflict already."))
+    if repeat_id is None:
+        template = gettext_noop("Kept the tags of document %(id)s in a conflict")
+        event = record(project, user, Event.Kind.TAGS, template, id=document_id)
+        confirm_tags(event, [document_id])
+    else:
+        label_ids = todays_ids(chosen.label_ids, merge_targets(project))
+        tag_document(project, document_id, label_ids, user, Origin.PICKED)
+
+
+@transaction.atomic
+def keep_all_tags(project: Project, user: User) -> int:
+    ids = set(open_conflicts(project).values_list("document", flat=True))
+    template = gettext_noop("Kept the stored tags in every conflict: %(count)s")
+    return confirm_tags(record(project, user, Event.Kind.TAGS, template, count=len(ids)), ids)
+
+
+def offered_labels(project: Project, repeats: QuerySet[Repeat]) -> Offers:
+    """The labels of those repeats that have any, and that the project could take."""
+    offers: Offers = defaultdict(dict)
+    targets = merge_targets(project)
+    for pk, document, ids in repeats.order_by("pk").values_list("pk", "document", "label_ids"):
+        if (ids := todays_ids(ids, targets)) and (project.multi_label or len(ids) == 1):
+            offers[document][pk] = ids
+    return offers
+
+
+def tag_from_repeats(
+    event: Event, document_ids: Collection[int], repeats: QuerySet[Repeat]
+) -> None:
+    """Give each document the labels of the first of these repeats that has any in use.
+
+    Tags that a person decided on stay, and the repeat becomes a conflict.
+    """
+    active = set(Label.objects.active(event.project).values_list("pk", flat=True))
+    for batch in batches(document_ids):
+        offers = offered_labels(event.project, repeats.filter(document__among=batch))
+        decisions = TagChange.objects.decisions().filter(document__among=batch).exclude(origin="")
+        decided = set(decisions.values_list("document", flat=True))
+        wanted: dict[int, list[int]] = {}
+        for document, offered in offers.items():
+            for pk, ids in offered.items():
+                offered[pk] = sorted(active.intersection(ids))
+                if offered[pk] and document not in decided:
+                    wanted.setdefault(document, offered[pk])
+        set_tags(event, wanted, Origin.IMPORTED)
+        review_repeats(offers)
+
+
+def review_repeats(offers: Offers) -> None:
+    """After their documents' tags have changed: which repeats give them, and which conflict."""
+    tags, giving, differing = label_ids_by_document(offers), [], []
+    for document, offered in offers.items():
+        for pk, ids in offered.items():
+            if ids == tags.get(document):
+                giving.append(pk)
+            elif ids and document in tags:
+                differing.append(pk)
+    Repeat.objects.filter(pk__among=giving).update(gave_tags=True, conflicts=False)
+    Repeat.objects.filter(pk__among=differing).update(conflicts=True)
+
+
+@dataclass
+class Conflict:
+    document: Document
+    labels: list[Label]
+    # For each other set of labels, the first repeat that has it.
+    others: dict[tuple[Label, ...], Repeat] = field(default_factory=dict)
+
+
+def open_conflicts(project: Project) -> QuerySet[Repeat]:
+    """A person who has decided on the document's tags since the upload has settled its conflict."""
+    datasets = Dataset.objects.filter(project=project, state=Dataset.State.READY)
+    decisions = TagChange.objects.standing().filter(
+        document=OuterRef("document"),
+        decided=True,
+        event__created_at__gte=OuterRef("dataset__created_at"),
+    )
+    return Repeat.objects.filter(
+        ~Exists(decisions), dataset__in=datasets, conflicts=True, document__deleted_in=None
+    ).exclude(document__origin="")
+
+
+def conflict_count(dataset: Dataset) -> int:
+    conflicts = open_conflicts(dataset.project).filter(dataset=dataset)
+    return conflicts.values("document").distinct().count()
+
+
+def describe_conflicts(project: Project, document_ids: Collection[int]) -> list[Conflict]:
+    today, tags = current_labels(project), label_ids_by_document(document_ids)
+    documents = Document.objects.filter(pk__in=document_ids).select_related("dataset", "tagged_by")
+    excerpts = documents.annotate(excerpt=Left("text", EXCERPT_LENGTH)).defer("text", "extra")
+    conflicts = {
+        document.pk: Conflict(document, [today[pk] for pk in tags.get(document.pk, [])])
+        for document in excerpts.order_by("pk")
+    }
+    repeats = open_conflicts(project).filter(document__in=document_ids)
+    for repeat in repeats.select_related("dataset").order_by("pk"):
+        labels = tuple(dict.fromkeys(today[pk] for pk in repeat.label_ids))
+        conflicts[repeat.document_id].others.setdefault(labels, repeat)
+    return list(conflicts.values())

@@ -1,0 +1,158 @@
+"""The import job. It writes in batches, and nothing is visible until its last transaction."""
+
+from collections.abc import Generator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.files.storage import default_storage
+from django.db import Error as DatabaseError
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from classifier import storage
+from classifier.bulk import refresh_statistics, text_batches
+from classifier.datasets.cleanup import CONCURRENCY_KEY, erase_hidden
+from classifier.datasets.conflicts import tag_from_repeats
+from classifier.datasets.posting import record_given_tags
+from classifier.datasets.triage import SEVERAL_LABELS, Triage
+from classifier.datasets.uploads import locked_draft, read_file
+from classifier.errors import UserError, gettext_noop
+from classifier.events import record
+from classifier.files.rows import Row
+from classifier.jobs.failures import is_outage
+from classifier.jobs.follow_up import start_scoring
+from classifier.jobs.notes import stored_notes
+from classifier.jobs.queueing import JobKind, start_job
+from classifier.jobs.runner import Progress, Stopped
+from classifier.models import Dataset, Event, Job, Origin, Project
+from classifier.tags.samples import can_train
+from classifier.versions.requests import start_training
+
+IMPORT = JobKind("import", gettext_noop("Import"), concurrency_key=CONCURRENCY_KEY)
+
+
+@transaction.atomic
+def start_import(dataset: Dataset, user: User | None, *, train: bool = True) -> Job:
+    """Import a draft with the choices saved on its files, then train if there are labels."""
+    dataset = locked_draft(dataset)
+    arguments = {"dataset": dataset.pk, "train": train, "back": dataset.get_absolute_url()}
+    dataset.job = start_job(IMPORT, dataset.project, user, arguments)
+    dataset.save(update_fields=["job"])
+    return dataset.job
+
+
+def import_dataset(job: Job, progress: Progress) -> dict[str, Any]:
+    drafts = job.project.datasets.filter(state__in=[Dataset.State.DRAFT, Dataset.State.IMPORTING])
+    with transaction.atomic():
+        progress.hold()
+        dataset = drafts.select_for_update().filter(pk=job.arguments["dataset"]).first()
+        if not dataset:
+            raise UserError(gettext_noop("This upload was imported or discarded already."))
+        dataset.job = job
+        dataset.save(update_fields=["job"])
+    erase_hidden(job.project, progress)
+    drafts.filter(pk=dataset.pk).update(state=Dataset.State.IMPORTING)
+    try:
+        with storage.scratch_folder() as folder:
+            return _import(dataset, progress, folder / "report.jsonl")
+    except BaseException:
+        # What cannot be erased now stays hidden, and a chore erases it.
+        with suppress(DatabaseError, Stopped):
+            erase_hidden(job.project, progress)
+        raise
+
+
+def _import(dataset: Dataset, progress: Progress, report_path: Path) -> dict[str, Any]:
+    with report_path.open("w", encoding="ascii") as report:
+        intake = Triage(dataset, progress, report)
+        with closing(_rows(intake, progress.part(0, 0.98, gettext_noop("Reading rows")))) as rows:
+            for batch in text_batches(rows, lambda row: len(row.text)):
+                intake.take(batch)
+    with report_path.open("rb") as lines:
+        if not intake.counts["added"] and not intake.counts["repeated"]:
+            raise _nothing_to_import(dataset, intake.first_problem)
+        dataset.report = storage.store(dataset.project, lines, ".jsonl")
+    try:
+        return _publish(intake, progress)
+    except Exception as error:
+        # A commit whose answer was lost may have gone through.
+        if not is_outage(error):
+            default_storage.delete(dataset.report.name or "")
+        raise
+
+
+def _rows(intake: Triage, progress: Progress) -> Generator[Row, None, None]:
+    files = list(intake.dataset.files.all())
+    for done, file in enumerate(files):
+        names = file.choices.get("label_names") or []
+        intake.labels.expect(filter(None, names.values() if isinstance(names, dict) else names))
+        part = progress.part(done / len(files), (done + 1) / len(files))
+        yield from read_file(file, part, intake.notes)
+
+
+def _nothing_to_import(dataset: Dataset, problem: UserError | None) -> UserError:
+    """A whole message for each reason, so that a page can show it in its reader's language."""
+    if problem is SEVERAL_LABELS:
+        template = gettext_noop(
+            "The rows of %(name)s have several labels, but the project takes one per document. "
+            "An admin can allow several in the project's settings."
+        )
+        return UserError(template, name=dataset.name)
+    template = gettext_noop("No row of %(name)s has any text. Check the choice of the text column.")
+    return problem or UserError(template, name=dataset.name)
+
+
+@transaction.atomic
+def _publish(intake: Triage, progress: Progress) -> dict[str, Any]:
+    progress.hold()
+    dataset, counts, user = intake.dataset, intake.counts, progress.job.user
+    project = dataset.project
+    dataset.state, dataset.created_at = Dataset.State.READY, timezone.now()
+    dataset.added, dataset.repeated = counts["added"], counts["repeated"]
+    dataset.skipped, dataset.model_tagged = counts["skipped"], counts["model"]
+    dataset.new_label_ids = intake.labels.publish()
+    if intake.has_several:
+        single = Project.objects.filter(pk=project.pk, multi_label=False)
+        dataset.made_multi_label = bool(single.update(multi_label=True))
+        project.multi_label = True
+    dataset.save()
+    template = gettext_noop(
+        "Imported %(name)s: %(added)s added, %(repeated)s repeated, %(skipped)s skipped"
+    )
+    shown = {outcome: counts[outcome] for outcome in ("added", "repeated", "skipped")}
+    record(project, user, Event.Kind.DATASETS, template, name=dataset.name, **shown)
+    gave_tags = _give_tags(dataset, user)
+    result = _result(intake)
+    brought_tags = intake.labels.used and (dataset.added or dataset.is_test or gave_tags)
+    if progress.job.arguments.get("train") and brought_tags and can_train(project):
+        result["training_job"] = start_training(project, user, after_upload=True).pk
+    transaction.on_commit(refresh_statistics, robust=True)
+    start_scoring(project)
+    return progress.finish(result)
+
+
+def _result(intake: Triage) -> dict[str, Any]:
+    dataset = intake.dataset
+    return {
+        "dataset": dataset.pk,
+        "added": dataset.added,
+        "duplicates": dataset.repeated,
+        "skipped": dataset.skipped,
+        "model_tagged": dataset.model_tagged,
+        "labels": intake.labels.names(),
+        **stored_notes(intake.notes),
+        "url": reverse("dataset-imported", args=[dataset.project.slug, dataset.pk]),
+    }
+
+
+def _give_tags(dataset: Dataset, user: User | None) -> bool:
+    """A repeat's labels go to its document, if that still has none from a person."""
+    offers = dataset.repeats.filter(gave_tags=True)
+    offers.exclude(document__origin__in=["", Origin.MODEL]).update(gave_tags=False)
+    document_ids = list(offers.values_list("document", flat=True).distinct())
+    if document_ids:
+        tag_from_repeats(record_given_tags(dataset, user), document_ids, dataset.repeats.all())
+    return bool(document_ids)

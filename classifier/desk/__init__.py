@@ -1,0 +1,1 @@
+"""Queues, holds, saving, and the team's figures."""

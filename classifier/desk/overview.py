@@ -1,0 +1,104 @@
+"""Where a project stands, and what to do next."""
+
+from typing import NamedTuple
+
+from django.db.models import Count
+from django.utils.translation import gettext as _
+
+from classifier.datasets.conflicts import open_conflicts
+from classifier.desk.queues import open_flags
+from classifier.models import Document, Label, Origin, Project, Role
+from classifier.projects.label_lookup import open_proposals
+
+
+class Totals(NamedTuple):
+    documents: int
+    by_people: int
+    by_model: int
+    untagged: int
+    labels: int
+
+
+class Step(NamedTuple):
+    """A thing to do. `page` is a URL's name."""
+
+    reason: str
+    action: str
+    page: str
+    role: Role
+    query: str = ""
+
+
+def totals(project: Project) -> Totals:
+    origins = Document.objects.visible(project).values_list("origin").order_by()
+    counts = dict(origins.annotate(Count("pk")))
+    untagged, by_model = counts.pop("", 0), counts.pop(Origin.MODEL, 0)
+    by_people, labels = sum(counts.values()), Label.objects.active(project).count()
+    return Totals(by_people + by_model + untagged, by_people, by_model, untagged, labels)
+
+
+def next_steps(project: Project, counts: Totals, role: Role) -> list[Step]:
+    """The most pressing first, and only those that this role may take."""
+    flags = open_flags().filter(project=project, document__deleted_in=None)
+    steps = [
+        project.versions.filter(waiting=True).exists()
+        and Step(
+            _("A new version is waiting for your decision."),
+            _("See the versions"),
+            "versions",
+            Role.ADMIN,
+        ),
+        counts.labels < 2
+        and Step(_("A model needs at least two labels."), _("Add labels"), "labels", Role.ADMIN),
+        not project.live_id
+        and counts.labels >= 2
+        and counts.by_people
+        and Step(
+            _("There are tags to learn from, but no version is live."),
+            _("Train a version"),
+            "versions",
+            Role.ADMIN,
+        ),
+        counts.untagged
+        and counts.labels
+        and Step(
+            _("Documents are waiting for a tag. Each one that you tag teaches the model."),
+            _("Open the desk"),
+            "desk",
+            Role.EDITOR,
+        ),
+        flags.exists()
+        and Step(
+            _("Editors have flagged documents for a second look."),
+            _("See the flagged ones"),
+            "desk",
+            Role.EDITOR,
+            "?queue=flagged",
+        ),
+        open_proposals(project).exists()
+        and Step(
+            _("Editors have proposed new labels."), _("See the proposals"), "labels", Role.ADMIN
+        ),
+        open_conflicts(project).exists()
+        and Step(
+            _("Some texts came in twice, with different labels."),
+            _("Settle the conflicts"),
+            "conflicts",
+            Role.EDITOR,
+        ),
+        not counts.untagged
+        and Step(
+            _("Every document has a tag. Upload new articles to go on."),
+            _("Upload a file"),
+            "datasets",
+            Role.ADMIN,
+        ),
+        project.live_id
+        and Step(
+            _("Paste an article, and see which label the model gives it and why."),
+            _("Classify a text"),
+            "classify",
+            Role.VIEWER,
+        ),
+    ]
+    return [step for step in steps if isinstance(step, Step) and role >= step.role]

@@ -1,0 +1,229 @@
+"""Which documents each queue offers, and in what order."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import islice
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import BooleanField, Exists, ExpressionWrapper, F, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce, Now
+
+from classifier.documents.filters import DocumentFilter
+from classifier.documents.paging import document_page
+from classifier.models import Document, Flag, Hold, Label, Prediction, Project, Rank, Reprint, Skip
+from classifier.models.compiled import compiled_once
+from classifier.models.documents import BLIND_SHARE
+from classifier.predictions.audits import waiting_audits
+from classifier.projects.label_tree import label_family
+from classifier.versions.suspects import suspects, unconfirmed
+
+TEACH, NEWEST, LABEL, SEARCH = "teach", "newest", "label", "search"
+FLAGGED, SUSPECTS, AUDIT = "flagged", "suspects", "audit"
+MEASURE = "measure"
+# These offer untagged documents, so the blind draw takes one turn in ten of theirs.
+UNTAGGED_QUEUES = TEACH, NEWEST, LABEL, SEARCH
+# Several, since another editor may take the first in the same moment.
+CANDIDATES = 5
+PAGE = 100
+# A fresher hold is not renewed, which spares most requests a write.
+RENEW_WITHIN = timedelta(minutes=8)
+
+
+@dataclass(frozen=True)
+class Queue:
+    name: str = TEACH
+    label: int | None = None
+    q: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"{self.name} {self.label or self.q}".strip()
+
+
+@dataclass(frozen=True)
+class Turn:
+    """Who asks for a document, and from which queue."""
+
+    project: Project
+    user: User
+    queue: Queue
+    # Whether a reprint of a document that was just at the desk will do.
+    any_reprint: bool = False
+    # Whether a document that a colleague holds will do, unless the hold is firm.
+    borrows: bool = False
+
+
+# A document's id and revision.
+Candidate = tuple[int, int]
+Source = Callable[[Turn], list[Candidate]]
+
+
+def open_flags() -> QuerySet[Flag]:
+    return Flag.objects.filter(settled_in=None)
+
+
+def open_to_queues(project: Project) -> QuerySet[Document]:
+    """The untagged documents that the blind draw has left, and that nobody has flagged."""
+    # Adding nothing keeps SQLite from taking the draw's index for a queue in another order.
+    untagged = Document.objects.visible(project).untagged().alias(lot=F("sample_key") + 0)
+    return _unflagged(untagged.filter(lot__gte=BLIND_SHARE))
+
+
+def offered_reprints(project: Project, user: User, reprint: Reprint) -> QuerySet[Any]:
+    """The ids of the others in its group that may be tagged along with it."""
+    free = open_to_queues(project).filter(~Exists(_live_holds().exclude(user=user)))
+    others = Reprint.objects.filter(group=reprint.group).exclude(pk=reprint.pk)
+    return others.filter(Exists(_own(free))).order_by("pk").values_list("pk", flat=True)
+
+
+def holders(turn: Turn) -> list[str]:
+    """The colleagues who are about to read documents of the turn's queue."""
+    holds = _live_holds().filter(firm_until__gt=Now()).exclude(user=turn.user)
+    documents = Document.objects.visible(turn.project).filter(Exists(holds))
+    others = Hold.objects.filter(Exists(_own(documents)), queue=turn.queue.key)
+    return sorted(set(others.values_list("user__username", flat=True)))
+
+
+def _own(documents: QuerySet[Document]) -> QuerySet[Document]:
+    """The outer row's document. With a join, SQLite would begin by reading every document."""
+    return documents.filter(pk=OuterRef("document"))
+
+
+def _live_holds() -> QuerySet[Hold]:
+    return Hold.objects.filter(
+        document=OuterRef("pk"), revision=OuterRef("revision"), until__gt=Now()
+    )
+
+
+def _free(turn: Turn, documents: QuerySet[Document]) -> QuerySet[Document]:
+    """A person's hold in another queue does not keep a document from that person."""
+    holds = _live_holds().filter(~Q(user=turn.user) | Q(queue=turn.queue.key))
+    if turn.borrows:
+        holds = holds.filter(Q(user=turn.user) | Q(firm_until__gt=Now()))
+    skips = Skip.objects.filter(document=OuterRef("pk"), user=turn.user, until__gt=Now())
+    free = documents.filter(~Exists(holds), ~Exists(skips))
+    if turn.any_reprint or turn.queue.name not in UNTAGGED_QUEUES:
+        return free
+    resting = Reprint.objects.filter(document=OuterRef("pk"), rests_until__gt=Now())
+    return free.filter(~Exists(resting))
+
+
+def _unflagged(documents: QuerySet[Document]) -> QuerySet[Document]:
+    return documents.filter(~Exists(open_flags().filter(document=OuterRef("pk"))))
+
+
+def _first(turn: Turn, documents: QuerySet[Document]) -> QuerySet[Any]:
+    return _free(turn, documents).values_list("pk", "revision")[:CANDIDATES]
+
+
+def _first_listed(turn: Turn, rows: QuerySet[Any], documents: QuerySet[Document]) -> QuerySet[Any]:
+    """As `_first`, in the order of another table."""
+    free = _own(_free(turn, documents))
+    return rows.filter(Exists(free)).values_list("document", "document__revision")[:CANDIDATES]
+
+
+@compiled_once
+def held(turn: Turn) -> QuerySet[Any]:
+    """The unchanged documents held for the turn, oldest hold first, and whether each ends soon."""
+    unchanged = Document.objects.visible(turn.project).filter(
+        pk=OuterRef("document"), revision=OuterRef("revision")
+    )
+    holds = Hold.objects.filter(Exists(unchanged), user=turn.user, queue=turn.queue.key)
+    ends_soon = ExpressionWrapper(Q(until__lt=Now() + RENEW_WITHIN), BooleanField())
+    return holds.order_by("since").values_list("document", ends_soon)
+
+
+@compiled_once
+def blind(turn: Turn) -> QuerySet[Any]:
+    """From the whole project and in the order of the draw, whatever the queue."""
+    drawn = Document.objects.visible(turn.project).untagged().drawn_blind()
+    return _first(turn, _unflagged(drawn).order_by("sample_key"))
+
+
+@compiled_once
+def audits(turn: Turn) -> QuerySet[Any]:
+    return _first(turn, _unflagged(waiting_audits(turn.project)))
+
+
+@compiled_once
+def urgent_audits(turn: Turn) -> QuerySet[Any]:
+    return _first(turn, _unflagged(waiting_audits(turn.project, urgent=True)))
+
+
+@compiled_once
+def _ranked(turn: Turn) -> QuerySet[Any]:
+    ranks = Rank.objects.filter(project=turn.project).order_by("pk")
+    return _first_listed(turn, ranks, open_to_queues(turn.project))
+
+
+@compiled_once
+def _at_random(turn: Turn) -> QuerySet[Any]:
+    """From the top, since the lowest draws are held out and teach the check model nothing."""
+    return _first(
+        turn,
+        open_to_queues(turn.project).filter(sample_key__gte=BLIND_SHARE).order_by("-sample_key"),
+    )
+
+
+@compiled_once
+def _newest(turn: Turn) -> QuerySet[Any]:
+    newest_first = Coalesce("date", "created_at").desc(), "-pk"
+    return _first(turn, open_to_queues(turn.project).order_by(*newest_first))
+
+
+@compiled_once
+def _flagged(turn: Turn) -> QuerySet[Any]:
+    flags = open_flags().filter(project=turn.project).order_by("created_at")
+    return _first_listed(turn, flags, Document.objects.visible(turn.project))
+
+
+def _of_label(turn: Turn) -> list[Candidate]:
+    family = label_family(turn.project, turn.queue.label or 0)
+    family += Label.objects.filter(merged_into__in=family).values_list("pk", flat=True)
+    # One label at a time, since its index is then in the wanted order.
+    for label_id in family:
+        answers = Prediction.objects.filter(top_label=label_id).order_by("-document")
+        if found := list(_first_listed(turn, answers, open_to_queues(turn.project))):
+            return found
+    return []
+
+
+def _matching(turn: Turn) -> list[Candidate]:
+    def newest_first() -> Iterator[int]:
+        wanted = DocumentFilter(q=turn.queue.q, untagged=True)
+        page = document_page(turn.project, wanted, PAGE)
+        yield from page.ids
+        while page.older:
+            page = document_page(turn.project, wanted, PAGE, before=page.older)
+            yield from page.ids
+
+    return _first_among(turn, newest_first(), Document.objects.filter(sample_key__gte=BLIND_SHARE))
+
+
+def _suspects(turn: Turn) -> list[Candidate]:
+    ranked = (suspect.document_id for suspect in suspects(turn.project))
+    # Asked again in the query for holds: a save in between frees the document as it settles it.
+    return _first_among(turn, ranked, unconfirmed(turn.project))
+
+
+def _first_among(turn: Turn, ids: Iterator[int], documents: QuerySet[Document]) -> list[Candidate]:
+    while page := list(islice(ids, PAGE)):
+        free = _free(turn, _unflagged(documents.filter(pk__in=page)))
+        if revisions := dict(free.values_list("pk", "revision")):
+            return [(pk, revisions[pk]) for pk in page if pk in revisions]
+    return []
+
+
+# Each queue's sources, in the order in which they are tried.
+SOURCES: dict[str, tuple[Source, ...]] = {
+    TEACH: (_ranked, _at_random, blind),
+    NEWEST: (_newest, blind),
+    LABEL: (_of_label,),
+    SEARCH: (_matching,),
+    FLAGGED: (_flagged,),
+    SUSPECTS: (_suspects,),
+    AUDIT: (audits,),
+    MEASURE: (blind,),
+}

@@ -1,0 +1,157 @@
+"""The next document and the saving of its tags, for the desk and the API alike."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from classifier.desk import holds
+from classifier.desk.queues import FLAGGED, Queue, Turn, open_flags
+from classifier.errors import UserError, gettext_noop
+from classifier.events import record
+from classifier.models import Document, Event, Flag, Hold, Origin, Project
+from classifier.models.compiled import compiled_by_id
+from classifier.models.documents import hides_answer
+from classifier.predictions.releasing import answer_audit
+from classifier.projects.label_lookup import label_ids_by_document
+from classifier.tags.changes import tag_document
+from classifier.tags.samples import UNBIASED
+
+DEFAULT_QUEUE = Queue()
+FIRM_CARDS = 4
+
+
+def next_document(project: Project, user: User, queue: Queue = DEFAULT_QUEUE) -> Document | None:
+    """The person's next document, held for them. It stays the same until it is tagged."""
+    turn = Turn(project, user, queue)
+    if held := holds.renewed(turn):
+        holds.make_firm(user, held[:1], holds.HOLD_TIME)
+        return holds.load(held[0])
+    return holds.take(turn, firm_for=holds.HOLD_TIME)
+
+
+def fill_desk(
+    turn: Turn, count: int, had: Sequence[int], unsaved: Collection[int] = ()
+) -> tuple[list[int], list[Document]]:
+    """Of the documents that a browser `had`, those still held for it, and `count` more.
+
+    It shows them in that order, so the first few are firm. It is done with the `unsaved` ones.
+    """
+    holds.make_firm(turn.user, [*had[:FIRM_CARDS], *unsaved], holds.FIRM_TIME)
+    held = holds.renewed(turn)
+    kept = [pk for pk in had if pk in held]
+    unsent = [pk for pk in held if pk not in had and pk not in unsaved][:count]
+    front = {*kept[:FIRM_CARDS], *unsent[: max(FIRM_CARDS - len(kept), 0)]}
+    holds.make_firm(turn.user, front.difference(had[:FIRM_CARDS]), holds.FIRM_TIME)
+    documents = list(filter(None, map(holds.load, unsent)))
+    while len(documents) < count:
+        firm_for = holds.FIRM_TIME if len(kept) + len(documents) < FIRM_CARDS else None
+        if not (document := holds.take(turn, firm_for=firm_for)):
+            break
+        documents.append(document)
+    return kept, documents
+
+
+@transaction.atomic
+def save_tags(
+    project: Project,
+    user: User,
+    document_id: int,
+    label_ids: Collection[int],
+    none_of_these: bool = False,
+) -> Document:
+    """Give a document these labels, with no suggestion shown. Sent twice, it applies once.
+
+    The tag is blind only if the draw handed the document out. One that the caller chose is not.
+    """
+    document = locked_document(project, document_id)
+    was_handed_out = holds.release(user, document_id)
+    present, wanted = present_labels(document), set(label_ids)
+    # Only the flagged queue hands out a flagged document, and a tag there answers the flag.
+    answers_flag = was_handed_out and _flagged(document_id)
+    is_answer = bool(wanted or none_of_these)
+    differs = present != wanted or is_answer != bool(document.origin)
+    if differs or answers_flag or (is_answer and not _is_last_word(user, document)):
+        origin = origin_of(document, present, wanted, unaided=was_handed_out)
+        if was_handed_out and is_answer and document.origin == Origin.MODEL:
+            event = answer_audit(project, document_id, wanted, user)
+        else:
+            event = tag_document(
+                project, document_id, wanted, user, origin, none_of_these=is_answer
+            )
+        if answers_flag:
+            open_flags().filter(document=document).update(settled_in=event)
+        document.origin, document.revision = origin if is_answer else "", document.revision + 1
+    return document
+
+
+def _is_last_word(user: User, document: Document) -> bool:
+    own = document.tag_changes.decisions().filter(event__user=user)
+    return document.origin != Origin.MODEL and own.exists()
+
+
+@transaction.atomic
+def flag_document(project: Project, user: User, document_id: int, note: str) -> Event:
+    document = locked_document(project, document_id)
+    fields = {"user": user, "note": note, "created_at": timezone.now(), "settled_in": None}
+    Flag.objects.update_or_create(document=document, project=project, defaults=fields)
+    holds.release(user, document_id)
+    template = gettext_noop("Flagged document %(id)s")
+    return record(project, user, Event.Kind.DOCUMENTS, template, id=document_id)
+
+
+@transaction.atomic
+def clear_flag(
+    project: Project, user: User, document_id: int, seen: datetime | None = None
+) -> None:
+    """End a flag and leave the tags alone. With `seen`, only the flag that was raised then."""
+    document = locked_document(project, document_id)
+    if not (flag := open_flags().filter(document=document).first()):
+        return
+    if seen and flag.created_at != seen:
+        raise UserError(gettext_noop("It was flagged again meanwhile. Read the new note first."))
+    template = gettext_noop("Cleared the flag on document %(id)s")
+    flag.settled_in = record(project, user, Event.Kind.DOCUMENTS, template, id=document_id)
+    flag.save(update_fields=["settled_in"])
+    Hold.objects.filter(document=document, queue=FLAGGED).delete()
+
+
+def origin_of(
+    document: Document,
+    present: set[int],
+    wanted: set[int],
+    *,
+    unaided: bool,
+    suggested: Collection[int] = (),
+) -> Origin:
+    """`unaided` says that the document was handed out, and with nothing of the model's."""
+    # A second person who agrees leaves the tag in the honest sample.
+    if wanted == present and document.origin in UNBIASED:
+        return Origin(document.origin)
+    if unaided and hides_answer(document.origin, document.sample_key):
+        return Origin.BLIND
+    return Origin.ACCEPTED if wanted and wanted == set(suggested) else Origin.PICKED
+
+
+@compiled_by_id
+def _locked(project: Project) -> QuerySet[Document]:
+    return Document.objects.visible(project).select_for_update()
+
+
+@compiled_by_id
+def _flagged() -> QuerySet[Flag]:
+    return open_flags()
+
+
+def locked_document(project: Project, document_id: int) -> Document:
+    if document := _locked(document_id, project):
+        return document
+    raise UserError(gettext_noop("Document %(id)s no longer exists."), id=document_id)
+
+
+def present_labels(document: Document) -> set[int]:
+    tags = label_ids_by_document([document.pk] if document.origin else [])
+    return set(tags.get(document.pk, ()))

@@ -1,0 +1,115 @@
+"""What the desk shows around the article: the labels to pick from, and the progress."""
+
+import re
+import time
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from django.contrib.auth.models import User
+from django.core.cache import cache
+from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from classifier.desk.queues import open_flags
+from classifier.models import Document, Label, Project, Receipt, Skip, Tag
+
+RECENT_TAGS = 100
+# A count is kept this many times as long as it took, so a large project is seldom counted.
+KEPT_FOR = 50
+
+_HAN_OR_WORD = re.compile(r"([\u3400-\u9fff]+)|[^\W_\u3400-\u9fff]+")
+
+
+class Agreement(NamedTuple):
+    agreed: int
+    total: int
+
+
+@dataclass(frozen=True)
+class DeskProgress:
+    tags_by_label: list[tuple[Label, int]]
+    untagged: int
+    blind: Agreement
+    suggested: Agreement
+    flagged: int
+    skipped: int
+
+    @property
+    def most_tags(self) -> int:
+        return max([1, *(count for _, count in self.tags_by_label)])
+
+    @property
+    def parent_ids(self) -> set[int | None]:
+        return {label.parent_id for label, _ in self.tags_by_label}
+
+
+def label_choices(project: Project) -> list[dict[str, Any]]:
+    return [
+        {
+            "id": label.pk,
+            "name": label.name,
+            "parent": label.parent.name if label.parent else "",
+            "description": label.description,
+            "syllables": syllables(label.name),
+        }
+        for label in Label.objects.active(project).select_related("parent")
+    ]
+
+
+@lru_cache(maxsize=10_000)
+def syllables(name: str) -> list[str]:
+    """The pinyin of each character, and each other word: what an editor types the starts of."""
+    found = []
+    for match in _HAN_OR_WORD.finditer(name):
+        if match[1]:
+            from pypinyin import lazy_pinyin
+
+            found += lazy_pinyin(match[1])
+        else:
+            found.append(match[0])
+    return found
+
+
+def desk_progress(project: Project, user: User) -> DeskProgress:
+    counts, untagged = _counts(project)
+    receipts = Receipt.objects.filter(project=project, event__undone=False, agreed__isnull=False)
+    return DeskProgress(
+        tags_by_label=[(label, counts.get(label.pk, 0)) for label in Label.objects.active(project)],
+        untagged=untagged,
+        blind=_agreement(receipts.filter(blind__in=[True])),
+        suggested=_agreement(receipts.filter(blind__in=[False])),
+        flagged=open_flags().filter(_visible(project), project=project).count(),
+        skipped=_skips(project, user).count(),
+    )
+
+
+def skipped_flags(project: Project, user: User) -> bool:
+    return _skips(project, user).filter(document__in=open_flags().values("pk")).exists()
+
+
+def _visible(project: Project) -> Exists:
+    return Exists(Document.objects.visible(project).filter(pk=OuterRef("document")))
+
+
+def _skips(project: Project, user: User) -> QuerySet[Skip]:
+    return Skip.objects.filter(_visible(project), user=user, until__gt=timezone.now())
+
+
+def _agreement(receipts: QuerySet[Receipt]) -> Agreement:
+    latest = list(receipts.order_by("-pk").values_list("agreed", flat=True)[:RECENT_TAGS])
+    return Agreement(latest.count(True), len(latest))
+
+
+def _counts(project: Project) -> tuple[dict[int, int], int]:
+    """People's tags by label, and the number of untagged documents."""
+    key = f"desk-counts-{project.pk}-{project.created_at.timestamp()}"
+    if counts := cache.get(key):
+        return counts
+    began = time.monotonic()
+    documents = Document.objects.visible(project)
+    tags = Tag.objects.filter(document__in=documents.tagged_by_people())
+    counts = dict(tags.values_list("label").annotate(Count("pk"))), documents.untagged().count()
+    # Whole seconds, so that a small project's counts are never kept.
+    cache.set(key, counts, int(KEPT_FOR * (time.monotonic() - began)))
+    return counts

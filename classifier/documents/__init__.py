@@ -1,0 +1,1 @@
+"""Storing, searching, filtering and listing documents, and their near-duplicates."""

@@ -1,0 +1,166 @@
+"""Which documents a filter means."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from datetime import date, datetime, time
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib.auth.models import User
+from django.db import connection
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from classifier.documents.search import ids_holding, terms_of
+from classifier.models import (
+    Dataset,
+    Document,
+    Flag,
+    Label,
+    Member,
+    Origin,
+    Prediction,
+    Project,
+    Tag,
+)
+from classifier.models.documents import BY_EDITORS, DocumentQuerySet
+from classifier.projects.label_lookup import same_name
+from classifier.projects.label_tree import label_family
+
+MAX_ID = 2**63 - 1
+# Stands for every origin but the model.
+PEOPLE = "people"
+
+
+@dataclass(frozen=True)
+class DocumentFilter:
+    """The fields are the URL's keys. Days are ISO dates, and every range includes its ends."""
+
+    q: str = ""
+    label: int | None = None
+    dataset: int | None = None
+    origin: str = ""
+    tagger: int | None = None
+    tagged_on: str = ""
+    date_from: str = ""
+    date_to: str = ""
+    confidence_from: float | None = None
+    confidence_to: float | None = None
+    disagree: bool = False
+    untagged: bool = False
+    none_of_these: bool = False
+    flagged: bool = False
+    # The documents for which editors proposed the same label as in this proposal.
+    proposal: int | None = None
+
+    @property
+    def by_confidence(self) -> bool:
+        return self.confidence_from is not None or self.confidence_to is not None
+
+    @property
+    def query_string(self) -> str:
+        return urlencode(
+            {
+                key: 1 if value is True else value
+                for key, value in asdict(self).items()
+                if value is not None and value is not False and value != ""
+            }
+        )
+
+
+def filtered_documents(
+    project: Project, filter: DocumentFilter, low: int = 0, high: int = MAX_ID
+) -> DocumentQuerySet:
+    """The visible documents that match, in no order. `low` and `high` bound their ids."""
+    documents = Document.objects.filter(_own_columns(filter)).visible(project)
+    if filter.tagger is not None or filter.tagged_on:
+        documents = documents.tagged_by_editors()
+    if filter.disagree:
+        documents = documents.tagged_by_people()
+    if filter.none_of_these:
+        documents = documents.none_of_these()
+    if filter.by_confidence:
+        documents = documents.with_open_answer()
+    id_lists = list(_id_lists(project, filter, low, high))
+    for ids in id_lists:
+        documents = documents.filter(pk__in=ids)
+    # Given the bounds here too, SQLite would walk the documents instead of the shorter list.
+    if (low, high) == (0, MAX_ID) or (id_lists and connection.vendor == "sqlite"):
+        return documents
+    return documents.filter(pk__range=(low, high))
+
+
+def _own_columns(filter: DocumentFilter) -> Q:
+    wanted = Q()
+    if filter.dataset is not None:
+        wanted &= Q(dataset=filter.dataset)
+    if filter.origin == PEOPLE:
+        wanted &= Q(origin__in=[Origin.IMPORTED, *BY_EDITORS])
+    elif filter.origin:
+        wanted &= Q(origin=filter.origin)
+    if filter.untagged:
+        wanted &= Q(origin="")
+    if filter.tagger is not None:
+        wanted &= Q(tagged_by=filter.tagger)
+    if day := filter.tagged_on:
+        wanted &= Q(tagged_at__range=(_moment(day, time.min), _moment(day, time.max)))
+    if filter.date_from:
+        wanted &= Q(date__gte=_moment(filter.date_from, time.min))
+    if filter.date_to:
+        wanted &= Q(date__lte=_moment(filter.date_to, time.max))
+    return wanted
+
+
+def _moment(day: str, clock: time) -> datetime:
+    return datetime.combine(date.fromisoformat(day), clock, timezone.get_default_timezone())
+
+
+def _id_lists(project: Project, filter: DocumentFilter, low: int, high: int) -> Iterator[Any]:
+    """Subqueries of the ids that other tables allow, the likely shortest first."""
+    # No database carries the bounds into a subquery by itself.
+    within = Q(document__gte=low, document__lte=high)
+    if terms := terms_of(filter.q):
+        yield ids_holding(terms, low, high)
+    if filter.flagged:
+        yield Flag.objects.filter(within, project=project, settled_in=None).values("document")
+    if filter.proposal is not None:
+        yield same_name(project, filter.proposal).filter(within).values("document")
+    if filter.disagree:
+        yield _disagreeing(project, Prediction.objects.filter(within)).values("document")
+    if filter.label is not None:
+        # Given ids that its statistics have not seen, PostgreSQL expects one tag and picks a plan
+        # that is quadratic. Ids that it must compute make it assume an average label.
+        family = Label.objects.filter(pk__in=label_family(project, filter.label))
+        yield Tag.objects.filter(within, label__in=family.values_list(F("pk") + 0)).values(
+            "document"
+        )
+    if filter.by_confidence:
+        highest = 1 if filter.confidence_to is None else filter.confidence_to
+        shares = filter.confidence_from or 0, highest
+        yield Prediction.objects.filter(within, confidence__range=shares).values("document")
+
+
+def _disagreeing(project: Project, predictions: QuerySet[Prediction]) -> QuerySet[Prediction]:
+    """Those whose likeliest label is not among their document's tags."""
+    tags = Tag.objects.filter(document=OuterRef("document"))
+    merged = Label.objects.filter(pk=OuterRef(OuterRef("top_label"))).values("merged_into")
+    retired = Label.objects.filter(
+        Q(retired=True, merged_into=None) | Q(merged_into__retired=True), project=project
+    )
+    return predictions.filter(
+        Exists(tags),
+        ~Exists(tags.filter(label=OuterRef("top_label"))),
+        ~Exists(tags.filter(label__in=merged)),
+        top_label__isnull=False,
+    ).exclude(top_label__in=retired)
+
+
+def dataset_choices(project: Project) -> list[tuple[int, str]]:
+    ready = project.datasets.filter(state=Dataset.State.READY)
+    return list(ready.order_by("-pk").values_list("pk", "name"))
+
+
+def people_choices(project: Project) -> list[tuple[int, str]]:
+    members = Member.objects.filter(project=project).values("user")
+    people = User.objects.filter(Q(pk__in=members) | Q(is_superuser=True))
+    return list(people.order_by("username").values_list("pk", "username"))

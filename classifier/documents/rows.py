@@ -1,0 +1,86 @@
+"""Documents as `parts/document_rows.html` lists them, in a fixed number of queries."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from django.db.models import F
+from django.db.models.functions import Left
+from django.urls import reverse
+from django.utils import timezone
+
+from classifier.documents.excerpts import excerpt, pieces, term_pattern
+from classifier.models import Document, Label, Origin, Project
+from classifier.models.documents import hides_answer
+from classifier.projects.label_lookup import current_labels, label_ids_by_document
+
+EXCERPT_LENGTH = 120
+# How far into a text a search's terms are looked for, to show them.
+SEARCHED_LENGTH = 20_000
+
+
+@dataclass(frozen=True)
+class DocumentRow:
+    id: int
+    url: str
+    # In both, every second piece is a term of the search.
+    heading: list[str]
+    excerpt: list[str]
+    day: str
+    labels: list[Label]
+    by_model: bool
+    none_of_these: bool
+    # The note of its open flag, which may be empty. None if it has no flag.
+    flag: str | None
+    # The model's answer. Empty if it has none, or must not show it.
+    answer: list[Label]
+    confidence: float | None
+    doubted: bool
+
+    @property
+    def disagrees(self) -> bool:
+        return bool(self.labels and self.answer) and self.answer[0] not in self.labels
+
+
+def document_rows(
+    project: Project, ids: Sequence[int], query: str = "", *, answers: bool = True
+) -> list[DocumentRow]:
+    """The visible ones of these documents, in the order given, with the query's terms marked."""
+    pattern = term_pattern(query)
+    documents = Document.objects.visible(project).filter(pk__in=ids)
+    found = documents.values(
+        *("pk", "title", "date", "origin", "sample_key"),
+        start=Left("text", SEARCHED_LENGTH if pattern else EXCERPT_LENGTH + 1),
+        flag_note=F("flag__note"),
+        flag_settled=F("flag__settled_in"),
+        answer=F("prediction__label_ids"),
+        confidence=F("prediction__confidence"),
+        doubted=F("prediction__doubted"),
+    )
+    labels, tags = current_labels(project), label_ids_by_document(ids)
+    address, zone = reverse("documents", args=[project.slug]), timezone.get_default_timezone()
+    rows, searched = {}, f"?{urlencode({'q': query})}" if pattern else ""
+    for row in found:
+        pk, text = row["pk"], excerpt(row["start"], pattern, EXCERPT_LENGTH)
+        hidden = not answers or hides_answer(row["origin"], row["sample_key"])
+        answer = [] if hidden else answer_labels(row["answer"] or [], labels)
+        rows[pk] = DocumentRow(
+            id=pk,
+            url=f"{address}{pk}/{searched}",
+            heading=pieces(excerpt(row["title"], pattern, EXCERPT_LENGTH) or text, pattern),
+            excerpt=pieces(text, pattern) if row["title"] and text else [],
+            day=row["date"].astimezone(zone).date().isoformat() if row["date"] else "",
+            labels=[labels[label_id] for label_id in tags.get(pk, [])],
+            by_model=row["origin"] == Origin.MODEL,
+            none_of_these=bool(row["origin"]) and pk not in tags,
+            flag=None if row["flag_settled"] else row["flag_note"],
+            answer=answer,
+            confidence=row["confidence"] if answer else None,
+            doubted=bool(row["doubted"]),
+        )
+    return [rows[pk] for pk in ids if pk in rows]
+
+
+def answer_labels(label_ids: Sequence[int], today: Mapping[int, Label]) -> list[Label]:
+    """A stored answer in today's labels."""
+    return [label for label in dict.fromkeys(today[pk] for pk in label_ids) if not label.retired]

@@ -1,0 +1,99 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from classifier.errors import UserError, gettext_noop
+from classifier.files.text import label_key
+from classifier.forms.stale import EditForm
+from classifier.integrations import feeds, outbound
+from classifier.models import Label, Project
+from classifier.projects.label_lookup import current_labels
+
+
+class AddressField(forms.CharField):
+    widget = forms.URLInput(attrs={"placeholder": "https://"})
+
+    def validate(self, value: str) -> None:
+        super().validate(value)
+        try:
+            outbound.checked_url(value)
+        except UserError as error:
+            raise forms.ValidationError(_(error.template)) from None
+
+
+class AddressForm(forms.Form):
+    url = AddressField(label=_("The address of an RSS or Atom feed"))
+
+
+class FeedForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=300, required=False)
+    minutes = forms.IntegerField(
+        label=_("Minutes between fetches"),
+        min_value=feeds.SHORTEST_MINUTES,
+        max_value=feeds.LONGEST_MINUTES,
+    )
+    fetches_articles = forms.BooleanField(
+        label=_("Fetch the whole article where the feed has only a summary"), required=False
+    )
+
+
+class KnownFeedForm(EditForm, FeedForm):
+    paused = forms.BooleanField(label=_("Paused"), required=False)
+
+    def __init__(self, *arguments: Any, categories: list[tuple[str, str]], **options: Any) -> None:
+        self.categories = dict(categories)
+        super().__init__(*arguments, **options)
+
+    def stored(self) -> dict[str, str]:
+        return super().stored() | {f":{name}": label for name, label in self.categories.items()}
+
+    def merge(self, seen: dict[str, str], stored: dict[str, str]) -> None:
+        """The table of categories too, which a fetch may have lengthened meanwhile."""
+        super().merge(seen, stored)
+        data: Any = self.data
+        rows = self.categories | {
+            name: self.merged(name, seen.get(f":{name}", ""), label, stored.get(f":{name}", ""))
+            for name, label in typed_categories(data)
+        }
+        data.setlist("category", list(rows))
+        data.setlist("label", list(rows.values()))
+
+
+def category_rows(project: Project, categories: Mapping[str, int | None]) -> list[tuple[str, str]]:
+    """Each category, and the name of its label today."""
+    labels = current_labels(project)
+    return [
+        (category, labels[pk].name if pk and not labels[pk].retired else "")
+        for category, pk in categories.items()
+    ]
+
+
+def typed_categories(data: Any) -> list[tuple[str, str]]:
+    return list(zip(data.getlist("category"), data.getlist("label"), strict=False))
+
+
+def posted_categories(project: Project, data: Any) -> dict[str, int | None]:
+    ids = dict(Label.objects.active(project).values_list("key", "pk"))
+    categories = {}
+    for category, name in typed_categories(data):
+        key = label_key(name)
+        if key and key not in ids:
+            raise UserError(gettext_noop("This project has no label “%(name)s”."), name=name)
+        categories[category.replace("\0", "")] = ids.get(key)
+    return categories
+
+
+class WebhookForm(forms.Form):
+    url = AddressField(label=_("The receiver's address"))
+    on_tags = forms.BooleanField(
+        label=_("When tags change, a document is deleted, or a label is renamed or merged"),
+        required=False,
+        initial=True,
+    )
+    on_live = forms.BooleanField(label=_("When a version goes live"), required=False, initial=True)
+
+
+class KnownWebhookForm(EditForm, WebhookForm):
+    paused = forms.BooleanField(label=_("Paused: messages wait"), required=False)

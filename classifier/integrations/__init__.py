@@ -1,0 +1,1 @@
+"""Feeds, webhook delivery, and the one door for outbound requests."""

@@ -1,0 +1,1 @@
+"""Long work for the Celery workers: asking, claiming, progress and failures."""

@@ -1,0 +1,92 @@
+"""Asking for jobs. The row is the truth; the Celery message only wakes a worker."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Case, When
+from django.utils import timezone
+
+from classifier.jobs import dispatch
+from classifier.models import Job, Project
+
+HOUSEKEEPING_KEPT = timedelta(days=1)
+IS_PART = Case(When(parent=None, then=0), default=1)
+IS_HOUSEKEEPING = Case(When(housekeeping=True, then=1), default=0)
+
+
+@dataclass(frozen=True)
+class JobKind:
+    """`name` is a key of `tasks.HANDLERS`. In `concurrency_key`, {project} is the project's id."""
+
+    name: str
+    title: str = ""
+    queue: Job.Queue = Job.Queue.SHORT
+    concurrency_key: str = ""
+
+
+def new_job(
+    kind: JobKind, project: Project, user: User | None, arguments: Mapping[str, Any] | None = None
+) -> Job:
+    """A job that is not saved yet. A command runs one itself; all else calls `start_job`."""
+    return Job(
+        project=project,
+        user=user,
+        kind=kind.name,
+        title=kind.title,
+        housekeeping=not kind.title,
+        queue=kind.queue,
+        concurrency_key=kind.concurrency_key.format(project=project.pk),
+        arguments=dict(arguments or {}),
+    )
+
+
+def start_job(
+    kind: JobKind,
+    project: Project,
+    user: User | None,
+    arguments: Mapping[str, Any] | None = None,
+    *,
+    delay: timedelta | None = None,
+) -> Job:
+    """Queue a job, or return the same one if it is still waiting its turn."""
+    job = new_job(kind, project, user, arguments)
+    job.due_at += delay or timedelta()
+    waiting = Job.objects.filter(
+        state=Job.State.QUEUED, concurrency_key=job.concurrency_key, due_at__lte=job.due_at
+    )
+    same = waiting.filter(project=project, user=user, kind=job.kind, arguments=job.arguments)
+    with transaction.atomic(savepoint=False):
+        # Locked, so that it cannot start before the caller's changes are there for it to see.
+        if existing := same.select_for_update(skip_locked=True).first():
+            return existing
+        job.save()
+    if not delay:
+        transaction.on_commit(lambda: dispatch.wake(job.queue))
+    return job
+
+
+def cancel_job(job: Job) -> None:
+    """A waiting job ends now. A running one stops at its next step."""
+    row = Job.objects.filter(pk=job.pk)
+    row.filter(state=Job.State.QUEUED).update(state=Job.State.CANCELLED, ended_at=timezone.now())
+    row.filter(state=Job.State.RUNNING).update(cancel_asked=True)
+
+
+def startable_ids(queue: str) -> list[int]:
+    """First the jobs that someone waits for, then housekeeping, then the parts of large jobs."""
+    busy_keys = (
+        Job.objects.filter(state=Job.State.RUNNING)
+        .exclude(concurrency_key="")
+        .values("concurrency_key")
+    )
+    due = Job.objects.filter(state=Job.State.QUEUED, queue=queue, due_at__lte=timezone.now())
+    in_order = due.exclude(concurrency_key__in=busy_keys).order_by(IS_PART, IS_HOUSEKEEPING, "pk")
+    return list(in_order.values_list("pk", flat=True)[:20])
+
+
+def forget_housekeeping() -> None:
+    Job.objects.filter(housekeeping=True, ended_at__lt=timezone.now() - HOUSEKEEPING_KEPT).delete()

@@ -1,0 +1,1 @@
+"""Calibration, thresholds, and checks for out-of-distribution texts and shifted batches."""

@@ -1,0 +1,63 @@
+"""From probabilities to the labels that an answer gives."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from classifier.errors import UserError, gettext_noop
+from classifier.ml.answers import EMPTY, RETIRED, Answers
+from classifier.ml.confidence.calibration import Calibration
+from classifier.ml.confidence.set_calibration import SetCalibration
+from classifier.ml.protocol import Array, RawScores
+
+
+def decide(
+    reading: RawScores,
+    doubts: Array,
+    calibration: Calibration | SetCalibration,
+    targets: Sequence[int] | None = None,
+) -> Answers:
+    probabilities = calibration.probabilities(reading)
+    chosen = calibration.chosen(probabilities)
+    if targets is not None:
+        every_label = probabilities
+        probabilities, chosen = _merge(probabilities, chosen, targets, calibration.multi_label)
+        if min(targets) < 0:
+            dropped = every_label[:, np.less(targets, 0)].max(1)
+            # With several labels, one that is chosen on its own merits still stands.
+            is_retired = (dropped > probabilities.max(1, initial=0)) & ~chosen.any(1)
+            doubts[is_retired & (doubts == "")] = RETIRED
+    if probabilities.size:
+        chosen[np.arange(len(chosen)), probabilities.argmax(1)] = True
+    confidence = calibration.confidence(probabilities, chosen)
+    is_empty = doubts == EMPTY
+    chosen[is_empty] = False
+    confidence[is_empty | (not probabilities.size)] = 0
+    return Answers(probabilities, chosen, confidence, doubts)
+
+
+def _merge(
+    probabilities: Array, chosen: Array, targets: Sequence[int], multi_label: bool
+) -> tuple[Array, Array]:
+    """Count each label for its target.
+
+    A dropped label's probability is not shared out: a text that belongs to it would otherwise
+    get a confident answer that is wrong.
+    """
+    if len(targets) != probabilities.shape[1]:
+        raise UserError(gettext_noop("Give one target for each of the model's labels."))
+    columns = np.asarray(targets)
+    if (columns == np.arange(len(columns))).all():
+        return probabilities, chosen
+    kept = np.flatnonzero(columns >= 0)
+    kept = kept[np.argsort(columns[kept], kind="stable")]
+    filled, starts = np.unique(columns[kept], return_index=True)
+    merged = np.zeros((len(chosen), columns.max() + 1))
+    merged_choice = np.zeros(merged.shape, bool)
+    if len(kept):
+        if multi_label:
+            merged[:, filled] = 1 - np.multiply.reduceat(1 - probabilities[:, kept], starts, 1)
+        else:
+            merged[:, filled] = np.minimum(np.add.reduceat(probabilities[:, kept], starts, 1), 1)
+        merged_choice[:, filled] = np.logical_or.reduceat(chosen[:, kept], starts, 1)
+    return merged, merged_choice

@@ -1,0 +1,138 @@
+"""Raw scores to probabilities and thresholds for several labels per text."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from classifier.ml.confidence.calibration import score_spread
+from classifier.ml.model_file import Parts, require
+from classifier.ml.optimise import minimise
+from classifier.ml.protocol import Array, RawScores
+
+_USUAL = np.array([4.0, 0, 0, 0, 0])  # the coefficients before any evidence
+_USUAL_FOR_SETS = np.array([1.0, 0, 0])
+_CANDIDATES = 8  # per text on average: lower scores teach nothing
+_OFFSET_PULL = 2.0
+_PRIOR_DOCUMENTS = 20
+
+
+@dataclass(frozen=True)
+class SetCalibration:
+    """A logistic curve for each label, with shared slopes and an offset of its own.
+
+    It sees the label's score and how that stands to the text's top score. A second curve turns
+    the product of the labels' probabilities into the chance that the whole set is right.
+    """
+
+    multi_label = True
+
+    spread: float
+    humility: float  # no set is surer than 1 minus this, as the evidence is finite
+    coefficients: Array
+    offsets: Array  # [K]
+    thresholds: Array  # [K] the probability at which each label is given
+    set_coefficients: Array
+
+    @classmethod
+    def learn(cls, held_out: RawScores, truth: Array) -> Self:
+        spread, label_count = score_spread(held_out.scores), truth.shape[1]
+        scores = np.arcsinh(held_out.scores / spread)
+        likely = scores >= np.quantile(scores, max(0, 1 - _CANDIDATES / label_count))
+        traits = np.stack([np.broadcast_to(t, truth.shape)[likely] for t in _traits(scores)])
+        coefficients, offsets = _logistic(
+            traits, truth[likely], _USUAL, np.nonzero(likely)[1], label_count
+        )
+        probabilities = _probabilities(scores, coefficients, offsets)
+        thresholds = _thresholds(probabilities, truth)
+        chosen = probabilities >= thresholds
+        chosen[np.arange(len(chosen)), probabilities.argmax(1)] = True
+        is_right = (chosen == truth).all(1)
+        set_coefficients, _ = _logistic(
+            _set_traits(probabilities, chosen), is_right, _USUAL_FOR_SETS, None, 0
+        )
+        return cls(
+            spread, 1 / (len(truth) + 2), coefficients, offsets, thresholds, set_coefficients
+        )
+
+    def probabilities(self, reading: RawScores) -> Array:
+        scores = np.arcsinh(reading.scores / self.spread)
+        return _probabilities(scores, self.coefficients, self.offsets)
+
+    def chosen(self, probabilities: Array) -> Array:
+        return probabilities >= self.thresholds
+
+    def confidence(self, probabilities: Array, chosen: Array) -> Array:
+        traits = _set_traits(probabilities, chosen)
+        return (1 - self.humility) * _sigmoid(np.einsum("t,tn->n", self.set_coefficients, traits))
+
+    def parts(self) -> dict[str, Array]:
+        return {name: np.asarray(value) for name, value in vars(self).items()}
+
+    @classmethod
+    def restore(cls, parts: Parts, label_count: int) -> Self:
+        spread, humility = (float(parts.array(name, np.float64)) for name in ("spread", "humility"))
+        require(spread > 1e-9 and 0 <= humility < 1)
+        return cls(
+            spread,
+            humility,
+            parts.array("coefficients", np.float64, len(_USUAL)),
+            parts.array("offsets", np.float64, label_count),
+            parts.array("thresholds", np.float64, label_count),
+            parts.array("set_coefficients", np.float64, len(_USUAL_FOR_SETS)),
+        )
+
+
+def _traits(scores: Array) -> list[Array]:
+    top = scores.max(1, keepdims=True)
+    return [scores, np.minimum(scores, 0), np.ones_like(top), scores == top, top - scores]
+
+
+def _probabilities(scores: Array, coefficients: Array, offsets: Array) -> Array:
+    terms = (c * trait for c, trait in zip(coefficients.tolist(), _traits(scores), strict=True))
+    return _sigmoid(sum(terms, offsets.astype(np.float32)).astype(np.float64))
+
+
+def _set_traits(probabilities: Array, chosen: Array) -> Array:
+    product = np.clip(np.where(chosen, probabilities, 1 - probabilities).prod(1), 1e-6, 1 - 1e-6)
+    sizes = np.maximum(chosen.sum(1), 1)
+    return np.stack([np.log(product / (1 - product)), np.ones(len(chosen)), np.log(sizes)])
+
+
+def _thresholds(probabilities: Array, truth: Array) -> Array:
+    """With honest probabilities, F1 is highest at a threshold of half that F1.
+
+    A rare label's F1 is drawn towards that of all labels together.
+    """
+    chosen = probabilities >= 0.5
+    right, counted = 2 * (chosen & truth).sum(0), chosen.sum(0) + truth.sum(0)
+    overall = (right.sum() + 10) / (counted.sum() + 10)
+    return (right + overall * _PRIOR_DOCUMENTS) / (counted + _PRIOR_DOCUMENTS) / 2
+
+
+def _logistic(
+    traits: Array, outcomes: Array, usual: Array, labels: Array | None, label_count: int
+) -> tuple[Array, Array]:
+    """Coefficients for `traits` [T, n], drawn towards the usual, and an offset for each label."""
+    pull = np.append(np.full(len(usual), 0.5), np.full(label_count, _OFFSET_PULL))
+    pull += 100 / len(outcomes)  # the folds of a handful of texts mislead
+    wanted = (outcomes * len(outcomes) + 1) / (len(outcomes) + 2)
+
+    def objective(point: Array) -> tuple[float, Array]:
+        logits = np.einsum("t,tn->n", usual + point[: len(usual)], traits)
+        if labels is not None:
+            logits += point[len(usual) :][labels]
+        chances = _sigmoid(logits)
+        errors = chances - wanted
+        gradient = np.einsum("tn,n->t", traits, errors)
+        if labels is not None:
+            gradient = np.append(gradient, np.bincount(labels, errors, label_count))
+        loss = ((1 - wanted) * logits - np.log(chances)).sum()
+        return loss + pull @ point**2 / 2, gradient + pull * point
+
+    point = minimise(objective, np.zeros(len(pull)), steps=50)
+    return usual + point[: len(usual)], point[len(usual) :]
+
+
+def _sigmoid(logits: Array) -> Array:
+    return 1 / (1 + np.exp(np.minimum(-logits, 50)))

@@ -1,0 +1,1 @@
+"""Held-out splits, metrics, significance tests and label errors."""

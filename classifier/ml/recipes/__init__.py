@@ -1,0 +1,1 @@
+"""The ways to train, and the learners that they are made of."""

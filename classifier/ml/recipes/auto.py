@@ -1,0 +1,115 @@
+"""The `auto` recipe with what is free: untagged texts, and what is said about the labels.
+
+`docs/few-tags.md` says how it works.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from classifier.ml.model_file import Parts
+from classifier.ml.protocol import Array, HeldOut, RawScores, TrainingSet
+from classifier.ml.recipes.ensemble import Ensemble, learn_ensemble, learn_set_ensemble
+from classifier.ml.recipes.linear import LinearEnsemble
+from classifier.ml.recipes.linear_model import LinearModel
+
+if TYPE_CHECKING:
+    from classifier.ml.recipes.semi_supervised import SemiSupervised
+
+
+_MOST_UNTAGGED = 30_000
+_MOST_GUESSES = 1_500_000  # untagged texts × labels
+_PLENTY_OF_SETS = 2000  # with several labels per text, more tags leave nothing to gain
+
+
+class Auto(LinearEnsemble):
+    """Adds the weights of spread labels and of hints to `Auto`'s, so there is still one model."""
+
+    mix: Ensemble | None = None  # None if there was nothing to add
+
+    def fit(self, training_set: TrainingSet) -> HeldOut:
+        training_set = replace(training_set, untagged=self._sample(training_set))
+        if not training_set.untagged and not any(training_set.hints):
+            return super().fit(training_set)
+        semi = self._with_untagged(training_set)
+        weights, bias, (rows, own) = self.solve(semi.vocabulary, semi.tagged, _halved(training_set))
+        for table in (weights, bias, own.scores):
+            _silence_untaught(table, training_set)
+        scores = np.stack([own.scores, semi.spread_by_folds(rows)])
+        if training_set.multi_label:
+            self.mix = learn_set_ensemble(scores, training_set.truth[rows])
+        else:
+            self.mix = _mix_for_one(scores, training_set.truth[rows])
+        own_share, spread_share = self.mix.shares.tolist()
+        weights *= own_share
+        bias = own_share * bias + self.mix.bias
+        mixed = self.mix.of(scores)
+        semi.add_weights(weights, bias, spread_share, mixed)
+        if not training_set.multi_label:
+            weights -= np.einsum("fk->f", weights)[:, None] / len(bias)
+        self.model = LinearModel.of(self.settings, semi.vocabulary, semi.tagged, weights, bias)
+        return HeldOut(rows, semi.reading(rows, mixed))
+
+    def out_of_fold(self, training_set: TrainingSet) -> RawScores:
+        if self.mix is None:
+            return super().out_of_fold(training_set)
+        semi = self._with_untagged(replace(training_set, untagged=self._sample(training_set)))
+        own = self.read_folds(semi.vocabulary, semi.tagged, _halved(training_set)).scores
+        _silence_untaught(own, training_set)
+        rows = np.arange(len(own))
+        return semi.reading(rows, self.mix.of(np.stack([own, semi.spread_by_folds(rows)])))
+
+    def parts(self) -> dict[str, Array]:
+        if self.mix is None:
+            return super().parts()
+        return super().parts() | {"mix_shares": self.mix.shares, "mix_bias": self.mix.bias}
+
+    def restore(self, parts: Parts, label_count: int) -> None:
+        super().restore(parts, label_count)
+        if "mix_shares" in parts:
+            shares = parts.array("mix_shares", np.float64, 2)
+            self.mix = Ensemble(shares, parts.array("mix_bias", np.float64, label_count))
+
+    def _sample(self, training_set: TrainingSet) -> list[str]:
+        """Some of the untagged texts, or none if they are too few to add to the tags."""
+        if training_set.multi_label and len(training_set.texts) >= _PLENTY_OF_SETS:
+            return []
+        most = min(_MOST_UNTAGGED, _MOST_GUESSES // len(training_set.names))
+        texts = [text for text in training_set.untagged if text and not text.isspace()]
+        rows = np.random.default_rng(self.settings.seed).permutation(len(texts))[:most]
+        if len(rows) < len(training_set.texts) / 4:
+            return []
+        return [texts[row] for row in np.sort(rows).tolist()]
+
+    def _with_untagged(self, training_set: TrainingSet) -> SemiSupervised:
+        # It brings in SciPy, which loading a model and predicting need not wait for.
+        from classifier.ml.recipes.semi_supervised import SemiSupervised
+
+        return SemiSupervised(training_set, self)
+
+
+def _halved(training_set: TrainingSet) -> TrainingSet:
+    """The lesson, for a step that is the first half of the work."""
+    return replace(training_set, progress=training_set.stage(0.1, 0.5))
+
+
+def _silence_untaught(table: Array, training_set: TrainingSet) -> None:
+    """The tags say nothing of a label that has none, so it gets the others' mean."""
+    taught = training_set.truth.any(0)
+    if taught.any() and not taught.all():
+        table[..., ~taught] = table[..., taught].mean(-1, keepdims=True)
+
+
+def _mix_for_one(scores: Array, truth: Array) -> Ensemble:
+    """`scores` is [2, n, K]: by the tags alone, and by the spread labels.
+
+    The spread labels lead, unless a sign test finds them worse. That is so where tags are
+    plentiful, or where the labels are not topics, and they must then earn any share.
+    """
+    own_right, spread_right = truth[np.arange(len(truth)), scores.argmax(2)]
+    wins, losses = (spread_right & ~own_right).sum(), (own_right & ~spread_right).sum()
+    trust = np.exp(2 * np.clip((wins - losses) / np.sqrt(wins + losses + 1), -2.5, 0))
+    return learn_ensemble(scores, truth, np.array([1.5 - trust, 1.5 * trust]))

@@ -1,0 +1,155 @@
+"""The `linear` and `auto` recipes. `docs/method.md` says how they work."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from classifier.ml.kernels.layout import LANES
+from classifier.ml.model_file import Parts
+from classifier.ml.protocol import Array, HeldOut, Passage, RawScores, Settings, TrainingSet
+from classifier.ml.recipes.base_learners import BaseLearner, Bayes, Svm
+from classifier.ml.recipes.ensemble import Ensemble, learn_ensemble
+from classifier.ml.recipes.linear_model import LinearModel
+from classifier.ml.recipes.one_vs_rest import OneVsRest, held_out_reading
+from classifier.ml.text.features import Counts, Featuriser
+from classifier.ml.text.vocabulary import Rows, Vocabulary
+
+_ENOUGH_HELD_OUT = 2500
+_MOST_HELD_OUT = 10_000
+# Time grows with labels × members × folds, so past this many labels the other two shrink.
+_MANY_LABELS = 48
+_ENOUGH_FOR_MANY_LABELS = 1200
+
+
+class Solution(NamedTuple):
+    weights: Array  # [F, K]
+    bias: Array  # [K]
+    held_out: HeldOut
+
+
+class Linear:
+    """Naive Bayes weights under a linear SVM."""
+
+    splitter = None
+    # Each with its usual share, most useful first: not every lesson gets them all.
+    members: dict[BaseLearner, float] = {Svm(smoothing=1.0, power=1.5, cost=1.0): 1.0}
+
+    model: LinearModel
+    blend: Ensemble
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    def fit(self, training_set: TrainingSet) -> HeldOut:
+        vocabulary, rows = self._vocabulary_and_rows(training_set)
+        weights, bias, held_out = self.solve(vocabulary, rows, training_set)
+        self.model = LinearModel.of(self.settings, vocabulary, rows, weights, bias)
+        return held_out
+
+    def solve(self, vocabulary: Vocabulary, rows: Rows, training_set: TrainingSet) -> Solution:
+        """Choose the blend on held-out folds, then fit it on all the lesson's rows."""
+        training, members = (
+            OneVsRest(rows, training_set, self.settings.seed),
+            self._members(training_set),
+        )
+        held_out = _rows_to_hold_out(training_set, self.settings.seed)
+        scores = training.held_out_scores(members, held_out, training_set.stage(0.2, 0.6))
+        shares, offsets = np.ones(len(members)), np.zeros(training_set.truth.shape[1])
+        if len(members) > 1:
+            usual = np.array([self.members[member] for member in members])
+            shares, offsets = learn_ensemble(scores, training_set.truth[held_out], usual)
+        self.blend = Ensemble(np.pad(shares, (0, len(self.members) - len(members))), offsets)
+        weights, bias = training.weights(members, shares, training_set.stage(0.6, 0.95))
+        bias = bias + offsets
+        if not training_set.multi_label:
+            # Only differences between labels count, so let 0 mean "neither for nor against".
+            weights -= np.einsum("fk->f", weights)[:, None] / len(bias)
+            bias -= bias.mean()
+        reading = self._blended(scores, vocabulary, training, held_out)
+        return Solution(weights, bias, HeldOut(held_out, reading))
+
+    def out_of_fold(self, training_set: TrainingSet) -> RawScores:
+        return self.read_folds(*self._vocabulary_and_rows(training_set), training_set)
+
+    def read_folds(
+        self, vocabulary: Vocabulary, rows: Rows, training_set: TrainingSet
+    ) -> RawScores:
+        """Every row by a fit on the other folds, in the blend that `solve` chose."""
+        training, everything = (
+            OneVsRest(rows, training_set, self.settings.seed),
+            np.arange(len(rows.words)),
+        )
+        scores = training.held_out_scores(
+            self._members(training_set), everything, training_set.stage(0.1, 1)
+        )
+        return self._blended(scores, vocabulary, training, everything)
+
+    def read(self, texts: Sequence[str]) -> RawScores:
+        return self.model.read(texts)
+
+    def explain(self, text: str, column: int) -> list[Passage]:
+        return self.model.explain(text, column)
+
+    def word_weights(self, words: Sequence[str]) -> Array:
+        return self.model.word_weights(words)
+
+    def parts(self) -> dict[str, Array]:
+        return self.model.parts() | {"shares": self.blend.shares, "offsets": self.blend.bias}
+
+    def restore(self, parts: Parts, label_count: int) -> None:
+        self.model = LinearModel.restore(self.settings, parts, label_count)
+        shares = parts.array("shares", np.float64, len(self.members))
+        self.blend = Ensemble(shares, parts.array("offsets", np.float64, label_count))
+
+    def with_lead(
+        self, vocabulary: Vocabulary, counts: Counts, training_set: TrainingSet
+    ) -> Vocabulary:
+        """The vocabulary with the lead that suits the lesson, whose texts these counts are."""
+        training = OneVsRest(vocabulary.rows(counts), training_set, self.settings.seed)
+        return vocabulary.with_lead(training.lead(counts, vocabulary))
+
+    def _vocabulary_and_rows(self, training_set: TrainingSet) -> tuple[Vocabulary, Rows]:
+        counts = Featuriser(self.settings).count(training_set.texts)
+        training_set.progress(0.1)
+        vocabulary = Vocabulary.learn([counts], training_set.truth.shape[1])
+        vocabulary = self.with_lead(vocabulary, counts, training_set)
+        return vocabulary, vocabulary.rows(counts)
+
+    def _members(self, training_set: TrainingSet) -> list[BaseLearner]:
+        if training_set.multi_label:
+            return list(self.members)[:1]
+        return list(self.members)[: 3 if training_set.truth.shape[1] > _MANY_LABELS else None]
+
+    def _blended(
+        self, scores: Array, vocabulary: Vocabulary, training: OneVsRest, held_out: Array
+    ) -> RawScores:
+        blended = Ensemble(self.blend.shares[: len(scores)], self.blend.bias).of(scores)
+        if not training.training_set.multi_label:
+            blended -= blended.mean(1, keepdims=True)
+        rows = training.rows
+        return held_out_reading(blended, held_out, rows, rows, vocabulary.word_count)
+
+
+class LinearEnsemble(Linear):
+    """Two such SVMs, one for rare telling features and one for common ones, and Naive Bayes."""
+
+    members = {
+        Svm(smoothing=1.0, power=1.5, cost=1.0): 1.0,
+        Bayes(smoothing=1.0, complement=True): 0.4,
+        Bayes(smoothing=0.15): 0.15,
+        Svm(smoothing=15.0, power=2.0, cost=1.5): 0.6,
+    }
+
+
+def _rows_to_hold_out(training_set: TrainingSet, seed: int) -> Array:
+    """The rows of as few folds as give enough, and of any more that spare lanes can take."""
+    folds, sizes = np.unique(training_set.folds, return_counts=True)
+    label_count = training_set.truth.shape[1]
+    # With several labels per text, each label's own threshold needs the larger sample.
+    is_frugal = label_count > _MANY_LABELS and not training_set.multi_label
+    enough = _ENOUGH_FOR_MANY_LABELS if is_frugal else _ENOUGH_HELD_OUT
+    needed = int(np.searchsorted(sizes.cumsum(), enough)) + 1
+    affordable = -(-needed * label_count // LANES) * LANES // label_count
+    rows = np.flatnonzero(np.isin(training_set.folds, folds[:affordable]))
+    return np.sort(np.random.default_rng(seed).permutation(rows)[:_MOST_HELD_OUT])

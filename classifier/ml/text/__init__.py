@@ -1,0 +1,1 @@
+"""Texts to units, words and features."""

@@ -1,0 +1,1 @@
+"""Loaded models, stored answers, thresholds, auto-tagging and its audits."""

@@ -1,0 +1,59 @@
+"""How often the live version is right on blind tags, known as soon as each is saved."""
+
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.db.models import Q
+from django.utils import timezone
+
+from classifier.models import Document, Origin, Project
+from classifier.models.documents import BY_EDITORS
+from classifier.projects.label_lookup import label_ids_by_document, merge_targets
+from classifier.tags.samples import was_corrected
+
+LATEST_TAGS = 400
+# One run of "Measure it now". At 85% right, its range is about 10 points either way.
+RUN_LENGTH = 50
+RUN_TIME = timedelta(hours=12)
+
+
+class BlindAccuracy(NamedTuple):
+    right: int
+    checked: int
+    # How many of them belong to the present run.
+    in_run: int
+    run_length: int = RUN_LENGTH
+
+    @property
+    def accuracy(self) -> float | None:
+        return self.right / self.checked if self.checked else None
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        from classifier.ml.evaluation.metrics import interval
+
+        return interval(self.accuracy or 0, self.checked)
+
+
+def blind_accuracy(project: Project) -> BlindAccuracy:
+    """The latest blind tags against their stored answers.
+
+    A stored answer was given before its tag was learnt, or else by a fold that did not learn it.
+    """
+    tagged = Document.objects.visible(project).drawn_blind().filter(origin__in=BY_EDITORS)
+    blind = tagged.filter(Q(origin=Origin.BLIND) | was_corrected(Origin.BLIND))
+    answered = blind.filter(prediction__isnull=False).order_by("-tagged_at")[:LATEST_TAGS]
+    rows = list(answered.values_list("pk", "digest", "tagged_at", "prediction__label_ids"))
+    if rows and project.live and project.live.uploaded:
+        from classifier.predictions.out_of_fold import learnt_by
+
+        # An uploaded version has no folds.
+        learnt = set(learnt_by(project.live).digests.tolist())
+        rows = [row for row in rows if row[1] not in learnt]
+    tags, today = label_ids_by_document([row[0] for row in rows]), merge_targets(project)
+    right = sum(
+        {today[label_id] for label_id in tags.get(pk, [])} == {today[label_id] for label_id in said}
+        for pk, _, _, said in rows
+    )
+    since = timezone.now() - RUN_TIME
+    return BlindAccuracy(right, len(rows), sum(bool(row[2] and row[2] > since) for row in rows))

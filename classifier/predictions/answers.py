@@ -1,0 +1,123 @@
+"""A version's answers in today's labels: they follow renames and merges, and skip retired ones."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from django.db.models import QuerySet
+
+from classifier.errors import UserError, gettext_noop
+from classifier.models import Label, Project, Threshold, Version
+from classifier.models.compiled import compiled_lookup, compiled_once
+from classifier.predictions.loaded_models import load_model
+
+if TYPE_CHECKING:
+    from classifier.ml import TextClassifier
+    from classifier.ml.answers import Answers
+
+
+T = TypeVar("T")
+# In the order of the table.
+LABEL_COLUMNS = ("id", "project_id", "name", "code", "retired", "merged_into_id")
+
+
+def get_version(project: Project, number: int | None = None) -> Version:
+    """The numbered version, or the live one."""
+    if number is None:
+        if version := _version(project.live_id or 0):
+            return version
+        raise UserError(gettext_noop("This project has no live version yet. Train one first."))
+    version = project.versions.filter(number=number).first()
+    if not version:
+        raise UserError(gettext_noop("This project has no version %(number)s."), number=number)
+    if not version.file:
+        template = gettext_noop("Version %(number)s was pruned, and only its report is left.")
+        raise UserError(template, number=number)
+    return version
+
+
+@dataclass(frozen=True)
+class Answerer:
+    """A loaded version. `labels` names the columns of its answers."""
+
+    version: Version
+    model: TextClassifier
+    labels: list[Label]
+    # For each of the model's classes, its column, or -1 if its label is retired.
+    targets: list[int]
+    threshold: float | None
+
+    def answer(self, texts: Sequence[str]) -> Answers:
+        return self.model.answer(texts, self.targets)
+
+    def chosen_labels(self, answers: Answers) -> list[list[Label]]:
+        """Each text's labels, likeliest first."""
+        return _chosen(answers, self.labels)
+
+    def sure(self, answers: Answers) -> list[bool]:
+        return [
+            self.threshold is not None and confidence >= self.threshold and not doubt
+            for confidence, doubt in zip(answers.confidence.tolist(), answers.doubts, strict=True)
+        ]
+
+    def results(self, answers: Answers) -> list[dict[str, Any]]:
+        """The answers as the command and the API give them."""
+        names = _chosen(answers, [label.name for label in self.labels])
+        parts = names, answers.confidence.tolist(), self.sure(answers), answers.doubts.tolist()
+        return [
+            {"labels": labels, "confidence": confidence, "sure": sure, "doubt": doubt or None}
+            for labels, confidence, sure, doubt in zip(*parts, strict=True)
+        ]
+
+    def class_of(self, label: Label) -> Any:
+        """The model's own name for a label, to explain it with."""
+        return self.model.classes_[self.targets.index(self.labels.index(label))]
+
+
+def answerer(project: Project, version: Version | None = None) -> Answerer:
+    version = version or get_version(project)
+    labels, targets = _columns(tuple(version.label_ids), tuple(_label_rows(project.pk)))
+    if not labels:
+        raise UserError(
+            gettext_noop("Every label of version %(number)s is retired. Train a new version."),
+            number=version.number,
+        )
+    threshold = next((confidence for (confidence,) in _threshold_row(version.pk)), None)
+    return Answerer(version, load_model(version.file.name or ""), labels, targets, threshold)
+
+
+def _chosen(answers: Answers, of_columns: Sequence[T]) -> list[list[T]]:
+    rows, columns = answers.chosen.nonzero()
+    order = (-answers.probabilities[rows, columns]).argsort(kind="stable")
+    chosen: list[list[T]] = [[] for _ in range(len(answers.chosen))]
+    for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
+        chosen[row].append(of_columns[column])
+    return chosen
+
+
+@lru_cache(maxsize=128)
+def _columns(label_ids: tuple[int, ...], rows: tuple[Any, ...]) -> tuple[list[Label], list[int]]:
+    """The rows are part of the key, so any change of a label is followed at once."""
+    stored = {row[0]: Label.from_db("default", LABEL_COLUMNS, row) for row in rows}
+    of_classes = [stored[stored[pk].merged_into_id or pk] for pk in label_ids]
+    labels = [label for label in dict.fromkeys(of_classes) if not label.retired]
+    columns = {label: column for column, label in enumerate(labels)}
+    return labels, [columns.get(label, -1) for label in of_classes]
+
+
+@compiled_lookup
+def _version(pk: int) -> QuerySet[Version]:
+    return Version.objects.filter(pk=pk).only("project", "number", "recipe", "file", "label_ids")
+
+
+@compiled_once
+def _label_rows(project_id: int) -> QuerySet[Any]:
+    return Label.objects.filter(project=project_id).values_list(*LABEL_COLUMNS)
+
+
+@compiled_once
+def _threshold_row(version_id: int) -> QuerySet[Any]:
+    return Threshold.objects.filter(version=version_id).values_list("confidence")

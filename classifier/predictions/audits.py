@@ -1,0 +1,59 @@
+"""The model's tags that were drawn for people to check blind, and how they fared."""
+
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import TruncDate
+
+from classifier.models import Audit, Document, Origin, Project, TagChange
+from classifier.models.documents import DocumentQuerySet
+
+MOST_PERIODS = 30
+
+
+class Period(NamedTuple):
+    start: date
+    checked: int
+    right: int
+
+    @property
+    def precision(self) -> float:
+        return self.right / self.checked
+
+
+def models_own(documents: DocumentQuerySet) -> DocumentQuerySet:
+    """Those with the model's tags, and no person's decision on top."""
+    decided = Exists(TagChange.objects.decisions().filter(document=OuterRef("pk")))
+    return documents.filter(~decided, origin=Origin.MODEL)
+
+
+def waiting_audits(project: Project, *, urgent: bool = False) -> QuerySet[Document]:
+    """Newest first, since those say most about today's news."""
+    # All is tested from the audit's side, or SQLite reads every document of the project.
+    own = Document.objects.visible(project).filter(pk=OuterRef("pk"))
+    unanswered = Exists(models_own(own)) | Exists(own.open_to_model())
+    drawn = Audit.objects.filter(unanswered, project=project)
+    if urgent:
+        drawn = drawn.filter(urgent__in=[True])
+    documents = Document.objects.filter(pk__in=drawn.values("document"))
+    return documents.order_by("-audit__created_at", "sample_key")
+
+
+def answered_audits(project: Project) -> QuerySet[Audit]:
+    return Audit.objects.filter(project=project, event__undone=False)
+
+
+def precision_by_period(project: Project) -> list[Period]:
+    """By the day on which the model tagged, or by the week once there are many days."""
+    days = answered_audits(project).values_list(TruncDate("created_at"))
+    counted = days.annotate(checked=Count("pk"), agreed=Count("pk", filter=Q(right=True)))
+    periods = sorted(Period(*row) for row in counted)
+    if len(periods) <= MOST_PERIODS:
+        return periods
+    weeks: dict[date, Period] = {}
+    for day in periods:
+        monday = day.start - timedelta(days=day.start.weekday())
+        _, checked, right = weeks.get(monday, (monday, 0, 0))
+        weeks[monday] = Period(monday, checked + day.checked, right + day.right)
+    return list(weeks.values())[-MOST_PERIODS:]

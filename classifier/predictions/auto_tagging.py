@@ -1,0 +1,234 @@
+"""Keeping the model's tags to those that today's version and evidence support."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from classifier.bulk import batches
+from classifier.errors import gettext_noop
+from classifier.jobs.follow_up import SCORING_KEY
+from classifier.jobs.queueing import JobKind, start_job
+from classifier.jobs.runner import Progress
+from classifier.models import (
+    Audit,
+    Batch,
+    Document,
+    Event,
+    Job,
+    Origin,
+    Project,
+    Tag,
+    TaggingThreshold,
+    Threshold,
+    Version,
+)
+from classifier.models.documents import BLIND_SHARE, DocumentQuerySet, id_list
+from classifier.predictions import releasing
+from classifier.predictions.audits import models_own
+from classifier.predictions.batches import open_batches, update_batches
+from classifier.predictions.checks import blind_checks, known_ids, known_sample
+from classifier.predictions.outlook import unclaimed
+from classifier.projects.label_lookup import current_labels, label_ids_by_document
+from classifier.tags.changes import set_tags, withdraw_tags
+
+REVIEW = JobKind("drift", concurrency_key=SCORING_KEY)
+# The worker rests this many times as long as its last review took.
+REST = 3
+LONGEST_REST = timedelta(minutes=1)
+
+AUDIT_SHARE = 0.05
+# The draws below BLIND_SHARE are never the model's to tag.
+AUDITED_BELOW = BLIND_SHARE + (1 - BLIND_SHARE) * AUDIT_SHARE
+MOST_AUDITS_A_BATCH = 200
+BATCH_SIZE = 500
+
+
+def auto_tag(project: Project, number: int, answered: Collection[int] = ()) -> None:
+    """Judge every document again, now that this version has `answered` those that lacked it."""
+    from classifier.ml.confidence.thresholds import find_threshold, tagging_threshold
+
+    project = Project.objects.get(pk=project.pk)
+    live, target = project.live, project.precision_target
+    if not live or live.number != number or not (live.uploaded or _is_in_use(project)):
+        return
+    known = known_ids(project, live)
+    sample = known_sample(project, live, known)
+    if live.uploaded:
+        sure = {"confidence": find_threshold(sample, target)}
+        Threshold.objects.update_or_create(version=live, defaults=sure)
+    if not _is_in_use(project):
+        return
+    usual = tagging_threshold(sample, target)
+    strict = usual and max(usual, float(sample.confidence[len(sample.confidence) // 2]))
+    least = TaggingThreshold(project=project, version_number=number, usual=usual, strict=strict)
+    least.save()
+    update_batches(project, number, known)
+    _review(project, live, least, set(answered))
+
+
+def _is_in_use(project: Project) -> bool:
+    """Turned off, it sets no tag, but still answers for those that stand."""
+    standing = Document.objects.visible(project).filter(origin=Origin.MODEL)
+    return project.auto_tags or (project.batches.exists() and standing.exists())
+
+
+def start_due_reviews() -> None:
+    """Where people have changed tags since. The history tells, so a save pays nothing for it."""
+    now = timezone.now()
+    for project in Project.objects.filter(Exists(Batch.objects.filter(project=OuterRef("pk")))):
+        changes = project.events.filter(user__isnull=False).order_by("-pk")
+        changed_at = changes.values_list("created_at", flat=True).first()
+        last = project.jobs.filter(kind=REVIEW.name).order_by("-pk").first()
+        if not changed_at or (last and (changed_at < last.created_at or not last.ended_at)):
+            continue
+        ended = last and last.ended_at
+        if last and ended and now < ended + min(REST * (ended - last.due_at), LONGEST_REST):
+            continue
+        if _is_in_use(project):
+            start_job(REVIEW, project, None)
+
+
+def review(job: Job, progress: Progress) -> None:
+    """Act on the checks that have come in. After a new version, its scoring does that."""
+    project = job.project
+    least = TaggingThreshold.objects.filter(project=project).first()
+    scoring = project.jobs.filter(
+        concurrency_key=job.concurrency_key, state=Job.State.QUEUED
+    ).exclude(kind=job.kind)
+    live = project.live
+    if least and live and live.number == least.version_number and not scoring.exists():
+        _review(project, live, least, None)
+
+
+def _review(
+    project: Project, live: Version, least: TaggingThreshold, answered: set[int] | None
+) -> None:
+    """With no scoring behind it, only a batch whose threshold has moved needs its tags read."""
+    by_dataset = blind_checks(project, live.number)
+    checks = {
+        batch: [
+            check
+            for check in by_dataset.get(batch.dataset_id, ())
+            if batch.first_id <= check.document_id <= batch.last_id
+        ]
+        for batch in open_batches(project)
+    }
+    releasing.note_failures(project, least, checks)
+    run = _Run(project, live, least)
+    for batch, own in checks.items():
+        before = batch.threshold, batch.settled_id
+        if batch.doubt:
+            batch.threshold = releasing.release(project, batch, least, own)
+        else:
+            batch.threshold = least.usual
+            if batch.checks_needed:
+                batch.checks_needed = batch.releasable = 0
+                releasing.call_off_checks(batch)
+        if answered is not None or before != (batch.threshold, batch.settled_id):
+            run.bring_in_line(batch, answered or set())
+        elif not batch.doubt:
+            continue
+        if not run.is_current():
+            return
+        batch.version_number = live.number
+        batch.save()
+
+
+class _Run:
+    """One pass over the model's tags, with at most two entries in the history."""
+
+    def __init__(self, project: Project, live: Version, least: TaggingThreshold) -> None:
+        self.project, self.live, self.least = project, live, least
+        self.given, self.taken_back = (
+            Event(project=project, kind=Event.Kind.TAGS, template=template, values={"count": 0})
+            for template in (
+                gettext_noop("Tagged what the model was sure of (documents: %(count)s)"),
+                gettext_noop("Took back tags that the model is no longer sure of: %(count)s"),
+            )
+        )
+
+    def is_current(self) -> bool:
+        """Otherwise an admin or a new version has queued another run."""
+        settings = {name: getattr(self.project, name) for name in ("auto_tags", "precision_target")}
+        return Project.objects.filter(pk=self.project.pk, live=self.live, **settings).exists()
+
+    def bring_in_line(self, batch: Batch, answered: set[int]) -> None:
+        self.audits_left = MOST_AUDITS_A_BATCH
+        standing = models_own(batch.documents)
+        clear = self._clear(batch, standing)
+        retired = Exists(Tag.objects.filter(document=OuterRef("pk"), label__retired=True))
+        kept = _ids(clear.exclude(retired))
+        stale = set(_ids(standing)).difference(kept)
+        for ids in batches(sorted(stale), BATCH_SIZE):
+            self._take_back(ids)
+        if batch.version_number == self.live.number:
+            kept = [pk for pk in kept if pk in answered]
+        for ids in batches(kept, BATCH_SIZE):
+            self._revise(ids)
+        if self.project.auto_tags:
+            # In the order of the draw, so that the first ones are a random sample to audit.
+            new = _ids(unclaimed(self._clear(batch, batch.documents)).order_by("sample_key"))
+            for ids in batches(new, BATCH_SIZE):
+                self._give(batch, ids)
+
+    def _clear(self, batch: Batch, documents: DocumentQuerySet) -> DocumentQuerySet:
+        """Those whose answer reaches the confidence that they need."""
+        if batch.threshold is None:
+            return documents.none()
+        strict = releasing.cut_for(batch, batch.threshold, self.least, batch.settled_id + 1)
+        return documents.filter(
+            Q(pk__lte=batch.settled_id) | Q(prediction__confidence__gte=strict),
+            prediction__version_number=self.live.number,
+            prediction__confidence__gte=batch.threshold,
+            prediction__doubted=False,
+        )
+
+    def _answers(self, documents: DocumentQuerySet) -> dict[int, list[int]]:
+        """In today's labels, and without those that have a retired one."""
+        today = current_labels(self.project)
+        return {
+            pk: sorted({today[label_id].pk for label_id in label_ids})
+            for pk, label_ids in documents.values_list("pk", "prediction__label_ids")
+            if label_ids and not any(today[label_id].retired for label_id in label_ids)
+        }
+
+    @transaction.atomic
+    def _take_back(self, ids: Collection[int]) -> None:
+        if ids and self.is_current():
+            self.taken_back.save()
+            self.taken_back.values["count"] += withdraw_tags(self.taken_back, ids, Origin.MODEL)
+            self.taken_back.save()
+
+    def _revise(self, ids: list[int]) -> None:
+        """Take back the tags that this version answers otherwise. They are then given anew."""
+        answers = self._answers(Document.objects.filter(pk__in=id_list(ids)))
+        tags = label_ids_by_document(ids)
+        self._take_back([pk for pk in ids if answers.get(pk) != tags.get(pk)])
+
+    @transaction.atomic
+    def _give(self, batch: Batch, ids: list[int]) -> None:
+        # A person may have taken a document, or its text changed, since they were listed.
+        documents = unclaimed(self._clear(batch, Document.objects.filter(pk__in=id_list(ids))))
+        answers = self._answers(documents.select_for_update(of=["self"]))
+        if not answers or not self.is_current():
+            return
+        drawn = documents.filter(pk__in=answers, sample_key__lt=AUDITED_BELOW).order_by(
+            "sample_key"
+        )
+        audited = _ids(drawn)[: self.audits_left]
+        self.audits_left -= len(audited)
+        self.given.save()
+        self.given.values["count"] += set_tags(self.given, answers, Origin.MODEL)
+        self.given.save()
+        share = batch.released if batch.doubt else 1 if batch.settled_id else releasing.STEPS[1]
+        Audit.objects.bulk_create(
+            (Audit(document_id=pk, project=self.project, share=share) for pk in audited),
+            ignore_conflicts=True,
+        )
+
+
+def _ids(documents: DocumentQuerySet) -> list[int]:
+    return list(documents.values_list("pk", flat=True))

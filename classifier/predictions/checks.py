@@ -1,0 +1,117 @@
+"""The live version's stored answers beside people's tags, where those are a fair sample.
+
+A stored answer never comes from a model that had learnt its document.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from datetime import datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+from django.db.models import Case, F, Q, When
+
+from classifier.models import Audit, Document, Flag, Origin, Project, Skip, Version
+from classifier.models.documents import DocumentQuerySet, id_list
+from classifier.predictions.audits import waiting_audits
+from classifier.projects.label_lookup import label_ids_by_document, merge_targets
+from classifier.tags.samples import UNBIASED
+
+if TYPE_CHECKING:
+    from classifier.ml.confidence.thresholds import Sample
+
+
+MOST_KNOWN = 20_000
+# A doubted answer reaches no threshold.
+CONFIDENCE = Case(When(prediction__doubted=True, then=-1.0), default=F("prediction__confidence"))
+
+
+class Check(NamedTuple):
+    document_id: int
+    dataset_id: int
+    confidence: float
+    right: bool
+    # As in `Audit`.
+    share: float = 1
+
+
+def known_ids(project: Project, version: Version) -> list[int]:
+    """A sample of the imported and blind tags, in random order."""
+    rows: list[tuple[float, int, int]] = []
+    for origin in UNBIASED:
+        tagged = Document.objects.visible(project).filter(origin=origin)
+        answered = tagged.filter(prediction__version_number=version.number)
+        rows += answered.order_by("sample_key").values_list("sample_key", "pk", "digest")[
+            :MOST_KNOWN
+        ]
+    learnt = set()
+    if version.uploaded:
+        from classifier.predictions.out_of_fold import learnt_by
+
+        # It has no folds, so its answers for the texts that it learnt from prove nothing.
+        learnt = set(learnt_by(version).digests.tolist())
+    ids = [pk for _, pk, digest in sorted(rows) if digest not in learnt][:MOST_KNOWN]
+    # Blind tags have the lowest draws, and must not crowd the start.
+    return sorted(ids, key=lambda pk: pk * 2654435761 % 2**32)
+
+
+def known_sample(project: Project, version: Version, ids: list[int]) -> Sample:
+    from classifier.ml.confidence.thresholds import Sample
+
+    checks = _checks(project, version.number, Document.objects.filter(pk__in=id_list(ids)), {})
+    return Sample.of([check.confidence for check in checks], [check.right for check in checks])
+
+
+def blind_checks(project: Project, number: int) -> dict[int, list[Check]]:
+    """The audits and blind tags of each dataset, oldest document first.
+
+    One that was skipped or flagged counts as wrong until it is tagged: editors pass over the
+    very articles that no label fits.
+    """
+    shares = dict(Audit.objects.filter(project=project).values_list("pk", "share"))
+    documents = Document.objects.visible(project)
+    passed_over = passed_over_ids(project)
+    unanswered = set(waiting_audits(project).values_list("pk", flat=True)) - passed_over
+    blind = documents.filter(origin=Origin.BLIND).values_list("pk", flat=True)
+    blind_passed = documents.filter(pk__in=id_list(list(passed_over))).untagged().drawn_blind()
+    ids = [*shares.keys() - unanswered, *blind, *blind_passed.values_list("pk", flat=True)]
+    drawn = Document.objects.filter(pk__in=id_list(ids), deleted_in=None)
+    # Accepting the model's answer is no check of it.
+    drawn = drawn.exclude(Q(origin=Origin.ACCEPTED) & Q(tags__isnull=False))
+    by_dataset = defaultdict(list)
+    for check in _checks(project, number, drawn, shares):
+        by_dataset[check.dataset_id].append(check)
+    return by_dataset
+
+
+def passed_over_ids(project: Project) -> set[int]:
+    skips = Skip.objects.values_list("document", "document__project")
+    flags = Flag.objects.filter(project=project, settled_in=None)
+    return {pk for pk, own in skips if own == project.pk} | {*flags.values_list("pk", flat=True)}
+
+
+def _checks(
+    project: Project, number: int, documents: DocumentQuerySet, shares: dict[int, float]
+) -> list[Check]:
+    answered = documents.filter(prediction__version_number=number).order_by("pk")
+    columns = "pk", "dataset", "origin", "tagged_at", "prediction__label_ids", CONFIDENCE
+    rows, targets = list(answered.values_list(*columns)), merge_targets(project)
+    tags = label_ids_by_document([row[0] for row in rows if row[2] != Origin.MODEL])
+    since = _labels_since(project)
+    checks = []
+    for pk, dataset_id, origin, tagged_at, label_ids, confidence in rows:
+        given, wanted = {targets[label_id] for label_id in label_ids}, set(tags.get(pk, ()))
+        # "None of these" says nothing of a label that came later.
+        is_none = origin not in ("", Origin.MODEL) and not wanted and tagged_at
+        if is_none and any(since.get(label_id, tagged_at) > tagged_at for label_id in given):
+            continue
+        right = bool(wanted) and given == wanted
+        checks.append(Check(pk, dataset_id, confidence, right, shares.get(pk, 1)))
+    return checks
+
+
+def _labels_since(project: Project) -> dict[int, datetime]:
+    """For each label that the first version lacked, when a version first had it."""
+    versions = list(project.versions.order_by("-number").values_list("label_ids", "created_at"))
+    since = {pk: time for label_ids, time in versions for pk in label_ids}
+    return {pk: time for pk, time in since.items() if time > versions[-1][1]}

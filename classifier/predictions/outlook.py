@@ -1,0 +1,59 @@
+"""What the model may tag by itself, what waits, and what a precision target would give."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from classifier.models import Project
+from classifier.models.documents import BLIND_SHARE, DocumentQuerySet
+from classifier.predictions.checks import known_ids, known_sample
+
+USUAL_TARGETS = (0.8, 0.9, 0.95, 0.98, 0.99)
+
+
+class Outlook(NamedTuple):
+    """What a target gives on the known tags, each judged by a threshold chosen without it."""
+
+    target: float
+    answers: int
+    tagged: int
+    right: int
+    tags_needed: int
+
+    @property
+    def tagged_share(self) -> float:
+        return self.tagged / max(self.answers, 1) * (1 - BLIND_SHARE)
+
+    @property
+    def tagged_range(self) -> tuple[int, int]:
+        return range_of(self.tagged, self.answers, 1 - BLIND_SHARE)
+
+    @property
+    def right_range(self) -> tuple[int, int]:
+        return range_of(self.right, self.tagged)
+
+
+def range_of(part: int, whole: int, scale: float = 1) -> tuple[int, int]:
+    """Of 100: the 95% interval, rounded outwards."""
+    from classifier.ml.evaluation.metrics import interval
+
+    low, high = (100 * scale * end for end in interval(part / max(whole, 1), whole))
+    return int(low), -int(-high // 1)
+
+
+def outlooks(project: Project, targets: Iterable[float]) -> list[Outlook]:
+    from classifier.ml.confidence.thresholds import Sample, cross_validated, tags_needed
+
+    live = project.live
+    sample = known_sample(project, live, known_ids(project, live)) if live else Sample.of([], [])
+    return [
+        Outlook(target, len(sample.right), *cross_validated(sample, target), tags_needed(target))
+        for target in sorted(set(targets))
+    ]
+
+
+def unclaimed(documents: DocumentQuerySet) -> DocumentQuerySet:
+    """The untagged ones that are not drawn blind, and that no person has a claim on."""
+    free = documents.open_to_model().filter(sample_key__gte=BLIND_SHARE, flag=None)
+    return free.exclude(hold__until__gt=timezone.now())

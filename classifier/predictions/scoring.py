@@ -1,0 +1,94 @@
+"""Storing the live version's answer for every document."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from classifier.bulk import batches, replace_rows
+from classifier.jobs.follow_up import SCORE
+from classifier.jobs.queueing import JobKind, start_job
+from classifier.jobs.runner import Progress
+from classifier.jobs.subjobs import run_subjobs
+from classifier.models import Document, Job, Prediction, Project
+from classifier.models.documents import DocumentQuerySet, id_list, model_input
+from classifier.predictions.analyses import prepared_texts
+from classifier.predictions.answers import Answerer, answerer, get_version
+from classifier.predictions.auto_tagging import auto_tag
+
+if TYPE_CHECKING:
+    from classifier.predictions.out_of_fold import StoredAnswer
+
+SCORE_PART = JobKind("score-part", queue=Job.Queue.LONG)
+PART_SIZE = 10_000
+
+
+def score(job: Job, progress: Progress) -> None:
+    project = job.project
+    if not project.live_id:
+        return
+    number = get_version(project).number
+    ids = list(_unanswered(project, number).order_by("pk").values_list("pk", flat=True))
+    ranges = [{"first": part[0], "last": part[-1]} for part in batches(ids, PART_SIZE)]
+    if len(ranges) > 1 and job.queue != Job.Queue.LONG:
+        start_job(replace(SCORE, queue=Job.Queue.LONG), project, None)
+        return
+    if len(ranges) > 1:
+        run_subjobs(job, SCORE_PART, ranges, score_part, progress)
+    elif ids:
+        _score_range(project, ids[0], ids[-1], progress)
+    auto_tag(project, number, ids)
+
+
+def score_part(job: Job, progress: Progress) -> None:
+    _score_range(job.project, job.arguments["first"], job.arguments["last"], progress)
+
+
+def _unanswered(project: Project, version_number: int) -> DocumentQuerySet:
+    return Document.objects.visible(project).exclude(prediction__version_number=version_number)
+
+
+def _score_range(project: Project, first: int, last: int, progress: Progress) -> None:
+    from classifier.predictions.out_of_fold import unseen_answers
+
+    live = answerer(project)
+    unseen = unseen_answers(live.version, first, last)
+    documents = _unanswered(project, live.version.number).filter(pk__range=(first, last))
+    ids = list(documents.order_by("pk").values_list("pk", flat=True))
+    still_live = Project.objects.filter(pk=project.pk, live=live.version)
+    done = 0
+    for batch in batches(ids):
+        # A newer version has queued a run of its own.
+        if not still_live.exists():
+            return
+        progress(done / len(ids))
+        _store(live, _answers(live, batch, unseen))
+        done += len(batch)
+
+
+def _answers(
+    live: Answerer, ids: list[int], unseen: Mapping[tuple[int, int], StoredAnswer]
+) -> dict[int, StoredAnswer]:
+    keys = Document.objects.filter(pk__in=id_list(ids)).values_list("pk", "digest")
+    found = {key[0]: unseen[key] for key in keys if key in unseen} if unseen else {}
+    new = Document.objects.filter(pk__in=id_list([pk for pk in ids if pk not in found]))
+    texts = {pk: model_input(*parts) for pk, *parts in new.values_list("pk", "title", "text")}
+    if texts:
+        answers = live.answer(prepared_texts(live.model, list(texts), list(texts.values())))
+        columns = texts, live.chosen_labels(answers), answers.confidence.tolist(), answers.doubts
+        for pk, labels, confidence, doubt in zip(*columns, strict=True):
+            found[pk] = [label.pk for label in labels], confidence, bool(doubt)
+    return found
+
+
+def _store(live: Answerer, answers: dict[int, StoredAnswer]) -> None:
+    replace_rows(
+        Prediction,
+        ("document_id", "label_ids", "top_label_id", "confidence", "doubted"),
+        [
+            (pk, label_ids, label_ids[0] if label_ids else None, confidence, doubted)
+            for pk, (label_ids, confidence, doubted) in sorted(answers.items())
+        ],
+        version_number=live.version.number,
+    )

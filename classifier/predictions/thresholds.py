@@ -1,0 +1,42 @@
+"""The precision target, and the thresholds that follow from it."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from classifier.errors import UserError, gettext_noop
+from classifier.events import record
+from classifier.jobs.follow_up import start_scoring
+from classifier.models import Event, OutOfFold, Project, Threshold
+
+LOWEST_TARGET, HIGHEST_TARGET = 0.5, 0.999
+
+
+@transaction.atomic
+def set_auto_tagging(project: Project, user: User | None, *, on: bool, target: float) -> None:
+    if not LOWEST_TARGET <= target <= HIGHEST_TARGET:
+        raise UserError(gettext_noop("The precision target must be from 50%% to 99.9%%."))
+    if target != project.precision_target:
+        project.precision_target = target
+        project.save(update_fields=["precision_target"])
+        save_thresholds(project)
+        # Checks passed for one target say nothing yet of another.
+        project.batches.update(released=0, version_number=0)
+        template = gettext_noop("Set the precision target to %(target)s")
+        record(project, user, Event.Kind.SETTINGS, template, target=f"{target:.1%}")
+    if on != project.auto_tags:
+        project.auto_tags = on
+        project.save(update_fields=["auto_tags"])
+        turned_on = gettext_noop("Turned auto-tagging on")
+        turned_off = gettext_noop("Turned auto-tagging off")
+        record(project, user, Event.Kind.SETTINGS, turned_on if on else turned_off)
+    start_scoring(project)
+
+
+def save_thresholds(project: Project) -> None:
+    """Set every version's threshold anew, in the transaction that changed the settings."""
+    from classifier.ml.confidence.thresholds import Sample, find_threshold
+
+    samples = OutOfFold.objects.filter(version__project=project).values_list("version", "sample")
+    for pk, sample in samples:
+        confidence = find_threshold(Sample.from_bytes(sample), project.precision_target)
+        Threshold.objects.filter(pk=pk).update(confidence=confidence)

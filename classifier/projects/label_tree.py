@@ -1,0 +1,62 @@
+"""Labels under their parents."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from django.db.models import Count
+
+from classifier.models import Dataset, Document, Label, Project, Tag
+
+
+@dataclass
+class Branch:
+    label: Label
+    depth: int
+    # The documents tagged with this very label, not with one under it.
+    count: int = 0
+    has_children: bool = False
+
+
+def label_tree(project: Project) -> list[Branch]:
+    """The listed labels, each followed by those under it. Retired ones come last on their level."""
+    children = defaultdict(list)
+    for label in Label.objects.listed(project).order_by("retired", "pk"):
+        children[label.parent_id].append(label)
+    branches: list[Branch] = []
+
+    def climb(parent: int | None, depth: int) -> None:
+        for label in children[parent]:
+            branches.append(Branch(label, depth, has_children=bool(children[label.pk])))
+            climb(label.pk, depth + 1)
+
+    climb(None, 0)
+    return branches
+
+
+def counted_label_tree(project: Project) -> list[Branch]:
+    """Counts all tags from their index, less the few hidden ones, so it reads no document."""
+    tags = Tag.objects.filter(label__in=project.labels.all()).values_list("label")
+    counts = dict(tags.annotate(Count("document")))
+    unready = list(project.datasets.exclude(state=Dataset.State.READY).values_list("pk", flat=True))
+    deleted = Document.objects.filter(deleted_in__isnull=False).exclude(dataset__in=unready)
+    for hidden in (Document.objects.filter(dataset__in=unready), deleted):
+        hidden_tags = Tag.objects.filter(document__in=hidden).values_list("label")
+        for pk, count in hidden_tags.annotate(Count("document")):
+            counts[pk] = counts.get(pk, count) - count
+    branches = label_tree(project)
+    for branch in branches:
+        branch.count = counts.get(branch.label.pk, 0)
+    return branches
+
+
+def label_family(project: Project, label_id: int) -> list[int]:
+    """The label that stands for this id today, and all the labels under it."""
+    family, children = [], defaultdict(list)
+    labels = Label.objects.filter(project=project).values_list("pk", "parent", "merged_into")
+    for pk, parent, merged_into in labels:
+        children[parent].append(pk)
+        if pk == label_id:
+            family.append(merged_into or pk)
+    for pk in family:
+        family += children.pop(pk, [])
+    return family

@@ -1,0 +1,1 @@
+"""The one way that tags change, with its history, undo and bulk changes."""

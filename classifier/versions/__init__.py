@@ -1,0 +1,1 @@
+"""Training, evaluating and comparing versions, going live, suspects and words."""

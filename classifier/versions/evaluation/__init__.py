@@ -1,0 +1,1 @@
+"""Reports, and scoring a version on a labelled file."""

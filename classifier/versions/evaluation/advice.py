@@ -1,0 +1,150 @@
+"""What an admin could do next to make a version better. Like its report, it does not change."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from classifier.models import Label, Project, Version
+from classifier.models.evaluations import ENOUGH_TO_TELL
+from classifier.tags.disputes import disputed_pairs
+from classifier.versions.evaluation.reports import confused_pairs
+
+FEW_TAGS = 20
+GOOD_F1 = 0.9
+MOST_OF_A_KIND = 3
+# A pair is worth a word when it holds this many mistakes, and this share of its documents.
+PAIR_COUNT, PAIR_SHARE = 4, 0.06
+EDITORS_COUNT = 3
+SWALLOWED_COUNT = 10
+
+
+class Advice(NamedTuple):
+    text: str
+    action: str
+    url: str
+
+
+def advice_for(version: Version) -> list[Advice]:
+    if version.uploaded:
+        return []
+    project, evaluation = version.project, version.evaluation
+    report, extras = (evaluation.report, evaluation.extras or {}) if evaluation else ({}, {})
+    return [
+        *_rough(project, evaluation.stories if evaluation else 0),
+        *_leaks(project, extras),
+        *_few_tags(version, report),
+        *(_mixed_up(project, report) if report else ()),
+        *(_swallowed(project, report) if report else ()),
+        *_more_tags(project, extras),
+    ]
+
+
+def disputes_behind(project: Project, report: dict[str, Any]) -> list[int]:
+    """For each pair that the advice may name, how often people have disagreed on it."""
+    pairs = [frozenset((p["one"]["id"], p["other"]["id"])) for p in _common_pairs(report)]
+    disputes = disputed_pairs(project) if pairs else {}
+    return [disputes.get(pair, 0) for pair in pairs]
+
+
+def _link(name: str, project: Project, **query: Any) -> str:
+    return reverse(name, args=[project.slug]) + (f"?{urlencode(query)}" if query else "")
+
+
+def _rough(project: Project, count: int) -> Iterator[Advice]:
+    if count < ENOUGH_TO_TELL:
+        text = _("A short run of blind tags at the desk will tell better how often it is right.")
+        yield Advice(text, _("Measure it now"), _link("desk", project, queue="measure"))
+
+
+def _leaks(project: Project, extras: dict[str, Any]) -> Iterator[Advice]:
+    muted = set(project.muted_words.casefold().splitlines())
+    leaks = [leak for leak in extras.get("leaks", []) if leak["phrase"].casefold() not in muted]
+    for leak in leaks[:MOST_OF_A_KIND]:
+        text = _(
+            "“%(phrase)s” looks like a byline or a section's name. It heads or ends %(share)s of "
+            "%(label)s and little else, so the model may lean on it and fail on other sources."
+        )
+        values = leak | {"share": f"{leak['coverage']:.0%}"}
+        yield Advice(text % values, _("Mute it"), _link("word", project, word=leak["phrase"]))
+
+
+def _few_tags(version: Version, report: dict[str, Any]) -> Iterator[Advice]:
+    names = dict(Label.objects.filter(project=version.project).values_list("pk", "name"))
+    names |= {label["id"]: label["name"] for label in report.get("labels", [])}
+    scores = zip(report.get("labels", []), report.get("scores", []), strict=True)
+    good = {label["id"] for label, s in scores if s["f1"] >= GOOD_F1 and s["support"] >= 10}
+    few = sorted(
+        (count, pk)
+        for pk, count in version.settings.get("tags", [])
+        if count < FEW_TAGS and pk in names and pk not in good
+    )
+    for count, pk in few[: MOST_OF_A_KIND - 1] if len(few) > MOST_OF_A_KIND else few:
+        text = _("%(label)s has too few tags to learn well: %(count)s. Aim for %(needed)s or more.")
+        url = _link("desk", version.project, queue="label", label=pk)
+        values = {"label": names[pk], "count": count, "needed": FEW_TAGS}
+        yield Advice(text % values, _("Find more"), url)
+    if len(few) > MOST_OF_A_KIND:
+        text = _("%(count)s more labels have fewer than %(needed)s tags.")
+        values = {"count": len(few) - MOST_OF_A_KIND + 1, "needed": FEW_TAGS}
+        yield Advice(text % values, _("See the labels"), _link("labels", version.project))
+
+
+def _mixed_up(project: Project, report: dict[str, Any]) -> Iterator[Advice]:
+    for place, pair in enumerate(_common_pairs(report)):
+        people = report["disputes"][place] if "disputes" in report else 0
+        values = _names(pair) | {"count": pair["count"] + pair["back"], "people": people}
+        if people >= EDITORS_COUNT:
+            text = _(
+                "The model mixed up %(one)s and %(other)s %(count)s times, and people disagreed "
+                "on them %(people)s times. Merge them, or describe where one ends."
+            )
+            yield Advice(text % values, _("Edit the labels"), _link("labels", project))
+        elif not place:
+            text = _(
+                "The model mixed up %(one)s and %(other)s %(count)s times. "
+                "Wrong tags are a common cause."
+            )
+            url = _link("desk", project, queue="suspects")
+            yield Advice(text % values, _("Check the suspects"), url)
+
+
+def _swallowed(project: Project, report: dict[str, Any]) -> Iterator[Advice]:
+    """The worst case of a label of which half or more is taken for one other."""
+    for pair in confused_pairs(report):
+        values = _names(pair) | {"count": pair["count"], "total": pair["one"]["support"]}
+        if values["count"] >= max(SWALLOWED_COUNT, values["total"] / 2):
+            text = _(
+                "%(count)s of %(total)s documents of %(one)s were taken for %(other)s. "
+                "Merge the two, or give the first a description and words of its own."
+            )
+            yield Advice(text % values, _("Edit the labels"), _link("labels", project))
+            return
+
+
+def _names(pair: dict[str, Any]) -> dict[str, Any]:
+    return {side: pair[side]["name"] for side in ("one", "other")}
+
+
+def _common_pairs(report: dict[str, Any]) -> list[dict[str, Any]]:
+    def is_common(pair: dict[str, Any]) -> bool:
+        support = pair["one"]["support"] + pair["other"]["support"]
+        return bool(pair["count"] + pair["back"] >= max(PAIR_COUNT, PAIR_SHARE * support))
+
+    return list(filter(is_common, confused_pairs(report)))[:MOST_OF_A_KIND]
+
+
+def _more_tags(project: Project, extras: dict[str, Any]) -> Iterator[Advice]:
+    if not extras.get("curve"):
+        return
+    values = {"more": extras["more"], "points": f"{extras['gain'] * 100:.1f}"}
+    if extras["gain"] >= 0.002:
+        text = _("%(more)s more tags should add about %(points)s points of accuracy.")
+        yield Advice(text % values, _("Open the desk"), _link("desk", project))
+    else:
+        text = _("%(more)s more tags would add under 0.2 points. Fixing wrong tags may do more.")
+        yield Advice(
+            text % values, _("Check the suspects"), _link("desk", project, queue="suspects")
+        )

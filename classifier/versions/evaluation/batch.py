@@ -1,0 +1,165 @@
+"""The job that scores a version on a labelled file."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+
+from classifier import storage
+from classifier.bulk import text_batches
+from classifier.errors import UserError, gettext_noop
+from classifier.events import record
+from classifier.files import Choices, Row, Source, read
+from classifier.files.chunks import Cutting, plan_cutting
+from classifier.jobs.notes import noting_unread, stored_notes
+from classifier.jobs.runner import Progress
+from classifier.jobs.subjobs import run_subjobs
+from classifier.ml.evaluation import report
+from classifier.ml.evaluation.outcomes import Outcomes
+from classifier.models import Evaluation, Event, Job, Method, Version
+from classifier.predictions.answers import answerer, get_version
+from classifier.predictions.out_of_fold import learnt_by
+from classifier.projects.label_numbers import with_known_names
+from classifier.versions.evaluation.chunks import StoredRows, answer, answer_part, store_rows
+from classifier.versions.evaluation.label_matching import Columns
+from classifier.versions.evaluation.new_reports import Slices, new_evaluation
+from classifier.versions.requests import EVALUATE_PART
+from classifier.versions.stored_files import NewFiles, new_files, read_outcomes, taken_upload
+
+NAME_LENGTH = 300
+PART_ROWS = 25_000
+
+Parts = list[dict[str, Any]]
+
+
+def evaluate(source: Source, choices: Choices, job: Job, progress: Progress) -> dict[str, Any]:
+    project = job.project
+    version = get_version(project, job.arguments["version"])
+    loaded, columns = answerer(project, version), Columns(project)
+    choices = with_known_names(project, source, choices)
+    notes: list[UserError] = []
+    model = {"model": version.file.name, "targets": loaded.targets}
+    with new_files(project) as files:
+        step = progress.part(0, 0.95, gettext_noop("Classifying the rows"))
+        # How a row lists several labels is learnt from the file as a whole.
+        cutting = None if project.multi_label else plan_cutting(source, choices)
+        parts = _answer(_pieces(cutting, files), model, job, files, step) if cutting else []
+        if not parts or not all(parts):
+            rows = noting_unread(read(source, choices, step.part(0, 0.5), notes), notes)
+            cutting = None
+            parts = _answer(_stored_rows(rows, files), model, job, files, step.part(0.5, 1))
+        if not any("outcomes" in part for part in parts):
+            raise _nothing_to_score(source)
+        known = [columns.by_id[label.pk] for label in loaded.labels]
+        evaluation = _evaluation(version, parts, columns, known, files)
+        evaluation.name, evaluation.user = source.name[-NAME_LENGTH:], job.user
+        evaluation.report |= stored_notes(notes)
+        evaluation.row_files = _row_files(parts, cutting)
+        return _publish(evaluation, progress)
+
+
+def _pieces(cutting: Cutting, files: NewFiles) -> Parts:
+    how = {"name": cutting.source.name, "choices": asdict(cutting.choices)}
+    return [
+        how | {"piece": files.keep(io.BytesIO(piece)), "columns": cutting.columns}
+        for piece in cutting.pieces()
+    ]
+
+
+def _stored_rows(rows: Iterator[Row], files: NewFiles) -> Parts:
+    parts = text_batches(rows, lambda row: len(row.text), PART_ROWS)
+    return [{"stored": store_rows(part, files)[0]} for part in parts]
+
+
+def _answer(
+    asked: Parts, model: dict[str, Any], job: Job, files: NewFiles, progress: Progress
+) -> Parts:
+    if len(asked) == 1:
+        return [answer(asked[0] | model, files, progress)]
+    # Parts that are there already belong to another reading of the file.
+    Job.objects.filter(parent=job).delete()
+    parts = run_subjobs(job, EVALUATE_PART, [part | model for part in asked], answer_part, progress)
+    files.names += [part["stored"][0] for part in parts if part]
+    files.names += [part["outcomes"] for part in parts if "outcomes" in part]
+    return parts
+
+
+def _nothing_to_score(source: Source) -> UserError:
+    return UserError(
+        gettext_noop(
+            "%(name)s has no row with both a text and a label, so there is nothing to score. "
+            "Name its label column, or classify it instead."
+        ),
+        name=source.name,
+    )
+
+
+def _row_files(parts: Parts, cutting: Cutting | None) -> list[tuple[str, int, int]]:
+    """A piece numbers its rows as if it were the whole file, so each has a number to add."""
+    row_files, before = [], 0
+    for stored in (StoredRows(*part["stored"]) for part in parts):
+        row_files.append((stored.file, stored.scored, before))
+        before += stored.last_number - cutting.top_lines if cutting else 0
+    return row_files
+
+
+def _evaluation(
+    version: Version, parts: Parts, columns: Columns, known: list[int], files: NewFiles
+) -> Evaluation:
+    """`known` has the column of each label that the version can give."""
+    outcomes, slices = _joined([part for part in parts if "outcomes" in part], columns, known)
+    learnt = np.isin(outcomes.keys, learnt_by(version).digests)
+    unknown = np.setdiff1d(np.flatnonzero(outcomes.truth.any(0)), known)
+    evaluation = new_evaluation(
+        files,
+        Method.FILE,
+        columns.labels,
+        replace(outcomes, keys=np.arange(len(outcomes))),
+        slices | {"learnt": (learnt.astype(np.int8), ["new", "learnt"])},
+        stories=1 + int(np.count_nonzero(np.diff(np.sort(outcomes.keys)))),
+        skipped=sum(StoredRows(*part["stored"]).skipped for part in parts),
+        learnt=int(learnt.sum()),
+        unknown=[columns.labels[column].name for column in unknown],
+    )
+    evaluation.version_number = version.number
+    return evaluation
+
+
+def _joined(parts: Parts, columns: Columns, known: list[int]) -> tuple[Outcomes, Slices]:
+    each: list[Outcomes] = []
+    values: dict[str, list[str]] = {"source": [], "month": []}
+    for part in parts:
+        targets = known + [columns.of(name) for name in part["labels"]]
+        each.append(read_outcomes(part["outcomes"]).moved(targets))
+        for kind, names in values.items():
+            names += np.array(part[kind], object)[each[-1].slices[kind]].tolist()
+    outcomes = Outcomes.join(each)
+    slices = {
+        kind: (report.by_month if kind == "month" else report.by_name)(names)
+        for kind, names in values.items()
+    }
+    return outcomes, slices | {"length": report.by_length(outcomes.slices["length"])}
+
+
+@transaction.atomic
+def _publish(evaluation: Evaluation, progress: Progress) -> dict[str, Any]:
+    evaluation.save()
+    record(
+        evaluation.project,
+        evaluation.user,
+        Event.Kind.VERSIONS,
+        gettext_noop("Evaluated version %(number)s on %(name)s"),
+        number=evaluation.version_number,
+        name=evaluation.name,
+    )
+    return progress.finish({"url": evaluation.get_absolute_url(), "evaluation": evaluation.pk})
+
+
+def run_evaluation(job: Job, progress: Progress) -> dict[str, Any]:
+    asked = job.arguments
+    with taken_upload(job), storage.local_path(asked["file"]) as path:
+        source, choices = Source(asked["name"], path), Choices(**asked["choices"])
+        return evaluate(source, choices, job, progress)

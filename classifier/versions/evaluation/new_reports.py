@@ -1,0 +1,57 @@
+"""Turning outcomes into a stored report."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from classifier.ml.evaluation import report
+from classifier.ml.evaluation.outcomes import Array, Outcomes
+from classifier.models import Evaluation, Label, Method, Project
+from classifier.versions.stored_files import NewFiles
+from classifier.versions.training.examples import Examples
+
+Slices = dict[str, tuple[Array, list[str]]]
+
+
+def slices_of(project: Project, examples: Examples) -> Slices:
+    names = dict(project.datasets.values_list("pk", "name"))
+    return {
+        "dataset": report.by_name([names.get(pk, "") for pk in examples.datasets.tolist()]),
+        "source": report.by_name(examples.sources.tolist()),
+        "length": report.by_length([len(text) - 1 for text in examples.texts]),
+        "month": report.by_month(report.months_of(examples.dates)),
+    }
+
+
+def named(labels: Sequence[Label], columns: Array) -> list[dict[str, Any]]:
+    """The labels as they are now, for a report to keep."""
+    return [{"id": labels[column].pk, "name": labels[column].name} for column in columns]
+
+
+def new_evaluation(
+    files: NewFiles,
+    method: Method,
+    labels: Sequence[Label],
+    outcomes: Outcomes,
+    slices: Slices,
+    stories: int,
+    **facts: Any,
+) -> Evaluation:
+    """Not saved yet. `facts` are kept in the report, to say how its figures were obtained."""
+    used = outcomes.used_columns()
+    codes = {kind: codes for kind, (codes, _) in slices.items()}
+    outcomes = replace(outcomes.columns(used), slices=codes)
+    figures = report.full_report(outcomes, stories, {k: names for k, (_, names) in slices.items()})
+    several = files.project.multi_label or bool(np.any(outcomes.truth.sum(1) > 1))
+    return Evaluation(
+        project=files.project,
+        method=method,
+        count=len(outcomes),
+        stories=stories,
+        accuracy=figures["accuracy"],
+        macro_f1=figures["macro_f1"],
+        outcomes_file=files.write(outcomes.save),
+        report=figures | facts | {"labels": named(labels, used), "multi_label": several},
+    )

@@ -1,0 +1,93 @@
+"""Training again as tags arrive. The worker watches the history, so a save pays nothing for it."""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from classifier.jobs.follow_up import QUEUE_LENGTH, SCORE, start_ranking
+from classifier.models import Event, Job, Label, Project, Tag, Version
+from classifier.tags.samples import training_documents
+from classifier.versions.requests import TRAIN, start_training
+
+# A run starts after this many changes, or a pause in tagging, or this long a wait.
+ENOUGH_CHANGES = 20
+PAUSE = timedelta(seconds=15)
+LONGEST_WAIT = timedelta(minutes=2)
+# The worker rests this many times as long as it last worked, which leaves most of it to others.
+REST = 3
+FEWEST_TAGS = 10
+# A job's time includes its wait for a worker, which may have been switched off.
+LONGEST_REST = timedelta(minutes=30)
+
+
+def retrain_projects() -> None:
+    for project, since in _changed_projects():
+        if _is_due(project, since) and _has_rested(project) and _can_learn(project):
+            _retrain(project)
+
+
+@transaction.atomic
+def _retrain(project: Project) -> None:
+    # Every worker does this chore, and only one of them may start the run.
+    Project.objects.select_for_update(no_key=True).filter(pk=project.pk).first()
+    if _has_rested(project):
+        start_training(project, None, automatic=True)
+        # A new live version fills the queue, but this one may not go live.
+        if runs_low(project):
+            start_ranking(project)
+
+
+def _peoples_changes() -> QuerySet[Event]:
+    kinds = Event.Kind.TAGS, Event.Kind.LABELS
+    return Event.objects.filter(kind__in=kinds, user__isnull=False).order_by("-pk")
+
+
+def _changed_projects() -> list[tuple[Project, datetime]]:
+    """Those with changes that no training has seen, and when the last one was asked for."""
+
+    def latest(rows: QuerySet[Event] | QuerySet[Job] | QuerySet[Version]) -> Subquery:
+        own = rows.filter(project=OuterRef("pk")).order_by("-pk")
+        return Subquery(own.values("created_at")[:1])
+
+    # The row of an automatic run is forgotten after a while, but its version remains.
+    trainings = latest(Job.objects.filter(kind=TRAIN.name)), latest(Version.objects.all())
+    projects = Project.objects.annotate(
+        trained_at=Coalesce(*trainings, "created_at"), changed_at=latest(_peoples_changes())
+    )
+    changed = projects.filter(changed_at__gt=F("trained_at"))
+    return [(project, project.trained_at) for project in changed]
+
+
+def _is_due(project: Project, since: datetime) -> bool:
+    latest = _peoples_changes().filter(project=project).values_list("created_at", flat=True)
+    times = [time for time in latest[:ENOUGH_CHANGES] if time > since]
+    now = timezone.now()
+    return bool(times) and (
+        len(times) == ENOUGH_CHANGES or now - times[0] > PAUSE or now - times[-1] > LONGEST_WAIT
+    )
+
+
+def _can_learn(project: Project) -> bool:
+    trains = Exists(training_documents(project).filter(pk=OuterRef("document")))
+    tags = Tag.objects.filter(trains, label__in=Label.objects.active(project))
+    first = list(tags.values_list("label", flat=True)[:FEWEST_TAGS])
+    return len(first) == FEWEST_TAGS and tags.exclude(label=first[0]).exists()
+
+
+def _has_rested(project: Project) -> bool:
+    kinds = TRAIN.name, SCORE.name
+    if project.jobs.filter(kind__in=kinds, state__in=Job.OPEN).exists():
+        return False
+    last = [project.jobs.filter(kind=kind).order_by("-pk").first() for kind in kinds]
+    spans = [(job.due_at, job.ended_at) for job in last if job and job.ended_at]
+    if not spans or not last[0]:
+        return True
+    worked = sum((end - start for start, end in spans), timedelta())
+    return timezone.now() > spans[0][1] + min(REST * worked, LONGEST_REST)
+
+
+def runs_low(project: Project) -> bool:
+    return project.ranks.filter(document__origin="").count() < QUEUE_LENGTH // 2

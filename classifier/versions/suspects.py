@@ -1,0 +1,128 @@
+"""The tags most likely wrong, as a training ranked them."""
+
+from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime
+from functools import lru_cache
+from itertools import islice
+from typing import Any, NamedTuple
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from classifier.errors import gettext_noop
+from classifier.events import record
+from classifier.models import (
+    Confirmation,
+    Dataset,
+    Document,
+    Event,
+    Label,
+    Origin,
+    OutOfFold,
+    Project,
+)
+from classifier.projects.label_lookup import label_ids_by_document, merge_targets
+from classifier.tags.changes import confirm_tags, tag_document
+
+MOST_SUSPECTS = 50_000
+# The desk wants only the first few, so the batches start small.
+FIRST_BATCH, LARGEST_BATCH = 25, 1000
+
+
+class Suspect(NamedTuple):
+    document_id: int
+    label_ids: list[int]
+    suggested_ids: list[int]
+
+
+def stored_ranking(project: Project) -> list[Any]:
+    newest = _newest_check(project)
+    return _ranking(*newest) if newest else []
+
+
+def is_outdated(project: Project) -> bool:
+    """Whether tags were imported that no training has ranked."""
+    newest = _newest_check(project)
+    if not newest:
+        return True
+    datasets = project.datasets.filter(is_test=False, created_at__gt=newest[1])
+    return any(
+        dataset.documents.filter(origin=Origin.IMPORTED).exists()
+        for dataset in datasets.filter(state=Dataset.State.READY)
+    )
+
+
+def suspects(project: Project) -> Iterator[Suspect]:
+    """Those that the model would have tagged otherwise, likeliest first."""
+    return unsettled(project, (row for row in stored_ranking(project) if row[3]))
+
+
+def unconfirmed(project: Project) -> QuerySet[Document]:
+    confirmed = Confirmation.objects.filter(document=OuterRef("pk"), event__undone=False)
+    return Document.objects.visible(project).tagged_by_people().exclude(Exists(confirmed))
+
+
+def unsettled(project: Project, ranking: Iterable[Any]) -> Iterator[Suspect]:
+    """The ranked documents that still have the same tags, and that nobody has confirmed."""
+    targets = merge_targets(project)
+    active = set(Label.objects.active(project).values_list("pk", flat=True))
+    documents = unconfirmed(project)
+    rest, size = iter(ranking), FIRST_BATCH
+    while batch := list(islice(rest, size)):
+        size = min(4 * size, LARGEST_BATCH)
+        still_open = documents.filter(pk__in=[row[0] for row in batch])
+        tags = label_ids_by_document(list(still_open.values_list("pk", flat=True)))
+        for pk, given_ids, suggested_ids, _ in batch:
+            given = {targets[label_id] for label_id in given_ids}
+            suggested = {targets[label_id] for label_id in suggested_ids} & active
+            now = active.intersection(tags.get(pk, ()))
+            if now and now == given & active and suggested and suggested != now:
+                yield Suspect(pk, tags[pk], sorted(suggested))
+
+
+def _newest_check(project: Project) -> tuple[int, datetime] | None:
+    """The live version's, or that of a later retraining that waits, since it knows newer tags.
+
+    A version that was declined, or an experiment with another recipe, may rank far worse.
+    """
+    checked = OutOfFold.objects.filter(version__project=project).order_by("-version__number")
+    rows = checked.values_list("version", "version__created_at")
+    retrained = Q(version__automatic=True) | Q(version__after_upload=True)
+    followed = Q(version=project.live_id or 0) | retrained & Q(version__waiting=True)
+    # An uploaded version has ranked nothing.
+    return rows.filter(followed).first() or rows.filter(version__recipe=project.recipe).first()
+
+
+@lru_cache(maxsize=2)
+def _ranking(version_id: int, created_at: datetime) -> list[Any]:
+    """The time is part of the key, since a restored database may use an id again."""
+    rankings = OutOfFold.objects.filter(pk=version_id).values_list("ranking", flat=True)
+    return rankings.first() or []
+
+
+@transaction.atomic
+def settle(
+    project: Project,
+    document_id: int,
+    label_ids: Collection[int],
+    user: User,
+    *,
+    none_of_these: bool = False,
+) -> Event:
+    """Confirm or fix a suspect tag. Either way it does not return, unless the event is undone.
+
+    A confirmed tag keeps its origin. Otherwise the hardest documents would leave the honest
+    sample, and the model would look better than it is.
+    """
+    ours = project.documents.filter(pk=document_id).exists()
+    now = label_ids_by_document([document_id] if ours else []).get(document_id)
+    if now == sorted(set(label_ids)):
+        event = record(project, user, Event.Kind.TAGS, gettext_noop("Confirmed a suspect tag"))
+        confirm_tags(event, [document_id])
+    else:
+        event = tag_document(
+            project, document_id, label_ids, user, Origin.PICKED, none_of_these=none_of_these
+        )
+    Confirmation.objects.create(document_id=document_id, event=event)
+    return event

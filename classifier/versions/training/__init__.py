@@ -1,0 +1,1 @@
+"""The training job, step by step. These modules load NumPy."""

@@ -1,0 +1,117 @@
+"""Everything that one job trains and scores on, and which side of the held-out share it is on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from classifier.jobs.runner import Progress
+from classifier.ml.evaluation import holdout
+from classifier.ml.evaluation.outcomes import Array
+from classifier.ml.text.near_duplicates import near_duplicate_groups
+from classifier.models import Label, Origin, Project, Version
+from classifier.models.documents import BLIND_SHARE
+from classifier.predictions.out_of_fold import learnt_by
+from classifier.tags.samples import scoring_documents, teaching_uploads, training_documents
+from classifier.versions.training.examples import Examples, Untagged, read_examples, read_untagged
+
+# How many characters of untagged text a model learns from. Work that nobody asked for takes few.
+UNTAGGED, FEW_UNTAGGED = 30_000_000, 8_000_000
+# An article this long is the same article under any title.
+DISTINCT_LENGTH = 100
+
+
+@dataclass(frozen=True)
+class Split:
+    share: float
+    candidates: holdout.Candidates
+    held: Array  # [n] bool
+    # The documents are so alike that reprints had to be parted.
+    parts_reprints: bool = False
+
+
+@dataclass(frozen=True)
+class ProjectData:
+    project: Project
+    labels: list[Label]
+    tagged: Examples
+    tests: Examples
+    untagged: Untagged
+    upload_ids: list[int]
+
+    @cached_property
+    def _groups(self) -> Array:
+        return near_duplicate_groups([*self.tagged.texts, *self.untagged.texts])
+
+    @cached_property
+    def test_groups(self) -> Array:
+        return near_duplicate_groups(self.tests.texts.tolist())
+
+    @cached_property
+    def groups(self) -> Array:
+        """[len(tagged)] equal for reprints, and below len(tagged)."""
+        return np.unique(self._groups[: len(self.tagged)], return_inverse=True)[1]
+
+    def untagged_apart_from(self, scored: Array) -> Array:
+        """The rows of `untagged` that give away no scored document, nor one drawn to be blind."""
+        groups, count = self._groups, len(self.tagged)
+        apart = ~np.isin(groups[count:], groups[:count][scored])
+        return np.flatnonzero(apart & (self.untagged.sample_keys >= BLIND_SHARE))
+
+    def split(self, share: float) -> Split:
+        before, old_share = self._last_sides()
+        texts = holdout.Candidates(
+            strata=holdout.strata_of(self.tagged.truth),
+            groups=self.groups,
+            sample_keys=self.tagged.sample_keys,
+            sampled=self.tagged.of_origin(Origin.IMPORTED),
+            forced=self.tagged.of_origin(Origin.BLIND),
+        )
+        too_alike = holdout.too_alike(texts, share)
+        if too_alike:
+            texts = texts._replace(groups=np.unique(self.tagged.digests, return_inverse=True)[1])
+        held = holdout.hold_out(texts, share, before, share == old_share)
+        return Split(share, texts, held, too_alike)
+
+    def last_share(self) -> float:
+        last = self._last_split()
+        return (last and last.holdout) or self.project.holdout
+
+    def _last_split(self) -> Version | None:
+        return self.project.versions.usable().exclude(holdout=None).order_by("number").last()
+
+    def _last_sides(self) -> tuple[Array, float | None]:
+        before = np.full(len(self.tagged), holdout.NEW)
+        last = self._last_split()
+        if not last or not (learnt := learnt_by(last)).held.any():
+            return before, None
+        for side, rows in ((holdout.LEARNT, ~learnt.held), (holdout.HELD, learnt.held)):
+            before[among(self.tagged, learnt.ids[rows], learnt.digests[rows])] = side
+        return before, last.holdout
+
+
+def among(examples: Examples, ids: Array, digests: Array) -> Array:
+    """An edited document keeps its id, and one that is imported again keeps its digest."""
+    return np.isin(examples.ids, ids) | np.isin(examples.digests, digests)
+
+
+def read_project_data(
+    project: Project, progress: Progress, untagged_characters: int = 0
+) -> ProjectData:
+    labels, upload_ids = list(Label.objects.active(project)), teaching_uploads(project)
+    tagged = read_examples(project, training_documents(project), labels, progress.part(0, 0.7))
+    tests = read_examples(project, scoring_documents(project), labels, progress.part(0.7, 0.9))
+    untagged = read_untagged(project, untagged_characters)
+    if len(tests):
+        tested = set(map(_article, tests.texts))
+        tagged = tagged[np.array([_article(text) not in tested for text in tagged.texts], bool)]
+        untagged = untagged[np.array([_article(t) not in tested for t in untagged.texts], bool)]
+    # An upload may have been finished or undone during the reading.
+    upload_ids = sorted({*upload_ids, *teaching_uploads(project)})
+    return ProjectData(project, labels, tagged, tests, untagged, upload_ids)
+
+
+def _article(model_input: str) -> int:
+    """Equal for one text that two files have put into other columns."""
+    text = model_input.partition("\n")[2]
+    return hash(text if len(text) >= DISTINCT_LENGTH else model_input.strip())

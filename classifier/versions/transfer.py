@@ -1,0 +1,86 @@
+"""A version as one file: downloading it, and the job that takes one into a project."""
+
+import shutil
+import zipfile
+from typing import IO, Any
+
+import numpy as np
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from classifier.errors import UserError, gettext_noop
+from classifier.files.text import label_key
+from classifier.jobs.runner import Progress
+from classifier.ml import TextClassifier, model_file
+from classifier.ml.evaluation.outcomes import Array
+from classifier.models import Job, Project, Version
+from classifier.predictions.out_of_fold import Learnt, learnt_by
+from classifier.projects.labels import add_label, checked_name
+from classifier.versions import promotion
+from classifier.versions.comparison import Bench
+from classifier.versions.stored_files import new_files, taken_upload
+from classifier.versions.training.drafts import Draft, store_learnt, tested
+from classifier.versions.training.fitting import Fitted
+from classifier.versions.training.job import result_of
+from classifier.versions.training.project_data import read_project_data
+from classifier.versions.training.publishing import beside_live, save_draft
+
+# Hashes of the texts that it learnt from travel with a model, so that no project scores it on them.
+DIGESTS = "learnt_digests"
+
+
+def write_download(version: Version, target: IO[bytes]) -> None:
+    with default_storage.open(version.file.name or "") as stored:
+        shutil.copyfileobj(stored, target)
+    if not version.uploaded:
+        with zipfile.ZipFile(target, "a") as archive, archive.open(f"{DIGESTS}.npy", "w") as member:
+            np.lib.format.write_array(member, np.sort(learnt_by(version).digests), (1, 0), False)
+
+
+def take_upload(job: Job, progress: Progress) -> dict[str, Any]:
+    project, name = job.project, job.arguments["file"]
+    with taken_upload(job), new_files(project) as files:
+        model, digests = _read(project, name)
+        fitted = Fitted(model, _label_ids(job, [str(label) for label in model.classes_]))
+        version = Version(project=project, uploaded=True, file=name, recipe=model.recipe)
+        version.label_ids, version.document_count = fitted.label_ids, len(digests)
+        nobody = np.zeros(len(digests), np.int64)
+        version.lesson_file = store_learnt(Learnt(nobody, digests, nobody > 0), files)
+
+        step = progress.part(0.1, 0.4, gettext_noop("Reading the documents"))
+        bench = Bench(read_project_data(project, step), None)
+        step = progress.part(0.4, 0.7, gettext_noop("Scoring on the test datasets"))
+        rows = bench.fair_rows(version)
+        evaluation = tested(bench.project_data, fitted, rows, files, step) if rows.any() else None
+        draft = Draft(version, evaluation, None)
+        comparison = beside_live(bench, draft, files, progress.part(0.7, 1))
+        with transaction.atomic():
+            promotion.consider(save_draft(draft, job, comparison))
+            return progress.finish(result_of(version))
+
+
+def _read(project: Project, name: str) -> tuple[TextClassifier, Array]:
+    with default_storage.open(name) as file:
+        model = TextClassifier.load(file)
+        parts = model_file.read_model(file)[1]
+    if model.multi_label_ and not project.multi_label:
+        raise UserError(
+            gettext_noop(
+                "This model gives several labels to a document, and the project takes one. "
+                "Allow several in the project's settings, then upload it again."
+            )
+        )
+    return model, parts.array(DIGESTS, np.int64, None) if DIGESTS in parts else np.zeros(
+        0, np.int64
+    )
+
+
+@transaction.atomic
+def _label_ids(job: Job, names: list[str]) -> list[int]:
+    """The project's label for each of the model's. It gains those that it lacks."""
+    ids = []
+    for name in map(checked_name, names):
+        label = job.project.labels.filter(key=label_key(name), pending_in=None).first()
+        label = label or add_label(job.project, job.user, name)
+        ids.append(label.merged_into_id or label.pk)
+    return ids

@@ -1,0 +1,1 @@
+"""Telling words, and the word lists that steer a model."""

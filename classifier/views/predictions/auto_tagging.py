@@ -1,0 +1,82 @@
+from itertools import pairwise
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from classifier.access import Request, project_view
+from classifier.forms.predictions import AutoTaggingForm
+from classifier.forms.stale import locks_project
+from classifier.models import Document, Origin, Project, Role, TaggingThreshold
+from classifier.predictions import releasing
+from classifier.predictions.audits import Period, precision_by_period, waiting_audits
+from classifier.predictions.batches import waiting_batches
+from classifier.predictions.outlook import USUAL_TARGETS, outlooks, range_of
+from classifier.predictions.thresholds import set_auto_tagging
+
+# The chart's plot: in percent of its width, and in pixels of its height.
+LEFT, RIGHT = 18, 86
+TOP, BOTTOM = 18, 200
+
+
+@project_view(Role.VIEWER, to_post=Role.ADMIN)
+@locks_project
+def auto_tagging_page(request: Request, project: Project) -> HttpResponse:
+    initial = {"target": f"{100 * project.precision_target:.4g}", "on": project.auto_tags}
+    form = AutoTaggingForm(request.POST if request.method == "POST" else None, initial=initial)
+    if form.is_valid():
+        target = float(form.cleaned_data["target"] / 100)
+        set_auto_tagging(project, request.user, on=form.cleaned_data["on"], target=target)
+        messages.success(request, _("Saved."))
+        return redirect("auto-tagging", project.slug)
+    target = project.precision_target
+    rows, periods = outlooks(project, [*USUAL_TARGETS, target]), precision_by_period(project)
+    checked = sum(period.checked for period in periods)
+    context = {
+        "form": form,
+        "outlooks": rows,
+        "outlook": next(row for row in rows if row.target == target),
+        "target": f"{100 * target:.4g}",
+        "least": TaggingThreshold.objects.filter(project=project).first(),
+        "batches": waiting_batches(project),
+        "tagged": Document.objects.visible(project).filter(origin=Origin.MODEL).count(),
+        "waiting": waiting_audits(project).count(),
+        "periods": periods,
+        "checked": checked,
+        "agreed": range_of(sum(period.right for period in periods), checked),
+        "chart": _chart(periods, target) if periods else None,
+    }
+    return render(request, "predictions/auto_tagging.html", context)
+
+
+@project_view(Role.ADMIN)
+@require_POST
+def drift(request: Request, project: Project) -> HttpResponse:
+    releasing.note_drift_read(project)
+    return redirect("auto-tagging", project.slug)
+
+
+def _chart(periods: list[Period], target: float) -> dict[str, Any]:
+    lowest = min(target - 0.05, *(period.precision for period in periods))
+    floor = max(share for share in (0, 0.2, 0.4, 0.6, 0.8) if share <= lowest)
+    first, days = periods[0].start, (periods[-1].start - periods[0].start).days
+
+    def y(share: float) -> int:
+        return round(BOTTOM - (BOTTOM - TOP) * (share - floor) / (1 - floor))
+
+    def x(period: Period) -> str:
+        along = (period.start - first).days / days if days else 0.5
+        return f"{LEFT + (RIGHT - LEFT) * along:.1f}%"
+
+    points = [{"x": x(p), "y": y(p.precision), "period": p} for p in periods]
+    shares = [floor + (1 - floor) * step / 4 for step in range(5)]
+    return {
+        "rules": [(y(share), share) for share in shares],
+        "target": y(target),
+        "points": points,
+        "lines": list(pairwise(points)),
+        "ends": [points[0], points[-1]] if days else points,
+    }

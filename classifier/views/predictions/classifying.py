@@ -1,0 +1,41 @@
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from classifier.access import Request, project_view
+from classifier.errors import UserError
+from classifier.forms.predictions import ClassifyForm
+from classifier.integrations.articles import article_at
+from classifier.models import Project, Role
+from classifier.predictions.answers import answerer, get_version
+from classifier.predictions.explanations import classify
+from classifier.predictions.preloading import is_warm
+from classifier.views.middleware import translated
+from classifier.views.submissions import changes_nothing
+
+PATIENCE_SECONDS = 2
+
+
+@changes_nothing
+@project_view(Role.VIEWER)
+def classify_page(request: Request, project: Project) -> HttpResponse:
+    """It is a POST only because an article is too long for an address."""
+    form = ClassifyForm(request.POST if request.method == "POST" else None)
+    context: dict[str, Any] = {
+        "form": form,
+        "numbers": project.versions.usable().order_by("-number").values_list("number", "pk"),
+        "asked": request.POST.get("version", request.GET.get("version", "")),
+    }
+    if form.is_valid() and not is_warm(PATIENCE_SECONDS):
+        context["warming"] = True
+    elif form.is_valid():
+        asked = form.cleaned_data
+        try:
+            version = answerer(project, get_version(project, asked["version"]))
+            title, text = article_at(asked["text"]) or (asked["title"], asked["text"])
+            context["answer"] = classify(version, title, text, asked["label"])
+        except UserError as error:
+            form.add_error(None, translated(error))
+    template = "predictions/answer.html" if request.htmx else "predictions/classify.html"
+    return render(request, template, context)

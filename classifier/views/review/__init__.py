@@ -1,1 +1,0 @@
-"""The pages of versions, their reports, comparisons and batch evaluations."""

@@ -1,0 +1,76 @@
+from django.core.paginator import Paginator
+from django.db.models import F
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from classifier.access import Request, project_view
+from classifier.forms.versions import EvaluateForm
+from classifier.models import Evaluation, Method, Project, Role
+from classifier.versions.evaluation.workbooks import download_predictions, download_report
+from classifier.versions.requests import start_evaluation
+from classifier.versions.stored_files import delete_evaluation
+from classifier.views.versions.report import report_context, scored_page
+
+# A larger workbook would keep the browser waiting. CSV has no such limit.
+MOST_XLSX_ROWS = 50_000
+
+
+@project_view(Role.VIEWER, to_post=Role.EDITOR)
+def evaluation_list(request: Request, project: Project) -> HttpResponse:
+    if request.method == "POST":
+        form = EvaluateForm(request.POST, request.FILES)
+        file, number = (form.checked()[name] for name in ("file", "version"))
+        return redirect(
+            start_evaluation(project, request.user, file.name, file, number, form.choices())
+        )
+    batches = project.evaluations.filter(method=Method.FILE).select_related("user")
+    light = (
+        batches.defer("report", "row_files").annotate(learnt=F("report__learnt")).order_by("-pk")
+    )
+    context = {
+        "page": Paginator(light, 50).get_page(request.GET.get("page")),
+        "versions": project.versions.usable().order_by("-number").values("pk", "number", "recipe"),
+        "form": EvaluateForm(),
+    }
+    return render(request, "versions/evaluations.html", context)
+
+
+@project_view(Role.VIEWER)
+def evaluation_page(request: Request, project: Project, evaluation_id: int) -> HttpResponse:
+    evaluation = _batch(project, evaluation_id)
+    context = report_context(request, evaluation) | {
+        "version": project.versions.filter(number=evaluation.version_number).first(),
+        "fits_xlsx": evaluation.count <= MOST_XLSX_ROWS,
+    }
+    return render(request, "versions/evaluation.html", context)
+
+
+@project_view(Role.VIEWER)
+def evaluation_rows(request: Request, project: Project, evaluation_id: int) -> HttpResponse:
+    return scored_page(request, _batch(project, evaluation_id))
+
+
+@project_view(Role.VIEWER)
+def evaluation_report(request: Request, project: Project, evaluation_id: int) -> HttpResponseBase:
+    return download_report(_batch(project, evaluation_id))
+
+
+@project_view(Role.VIEWER)
+def evaluation_predictions(
+    request: Request, project: Project, evaluation_id: int
+) -> HttpResponseBase:
+    evaluation = _batch(project, evaluation_id)
+    xlsx = request.GET.get("format") == "xlsx" and evaluation.count <= MOST_XLSX_ROWS
+    return download_predictions(evaluation, "xlsx" if xlsx else "csv")
+
+
+@project_view(Role.ADMIN)
+@require_POST
+def delete(request: Request, project: Project, evaluation_id: int) -> HttpResponse:
+    delete_evaluation(_batch(project, evaluation_id), request.user)
+    return redirect("evaluations", project.slug)
+
+
+def _batch(project: Project, evaluation_id: int) -> Evaluation:
+    return get_object_or_404(project.evaluations, method=Method.FILE, pk=evaluation_id)

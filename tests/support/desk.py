@@ -1,0 +1,61 @@
+"""The desk's requests, as its script makes them."""
+
+import uuid
+
+from django.urls import reverse
+
+from classifier.models import Document
+from tests.support.factories import make_documents, make_label, news
+
+OPEN, BLIND = 0.5, 0.05
+
+
+def untagged(project, count, sample_key=OPEN, seed=1, **fields):
+    """Documents that no queue or all of the draw takes, with the three labels to give them."""
+    rows = news(count, seed)
+    for _, name in news(3):
+        make_label(project, name)
+    return make_documents(
+        project, [(text, None) for text, _ in rows], sample_key=sample_key, **fields
+    )
+
+
+def state(document):
+    """A document's origin and the names of its labels."""
+    stored = Document.objects.get(pk=getattr(document, "pk", document))
+    return stored.origin, sorted(stored.tags.values_list("label__name", flat=True))
+
+
+class Desk:
+    def __init__(self, client, project, query=""):
+        self.client, self.project, self.query = client, project, query
+
+    def post(self, name, **fields):
+        url = f"{reverse(name, args=[self.project.slug])}?{self.query}"
+        return self.client.post(url, fields, headers={"Accept": "application/json"})
+
+    def cards(self, count=1, had=()):
+        return self.post("desk-next", count=count, had=",".join(map(str, had))).json()["cards"]
+
+    def card(self):
+        return next(iter(self.cards()), None)
+
+    def send(self, action, card, key=None, **fields):
+        key = key or uuid.uuid4().hex
+        response = self.post("desk-save", action=action, ticket=card["ticket"], key=key, **fields)
+        response.key = key
+        return response
+
+    def tag(self, card, *names, **fields):
+        ids = ",".join(str(make_label(self.project, name).pk) for name in names)
+        return self.send("tag", card, labels=ids, **fields)
+
+    def propose(self, card, name):
+        return self.send("none", card, proposal=name)
+
+    def tag_all(self, name="体育"):
+        seen = []
+        while card := self.card():
+            assert self.tag(card, name).status_code == 200
+            seen.append(card)
+        return seen
