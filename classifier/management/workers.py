@@ -11,9 +11,6 @@ from contextlib import contextmanager
 from functools import partial
 from multiprocessing.connection import Connection
 
-from classifier.jobs import runner
-from classifier.jobs.workers import own_folder, remove_folder
-
 THREADS = {"long": 2, "short": 4, "network": 8}
 LEAVING_SECONDS = 5
 
@@ -89,7 +86,9 @@ def _work(queue: str, threads: int, lifeline: Connection) -> None:
 
 
 def _end_with_parent(lifeline: Connection) -> None:
-    from classifier.jobs.workers import sign_off
+    # A worker imports this module before Django is set up.
+    from classifier.jobs import runner
+    from classifier.jobs.workers import own_folder, remove_folder, sign_off
 
     try:
         lifeline.recv()
