@@ -5,10 +5,14 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from classifier.errors import gettext_noop
 from classifier.files.rows import ChoiceError
 from classifier.files.tables import File
+
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
 
 # What the preview page offers.
 ENCODINGS = {
@@ -33,21 +37,18 @@ def find_encoding(file: File, chosen: str | None) -> str:
     from charset_normalizer import from_bytes
 
     # The default threshold rejects sound UTF-8 that is full of commas, and reads it as GB18030.
-    matches = from_bytes(_sample(file), cp_isolation=DETECTED, threshold=100)
-    for match in sorted(matches, key=lambda match: match.encoding != "utf_8"):
-        if not _is_open_to_doubt(match.encoding, str(match)):
-            return "utf-8" if match.encoding == "ascii" else _known(match.encoding)
-    raise not_text(file)
+    found = from_bytes(_sample(file), cp_isolation=DETECTED, threshold=100)
+    matches = sorted(filter(_is_plausible, found), key=lambda one: DETECTED.index(one.encoding))
+    if not matches:
+        raise not_text(file)
+    # `min` is the library's own ranking, in which our order breaks the ties.
+    return "utf-8" if matches[0].encoding in ("ascii", "utf_8") else _known(min(matches).encoding)
 
 
-def _is_open_to_doubt(encoding: str, text: str) -> bool:
-    """A few Han characters prove nothing, and Windows-1252 takes any bytes, Chinese as ¡ to ×."""
-    if encoding == "cp1252":
-        return 3 * len(re.findall("[¡¢¤-×]|â€", text)) >= len(re.findall("[^\0-\x7f]", text))
-    found = [c for c in set(text) if not c.isascii()]
-    # Four will do if all are among GB2312's everyday characters, as Big5's bytes seldom are.
-    everyday = all(re.fullmatch(rb"[\xb0-\xd7][\xa1-\xfe]", c.encode("gb18030")) for c in found)
-    return len(found) < {"gb18030": 4 if everyday else 8, "cp950": 8}.get(encoding, 0)
+def _is_plausible(match: "CharsetMatch") -> bool:
+    """Windows-1252 takes any bytes: Chinese comes out as ¡ to ×, and damaged UTF-8 as â€."""
+    text = str(match) if match.encoding == "cp1252" else ""
+    return 3 * len(re.findall("[¡¢¤-×]|â€", text)) < max(len(re.findall("[^\0-\x7f]", text)), 1)
 
 
 def not_text(file: File) -> ChoiceError:

@@ -29,13 +29,19 @@ def test_western_excel(rows_in, text, others):
     assert rows_in("a.csv", content)[-1].text == text
 
 
-@pytest.mark.parametrize("encoding", ["gb18030", "cp950"])
-@pytest.mark.parametrize("text", ["He said “no” twice", "中央", "Visit 台北 today", "王小明"])
-def test_too_little_chinese_to_tell_is_a_question(rows_in, text, encoding):
-    content = csv_text([("text", "label"), *stories(30), (text, "news")]).encode(encoding)
-    with pytest.raises(ChoiceError, match="Choose its encoding"):
-        rows_in("a.csv", content)
-    assert rows_in("a.csv", content, encoding=encoding)[-1].text == text
+@pytest.mark.parametrize("others", [0, 30])
+@pytest.mark.parametrize(
+    "text", ["He said “no” twice", "Obama’s plan", "财经", "王小明", "午评：商"]
+)
+def test_little_chinese_in_gbk(rows_in, text, others):
+    content = csv_text([("text", "label"), *stories(others), (text, "news")]).encode("gbk")
+    assert rows_in("a.csv", content)[-1].text == text
+
+
+@pytest.mark.parametrize("name", ["label", "分类"])
+def test_a_column_of_labels_alone_is_no_text(rows_in, name):
+    with pytest.raises(ChoiceError, match="looks like text"):
+        rows_in("a.csv", "\n".join([name, *LABELS * 3]))
 
 
 @pytest.mark.parametrize("encoding", ["gb18030", "utf-8"])

@@ -76,6 +76,8 @@ def _has_known_names(rows: list[list[str]], position: int) -> bool:
     if _filled(cells) == 1:
         alone = all(_filled(row) == 1 for row in below[:1]) and (position == 0 or len(cells) == 1)
         is_text = bool(roles & {"text", "title"})
+        if "label" in roles and position == 0 and set(map(len, rows)) == {1}:
+            return cells not in below  # A column of labels, which must not pass for texts.
         if any(known_roles(row) for row in below[:3] if row != cells):
             return False
         return (is_text and position < 3) if alone or len(cells) > 1 else False
