@@ -17,7 +17,7 @@ from classifier.versions.stored_files import delete_files
 
 # Imports, undoing and tidying take turns, so each sees a project's uploads at rest.
 CONCURRENCY_KEY = "uploads-{project}"
-TIDY = JobKind("tidy-uploads", concurrency_key=CONCURRENCY_KEY)
+TIDY = JobKind("tidy-uploads", concurrency_key=CONCURRENCY_KEY, housekeeping=True)
 DRAFTS_KEPT = timedelta(days=7)
 
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from classifier.files.rows import Row
 from classifier.models import Document, Origin, Prediction, Project
-from classifier.models.documents import hides_answer
+from classifier.models.documents import BY_EDITORS, hides_answer
 from classifier.projects.label_lookup import current_labels, label_ids_by_document
 
 MODEL_LABELS, MODEL_CONFIDENCE, MODEL_SURE = "model_labels", "model_confidence", "model_sure"
@@ -28,6 +28,12 @@ def has_model_tags(row: Row) -> bool:
     if MODEL_CONFIDENCE in row.extra and MODEL_LABELS not in row.extra:
         return True
     return row.extra.get(ORIGIN, "").lower() == Origin.MODEL
+
+
+def says_none_of_these(row: Row) -> bool:
+    """An export shows that answer as a person's origin beside an empty cell of labels."""
+    is_empty = "labels" in row.header and not row.labels and "labels" not in row.extra
+    return is_empty and row.extra.get(ORIGIN, "").lower() in (Origin.IMPORTED, *BY_EDITORS)
 
 
 def own_columns(row: Row) -> dict[str, str]:

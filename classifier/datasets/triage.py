@@ -8,7 +8,7 @@ from django.db import transaction
 
 from classifier.bulk import insert_rows
 from classifier.datasets.arriving_labels import ArrivingLabels
-from classifier.datasets.export_rows import has_model_tags, own_columns
+from classifier.datasets.export_rows import has_model_tags, own_columns, says_none_of_these
 from classifier.datasets.tally import takes_several_labels
 from classifier.documents.storing import Arrival, insert_documents
 from classifier.errors import UserError, gettext_noop
@@ -77,6 +77,8 @@ class Triage:
             if label_ids and has_model_tags(row):
                 origin = Origin.MODEL
                 self.counts["model"] += 1
+            elif says_none_of_these(row):
+                origin = Origin.IMPORTED
             row.extra = own_columns(row)
         return Arrival(row, digest_of(row.title, row.text), label_ids, origin)
 

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q
 
 from classifier.desk import holds, queues
 from classifier.desk.cards import Shown
@@ -20,7 +21,7 @@ from classifier.versions.suspects import settle
 
 
 class Conflict(Exception):
-    """Someone else has given the document other labels since the editor saw it."""
+    """Someone has given the document other labels since the editor saw it."""
 
     def __init__(self, document: Document, label_ids: set[int], by: str) -> None:
         self.revision, self.label_ids, self.by = document.revision, sorted(label_ids), by
@@ -50,7 +51,7 @@ def tag(
     # An empty set of labels is an answer too, unless the document is untagged.
     answer = present if document.origin else None
     is_unseen = answer not in (wanted, set(shown.tags) or None)
-    if is_unseen and (name := _colleague_since(document, user, max(shown.revision, overrules))):
+    if is_unseen and (name := _changed_by(document, user, max(shown.revision, overrules))):
         raise Conflict(document, present, name)
     origin = origin_of(document, present, wanted, unaided=shown.hidden, suggested=shown.suggested)
     if shown.queue == queues.SUSPECTS:
@@ -81,6 +82,8 @@ def flag(project: Project, user: User, shown: Shown, key: UUID, note: str) -> No
     document = locked_document(project, shown.document)
     if Receipt.objects.filter(key=key).exists():
         return
+    if raised := queues.open_flags().filter(document=document).first():
+        raise UserError(gettext_noop("%(name)s has flagged it meanwhile."), name=str(raised.user))
     event = flag_document(project, user, document.pk, note)
     Receipt.objects.create(key=key, event=event, project=project, document=document)
 
@@ -95,7 +98,7 @@ def undo(project: Project, user: User, shown: Shown, key: UUID) -> None:
     if receipt and (receipt.event.undone or undone.filter(event=receipt.event).exists()):
         return
     if not receipt:
-        if document.origin and (name := _colleague_since(document, user, shown.revision)):
+        if document.origin and (name := _changed_by(document, user, shown.revision)):
             raise UserError(gettext_noop("%(name)s has tagged it meanwhile."), name=name)
         Skip.objects.filter(document=document, user=user).delete()
     elif receipt.event.kind == Event.Kind.TAGS:
@@ -111,12 +114,13 @@ def undo(project: Project, user: User, shown: Shown, key: UUID) -> None:
         )
 
 
-def _colleague_since(document: Document, user: User, seen: int) -> str:
-    """Who else last changed the tags after this revision, if a person did."""
+def _changed_by(document: Document, user: User, seen: int) -> str:
+    """Who last changed the tags after this revision: a colleague, or `user` in another tab."""
     if document.origin == Origin.MODEL or document.revision <= seen:
         return ""
-    others = document.tag_changes.filter(revision__gt=seen).exclude(event__user=user)
-    change = others.exclude(origin=Origin.MODEL).order_by("-revision").first()
+    taken_back = Q(event__user=user) & ~Q(state=TagChange.State.STANDING)
+    unseen = document.tag_changes.filter(revision__gt=seen).exclude(taken_back)
+    change = unseen.exclude(origin=Origin.MODEL).order_by("-revision").first()
     return str(change.event.user or "nbweb") if change else ""
 
 

@@ -33,7 +33,7 @@ class Content(Protocol):
 
 @dataclass(slots=True)
 class Arrival:
-    """A row that is ready to store. Without labels, its origin is empty."""
+    """A row that is ready to store. An origin without labels says "none of these"."""
 
     row: Content
     digest: int

@@ -1,7 +1,7 @@
 """No stale page overwrites: a form sends back what its page showed, as `seen`.
 
 The view, under `@locks_project`, compares that with what is stored now. An `EditForm` does so field
-by field. A lone button has `{% seen value %}` in its form, and `require_seen` in its view.
+by field. A lone button has `{% seen values %}` in its form, and `require_seen` in its view.
 """
 
 import json
@@ -38,8 +38,12 @@ def locks_project(view: View) -> View:
     return locked
 
 
-def require_seen(request: Request, stored: object) -> None:
-    if request.POST.get("seen", str(stored)) != str(stored):
+def seen_text(*values: object) -> str:
+    return " ".join(map(str, values))
+
+
+def require_seen(request: Request, *stored: object) -> None:
+    if "seen" in request.POST and request.POST["seen"] != seen_text(*stored):
         raise UserError(STALE)
 
 

@@ -26,7 +26,12 @@ OVERLOADED = (429, 502, 503, 504)
 
 def start_due_deliveries() -> None:
     for webhook in _awake().filter(Exists(_due().filter(webhook=OuterRef("pk")))):
-        kind = JobKind("deliver", queue=Job.Queue.NETWORK, concurrency_key=f"webhook:{webhook.pk}")
+        kind = JobKind(
+            "deliver",
+            queue=Job.Queue.NETWORK,
+            concurrency_key=f"webhook:{webhook.pk}",
+            housekeeping=True,
+        )
         if not Job.objects.filter(
             concurrency_key=kind.concurrency_key, state__in=Job.OPEN
         ).exists():

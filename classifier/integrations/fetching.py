@@ -71,7 +71,9 @@ def start_fetch(feed: Feed) -> Job:
             gettext_noop("The feed's server has asked us to wait until %(time)s."),
             time=f"{timezone.localtime(feed.barred_until):%Y-%m-%d %H:%M}",
         )
-    kind = JobKind("fetch_feed", queue=Job.Queue.NETWORK, concurrency_key=f"feed:{feed.pk}")
+    kind = JobKind(
+        "fetch_feed", queue=Job.Queue.NETWORK, concurrency_key=f"feed:{feed.pk}", housekeeping=True
+    )
     return start_job(kind, feed.dataset.project, None, {"feed": feed.pk})
 
 

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 # Scoring shares it, so that no review sees half of a version's answers.
 SCORING_KEY = "score-{project}"
 
-SCORE = JobKind("score", concurrency_key=SCORING_KEY)
+SCORE = JobKind("score", concurrency_key=SCORING_KEY, housekeeping=True)
 
-RANK = JobKind("rank", concurrency_key="rank-{project}")
+RANK = JobKind("rank", concurrency_key="rank-{project}", housekeeping=True)
 # The training that follows an import goes first, and a burst of arrivals is ranked once.
 RANKING_DELAY = timedelta(seconds=2)
 QUEUE_LENGTH = 300

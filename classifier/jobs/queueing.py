@@ -26,6 +26,8 @@ class JobKind:
     title: str = ""
     queue: Job.Queue = Job.Queue.SHORT
     concurrency_key: str = ""
+    # Nobody waits for such a job: no page lists it, and it starts after the others.
+    housekeeping: bool = False
 
 
 def new_job(
@@ -37,7 +39,7 @@ def new_job(
         user=user,
         kind=kind.name,
         title=kind.title,
-        housekeeping=not kind.title,
+        housekeeping=kind.housekeeping,
         queue=kind.queue,
         concurrency_key=kind.concurrency_key.format(project=project.pk),
         arguments=dict(arguments or {}),

@@ -34,7 +34,7 @@ from classifier.predictions.outlook import unclaimed
 from classifier.projects.label_lookup import current_labels, label_ids_by_document
 from classifier.tags.changes import set_tags, withdraw_tags
 
-REVIEW = JobKind("drift", concurrency_key=SCORING_KEY)
+REVIEW = JobKind("drift", concurrency_key=SCORING_KEY, housekeeping=True)
 # The worker rests this many times as long as its last review took.
 REST = 3
 LONGEST_REST = timedelta(minutes=1)

@@ -20,7 +20,7 @@ from classifier.predictions.auto_tagging import auto_tag
 if TYPE_CHECKING:
     from classifier.predictions.out_of_fold import StoredAnswer
 
-SCORE_PART = JobKind("score-part", queue=Job.Queue.LONG)
+SCORE_PART = JobKind("score-part", queue=Job.Queue.LONG, housekeeping=True)
 PART_SIZE = 10_000
 
 

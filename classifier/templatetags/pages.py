@@ -13,6 +13,7 @@ from django.utils.safestring import mark_safe
 from django.utils.translation import gettext
 
 from classifier.files import limits
+from classifier.forms.stale import seen_text
 
 register = template.Library()
 register.simple_tag(static, name="static")
@@ -102,6 +103,6 @@ def points(change: float) -> str:
 
 
 @register.simple_tag
-def seen(value: object) -> str:
+def seen(*values: object) -> str:
     """What the page shows, for `forms/stale.py` to compare with what is stored."""
-    return format_html('<input type="hidden" name="seen" value="{}">', str(value))
+    return format_html('<input type="hidden" name="seen" value="{}">', seen_text(*values))

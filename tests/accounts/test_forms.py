@@ -24,7 +24,7 @@ from classifier.tags.changes import tag_document
 from classifier.versions.promotion import change_settings
 from classifier.versions.words import lists
 from classifier.views.accounts import users
-from tests.support.factories import PASSWORD, make_documents, run_jobs
+from tests.support.factories import PASSWORD, make_documents, make_version, run_jobs
 from tests.support.uploads import imported
 
 
@@ -224,3 +224,39 @@ def test_keeping_all_leaves_conflicts_that_came_since(project, admin_client):
     assert open_conflicts(project).count() == 1
     Form(admin_client, address, "keep_all").send(keep_all="")
     assert not open_conflicts(project)
+
+
+def test_a_version_is_not_deleted_or_made_live_unseen(project, admin, admin_client):
+    old, live = make_version(project), make_version(project)
+    address = old.get_absolute_url()
+    delete = Form(admin_client, address, "delete")
+    project.versions.filter(pk=old.pk).update(kept=True)
+    assert "changed after you opened" in delete.send(action="delete").text
+    roll_back = Form(admin_client, address, "live")
+    Form(admin_client, live.get_absolute_url(), "pin").send(action="pin")
+    assert "changed after you opened" in roll_back.send(action="live").text
+    project.refresh_from_db()
+    assert (project.live, project.versions.count()) == (live, 2)
+    Form(admin_client, address, "live").send(action="live")
+    Form(admin_client, live.get_absolute_url(), "delete").send(action="delete")
+    assert project.versions.get() == old
+
+
+def test_a_new_target_does_not_turn_auto_tagging_on_again(project, admin_client):
+    make_version(project)
+    project.auto_tags = True
+    project.save(update_fields=["auto_tags"])
+    address = reverse("auto-tagging", args=["news"])
+    first, second = (Form(admin_client, address, "target") for _ in range(2))
+    first.send(on=[])
+    second.send(target="90")
+    project.refresh_from_db()
+    assert (project.auto_tags, project.precision_target) == (False, 0.9)
+
+
+def test_a_document_that_was_tagged_since_is_not_deleted(project, editor, admin_client):
+    (document,) = make_documents(project, [("some text", [])])
+    form = Form(admin_client, document.get_absolute_url(), "delete")
+    tag_document(project, document.pk, [], editor, Origin.PICKED, none_of_these=True)
+    assert "nothing was done" in form.send(action="delete").text
+    assert Document.objects.visible(project).count() == 1

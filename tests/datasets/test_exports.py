@@ -16,6 +16,7 @@ from classifier.datasets.posting import NewDocument, add_documents
 from classifier.jobs.follow_up import start_scoring
 from classifier.models import Document, Job, Origin
 from classifier.projects.lifecycle import create_project
+from classifier.tags.changes import tag_document
 from classifier.tags.samples import training_documents
 from tests.support.factories import make_documents, make_label, make_version, news, run_jobs
 from tests.support.uploads import imported, posted
@@ -113,6 +114,16 @@ def test_the_models_tags_come_back_as_the_models(project, admin_client, format):
     back = imported("Back", export(admin_client, project, format), name=f"export.{format}")
     assert (back.added, back.model_tagged, training_documents(back.project).count()) == (9, 3, 6)
     assert "never train" in admin_client.get(back.get_absolute_url()).text
+
+
+@pytest.mark.parametrize("format", ["xlsx", "csv", "jsonl"])
+def test_none_of_these_comes_back_as_an_answer(project, admin, admin_client, format):
+    make_documents(project, news(3))
+    answered, _ = make_documents(project, [("今天多云转晴", None), ("明天有小雨", None)])
+    tag_document(project, answered.pk, [], admin, Origin.PICKED, none_of_these=True)
+    back = imported("Back", export(admin_client, project, format), name=f"export.{format}")
+    assert back.documents.none_of_these().get().text == answered.text
+    assert back.documents.untagged().count() == 1
 
 
 def test_an_export_follows_the_filter_and_hides_answers_of_blind_documents(project, admin_client):

@@ -11,7 +11,7 @@ from classifier.desk import holds
 from classifier.desk.saving import next_document, save_tags
 from classifier.desk.sidebar import desk_progress, syllables
 from classifier.jobs.follow_up import start_scoring
-from classifier.models import Audit, Document, Event, Hold, Label, Origin, Skip, TagChange
+from classifier.models import Audit, Document, Event, Flag, Hold, Label, Origin, Skip, TagChange
 from classifier.tags.changes import tag_document
 from classifier.versions.requests import start_training
 from tests.support.desk import BLIND, Desk, state, untagged
@@ -125,6 +125,25 @@ def test_another_editors_change_is_shown_and_kept_until_overruled(project, desk,
     assert state(document) == ("picked", ["财经"])
     desk.tag(card, "体育", key=refused.key, overrules=1)
     assert state(document) == ("picked", ["体育"])
+
+
+def test_a_second_tab_asks_before_it_replaces_the_first_ones_tag(project, desk):
+    (document,) = untagged(project, 1)
+    first, second = desk.card(), desk.card()
+    desk.tag(first, "体育")
+    refused = desk.tag(second, "财经")
+    assert (refused.status_code, state(document)) == (409, ("picked", ["体育"]))
+    desk.tag(second, "财经", overrules=refused.json()["conflict"]["revision"])
+    assert state(document) == ("picked", ["财经"])
+
+
+def test_a_flag_from_an_old_card_leaves_a_colleagues_note(project, desk, other):
+    (document,) = untagged(project, 1)
+    card = desk.card()
+    Hold.objects.all().delete()
+    other.send("flag", other.card(), note="theirs")
+    assert "has flagged it meanwhile" in desk.send("flag", card, note="mine").json()["message"]
+    assert Flag.objects.get(document=document).note == "theirs"
 
 
 def test_undo_gives_the_document_back_once_and_it_stays_blind(project, desk, other):

@@ -130,8 +130,8 @@ def test_wrong_sql_is_no_outage(project):
 
 def test_a_job_that_someone_waits_for_goes_first(project):
     chore, part, asked = (
-        queueing.start_job(queueing.JobKind(name, title), project, None)
-        for name, title in [("chore", ""), ("part", ""), ("asked", "Asked")]
+        queueing.start_job(queueing.JobKind(name, housekeeping=name != "asked"), project, None)
+        for name in ("chore", "part", "asked")
     )
     Job.objects.filter(pk=part.pk).update(parent=asked)
     queueing.start_job(KIND, project, None, delay=timedelta(hours=1))
@@ -153,7 +153,9 @@ def test_housekeeping_waits_for_room_on_the_disk(project):
     def handler(job, progress):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    job = runner.claim(queueing.start_job(queueing.JobKind("chore"), project, None).pk)
+    job = runner.claim(
+        queueing.start_job(queueing.JobKind("chore", housekeeping=True), project, None).pk
+    )
     assert runner.run(job, handler).state == "queued"
 
 

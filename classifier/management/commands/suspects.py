@@ -14,7 +14,7 @@ from classifier.projects.lookup import get_project
 from classifier.versions.suspects import MOST_SUSPECTS, is_outdated, stored_ranking, unsettled
 
 # No worker runs it: its result is of use only to the command that waits for it.
-RANKING = JobKind("suspects")
+RANKING = JobKind("suspects", housekeeping=True)
 
 
 class Command(NbwebCommand):

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 
 
 # One key for all projects: jieba holds Python's lock, so two at once are no faster than one.
-COUNTING = JobKind("words", queue=Job.Queue.LONG, concurrency_key="words")
+COUNTING = JobKind("words", queue=Job.Queue.LONG, concurrency_key="words", housekeeping=True)
 SLICE_SECONDS = 3
 GIVE_WAY_FOR = timedelta(seconds=1)
 # About a twentieth of a second of jieba's time, after which it looks for other jobs.

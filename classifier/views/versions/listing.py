@@ -103,7 +103,7 @@ def upload(request: Request, project: Project) -> HttpResponse:
 @locks_project
 def decide(request: Request, project: Project, number: int) -> HttpResponse:
     version, action = _version(project, number), request.POST.get("action")
-    require_seen(request, project.live.number if project.live else 0)
+    require_seen(request, project.live_id, project.pinned, version.kept)
     if action in ("live", "pin"):
         promotion.make_live(version, request.user, pin=action == "pin")
     elif action == "unpin":
