@@ -1,9 +1,8 @@
 """A model's answers for n texts and K labels."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from numpy.typing import NDArray
+from classifier.ml.arrays import Array
 
 EMPTY = "empty"
 LANGUAGE = "language"  # written in a script that the model did not learn from
@@ -15,10 +14,10 @@ RETIRED = "retired"  # its likeliest label was dropped
 
 @dataclass(frozen=True)
 class Answers:
-    probabilities: NDArray[Any]  # [n, K] float
-    chosen: NDArray[Any]  # [n, K] bool; an empty text has none
-    confidence: NDArray[Any]  # [n] the chance that the whole chosen set is right
-    doubts: NDArray[Any]  # [n] "", or the reason why the answer can never be sure
+    probabilities: Array  # [n, K] float
+    chosen: Array  # [n, K] bool; an empty text has none
+    confidence: Array  # [n] the chance that the whole chosen set is right
+    doubts: Array  # [n] "", or the reason why the answer can never be sure
 
     def __len__(self) -> int:
         return len(self.confidence)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 from classifier.errors import UserError, gettext_noop
 
 if TYPE_CHECKING:
-    from classifier.ml.protocol import Array
+    from classifier.ml.arrays import Array
     from classifier.ml.text.encoder import Encoder
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from classifier.errors import UserError, gettext_noop
-from classifier.ml.protocol import Array
+from classifier.ml.arrays import Array
 
 FOLDS = 5
 _SEVERAL = (list, tuple, set, frozenset, np.ndarray)

@@ -9,21 +9,14 @@ import numpy as np
 from classifier.errors import UserError, gettext_noop
 from classifier.ml import inputs, model_file
 from classifier.ml.answers import Answers
+from classifier.ml.arrays import Array
 from classifier.ml.confidence.calibration import Calibration
 from classifier.ml.confidence.decisions import decide
 from classifier.ml.confidence.out_of_distribution import Familiarity
 from classifier.ml.confidence.set_calibration import SetCalibration
 from classifier.ml.estimator import Estimator
 from classifier.ml.model_file import PathOrFile, prefixed, require
-from classifier.ml.protocol import (
-    Array,
-    Passage,
-    Progress,
-    RawScores,
-    Recipe,
-    Settings,
-    TrainingSet,
-)
+from classifier.ml.protocol import Passage, Progress, RawScores, Recipe, Settings, TrainingSet
 from classifier.ml.recipes.registry import make_recipe
 from classifier.ml.text.words import Splitter
 

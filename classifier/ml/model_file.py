@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from classifier.errors import UserError, gettext_noop
+from classifier.ml.arrays import Array
 
 FORMAT = 1
 _HEADER = "model.json"
@@ -39,13 +40,13 @@ def require(condition: object) -> None:
 class Parts:
     """The arrays of a model file, handed out only if they are what the caller expects."""
 
-    def __init__(self, arrays: dict[str, NDArray[Any]]) -> None:
+    def __init__(self, arrays: dict[str, Array]) -> None:
         self._arrays = arrays
 
     def __contains__(self, name: str) -> bool:
         return name in self._arrays
 
-    def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
+    def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> Array:
         """A finite array of this type and shape. A length of None may be any."""
         require(name in self._arrays)
         array = self._arrays[name]
@@ -62,7 +63,7 @@ class Parts:
         return Parts({name[len(start) :]: a for name, a in arrays if name.startswith(start)})
 
 
-def prefixed(prefix: str, arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+def prefixed(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:
     return {f"{prefix}.{name}": array for name, array in arrays.items()}
 
 
@@ -130,7 +131,7 @@ def _read_zip(file: IO[bytes]) -> tuple[dict[str, Any], Parts]:
     return header, Parts(arrays)
 
 
-def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
+def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
     with archive.open(member) as file:
         require(np.lib.format.read_magic(file) == (1, 0))
         shape, by_columns, dtype = np.lib.format.read_array_header_1_0(file)

@@ -1,45 +1,24 @@
-"""A small L-BFGS. SciPy's takes longer to import than these fits take to run."""
+"""SciPy's L-BFGS, as the small fits of ensembles and calibration use it."""
 
+import threading
 from collections.abc import Callable
+from functools import cache
 
-import numpy as np
+from threadpoolctl import ThreadpoolController
 
-from classifier.ml.protocol import Array
+from classifier.ml.arrays import Array
 
 Objective = Callable[[Array], tuple[float, Array]]  # a point's loss and gradient
 
+_thread_pools = cache(ThreadpoolController)
+_limiting = threading.Lock()  # a limit is the whole process's, so two must not overlap
+
 
 def minimise(objective: Objective, start: Array, steps: int = 25) -> Array:
-    """No step moves a parameter by more than 1, so give parameters of about that scale."""
-    point, (loss, gradient) = start, objective(start)
-    history: list[tuple[Array, Array]] = []
-    for _ in range(steps):
-        direction = -_scaled_by_curvature(gradient, history)
-        direction /= max(1.0, np.abs(direction).max())
-        for _ in range(12):
-            new_loss, new_gradient = objective(point + direction)
-            if new_loss < loss:
-                break
-            direction /= 3
-        else:
-            break
-        if direction @ (new_gradient - gradient) > 1e-12:
-            history = [*history[-7:], (direction, new_gradient - gradient)]
-        gain = loss - new_loss
-        point, loss, gradient = point + direction, new_loss, new_gradient
-        if gain < 1e-5 * abs(loss) and len(history) > 3:
-            break
-    return point
+    """The first step has length 1, so give parameters of about that scale."""
+    from scipy import optimize  # 0.2 s, which loading a model and answering need not wait for
 
-
-def _scaled_by_curvature(gradient: Array, history: list[tuple[Array, Array]]) -> Array:
-    result, factors = gradient.astype(np.float64), []
-    for step, change in reversed(history):
-        factors.append(step @ result / (step @ change))
-        result -= factors[-1] * change
-    if history:
-        step, change = history[-1]
-        result *= step @ change / (change @ change)
-    for step, change in history:
-        result += step * (factors.pop() - change @ result / (step @ change))
-    return result
+    options = {"maxiter": steps, "ftol": 1e-5, "maxls": 8}
+    # OpenBLAS would wake its threads for a 10 × 10 matrix, and they then spin for 0.1 s.
+    with _limiting, _thread_pools().limit(limits=1, user_api="blas"):
+        return optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x

@@ -6,15 +6,14 @@ input, naming labels, calibrating, doubting and saving.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
+from classifier.ml.arrays import Array
 from classifier.ml.model_file import Parts
 from classifier.ml.text.words import Splitter
 
-Array = NDArray[Any]
 Progress = Callable[[float], object]
 
 

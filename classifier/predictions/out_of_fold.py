@@ -12,7 +12,7 @@ import numpy as np
 from django.core.files.storage import default_storage
 
 from classifier.ml.answers import Answers
-from classifier.ml.evaluation.outcomes import Array
+from classifier.ml.arrays import Array
 from classifier.models import Document, Version
 
 # Label ids, likeliest first; the confidence; whether it is doubted.

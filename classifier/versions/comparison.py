@@ -11,8 +11,9 @@ from django.db import transaction
 from classifier.errors import UserError, gettext_noop
 from classifier.jobs.runner import Progress
 from classifier.ml import TextClassifier
+from classifier.ml.arrays import Array
 from classifier.ml.evaluation import metrics, report, sign_test
-from classifier.ml.evaluation.outcomes import Array, Outcomes, table_of
+from classifier.ml.evaluation.outcomes import Outcomes, table_of
 from classifier.models import Comparison, Job, Method, Version
 from classifier.models.evaluations import ENOUGH_TO_TELL
 from classifier.predictions.answers import get_version

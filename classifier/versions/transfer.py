@@ -12,7 +12,7 @@ from classifier.errors import UserError, gettext_noop
 from classifier.files.text import label_key
 from classifier.jobs.runner import Progress
 from classifier.ml import TextClassifier, model_file
-from classifier.ml.evaluation.outcomes import Array
+from classifier.ml.arrays import Array
 from classifier.models import Job, Project, Version
 from classifier.predictions.out_of_fold import Learnt, learnt_by
 from classifier.projects.labels import add_label, checked_name

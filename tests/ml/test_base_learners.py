@@ -5,7 +5,6 @@ import pytest
 from scipy import optimize, sparse
 
 from classifier.ml.kernels.layout import lane_table
-from classifier.ml.optimise import minimise
 from classifier.ml.protocol import Settings
 from classifier.ml.recipes.base_learners import Bayes, Problems, Svm
 from classifier.ml.recipes.ensemble import learn_ensemble
@@ -85,8 +84,3 @@ def test_the_blend_leans_on_the_member_that_knows():
     scores[1] += 2 * truth
     shares = learn_ensemble(scores, truth, usual=np.array([1.0, 0.3])).shares
     assert shares[1] > 8 * shares[0] > 0
-
-
-def test_minimise_finds_the_bottom_of_a_curved_valley():
-    point = minimise(lambda x: (optimize.rosen(x), optimize.rosen_der(x)), np.zeros(3), steps=200)
-    assert point == pytest.approx([1, 1, 1], abs=1e-3)

@@ -102,7 +102,7 @@ def test_odd_input_gives_sound_answers(texts, labels, untagged):
 
 
 def test_the_recipe_loads_without_sparse_matrices():
-    script = "import sys, classifier.ml.few_tags; sys.exit('scipy.sparse' in sys.modules)"
+    script = "import sys, classifier.ml.recipes.auto; sys.exit('scipy.sparse' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 

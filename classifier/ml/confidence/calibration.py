@@ -5,9 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from classifier.ml.arrays import Array
 from classifier.ml.model_file import Parts, require
 from classifier.ml.optimise import minimise
-from classifier.ml.protocol import Array, RawScores
+from classifier.ml.protocol import RawScores
 
 _TRAITS = 4
 _PULL = np.array([0.5, 4.0, 4.0, 4.0, 4.0])  # towards 0, on each coefficient and on the bend

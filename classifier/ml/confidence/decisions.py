@@ -6,9 +6,10 @@ import numpy as np
 
 from classifier.errors import UserError, gettext_noop
 from classifier.ml.answers import EMPTY, RETIRED, Answers
+from classifier.ml.arrays import Array
 from classifier.ml.confidence.calibration import Calibration
 from classifier.ml.confidence.set_calibration import SetCalibration
-from classifier.ml.protocol import Array, RawScores
+from classifier.ml.protocol import RawScores
 
 
 def decide(

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from classifier.ml.protocol import Array, Settings
+from classifier.ml.arrays import Array
+from classifier.ml.protocol import Settings
 from classifier.ml.text.features import Featuriser
 from classifier.ml.text.shared_features import Pool
 from classifier.ml.text.vocabulary import Vocabulary

@@ -8,8 +8,9 @@ from typing import Self
 import numpy as np
 
 from classifier.ml.answers import EMPTY, LANGUAGE, UNKNOWN, UNLIKE, WEAK
+from classifier.ml.arrays import Array
 from classifier.ml.model_file import Parts
-from classifier.ml.protocol import Array, RawScores
+from classifier.ml.protocol import RawScores
 from classifier.ml.text import characters
 
 _HEAD = 300  # characters enough to tell a text's script

@@ -5,10 +5,11 @@ from typing import Self
 
 import numpy as np
 
+from classifier.ml.arrays import Array
 from classifier.ml.confidence.calibration import score_spread
 from classifier.ml.model_file import Parts, require
 from classifier.ml.optimise import minimise
-from classifier.ml.protocol import Array, RawScores
+from classifier.ml.protocol import RawScores
 
 _USUAL = np.array([4.0, 0, 0, 0, 0])  # the coefficients before any evidence
 _USUAL_FOR_SETS = np.array([1.0, 0, 0])

@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from classifier.ml.answers import Answers
+from classifier.ml.arrays import Array
 
 RISK = 0.1  # the bounds are one-sided, at 90%
 # However good the other answers are, one that is more likely wrong than right is not sure.
@@ -21,8 +21,8 @@ _STORED = np.dtype([("confidence", "<f8"), ("right", "?")])
 class Sample(NamedTuple):
     """n answers whose truth is known, most confident first. A doubted one has confidence -1."""
 
-    confidence: NDArray[Any]
-    right: NDArray[Any]
+    confidence: Array
+    right: Array
 
     @classmethod
     def of(cls, confidence: Any, right: Any) -> Self:
@@ -31,7 +31,7 @@ class Sample(NamedTuple):
         return cls(confidence[order], np.asarray(right, bool)[order])
 
     @classmethod
-    def of_answers(cls, answers: Answers, truth: NDArray[Any], rows: Any = slice(None)) -> Self:
+    def of_answers(cls, answers: Answers, truth: Array, rows: Any = slice(None)) -> Self:
         """`truth` is [n, K] bool. An answer is right if its whole set of labels is."""
         confidence = np.where(answers.doubts == "", answers.confidence, -1)
         return cls.of(confidence[rows], (answers.chosen == truth).all(1)[rows])
@@ -91,7 +91,7 @@ def cross_validated(sample: Sample, target: float) -> tuple[int, int]:
     return tagged, right
 
 
-def _cuts(sample: Sample, target: float) -> tuple[NDArray[Any], NDArray[Any]]:
+def _cuts(sample: Sample, target: float) -> tuple[Array, Array]:
     """Where a threshold could fall and the answers above it meet the target: counts and errors."""
     ends = np.flatnonzero(np.diff(sample.confidence, append=-1) < 0)
     counts, errors = ends + 1, np.cumsum(~sample.right)[ends]
@@ -99,5 +99,5 @@ def _cuts(sample: Sample, target: float) -> tuple[NDArray[Any], NDArray[Any]]:
     return counts[met], errors[met]
 
 
-def _lowest(sample: Sample, counts: NDArray[Any]) -> float | None:
+def _lowest(sample: Sample, counts: Array) -> float | None:
     return float(sample.confidence[counts[-1] - 1]) if len(counts) else None

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.ml.evaluation.outcomes import Array
+from classifier.ml.arrays import Array
 
 NEW, LEARNT, HELD = -1, 0, 1
 LARGEST_USUAL_GROUP = 4

@@ -8,9 +8,10 @@ import numpy as np
 
 from classifier.ml import inputs
 from classifier.ml.answers import EMPTY, Answers
+from classifier.ml.arrays import Array
 from classifier.ml.evaluation.label_noise import estimate_noise
 from classifier.ml.model import TextClassifier
-from classifier.ml.protocol import Array, Progress
+from classifier.ml.protocol import Progress
 
 # Below this share of slips they hardly mislead the folds, and a second look is not worth its time.
 _NOISY = 0.04

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from classifier.ml.arrays import Array
 from classifier.ml.optimise import minimise
-from classifier.ml.protocol import Array
 
 _SAMPLE = 20_000
 _MOST_LABELS = 100  # W has K × K entries, so more labels go without it

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.ml.evaluation.outcomes import Array
+from classifier.ml.arrays import Array
 
 EDGE = 60
 FEWEST_TEXTS = 10

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.ml.evaluation.outcomes import Array
+from classifier.ml.arrays import Array
 
 Z_95 = 1.959964
 BINS = 10

@@ -6,9 +6,8 @@ from functools import cached_property
 from typing import IO, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from classifier.ml.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from classifier.ml.arrays import Array
 from classifier.ml.evaluation import metrics
-from classifier.ml.evaluation.outcomes import Array, Outcomes
+from classifier.ml.evaluation.outcomes import Outcomes
 
 MOST_SLICES = 36
 LENGTHS = (0, 20, 50, 100, 300, 1000, 3000)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from classifier.ml.arrays import Array
 from classifier.ml.evaluation.metrics import LabelScores
-from classifier.ml.evaluation.outcomes import Array
 
 SIGNIFICANCE = 0.05
 # A label has collapsed when its F1 has halved, and it was found often enough before to know.

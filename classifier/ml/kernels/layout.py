@@ -1,11 +1,9 @@
 """How the arrays that kernels share with their callers are laid out."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from classifier.ml.arrays import Array
+
 Matrix = tuple[Array, Array, Array]  # sparse rows: starts, columns and values
 
 HASH, STEM_4, STEM_6, KIND, START, STOP = range(6)  # the columns of `units`

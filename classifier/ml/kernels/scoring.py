@@ -4,7 +4,8 @@ import math
 
 from numba import njit, uint64
 
-from classifier.ml.kernels.layout import LANES, WORD_KEYS, Array, Matrix
+from classifier.ml.arrays import Array
+from classifier.ml.kernels.layout import LANES, WORD_KEYS, Matrix
 from classifier.ml.kernels.simd import count_bits, load, load_bytes, spread, store
 
 

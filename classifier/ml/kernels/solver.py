@@ -5,7 +5,8 @@ Every 2-D array has LANES columns.
 
 from numba import njit
 
-from classifier.ml.kernels.layout import Array, Matrix
+from classifier.ml.arrays import Array
+from classifier.ml.kernels.layout import Matrix
 from classifier.ml.kernels.simd import any_lane, at_least_zero, load, prefetch, spread, store
 
 _AHEAD = 24  # entries

@@ -8,6 +8,7 @@ import math
 import numpy as np
 from numba import njit, uint64
 
+from classifier.ml.arrays import Array
 from classifier.ml.kernels.layout import (
     HASH,
     KEY_COUNT,
@@ -22,7 +23,6 @@ from classifier.ml.kernels.layout import (
     STEM_6,
     STOP,
     WORD_KEYS,
-    Array,
 )
 from classifier.ml.text.characters import DIGIT, INVISIBLE, KIND_BITS, LETTER, SIGN, SPACE
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from classifier.ml.arrays import Array
 from classifier.ml.kernels.layout import KIND, START, STOP
-from classifier.ml.protocol import Array, Passage
+from classifier.ml.protocol import Passage
 from classifier.ml.text.characters import SIGN
 from classifier.ml.text.words import JiebaWords
 

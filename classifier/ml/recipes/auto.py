@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from classifier.ml.arrays import Array
 from classifier.ml.model_file import Parts
-from classifier.ml.protocol import Array, HeldOut, RawScores, TrainingSet
+from classifier.ml.protocol import HeldOut, RawScores, TrainingSet
 from classifier.ml.recipes.ensemble import Ensemble, learn_ensemble, learn_set_ensemble
 from classifier.ml.recipes.linear import LinearEnsemble
 from classifier.ml.recipes.linear_model import LinearModel

@@ -8,8 +8,8 @@ from typing import Protocol
 import numpy as np
 
 from classifier.ml import kernels
+from classifier.ml.arrays import Array
 from classifier.ml.kernels.layout import LANES, lane_table
-from classifier.ml.protocol import Array
 from classifier.ml.text.vocabulary import Rows
 
 _CHUNK = 2048  # features whose tables fit in the processor's cache together

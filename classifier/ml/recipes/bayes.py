@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from classifier.ml.arrays import Array
 from classifier.ml.model_file import Parts, damaged, require
 from classifier.ml.protocol import (
-    Array,
     HeldOut,
     Passage,
     Progress,

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from classifier.ml.protocol import Array
+from classifier.ml.arrays import Array
 
 
 class Tally(NamedTuple):

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from classifier.ml.arrays import Array
 from classifier.ml.optimise import minimise
-from classifier.ml.protocol import Array
 
 # The loss is -log(probability + this). It stops caring about texts that no blend gets right,
 # so it follows accuracy more closely than the log loss does.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.ml.protocol import Array
+from classifier.ml.arrays import Array
 from classifier.ml.text.shared_features import Pool, as_sparse
 from classifier.ml.text.vocabulary import Rows, Vocabulary
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from classifier.ml.arrays import Array
 from classifier.ml.kernels.layout import LANES
 from classifier.ml.model_file import Parts
-from classifier.ml.protocol import Array, HeldOut, Passage, RawScores, Settings, TrainingSet
+from classifier.ml.protocol import HeldOut, Passage, RawScores, Settings, TrainingSet
 from classifier.ml.recipes.base_learners import BaseLearner, Bayes, Svm
 from classifier.ml.recipes.ensemble import Ensemble, learn_ensemble
 from classifier.ml.recipes.linear_model import LinearModel

@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 
 from classifier.ml import kernels
+from classifier.ml.arrays import Array
 from classifier.ml.kernels.layout import LANES, PAIR
 from classifier.ml.model_file import Parts, prefixed
-from classifier.ml.protocol import Array, Passage, RawScores, Settings, join_scores
+from classifier.ml.protocol import Passage, RawScores, Settings, join_scores
 from classifier.ml.recipes.attribution import gather_passages
 from classifier.ml.text.features import Featuriser, batches
 from classifier.ml.text.vocabulary import Rows, Vocabulary, log_counts

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from classifier.ml.arrays import Array
 from classifier.ml.kernels.layout import LANES, lane_table
-from classifier.ml.protocol import Array, RawScores, TrainingSet
+from classifier.ml.protocol import RawScores, TrainingSet
 from classifier.ml.recipes.base_learners import BaseLearner, Problems
 from classifier.ml.text.features import Counts
 from classifier.ml.text.vocabulary import EARLINESS, Rows, Vocabulary, log_counts

@@ -7,17 +7,10 @@ import numpy as np
 
 from classifier.errors import UserError, gettext_noop
 from classifier.ml import embeddings
+from classifier.ml.arrays import Array
 from classifier.ml.embeddings import Embedded
 from classifier.ml.model_file import Parts, prefixed
-from classifier.ml.protocol import (
-    Array,
-    HeldOut,
-    Passage,
-    Progress,
-    RawScores,
-    Settings,
-    TrainingSet,
-)
+from classifier.ml.protocol import HeldOut, Passage, Progress, RawScores, Settings, TrainingSet
 from classifier.ml.recipes.ensemble import Ensemble, learn_ensemble, learn_set_ensemble
 from classifier.ml.recipes.registry import make_recipe
 

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from classifier.ml.protocol import Array, RawScores, TrainingSet
+from classifier.ml.arrays import Array
+from classifier.ml.protocol import RawScores, TrainingSet
 from classifier.ml.recipes.label_propagation import LabelPropagation
 from classifier.ml.recipes.linear import Linear
 from classifier.ml.recipes.one_vs_rest import held_out_reading

@@ -3,10 +3,10 @@
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
+from classifier.ml.arrays import Array
 
 # A LETTER or DIGIT joins its neighbours in a word. A SIGN of a script that is written without
 # spaces is a unit by itself, and so is a MARK.
@@ -30,14 +30,14 @@ SCRIPT_COUNT = 13
 NO_SCRIPT = SCRIPT_COUNT
 
 
-def code_points(texts: Sequence[str]) -> tuple[NDArray[Any], NDArray[Any]]:
+def code_points(texts: Sequence[str]) -> tuple[Array, Array]:
     """All the texts' code points in one array, and the n + 1 places where texts begin and end."""
     codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
     return codes, np.array([0, *map(len, texts)], np.int64).cumsum()
 
 
 @cache
-def character_table() -> NDArray[Any]:
+def character_table() -> Array:
     """For each code point, `folded code point << KIND_BITS | kind`.
 
     Folding removes width, case and the difference between traditional and simplified Chinese.
@@ -60,7 +60,7 @@ def character_table() -> NDArray[Any]:
 
 
 @cache
-def script_table() -> NDArray[Any]:
+def script_table() -> Array:
     """For each code point, its script, or NO_SCRIPT if it is no letter."""
     table = character_table()
     places = np.searchsorted(list(_SCRIPT_STARTS), table >> KIND_BITS, side="right") - 1
@@ -83,7 +83,7 @@ def _kind(category: str) -> int:
     return {"L": LETTER, "M": LETTER, "N": DIGIT}.get(category[0], MARK)
 
 
-def _simplified() -> NDArray[Any]:
+def _simplified() -> Array:
     import opencc
 
     table = np.arange(TABLE_SIZE, dtype=np.uint32)

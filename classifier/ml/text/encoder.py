@@ -10,7 +10,8 @@ import numpy as np
 from safetensors import safe_open
 from tokenizers import Tokenizer, Truncation
 
-from classifier.ml.protocol import Array, Progress
+from classifier.ml.arrays import Array
+from classifier.ml.protocol import Progress
 
 _TOKENS = "embeddings.word_embeddings.weight"
 _BATCH = 16  # texts

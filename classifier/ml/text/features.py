@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.ml import kernels
+from classifier.ml.arrays import Array
 from classifier.ml.kernels.layout import HASH, KEY_COUNT, KIND, SINGLE
-from classifier.ml.protocol import Array, Settings
+from classifier.ml.protocol import Settings
 from classifier.ml.text.characters import SIGN, character_table, code_points
 from classifier.ml.threads import in_threads
 

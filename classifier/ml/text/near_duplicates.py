@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numba import njit
 
+from classifier.ml.arrays import Array
 from classifier.ml.kernels.layout import HASH, KIND
-from classifier.ml.protocol import Array
 from classifier.ml.text.characters import MARK
 from classifier.ml.text.features import batches, split_units
 from classifier.ml.threads import in_threads

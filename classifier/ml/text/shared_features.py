@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from classifier.ml.protocol import Array
+from classifier.ml.arrays import Array
 from classifier.ml.text.vocabulary import Rows, Vocabulary
 
 # A long text's many weak features tie it to everything, and cost most of the time.

@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 
 from classifier.ml import kernels
+from classifier.ml.arrays import Array
 from classifier.ml.kernels.layout import KEY_COUNT, LAST_PLACE, WORD_KEYS
 from classifier.ml.model_file import Parts, require
-from classifier.ml.protocol import Array
 from classifier.ml.text.features import Counts
 
 MOST_FEATURES = 1_000_000

@@ -9,9 +9,8 @@ from itertools import count
 from typing import IO, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from classifier.ml.arrays import Array
 
 
 def _no_pairs() -> Array:

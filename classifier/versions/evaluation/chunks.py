@@ -13,8 +13,9 @@ from classifier.errors import UserError
 from classifier.files import Choices, Row, Source, read
 from classifier.files.row_maker import EMPTY
 from classifier.jobs.runner import Progress
+from classifier.ml.arrays import Array
 from classifier.ml.confidence.out_of_distribution import is_empty
-from classifier.ml.evaluation.outcomes import Array, Outcomes, table_of, widen
+from classifier.ml.evaluation.outcomes import Outcomes, table_of, widen
 from classifier.models import Job
 from classifier.models.documents import digest_of, model_input
 from classifier.predictions.loaded_models import load_model

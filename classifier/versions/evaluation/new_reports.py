@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from classifier.ml.arrays import Array
 from classifier.ml.evaluation import report
-from classifier.ml.evaluation.outcomes import Array, Outcomes
+from classifier.ml.evaluation.outcomes import Outcomes
 from classifier.models import Evaluation, Label, Method, Project
 from classifier.versions.stored_files import NewFiles
 from classifier.versions.training.examples import Examples

@@ -9,8 +9,9 @@ import numpy as np
 from classifier.documents.excerpts import excerpt
 from classifier.documents.rows import EXCERPT_LENGTH, document_rows
 from classifier.errors import UserError, gettext_noop
+from classifier.ml.arrays import Array
 from classifier.ml.evaluation import metrics
-from classifier.ml.evaluation.outcomes import Array, Outcomes
+from classifier.ml.evaluation.outcomes import Outcomes
 from classifier.models import Document, Evaluation, Method, Project
 from classifier.versions.stored_files import read_outcomes, read_rows
 

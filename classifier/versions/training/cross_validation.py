@@ -13,9 +13,9 @@ from classifier.versions.words.counting import start_counting
 
 if TYPE_CHECKING:
     from classifier.ml import TextClassifier
+    from classifier.ml.arrays import Array
     from classifier.ml.confidence.thresholds import Sample
     from classifier.ml.evaluation.label_errors import Tagged
-    from classifier.ml.protocol import Array
     from classifier.predictions.out_of_fold import Unseen
     from classifier.versions.training.examples import Examples
 

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from classifier.jobs.runner import Progress
+from classifier.ml.arrays import Array
 from classifier.ml.evaluation import metrics
 from classifier.ml.evaluation.leaks import find_leaks
 from classifier.ml.evaluation.metrics import curve_sizes, expected_gain
-from classifier.ml.evaluation.outcomes import Array, Outcomes
+from classifier.ml.evaluation.outcomes import Outcomes
 from classifier.models import Evaluation, Job, Method, Version
 from classifier.models.evaluations import ENOUGH_TO_TELL
 from classifier.predictions.out_of_fold import learnt_by

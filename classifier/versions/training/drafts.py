@@ -7,8 +7,8 @@ import numpy as np
 
 from classifier.errors import gettext_noop
 from classifier.jobs.runner import Progress
+from classifier.ml.arrays import Array
 from classifier.ml.evaluation.label_errors import Tagged
-from classifier.ml.evaluation.outcomes import Array
 from classifier.models import Evaluation, Method, Origin, Project, Version
 from classifier.predictions.out_of_fold import Learnt, Unseen
 from classifier.tags.samples import in_sample, label_hints, scoring_documents, training_documents

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from django.utils import timezone
 
-from classifier.ml.evaluation.outcomes import Array, table_of
+from classifier.ml.arrays import Array
+from classifier.ml.evaluation.outcomes import table_of
 from classifier.models import Document, Label, Origin, Project, Tag
 from classifier.models.documents import DocumentQuerySet, model_input
 from classifier.projects.label_lookup import merge_targets

@@ -10,8 +10,9 @@ import numpy as np
 
 from classifier.jobs.runner import Progress
 from classifier.ml import TextClassifier
+from classifier.ml.arrays import Array
 from classifier.ml.evaluation.holdout import deal
-from classifier.ml.evaluation.outcomes import Array, Outcomes, widen
+from classifier.ml.evaluation.outcomes import Outcomes, widen
 from classifier.models import Label, Method, Project
 from classifier.predictions.analyses import prepared_texts
 from classifier.tags.samples import label_hints

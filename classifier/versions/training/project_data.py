@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from classifier.jobs.runner import Progress
+from classifier.ml.arrays import Array
 from classifier.ml.evaluation import holdout
-from classifier.ml.evaluation.outcomes import Array
 from classifier.ml.text.near_duplicates import near_duplicate_groups
 from classifier.models import Label, Origin, Project, Version
 from classifier.models.documents import BLIND_SHARE
