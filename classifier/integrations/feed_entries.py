@@ -14,6 +14,8 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
+from classifier.models.documents import digest_of
+
 # What a field adds if it agrees, and takes if it differs.
 WEIGHTS = {"id": (2, 1), "link": (2, 2), "title": (1, 1), "text": (3, 1), "date": (1, 2)}
 TEXT_COMPARED = 1000
@@ -26,7 +28,7 @@ class Story(NamedTuple):
     """What an entry or a document is known by. A field that it lacks is empty."""
 
     id: str
-    link: str
+    link: str  # Its digest.
     title: str
     text: str
     date: str
@@ -36,9 +38,8 @@ def story_of(id: str, link: str, title: str, text: str, date: datetime | None) -
     if date and timezone.is_naive(date):
         date = timezone.make_aware(date)
     id = "" if id.lower() in _PLACEHOLDERS else _path(id)
-    return Story(
-        id, _path(link), title, text[:TEXT_COMPARED], str(date.timestamp() if date else "")
-    )
+    link = f"{digest_of(path, ''):x}" if (path := _path(link)) else ""
+    return Story(id, link, title, text[:TEXT_COMPARED], str(date.timestamp() if date else ""))
 
 
 def is_recurrence(new: Story, old: Story) -> bool:

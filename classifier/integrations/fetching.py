@@ -188,7 +188,7 @@ def _identified(feed: Feed, entries: list[tuple[Row, int]]) -> list[tuple[Row, F
         key = keys.get(n) or _new_key(row, taken)
         is_erased = key in stored and not (stored[key].title or stored[key].text)
         if n not in unchanged and not is_erased:
-            entry = FeedEntry(feed=feed, outside_id=key, digest=digest)
+            entry = FeedEntry(feed=feed, outside_id=key, digest=digest, link_digest=stories[n].link)
             changed.append((replace(row, outside_id=key), entry))
     return changed
 
@@ -201,10 +201,16 @@ def _stored_stories(
     feed: Feed, rows: list[Row], alike: Iterable[str]
 ) -> tuple[set[str], dict[str, Story]]:
     """The keys in use, and by key the stories that the rows may be: the latest, and namesakes."""
-    digests = dict(feed.entries.order_by("pk").values_list("outside_id", "digest"))
+    seen = feed.entries.order_by("pk").values_list("outside_id", "digest", "link_digest")
+    digests = {key: digest for key, digest, _ in seen}
     keys = {*list(digests)[-RECENT_ENTRIES - len(rows) :], *alike}
     keys |= digests.keys() & map(_name, rows)
-    stories = {key: story_of(_unnumbered(key), "", "", "", None) for key in keys}
+    # This much is known of a story whose document was erased.
+    stories = {
+        key: story_of(_unnumbered(key), "", "", "", None)._replace(link=link)
+        for key, _, link in seen
+        if key in keys
+    }
     by_title = {row.title: row for row in rows}
     columns = ("outside_id", "link", "title", Left("text", TEXT_COMPARED), "date")
     for batch in batches(list(keys)):
@@ -259,5 +265,5 @@ def _store(feed: Feed, rows: list[Row], entries: list[FeedEntry]) -> None:
         entries,
         update_conflicts=True,
         unique_fields=["feed", "outside_id"],
-        update_fields=["digest"],
+        update_fields=["digest", "link_digest"],
     )

@@ -41,6 +41,8 @@ class FeedEntry(models.Model):
     feed = models.ForeignKey(Feed, models.CASCADE, db_index=False, related_name="entries")
     outside_id = models.CharField(max_length=500)
     digest = models.BigIntegerField()
+    # Tells an erased story from a new one under its id, without keeping the link's words.
+    link_digest = models.CharField(max_length=20, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["feed", "outside_id"], name="one_entry")]

@@ -1,8 +1,10 @@
 """The import job: repeats, conflicts, and stopping at any point."""
 
 from functools import partial
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.urls import reverse
 
 from classifier import bulk
@@ -14,6 +16,7 @@ from classifier.documents.filters import DocumentFilter, filtered_documents
 from classifier.errors import UserError
 from classifier.jobs import runner
 from classifier.models import Document, Job, Label, Origin, Repeat, Tag
+from classifier.models.documents import digest_of
 from classifier.tags.changes import tag_document
 from classifier.tags.samples import training_documents
 from tests.support.factories import make_label, news, run_jobs
@@ -173,3 +176,13 @@ def test_queries_do_not_grow_with_the_rows(project, django_assert_max_num_querie
     start_import(draft(project, news(900)), None, train=False)
     with django_assert_max_num_queries(90):
         run_jobs("import")
+
+
+def test_entities_that_the_first_release_stored_do_not_double(project):
+    rows = [("AT&amp;T&#39;s plan", "money"), ("R&D at home", "cars")]
+    imported(project, rows)
+    for document, (text, _) in zip(project.documents.order_by("pk"), rows, strict=True):
+        project.documents.filter(pk=document.pk).update(text=text, digest=digest_of("", text))
+    import_module("classifier.migrations.0012_digests_with_entities_read").renew_digests(apps, None)
+    again = imported(project, rows)
+    assert (again.added, again.repeated) == (0, 2)

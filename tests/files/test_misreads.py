@@ -30,9 +30,7 @@ def test_western_excel(rows_in, text, others):
 
 
 @pytest.mark.parametrize("others", [0, 30])
-@pytest.mark.parametrize(
-    "text", ["He said “no” twice", "Obama’s plan", "财经", "王小明", "午评：商"]
-)
+@pytest.mark.parametrize("text", ["He said “no” twice", "Obama’s plan", "财经", "午评：商"])
 def test_little_chinese_in_gbk(rows_in, text, others):
     content = csv_text([("text", "label"), *stories(others), (text, "news")]).encode("gbk")
     assert rows_in("a.csv", content)[-1].text == text

@@ -93,10 +93,12 @@ def test_whole_articles_do_not_double_when_ids_and_links_change(feed, monkeypatc
     )
 
 
-def test_an_erased_story_stays_away(feed):
-    take_in(feed, ("a", "/a", "Title", "text"))
+@pytest.mark.parametrize("guid", ["a", ""])
+def test_an_erased_story_stays_away_but_its_id_may_be_used_again(feed, guid):
+    take_in(feed, (guid, "/a", "Title", "text"))
     Document.objects.all().delete()
-    assert take_in(feed, ("a", "/a", "Title", "text, edited")) == {}
+    assert take_in(feed, (guid, "/a", "Title", "text, edited")) == {}
+    assert list(take_in(feed, (guid, "/b", "Other", "news")).values()) == ["news"]
 
 
 def test_what_the_first_release_stored_does_not_double(feed):
