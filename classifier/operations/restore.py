@@ -133,9 +133,15 @@ def _restore_tables(
         for statement in connection.ops.sequence_reset_sql(no_style(), list(then.get_models())):
             cursor.execute(statement)
     connection.check_constraints()
-    executor = MigrationExecutor(connection)
+    executor = MigrationExecutor(connection, _run_deferred_checks)
     executor.migrate(executor.loader.graph.leaf_nodes())
     rebuild_index()
+
+
+def _run_deferred_checks(action: str, *details: Any) -> None:
+    """PostgreSQL alters no table whose checks wait, as they do after a data migration here."""
+    if action == "apply_success" and connection.vendor == "postgresql":
+        connection.check_constraints()
 
 
 def _drop_tables() -> None:
