@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from classifier.models import Document, Origin, Project
 from classifier.models.documents import BY_EDITORS
+from classifier.predictions.checks import digests_without_folds
 from classifier.projects.label_lookup import label_ids_by_document, merge_targets
 from classifier.tags.samples import was_corrected
 
@@ -22,7 +23,8 @@ class BlindAccuracy(NamedTuple):
     checked: int
     # How many of them belong to the present run.
     in_run: int
-    run_length: int = RUN_LENGTH
+    # Shorter where the draw has too few documents left.
+    run_length: int
 
     @property
     def accuracy(self) -> float | None:
@@ -44,11 +46,8 @@ def blind_accuracy(project: Project) -> BlindAccuracy:
     blind = tagged.filter(Q(origin=Origin.BLIND) | was_corrected(Origin.BLIND))
     answered = blind.filter(prediction__isnull=False).order_by("-tagged_at")[:LATEST_TAGS]
     rows = list(answered.values_list("pk", "digest", "tagged_at", "prediction__label_ids"))
-    if rows and project.live and project.live.uploaded:
-        from classifier.predictions.out_of_fold import learnt_by
-
-        # An uploaded version has no folds.
-        learnt = set(learnt_by(project.live).digests.tolist())
+    if rows and project.live:
+        learnt = digests_without_folds(project.live)
         rows = [row for row in rows if row[1] not in learnt]
     tags, today = label_ids_by_document([row[0] for row in rows]), merge_targets(project)
     right = sum(
@@ -56,4 +55,6 @@ def blind_accuracy(project: Project) -> BlindAccuracy:
         for pk, _, _, said in rows
     )
     since = timezone.now() - RUN_TIME
-    return BlindAccuracy(right, len(rows), sum(bool(row[2] and row[2] > since) for row in rows))
+    in_run = sum(bool(row[2] and row[2] > since) for row in rows)
+    left = Document.objects.visible(project).untagged().drawn_blind()[:RUN_LENGTH].count()
+    return BlindAccuracy(right, len(rows), in_run, min(in_run + left, RUN_LENGTH) or RUN_LENGTH)

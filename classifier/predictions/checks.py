@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from django.db.models import Case, F, Q, When
 
 from classifier.models import Audit, Document, Flag, Origin, Project, Skip, Version
-from classifier.models.documents import DocumentQuerySet, id_list
+from classifier.models.documents import BY_EDITORS, DocumentQuerySet, id_list
 from classifier.predictions.audits import waiting_audits
 from classifier.projects.label_lookup import label_ids_by_document, merge_targets
-from classifier.tags.samples import UNBIASED
+from classifier.tags.samples import UNBIASED, was_corrected
 
 if TYPE_CHECKING:
     from classifier.ml.confidence.thresholds import Sample
@@ -36,23 +36,32 @@ class Check(NamedTuple):
 
 
 def known_ids(project: Project, version: Version) -> list[int]:
-    """A sample of the imported and blind tags, in random order."""
-    rows: list[tuple[float, int, int]] = []
-    for origin in UNBIASED:
-        tagged = Document.objects.visible(project).filter(origin=origin)
-        answered = tagged.filter(prediction__version_number=version.number)
-        rows += answered.order_by("sample_key").values_list("sample_key", "pk", "digest")[
-            :MOST_KNOWN
-        ]
-    learnt = set()
-    if version.uploaded:
-        from classifier.predictions.out_of_fold import learnt_by
-
-        # It has no folds, so its answers for the texts that it learnt from prove nothing.
-        learnt = set(learnt_by(version).digests.tolist())
+    """A sample of the imported and blind tags, corrected or not, in random order."""
+    answered = Document.objects.visible(project).filter(prediction__version_number=version.number)
+    rows: set[tuple[float, int, int]] = set()
+    # One origin at a time, since its index is then in the order of the draw.
+    for kind in (*(Q(origin=origin) for origin in UNBIASED), _corrected(*UNBIASED)):
+        drawn = answered.filter(kind).order_by("sample_key")
+        rows.update(drawn.values_list("sample_key", "pk", "digest")[:MOST_KNOWN])
+    learnt = digests_without_folds(version)
     ids = [pk for _, pk, digest in sorted(rows) if digest not in learnt][:MOST_KNOWN]
     # Blind tags have the lowest draws, and must not crowd the start.
     return sorted(ids, key=lambda pk: pk * 2654435761 % 2**32)
+
+
+def _corrected(*origins: Origin) -> Q:
+    return Q(origin__in=BY_EDITORS) & was_corrected(*origins)
+
+
+def digests_without_folds(version: Version) -> set[int]:
+    """The texts that it learnt from, if it is uploaded or has lost its folds' answers.
+
+    Its own answers for them prove nothing.
+    """
+    from classifier.predictions.out_of_fold import learnt_by, stored_arrays
+
+    has_folds = not version.uploaded and stored_arrays(version, ("doubted",))
+    return set() if has_folds else set(learnt_by(version).digests.tolist())
 
 
 def known_sample(project: Project, version: Version, ids: list[int]) -> Sample:
@@ -72,7 +81,8 @@ def blind_checks(project: Project, number: int) -> dict[int, list[Check]]:
     documents = Document.objects.visible(project)
     passed_over = passed_over_ids(project)
     unanswered = set(waiting_audits(project).values_list("pk", flat=True)) - passed_over
-    blind = documents.filter(origin=Origin.BLIND).values_list("pk", flat=True)
+    is_blind = Q(origin=Origin.BLIND) | _corrected(Origin.BLIND)
+    blind = documents.filter(is_blind).values_list("pk", flat=True)
     blind_passed = documents.filter(pk__in=id_list(list(passed_over))).untagged().drawn_blind()
     ids = [*shares.keys() - unanswered, *blind, *blind_passed.values_list("pk", flat=True)]
     drawn = Document.objects.filter(pk__in=id_list(ids), deleted_in=None)

@@ -21,6 +21,7 @@ def test_measure_it_now_scores_each_blind_tag_at_once(project, admin, admin_clie
     truth = {document.pk: label for document, (_, label) in zip(drawn, rows, strict=True)}
     truth[drawn[0].pk] = "汽车"
     desk = Desk(admin_client, project, "queue=measure")
+    assert blind_accuracy(project).run_length == 10
     while card := desk.card():
         assert card["blind"]
         desk.tag(card, truth.pop(card["id"]))

@@ -1,3 +1,4 @@
+import json
 from datetime import timedelta
 
 import pytest
@@ -6,8 +7,10 @@ from django.utils import timezone
 
 from benchmarks.auto_tagging import Desk
 from classifier.datasets.posting import NewDocument, post_documents
+from classifier.datasets.undoing import UNDO, start_undo
+from classifier.integrations.delivery import start_due_deliveries
 from classifier.jobs.follow_up import start_scoring
-from classifier.models import Document, Flag, Hold, Origin, Threshold
+from classifier.models import Document, Flag, Hold, Origin, Prediction, Threshold
 from classifier.predictions.answers import answerer
 from classifier.predictions.audits import precision_by_period, waiting_audits
 from classifier.predictions.auto_tagging import start_due_reviews
@@ -17,6 +20,7 @@ from classifier.projects.labels import set_retired
 from classifier.tags.changes import tag_document, undo_tags
 from classifier.versions.requests import start_training
 from tests.support.factories import TOPICS, make_documents, make_label, make_version, news, run_jobs
+from tests.support.uploads import csv_bytes, imported
 
 SURE = "球队，比赛，冠军，教练，进球，联赛，球员，决赛，主场，今天"
 
@@ -114,6 +118,43 @@ def test_it_takes_back_a_retired_label_and_what_a_higher_target_forbids(trained,
     set_auto_tagging(trained, None, on=False, target=0.99)
     run_jobs("score")
     assert not by_model(trained)
+
+
+def test_correcting_imported_tags_does_not_hide_the_models_errors(trained, editor):
+    known = list(trained.documents.all())
+    arrive(trained, 2)
+    turn_on(trained)
+    assert len(by_model(trained)) == 2
+    for document in known[:30]:
+        tag_document(trained, document.pk, [], editor, Origin.PICKED, none_of_these=True)
+    rescore(trained)
+    assert not by_model(trained)
+
+
+def test_a_version_that_lost_its_folds_is_not_measured_on_what_it_learnt(trained):
+    trained.live.lesson_file.storage.delete(trained.live.lesson_file.name)
+    Prediction.objects.all().delete()
+    arrive(trained, 2)
+    turn_on(trained)
+    assert not by_model(trained)
+
+
+def test_an_undone_upload_takes_the_tags_back_with_their_webhooks(
+    project, admin, admin_client, web
+):
+    upload = imported(project, csv_bytes(news(90)))
+    train(project)
+    admin_client.post("/projects/news/out/", {"url": web.put("/hook"), "on_tags": "on"})
+    arrive(project, 1)
+    turn_on(project)
+    start_undo(upload, admin)
+    run_jobs(UNDO.name, "score")
+    assert not by_model(project)
+    start_due_deliveries()
+    run_jobs("deliver")
+    messages = [json.loads(sent.body) for sent in web.requests]
+    tagged = [message["data"] for message in messages if message["type"] == "document.tagged"]
+    assert [data["labels"] for data in tagged] == [["体育"], []]
 
 
 def test_its_tag_follows_the_text(trained, admin):
