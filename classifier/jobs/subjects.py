@@ -20,6 +20,7 @@ def subjects(project: Project, jobs: Sequence[Job]) -> list[str]:
         parts = [
             datasets.get(known.get("dataset")),
             events.get(known.get("event")),
+            "document" in known and gettext("Document %(id)s") % {"id": known["document"]},
             known.get("name") or known.get("format") or known.get("source"),
             *(gettext("Version %(number)s") % {"number": number} for number in numbers),
         ]

@@ -81,6 +81,16 @@ def test_no_key_of_a_name_saves_a_tag(project, documents, open_desk):
     assert (TagChange.objects.count(), Proposal.objects.get().name) == (6, "2d")
 
 
+def test_a_name_in_a_description_may_be_typed_slowly(project, documents, open_desk):
+    project.labels.filter(name="汽车").update(description="2024年的车载3D地图")
+    page = open_desk()
+    page.keyboard.type("3d", delay=500)
+    press(page, ["Enter"], then=documents[1])
+    page.keyboard.press("2")
+    saved(page)
+    assert list(map(state, documents[:3])) == [("picked", ["汽车"]), ("picked", ["财经"]), ("", [])]
+
+
 def test_thirty_are_tagged_offline_and_any_page_sends_them(project, editor, page_of):
     untagged(project, 40)
     page = page_of(editor)

@@ -36,9 +36,13 @@ document.addEventListener("htmx:beforeSwap", (event) => {
 
 // A phone shows a table's rows as blocks, in which each cell needs its column's name.
 function nameColumns() {
-  for (const cell of document.querySelectorAll(".scroll > table:not([class]) tbody td:not(:first-child)")) {
-    const name = cell.closest("table").tHead?.rows[0].cells[cell.cellIndex]?.textContent;
-    if (name) cell.dataset.column = name;
+  for (const row of document.querySelectorAll(".scroll > table:is(:not([class]), .version-list) tbody tr")) {
+    let column = 0;
+    for (const cell of row.cells) {
+      const name = row.closest("table").tHead?.rows[0].cells[column]?.textContent;
+      if (name && column) cell.dataset.column = name;
+      column += cell.colSpan;
+    }
   }
 }
 nameColumns();

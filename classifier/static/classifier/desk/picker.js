@@ -17,6 +17,8 @@ let ticked = new Set();
 let cursor = -1;
 
 const fold = (text) => text.normalize("NFKD").toLowerCase().replace(/[\p{M}\s']/gu, "");
+// The search finds a label by its description too, where 5G is a name and 2024 just a number.
+const namesIn = (text) => text.normalize("NFKC").match(/\b\d+[a-z]/gi) ?? [];
 const same = (a, b) => a.length === b.length && a.every((id) => b.includes(id));
 
 export const names = (ids) => ids.map((id) => labels.get(id)?.name ?? "?").join(" + ") || words("none");
@@ -33,7 +35,7 @@ export async function load() {
   const folded = (label) => ({ ...label, key: fold(label.name), syllables: label.syllables.map(fold) });
   labels = new Map(answer.labels.map((label) => [label.id, folded(label)]));
   // A lone digit is a whole name or the end of one, so nothing is typed after it.
-  const typedWords = [...labels.values()].flatMap(({ key, syllables }) => [key, ...syllables]);
+  const typedWords = [...labels.values()].flatMap(({ key, syllables, description }) => [key, ...syllables, ...namesIn(description)]);
   beginnings = new Set(typedWords.filter((word) => !/^\d?$/.test(word)).map((word) => word[0]));
   part("proposed").replaceChildren(...answer.proposed.map((value) => element("option", { value })));
   return true;
