@@ -46,9 +46,9 @@ def find_encoding(file: File, chosen: str | None) -> str:
 
 
 def _is_plausible(match: "CharsetMatch") -> bool:
-    """Windows-1252 takes any bytes: Chinese comes out as ¡ to ×, and damaged UTF-8 as â€."""
+    """Windows-1252 takes any bytes: Chinese comes out as pairs like ²Æ, and damaged UTF-8 as â€."""
     text = str(match) if match.encoding == "cp1252" else ""
-    return 3 * len(re.findall("[¡¢¤-×]|â€", text)) < max(len(re.findall("[^\0-\x7f]", text)), 1)
+    return 4 * len(re.findall("[¡-×][¡-ÿ]|â€", text)) < max(len(re.findall("[^\0-\x7f]", text)), 1)
 
 
 def not_text(file: File) -> ChoiceError:

@@ -22,7 +22,16 @@ def stories(count):
 
 @pytest.mark.parametrize("others", [0, 300])
 @pytest.mark.parametrize(
-    "text", ["Obama’s plan", "Beyoncé’s “£5 deal” – live", "Größte Straße", "A eleição é amanhã"]
+    "text",
+    [
+        "Obama’s plan",
+        "Beyoncé’s “£5 deal” – live",
+        "Größte Straße",
+        "A eleição é amanhã",
+        "Acme® at ¥300",
+        "¿Qué pasa? ¡Gol!",
+        "Obama’s 30°C",
+    ],
 )
 def test_western_excel(rows_in, text, others):
     content = csv_text([("text", "label"), *stories(others), (text, "news")]).encode("cp1252")
@@ -118,6 +127,7 @@ def test_a_plain_number_needs_no_guard():
         ("a.txt", "% News\n\n@RELATION news\n@attribute text string\n@data\n'a b',x\n"),
         ("a.txt", "<doc>\n<content>Some news</content>\n</doc>\n"),
         ("a.sql", "-- Dump\nDROP TABLE n;\nCREATE TABLE n (a, b);\nINSERT INTO n VALUES (1, 2);\n"),
+        ("a.bib", "@article{li2020,\n  title={Some news},\n}\n" * 5),
         ("a.yaml", "- text: Some news\n  label: sport\n" * 20),
         ("a.xml", '<rss xmlns:wp="http://wordpress.org/export/1.2/"><channel/></rss>'),
     ],

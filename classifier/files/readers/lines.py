@@ -18,6 +18,7 @@ TEXT_SUFFIX = re.compile(r"|\.(txt|text|md|utf8|train|test|valid|dev|\d+)")
 # Formats that would pass for a table, or for a document a line.
 _NOT_READ = {
     "ARFF": r"(?:\s*+%.*+\n)*+\s*+@relation\s",
+    "BibTeX": r"(?:\s*+%.*+\n)*+\s*+@\w++\{",
     "XML": r"\s*+<(?:\?xml|!doctype|(?!div|p\b|h\d|article|section)\w+[^<>\n]*+>\s*+<\w)",
     "SQL": r"(?:\s*+(?:--.*+|.*;))*+\s*+(?:create table|insert into) [^,\n]*\(",
 }
