@@ -85,7 +85,8 @@ class RowMaker:
             for cell in cells
         ]
         if DAMAGED in "".join(texts):
-            return self._skipped(number, cells, BAD_BYTES)
+            shown = [text.replace(DAMAGED, "\ufffd") for text in texts]
+            return self._skipped(number, shown, BAD_BYTES)
         if texts[0] in self.header and sorted(texts) == sorted(self.header):
             # Files that were joined end to end may have their columns in another order.
             self.order = [] if texts == self.header else list(map(texts.index, self.header))

@@ -60,6 +60,7 @@ def test_a_damaged_byte_costs_its_row(rows_in, name, encoding):
     with pytest.raises(ChoiceError):
         rows_in(name, content)
     rows = rows_in(name, content, encoding=encoding)
+    assert "\ufffd" in rows[2].cells[0]
     assert rows.pop(2).problem is BAD_BYTES
     assert pairs(rows) == EXPECTED[:2] + EXPECTED[3:]
 
