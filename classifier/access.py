@@ -11,7 +11,7 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 from django_htmx.middleware import HtmxDetails
 
 from classifier.models import Event, Job, Member, Project, Role, Token
-from classifier.models.compiled import compiled_lookup, compiled_once
+from classifier.models.cached_sql import cached_object, cached_rows
 
 View = Callable[..., HttpResponseBase]
 
@@ -118,11 +118,11 @@ def site_admin_view(view: View) -> View:
     return guarded
 
 
-@compiled_lookup
+@cached_object
 def _project(slug: str) -> QuerySet[Project]:
     return Project.objects.filter(slug=slug)
 
 
-@compiled_once
+@cached_rows
 def _role_row(project_id: int, user_id: int) -> QuerySet[Any]:
     return Member.objects.filter(project=project_id, user=user_id).values_list("role")

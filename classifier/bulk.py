@@ -70,7 +70,6 @@ def replace_rows(
         " (SELECT 1 FROM classifier_document WHERE id = {})"
         f" ON CONFLICT (document_id) DO UPDATE SET {changes}"
     )
-    whole_rows = list(zip(*columns.values(), strict=True))
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             types = {f.attname: f.db_type(connection) for f in model._meta.concrete_fields}
@@ -79,6 +78,7 @@ def replace_rows(
             cursor.execute(given, list(map(list, columns.values())))
         else:
             marks = ", ".join(["?"] * len(columns))
+            whole_rows = list(zip(*columns.values(), strict=True))
             cursor.executemany(statement.format(marks, "?1"), whole_rows)
 
 

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from classifier.models import Project, Token
 from classifier.models.accounts import hash_of
-from classifier.models.compiled import compiled_once
+from classifier.models.cached_sql import cached_rows
 
 
 def create_token(
@@ -40,7 +40,7 @@ def find_token(secret: str) -> Token | None:
     return None
 
 
-@compiled_once
+@cached_rows
 def _token_row(secret_hash: str) -> QuerySet[Any]:
     tokens = Token.objects.filter(secret_hash=secret_hash, user__is_active=True)
     columns = ("pk", "user", "project", "classify_only", "user__username", "user__is_superuser")

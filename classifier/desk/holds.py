@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from functools import cache
@@ -16,7 +15,7 @@ from django.utils import timezone
 from classifier.desk import queues
 from classifier.desk.queues import Candidate, Source, Turn
 from classifier.models import Document, Hold, Project, Reprint, Skip
-from classifier.models.compiled import compiled_by_id
+from classifier.models.cached_sql import cached_by_id
 from classifier.models.documents import BLIND_SHARE, hides_answer
 
 HOLD_TIME = timedelta(minutes=10)
@@ -55,9 +54,8 @@ def take(turn: Turn, *, firm_for: timedelta | None) -> Document | None:
 def make_firm(user: User, document_ids: Collection[int], time: timedelta | None) -> None:
     """With no time, the documents become a reserve."""
     if document_ids:
-        with _without_waiting_for_the_disk():
-            own = Hold.objects.filter(pk__among=document_ids, user=user)
-            own.update(firm_until=timezone.now() + time if time else None)
+        own = Hold.objects.filter(pk__among=document_ids, user=user)
+        own.update(firm_until=timezone.now() + time if time else None)
 
 
 def renewed(turn: Turn) -> list[int]:
@@ -73,10 +71,8 @@ def renewed(turn: Turn) -> list[int]:
 
 def release(user: User, document_id: int) -> bool:
     """Whether the person had the document."""
-    with connection.cursor() as cursor:
-        statement = "DELETE FROM classifier_hold WHERE document_id = %s AND user_id = %s"
-        cursor.execute(statement, [document_id, user.pk])
-        return cursor.rowcount > 0
+    deleted, _ = Hold.objects.filter(pk=document_id, user=user).delete()
+    return deleted > 0
 
 
 def claim(
@@ -88,10 +84,14 @@ def claim(
     *,
     borrows: bool,
 ) -> bool:
-    """One statement decides who gets a document, on SQLite and PostgreSQL alike."""
+    """One statement decides who gets a document, on SQLite and PostgreSQL alike.
+
+    The ORM has no conditional upsert. With a lock and three queries, "save and next" is no longer
+    safely 10 times as fast as Label Studio.
+    """
     now, adapt = timezone.now(), connection.ops.adapt_datetimefield_value
     times = adapt(now), adapt(now + HOLD_TIME), adapt(now + firm_for if firm_for else None)
-    with connection.cursor() as cursor, _without_waiting_for_the_disk():
+    with connection.cursor() as cursor:
         cursor.execute(
             "INSERT INTO classifier_hold AS held"
             " (document_id, user_id, queue, revision, since, until, firm_until)"
@@ -128,24 +128,9 @@ def forget_expired() -> None:
     Hold.objects.filter(until__lt=timezone.now() - SKIP_TIME).delete()
 
 
-@compiled_by_id
+@cached_by_id
 def load() -> QuerySet[Document]:
     return Document.objects.annotate(reprint_group=F("reprint__group"), audit_key=F("audit"))
-
-
-@contextmanager
-def _without_waiting_for_the_disk() -> Iterator[None]:
-    """A power cut may then lose the hold, which does no harm. It cannot lose anything older."""
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
-        yield
-        return
-    run = connection.connection.execute
-    (usual,) = run("PRAGMA synchronous").fetchone()
-    run("PRAGMA synchronous=NORMAL")
-    try:
-        yield
-    finally:
-        run(f"PRAGMA synchronous={usual}")
 
 
 @cache

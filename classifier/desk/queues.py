@@ -13,7 +13,7 @@ from django.db.models.functions import Coalesce, Now
 from classifier.documents.filters import DocumentFilter
 from classifier.documents.paging import document_page
 from classifier.models import Document, Flag, Hold, Label, Prediction, Project, Rank, Reprint, Skip
-from classifier.models.compiled import compiled_once
+from classifier.models.cached_sql import cached_rows
 from classifier.models.documents import BLIND_SHARE
 from classifier.predictions.audits import waiting_audits
 from classifier.projects.label_tree import label_family
@@ -66,7 +66,7 @@ def open_flags() -> QuerySet[Flag]:
 
 def open_to_queues(project: Project) -> QuerySet[Document]:
     """The untagged documents that the blind draw has left, and that nobody has flagged."""
-    # Adding nothing keeps SQLite from taking the draw's index for a queue in another order.
+    # `+ 0` turns off the index on sample_key, which SQLite would prefer to the queue's own order.
     untagged = Document.objects.visible(project).untagged().alias(lot=F("sample_key") + 0)
     return _unflagged(untagged.filter(lot__gte=BLIND_SHARE))
 
@@ -124,7 +124,7 @@ def _first_listed(turn: Turn, rows: QuerySet[Any], documents: QuerySet[Document]
     return rows.filter(Exists(free)).values_list("document", "document__revision")[:CANDIDATES]
 
 
-@compiled_once
+@cached_rows
 def held(turn: Turn) -> QuerySet[Any]:
     """The unchanged documents held for the turn, oldest hold first, and whether each ends soon."""
     unchanged = Document.objects.visible(turn.project).filter(
@@ -135,30 +135,30 @@ def held(turn: Turn) -> QuerySet[Any]:
     return holds.order_by("since").values_list("document", ends_soon)
 
 
-@compiled_once
+@cached_rows
 def blind(turn: Turn) -> QuerySet[Any]:
     """From the whole project and in the order of the draw, whatever the queue."""
     drawn = Document.objects.visible(turn.project).untagged().drawn_blind()
     return _first(turn, _unflagged(drawn).order_by("sample_key"))
 
 
-@compiled_once
+@cached_rows
 def audits(turn: Turn) -> QuerySet[Any]:
     return _first(turn, _unflagged(waiting_audits(turn.project)))
 
 
-@compiled_once
+@cached_rows
 def urgent_audits(turn: Turn) -> QuerySet[Any]:
     return _first(turn, _unflagged(waiting_audits(turn.project, urgent=True)))
 
 
-@compiled_once
+@cached_rows
 def _ranked(turn: Turn) -> QuerySet[Any]:
     ranks = Rank.objects.filter(project=turn.project).order_by("pk")
     return _first_listed(turn, ranks, open_to_queues(turn.project))
 
 
-@compiled_once
+@cached_rows
 def _at_random(turn: Turn) -> QuerySet[Any]:
     """From the top, since the lowest draws are held out and teach the check model nothing."""
     return _first(
@@ -167,13 +167,13 @@ def _at_random(turn: Turn) -> QuerySet[Any]:
     )
 
 
-@compiled_once
+@cached_rows
 def _newest(turn: Turn) -> QuerySet[Any]:
     newest_first = Coalesce("date", "created_at").desc(), "-pk"
     return _first(turn, open_to_queues(turn.project).order_by(*newest_first))
 
 
-@compiled_once
+@cached_rows
 def _flagged(turn: Turn) -> QuerySet[Any]:
     flags = open_flags().filter(project=turn.project).order_by("created_at")
     return _first_listed(turn, flags, Document.objects.visible(turn.project))

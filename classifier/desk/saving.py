@@ -13,7 +13,7 @@ from classifier.desk.queues import FLAGGED, Queue, Turn, open_flags
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.models import Document, Event, Flag, Hold, Origin, Project
-from classifier.models.compiled import compiled_by_id
+from classifier.models.cached_sql import cached_by_id
 from classifier.models.documents import hides_answer
 from classifier.predictions.releasing import answer_audit
 from classifier.projects.label_lookup import label_ids_by_document
@@ -136,12 +136,12 @@ def origin_of(
     return Origin.ACCEPTED if wanted and wanted == set(suggested) else Origin.PICKED
 
 
-@compiled_by_id
+@cached_by_id
 def _locked(project: Project) -> QuerySet[Document]:
     return Document.objects.visible(project).select_for_update()
 
 
-@compiled_by_id
+@cached_by_id
 def _flagged() -> QuerySet[Flag]:
     return open_flags()
 

@@ -65,7 +65,7 @@ def _work(queue: str, threads: int, lifeline: Connection) -> None:
     prepare_lasting_process()
     preparations: dict[str, Callable[[], object]] = {
         "long": ml.warm_up,
-        "short": warm_in_background,
+        "short": partial(warm_in_background, with_urls=False),
         "network": partial(tasks.repeat_forever, tasks.CHORES),
     }
     watching = partial(tasks.watch_forever, queue, threads)

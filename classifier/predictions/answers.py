@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Label, Project, Threshold, Version
-from classifier.models.compiled import compiled_lookup, compiled_once
+from classifier.models.cached_sql import cached_object, cached_rows
 from classifier.predictions.loaded_models import load_model
 
 if TYPE_CHECKING:
@@ -108,16 +108,16 @@ def _columns(label_ids: tuple[int, ...], rows: tuple[Any, ...]) -> tuple[list[La
     return labels, [columns.get(label, -1) for label in of_classes]
 
 
-@compiled_lookup
+@cached_object
 def _version(pk: int) -> QuerySet[Version]:
     return Version.objects.filter(pk=pk).only("project", "number", "recipe", "file", "label_ids")
 
 
-@compiled_once
+@cached_rows
 def _label_rows(project_id: int) -> QuerySet[Any]:
     return Label.objects.filter(project=project_id).values_list(*LABEL_COLUMNS)
 
 
-@compiled_once
+@cached_rows
 def _threshold_row(version_id: int) -> QuerySet[Any]:
     return Threshold.objects.filter(version=version_id).values_list("confidence")

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from classifier.bulk import batches, insert_rows
 from classifier.models import Delivery, Document, Label, Project, Version, Webhook
-from classifier.models.compiled import compiled_once
+from classifier.models.cached_sql import cached_rows
 from classifier.projects.label_lookup import current_labels, label_ids_by_document
 
 
@@ -66,7 +66,7 @@ def _hooked_ids(project: Project) -> list[int]:
     return [pk for (pk,) in _hooked_on_tags(project.pk)]
 
 
-@compiled_once
+@cached_rows
 def _hooked_on_tags(project_id: int) -> QuerySet[Any]:
     return Webhook.objects.filter(project=project_id, on_tags=True).values_list("pk")
 

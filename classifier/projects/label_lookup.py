@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from classifier.files.text import label_key
 from classifier.models import Document, Label, Project, Proposal, Tag
-from classifier.models.compiled import compiled_once
+from classifier.models.cached_sql import cached_rows
 
 
 def merge_targets(project: Project) -> dict[int, int]:
@@ -41,7 +41,7 @@ def labels_named(project: Project, names: Iterable[str]) -> dict[str, int | None
     }
 
 
-@compiled_once
+@cached_rows
 def _by_key(project_id: int, key: str) -> QuerySet[Any]:
     labels = Label.objects.filter(project=project_id, key=key, pending_in=None)
     return labels.values_list("pk", "merged_into")

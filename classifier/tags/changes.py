@@ -19,7 +19,7 @@ from classifier.bulk import BATCH_SIZE, batches, insert_rows
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.models import Document, Event, Flag, Label, Origin, Project, Tag, TagChange
-from classifier.models.compiled import compiled_by_id
+from classifier.models.cached_sql import cached_by_id
 from classifier.models.documents import BY_EDITORS
 from classifier.projects.announcing import announce_tags
 from classifier.projects.label_lookup import label_ids_by_document, merge_targets
@@ -235,23 +235,19 @@ def _check_labels(project: Project, wanted: Mapping[int, Collection[int]]) -> No
     if not project.multi_label and any(len(set(ids)) > 1 for ids in wanted.values()):
         raise UserError(gettext_noop("This project takes one label per document."))
     label_ids = {pk for ids in wanted.values() for pk in ids}
-    retired = {pk for pk in label_ids if not _active_label(pk, project)}
+    active = Label.objects.active(project).filter(pk__among=label_ids)
+    retired = label_ids.difference(active.values_list("pk", flat=True))
     # A document may keep a retired label that it has, but gains none.
     had = label_ids_by_document([pk for pk, ids in wanted.items() if not retired.isdisjoint(ids)])
     if any(retired.intersection(ids).difference(had.get(pk, ())) for pk, ids in wanted.items()):
         raise UserError(gettext_noop("That label was retired or merged. Pick another."))
 
 
-@compiled_by_id
-def _active_label(project: Project) -> QuerySet[Label]:
-    return Label.objects.active(project).only("pk")
-
-
 def _to_lock(project: Project) -> QuerySet[Document]:
     return Document.objects.visible(project).select_for_update().only(*_COLUMNS)
 
 
-_one_locked = compiled_by_id(_to_lock)
+_one_locked = cached_by_id(_to_lock)
 
 
 def _locked(project: Project, document_ids: Collection[int]) -> list[Document]:

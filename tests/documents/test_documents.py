@@ -162,6 +162,7 @@ def test_a_bad_filter_is_refused_by_name(project, admin_client, query):
 
 def test_the_list_counts_and_its_queries_do_not_grow(project, viewer, client_of):
     client, counts = client_of(viewer), []
+    client.get(LIST)  # A cached query runs twice the first time.
     for size in (3, 150):
         for document in make_documents(project, news(size, seed=size)):
             predict(document, make_label(project, "体育"), 0.9)

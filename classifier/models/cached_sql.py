@@ -1,0 +1,67 @@
+"""Queries whose SQL is kept, as the ORM takes longer to build them than the database to run them.
+
+Only for two paths. With the plain ORM, "save and next" takes four times as long, and is no longer
+10 times as fast as Label Studio (`benchmarks.desk peer`), and one headline over HTTP is no longer
+twice as fast as Annif (`benchmarks.api one`).
+
+Results are never kept, so none is stale. A query may depend on its arguments alone: it must ask
+the database for the time.
+"""
+
+from collections.abc import Callable, Hashable
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from django.db import connection
+from django.db.models import Model, QuerySet
+
+M = TypeVar("M", bound=Model)
+_ANY_ID = -(2**62)
+
+
+def cached_rows(build: Callable[..., QuerySet[Any]]) -> Callable[..., list[Any]]:
+    """Gives tuples as the database has them: JSON is text, and a SQLite boolean may be 0 or 1."""
+    statement = lru_cache(maxsize=1024)(lambda *arguments: _sql_of(build(*arguments)))
+
+    def run(*arguments: Hashable) -> list[Any]:
+        sql, values = statement(*arguments)
+        with connection.cursor() as cursor:
+            cursor.execute(sql, values)
+            return cursor.fetchall()
+
+    return run
+
+
+def cached_object(build: Callable[..., QuerySet[M]]) -> Callable[..., M | None]:
+    """Gives the one object that matches, if any."""
+    lookup = lru_cache(maxsize=1024)(lambda *arguments: _lookup(build(*arguments)))
+    return lambda *arguments: lookup(*arguments)(None)
+
+
+def cached_by_id(build: Callable[..., QuerySet[M]]) -> Callable[..., M | None]:
+    """As `cached_object`, but takes an id before the arguments, and serves for every id."""
+    lookup = lru_cache(maxsize=1024)(lambda *rest: _lookup(build(*rest).filter(pk=_ANY_ID)))
+    return lambda pk, *arguments: lookup(*arguments)(pk)
+
+
+def _lookup(matches: QuerySet[M]) -> Callable[[int | None], M | None]:
+    sql, values = _sql_of(matches)
+
+    def run(pk: int | None) -> M | None:
+        found = matches.raw(sql, [pk if value == _ANY_ID else value for value in values])
+        return next(iter(found), None)
+
+    return run
+
+
+def _sql_of(query: QuerySet[Any]) -> tuple[str, Any]:
+    """Django has no public way to a query's SQL but to watch it run."""
+    seen = []
+
+    def watch(execute: Callable[..., Any], sql: str, values: Any, *rest: Any) -> Any:
+        seen.append((sql, values))
+        return execute(sql, values, *rest)
+
+    with connection.execute_wrapper(watch):
+        list(query.all())
+    return seen[0]
