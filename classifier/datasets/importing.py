@@ -27,7 +27,8 @@ from classifier.jobs.follow_up import start_scoring
 from classifier.jobs.notes import stored_notes
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress, Stopped
-from classifier.models import Dataset, Event, Job, Origin, Project
+from classifier.models import Dataset, Event, Job, Project
+from classifier.models.documents import NOT_BY_PEOPLE
 from classifier.tags.samples import can_train
 from classifier.versions.requests import start_training
 
@@ -151,7 +152,7 @@ def _result(intake: Triage) -> dict[str, Any]:
 def _give_tags(dataset: Dataset, user: User | None) -> bool:
     """A repeat's labels go to its document, if that still has none from a person."""
     offers = dataset.repeats.filter(gave_tags=True)
-    offers.exclude(document__origin__in=["", Origin.MODEL]).update(gave_tags=False)
+    offers.exclude(document__origin__in=NOT_BY_PEOPLE).update(gave_tags=False)
     document_ids = list(offers.values_list("document", flat=True).distinct())
     if document_ids:
         tag_from_repeats(record_given_tags(dataset, user), document_ids, dataset.repeats.all())

@@ -16,7 +16,7 @@ from classifier.files.row_maker import EMPTY
 from classifier.files.rows import Row
 from classifier.jobs.runner import Progress
 from classifier.models import Dataset, Document, Origin, Repeat
-from classifier.models.documents import digest_of
+from classifier.models.documents import NOT_BY_PEOPLE, digest_of
 from classifier.projects.label_lookup import label_ids_by_document, merge_targets, todays_ids
 
 SEVERAL_LABELS = UserError(
@@ -95,7 +95,7 @@ class Triage:
     def _note_repeats(self, repeats: list[tuple[Row, Arrival]], ids: dict[int, int]) -> None:
         document_ids = {ids[arrival.digest] for _, arrival in repeats}
         documents = Document.objects.filter(pk__among=document_ids).values_list("pk", "origin")
-        by_people = [pk for pk, origin in documents if origin not in ("", Origin.MODEL)]
+        by_people = [pk for pk, origin in documents if origin not in NOT_BY_PEOPLE]
         tags = {pk: list[int]() for pk in by_people} | label_ids_by_document(by_people)
         targets = merge_targets(self.dataset.project)
         raised = self._raised_before(by_people, targets)

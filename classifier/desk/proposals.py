@@ -12,6 +12,7 @@ from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.files.text import label_key
 from classifier.models import Document, Event, Label, Origin, Project, Proposal, TagChange
+from classifier.models.documents import NOT_BY_PEOPLE
 from classifier.projects import labels
 from classifier.projects.label_lookup import (
     label_ids_by_document,
@@ -38,7 +39,7 @@ def propose_label(project: Project, user: User, document_id: int, name: str) -> 
     own = open_proposals(project).filter(document=document, made_in__user=user)
     if own.filter(key=label_key(name)).exists():
         return
-    if document.origin in ("", Origin.MODEL):
+    if document.origin in NOT_BY_PEOPLE:
         origin = origin_of(document, set(), set(), unaided=holds.release(user, document_id))
         event = tag_document(project, document_id, [], user, origin, none_of_these=True)
     else:
@@ -100,7 +101,7 @@ def _tag(event: Event, proposals: list[Proposal], label: Label) -> int:
     unchanged = set(answers.values_list("document", flat=True))
     wanted: dict[Origin, dict[int, list[int]]] = defaultdict(dict)
     for pk, origin in origins.items():
-        tags, by_person = present.get(pk, []), origin not in ("", Origin.MODEL)
+        tags, by_person = present.get(pk, []), origin not in NOT_BY_PEOPLE
         if pk in unchanged or (by_person and (several or not tags)):
             # The editor named the label unaided, so a blind answer stays in the fair sample.
             new_origin = Origin.BLIND if origin == Origin.BLIND else Origin.PICKED

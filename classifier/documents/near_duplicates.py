@@ -6,7 +6,7 @@ from django.db.models import F
 from classifier.bulk import BATCH_SIZE, batches, replace_rows
 from classifier.jobs.runner import Progress
 from classifier.models import Document, Project, Reprint, Signature
-from classifier.models.documents import id_list, model_input
+from classifier.models.documents import model_input
 
 
 def find_near_duplicates(project: Project, progress: Progress) -> None:
@@ -22,15 +22,13 @@ def find_near_duplicates(project: Project, progress: Progress) -> None:
     _store_groups(project, _groups(project))
     # Last, so that a run that is killed halfway is repeated.
     for batch in batches(ids):
-        Signature.objects.filter(pk__in=id_list(batch)).update(grouped=True)
+        Signature.objects.filter(pk__among=batch).update(grouped=True)
 
 
 def _sign(ids: list[int]) -> None:
     from classifier.ml.text.near_duplicates import signatures
 
-    rows = list(
-        Document.objects.filter(pk__in=id_list(ids)).values_list("pk", "digest", "title", "text")
-    )
+    rows = list(Document.objects.filter(pk__among=ids).values_list("pk", "digest", "title", "text"))
     signed = signatures([model_input(title, text) for _, _, title, text in rows])
     values = [(*row[:2], value.tobytes()) for row, value in zip(rows, signed, strict=True)]
     replace_rows(Signature, ("document_id", "digest", "value"), values)
@@ -57,6 +55,6 @@ def _store_groups(project: Project, groups: dict[int, int]) -> None:
     changed = {pk for pk, _ in stored.items() ^ groups.items()}
     for batch in batches(sorted(changed)):
         with transaction.atomic():
-            Reprint.objects.filter(pk__in=id_list(batch)).delete()
+            Reprint.objects.filter(pk__among=batch).delete()
             rows = [(pk, groups[pk]) for pk in batch if pk in groups]
             replace_rows(Reprint, ("document_id", "group"), rows)

@@ -32,14 +32,9 @@ def sample_key_of(digest: int) -> float:
     return digest % 2**52 / 2**52
 
 
-def id_list(ids: list[int]) -> RawSQL:
-    """For `__in`. Django prepares each value of a list, which takes longer than the query."""
-    return RawSQL(",".join(f"{pk:d}" for pk in ids) or "NULL", [])
-
-
 def hides_answer(origin: str, sample_key: float) -> bool:
     """Nobody may see the model's answer for a document that still waits for its blind tag."""
-    return sample_key < BLIND_SHARE and origin in ("", Origin.MODEL)
+    return sample_key < BLIND_SHARE and origin in NOT_BY_PEOPLE
 
 
 class Origin(models.TextChoices):
@@ -51,6 +46,8 @@ class Origin(models.TextChoices):
 
 
 BY_EDITORS = (Origin.BLIND, Origin.PICKED, Origin.ACCEPTED)
+# Untagged, or tagged by the model alone.
+NOT_BY_PEOPLE = ("", Origin.MODEL)
 
 
 class DocumentQuerySet(models.QuerySet["Document"]):
@@ -65,13 +62,13 @@ class DocumentQuerySet(models.QuerySet["Document"]):
 
     def still_stored(self, ids: list[int]) -> set[int]:
         """Those of the ids that were not erased while a job worked on them."""
-        return set(self.filter(pk__in=id_list(ids)).values_list("pk", flat=True))
+        return set(self.filter(pk__among=ids).values_list("pk", flat=True))
 
     def untagged(self) -> DocumentQuerySet:
         return self.filter(origin="")
 
     def tagged_by_people(self) -> DocumentQuerySet:
-        return self.exclude(origin__in=["", Origin.MODEL])
+        return self.exclude(origin__in=NOT_BY_PEOPLE)
 
     def none_of_these(self) -> DocumentQuerySet:
         """Those to which a person found that no label fits."""
@@ -94,7 +91,7 @@ class DocumentQuerySet(models.QuerySet["Document"]):
 
     def with_open_answer(self) -> DocumentQuerySet:
         """Those for which `hides_answer` is false."""
-        return self.exclude(sample_key__lt=BLIND_SHARE, origin__in=["", Origin.MODEL])
+        return self.exclude(sample_key__lt=BLIND_SHARE, origin__in=NOT_BY_PEOPLE)
 
     def in_test_datasets(self) -> DocumentQuerySet:
         """Those that a test dataset brought or repeated."""

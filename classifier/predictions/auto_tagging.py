@@ -25,7 +25,7 @@ from classifier.models import (
     Threshold,
     Version,
 )
-from classifier.models.documents import BLIND_SHARE, DocumentQuerySet, id_list
+from classifier.models.documents import BLIND_SHARE, DocumentQuerySet
 from classifier.predictions import releasing
 from classifier.predictions.audits import models_own
 from classifier.predictions.batches import open_batches, update_batches
@@ -204,14 +204,14 @@ class _Run:
 
     def _revise(self, ids: list[int]) -> None:
         """Take back the tags that this version answers otherwise. They are then given anew."""
-        answers = self._answers(Document.objects.filter(pk__in=id_list(ids)))
+        answers = self._answers(Document.objects.filter(pk__among=ids))
         tags = label_ids_by_document(ids)
         self._take_back([pk for pk in ids if answers.get(pk) != tags.get(pk)])
 
     @transaction.atomic
     def _give(self, batch: Batch, ids: list[int]) -> None:
         # A person may have taken a document, or its text changed, since they were listed.
-        documents = unclaimed(self._clear(batch, Document.objects.filter(pk__in=id_list(ids))))
+        documents = unclaimed(self._clear(batch, Document.objects.filter(pk__among=ids)))
         answers = self._answers(documents.select_for_update(of=["self"]))
         if not answers or not self.is_current():
             return

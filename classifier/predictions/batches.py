@@ -4,7 +4,7 @@ from django.db.models import Max, QuerySet
 from django.db.models.functions import Left
 
 from classifier.models import Batch, Dataset, Document, Origin, Project
-from classifier.models.documents import DocumentQuerySet, id_list, model_input
+from classifier.models.documents import DocumentQuerySet, model_input
 from classifier.predictions.checks import CONFIDENCE
 
 # With fewer documents, the test often misses a fifth of them being on new topics.
@@ -94,7 +94,7 @@ def _score(known: list[int], documents: DocumentQuerySet) -> float:
 
 
 def _read(ids: list[int]) -> tuple[list[str], list[float]]:
-    documents = Document.objects.filter(pk__in=id_list(ids), prediction__isnull=False)
+    documents = Document.objects.filter(pk__among=ids, prediction__isnull=False)
     rows = list(documents.values_list("title", Left("text", OPENING_LENGTH), CONFIDENCE))
     return [model_input(title, text) for title, text, _ in rows], [row[2] for row in rows]
 

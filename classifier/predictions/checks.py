@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from django.db.models import Case, F, Q, When
 
 from classifier.models import Audit, Document, Flag, Origin, Project, Skip, Version
-from classifier.models.documents import BY_EDITORS, DocumentQuerySet, id_list
+from classifier.models.documents import BY_EDITORS, NOT_BY_PEOPLE, DocumentQuerySet
 from classifier.predictions.audits import waiting_audits
 from classifier.projects.label_lookup import label_ids_by_document, merge_targets
 from classifier.tags.samples import UNBIASED, was_corrected
@@ -67,7 +67,7 @@ def digests_without_folds(version: Version) -> set[int]:
 def known_sample(project: Project, version: Version, ids: list[int]) -> Sample:
     from classifier.ml.confidence.thresholds import Sample
 
-    checks = _checks(project, version.number, Document.objects.filter(pk__in=id_list(ids)), {})
+    checks = _checks(project, version.number, Document.objects.filter(pk__among=ids), {})
     return Sample.of([check.confidence for check in checks], [check.right for check in checks])
 
 
@@ -83,9 +83,9 @@ def blind_checks(project: Project, number: int) -> dict[int, list[Check]]:
     unanswered = set(waiting_audits(project).values_list("pk", flat=True)) - passed_over
     is_blind = Q(origin=Origin.BLIND) | _corrected(Origin.BLIND)
     blind = documents.filter(is_blind).values_list("pk", flat=True)
-    blind_passed = documents.filter(pk__in=id_list(list(passed_over))).untagged().drawn_blind()
+    blind_passed = documents.filter(pk__among=passed_over).untagged().drawn_blind()
     ids = [*shares.keys() - unanswered, *blind, *blind_passed.values_list("pk", flat=True)]
-    drawn = Document.objects.filter(pk__in=id_list(ids), deleted_in=None)
+    drawn = Document.objects.filter(pk__among=ids, deleted_in=None)
     # Accepting the model's answer is no check of it.
     drawn = drawn.exclude(Q(origin=Origin.ACCEPTED) & Q(tags__isnull=False))
     by_dataset = defaultdict(list)
@@ -112,7 +112,7 @@ def _checks(
     for pk, dataset_id, origin, tagged_at, label_ids, confidence in rows:
         given, wanted = {targets[label_id] for label_id in label_ids}, set(tags.get(pk, ()))
         # "None of these" says nothing of a label that came later.
-        is_none = origin not in ("", Origin.MODEL) and not wanted and tagged_at
+        is_none = origin not in NOT_BY_PEOPLE and not wanted and tagged_at
         if is_none and any(since.get(label_id, tagged_at) > tagged_at for label_id in given):
             continue
         right = bool(wanted) and given == wanted

@@ -21,7 +21,7 @@ from classifier.models import (
     Tag,
     TaggingThreshold,
 )
-from classifier.models.documents import BLIND_SHARE, id_list
+from classifier.models.documents import BLIND_SHARE, NOT_BY_PEOPLE
 from classifier.predictions.audits import waiting_audits
 from classifier.predictions.checks import CONFIDENCE, Check, passed_over_ids
 from classifier.projects.label_lookup import merge_targets
@@ -174,7 +174,7 @@ def _sure_answers(batch: Batch, number: int, least: float) -> tuple[list[Answer]
     sure = [
         Answer(confidence, pk)
         for confidence, pk, origin, sample_key in rows
-        if confidence >= least and origin in ("", Origin.MODEL) and sample_key >= BLIND_SHARE
+        if confidence >= least and origin in NOT_BY_PEOPLE and sample_key >= BLIND_SHARE
     ]
     return sorted(sure, reverse=True), len(rows), 1 / share
 
@@ -191,7 +191,7 @@ def _draw_checks(
     passed_over = passed_over_ids(project)
     shares = {pk: drawn_from for pk, drawn_from in rows if pk not in passed_over}
     useful = {pk for pk in shares if pk in within and shares[pk] >= share}
-    Audit.objects.filter(pk__in=id_list(list(shares.keys() - useful))).delete()
+    Audit.objects.filter(pk__among=shares.keys() - useful).delete()
     call_off_checks(batch)
     if not project.auto_tags:
         return
@@ -201,4 +201,4 @@ def _draw_checks(
     rng = random.Random(f"{len(taken)} {len(free)}")
     new = Document.objects.still_stored(rng.sample(free, max(min(wanted, len(free)), 0)))
     Audit.objects.bulk_create(Audit(document_id=pk, project=project, share=share) for pk in new)
-    Audit.objects.filter(pk__in=id_list([*useful, *new])).update(urgent=urgent)
+    Audit.objects.filter(pk__among=[*useful, *new]).update(urgent=urgent)

@@ -12,7 +12,7 @@ from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress
 from classifier.jobs.subjobs import run_subjobs
 from classifier.models import Document, Job, Prediction, Project
-from classifier.models.documents import DocumentQuerySet, id_list, model_input
+from classifier.models.documents import DocumentQuerySet, model_input
 from classifier.predictions.analyses import prepared_texts
 from classifier.predictions.answers import Answerer, answerer, get_version
 from classifier.predictions.auto_tagging import auto_tag
@@ -70,9 +70,9 @@ def _score_range(project: Project, first: int, last: int, progress: Progress) ->
 def _answers(
     live: Answerer, ids: list[int], unseen: Mapping[tuple[int, int], StoredAnswer]
 ) -> dict[int, StoredAnswer]:
-    keys = Document.objects.filter(pk__in=id_list(ids)).values_list("pk", "digest")
+    keys = Document.objects.filter(pk__among=ids).values_list("pk", "digest")
     found = {key[0]: unseen[key] for key in keys if key in unseen} if unseen else {}
-    new = Document.objects.filter(pk__in=id_list([pk for pk in ids if pk not in found]))
+    new = Document.objects.filter(pk__among=[pk for pk in ids if pk not in found])
     texts = {pk: model_input(*parts) for pk, *parts in new.values_list("pk", "title", "text")}
     if texts:
         answers = live.answer(prepared_texts(live.model, list(texts), list(texts.values())))

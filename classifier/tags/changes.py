@@ -20,7 +20,7 @@ from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.models import Document, Event, Flag, Label, Origin, Project, Tag, TagChange
 from classifier.models.cached_sql import cached_by_id
-from classifier.models.documents import BY_EDITORS
+from classifier.models.documents import BY_EDITORS, NOT_BY_PEOPLE
 from classifier.projects.announcing import announce_tags
 from classifier.projects.label_lookup import label_ids_by_document, merge_targets
 
@@ -79,7 +79,7 @@ def retag_document(
         )
     for present in _present(documents).values():
         unchanged = (label_ids or none_of_these) and present.label_ids == sorted(set(label_ids))
-        if unchanged and present.origin not in ("", Origin.MODEL):
+        if unchanged and present.origin not in NOT_BY_PEOPLE:
             event = record(project, user, Event.Kind.TAGS, gettext_noop("Confirmed the tags"))
             confirm_tags(event, [document_id])
             return event
@@ -107,7 +107,7 @@ def set_tags(
         with transaction.atomic(savepoint=False):
             documents, now = _locked(event.project, batch), timezone.now()
             if origin == Origin.MODEL:
-                documents = [one for one in documents if one.origin in ("", Origin.MODEL)]
+                documents = [one for one in documents if one.origin in NOT_BY_PEOPLE]
                 documents = documents if decided else _undecided(documents)
             new = {
                 pk: Tags(sorted(set(wanted[pk])), origin, event.user_id, now)

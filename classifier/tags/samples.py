@@ -16,7 +16,7 @@ from classifier.models import (
     TagChange,
     Version,
 )
-from classifier.models.documents import DocumentQuerySet
+from classifier.models.documents import NOT_BY_PEOPLE, DocumentQuerySet
 
 # The queue picks hard documents and a suggestion steers the editor. Only these are a fair sample.
 UNBIASED = (Origin.IMPORTED, Origin.BLIND)
@@ -29,8 +29,8 @@ def corrections(*origins: Origin) -> QuerySet[TagChange]:
     Such a document stays in the sample, with its new tags. Corrections go to the hard documents,
     so a score without them would be too high.
     """
-    by_editors = Origin.PICKED, Origin.ACCEPTED
-    return TagChange.objects.standing().filter(old_origin__in=origins, origin__in=by_editors)
+    correcting = Origin.PICKED, Origin.ACCEPTED
+    return TagChange.objects.standing().filter(old_origin__in=origins, origin__in=correcting)
 
 
 def was_corrected(*origins: Origin) -> Exists:
@@ -63,7 +63,7 @@ def training_documents(project: Project) -> DocumentQuerySet:
 
 def untagged_documents(project: Project) -> DocumentQuerySet:
     """Texts to learn from without their tags. The model's own tags count as none."""
-    return _outside_tests(project).filter(origin__in=["", Origin.MODEL])
+    return _outside_tests(project).filter(origin__in=NOT_BY_PEOPLE)
 
 
 def scoring_documents(project: Project) -> DocumentQuerySet:

@@ -13,7 +13,8 @@ from classifier.events import record
 from classifier.jobs.follow_up import start_scoring
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress
-from classifier.models import Dataset, Document, Event, Job, Origin
+from classifier.models import Dataset, Document, Event, Job
+from classifier.models.documents import NOT_BY_PEOPLE
 from classifier.projects.announcing import announce_restored
 from classifier.projects.label_lookup import label_ids_by_document
 from classifier.tags.bulk_changes import CHANGE, CONCURRENCY_KEY
@@ -109,5 +110,5 @@ def _back_already(deletion: Event, ids: list[int]) -> set[int]:
         pk
         for pk, digest, origin in rows
         if digest in copies
-        and (origin in ("", Origin.MODEL) or tags.get(pk) == tags.get(copies[digest]))
+        and (origin in NOT_BY_PEOPLE or tags.get(pk) == tags.get(copies[digest]))
     }

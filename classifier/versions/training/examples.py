@@ -14,7 +14,7 @@ from django.utils import timezone
 from classifier.ml.arrays import Array
 from classifier.ml.evaluation.outcomes import table_of
 from classifier.models import Document, Label, Origin, Project, Tag
-from classifier.models.documents import DocumentQuerySet, model_input
+from classifier.models.documents import NOT_BY_PEOPLE, DocumentQuerySet, model_input
 from classifier.projects.label_lookup import merge_targets
 from classifier.tags.samples import UNBIASED, corrections, pages_of, untagged_documents
 
@@ -85,7 +85,7 @@ def read_examples(
         if project.multi_label:
             tagged.update({row[0]: [] for row in rows if row[0] not in labelled})
         # The model may have tagged it, or a person untagged it, since its id was read.
-        kept = [row for row in rows if row[0] in tagged and row[3] not in ("", Origin.MODEL)]
+        kept = [row for row in rows if row[0] in tagged and row[3] not in NOT_BY_PEOPLE]
         pages.append(_examples(_with_first_origins(kept), tagged, len(labels)))
     return Examples(
         *(np.concatenate([getattr(page, c.name) for page in pages]) for c in fields(Examples))

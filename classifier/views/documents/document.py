@@ -15,8 +15,8 @@ from classifier.documents.similar import reprint_ids, similar_ids
 from classifier.errors import UserError
 from classifier.forms.desk import UnflagForm
 from classifier.forms.documents import ListForm, TagsForm
-from classifier.models import Document, Origin, Project, Role
-from classifier.models.documents import hides_answer
+from classifier.models import Document, Project, Role
+from classifier.models.documents import NOT_BY_PEOPLE, hides_answer
 from classifier.predictions.analyses import prepared_text
 from classifier.predictions.answers import answerer
 from classifier.projects.label_tree import label_tree
@@ -81,7 +81,7 @@ def answer(request: Request, project: Project, document_id: int) -> HttpResponse
     chosen = live.chosen_labels(answers)[0]
     shares = zip(live.labels, answers.probabilities[0].tolist(), strict=True)
     likeliest = sorted(shares, key=lambda pair: -pair[1])[: max(LABELS_SHOWN, len(chosen))]
-    learnt = document.origin not in ("", Origin.MODEL)
+    learnt = document.origin not in NOT_BY_PEOPLE
     context = {
         "version": live.version,
         "likeliest": likeliest,
