@@ -36,8 +36,6 @@ class Project(models.Model):
     recipe = models.CharField(max_length=20, default="auto")
     holdout = models.FloatField(default=0.2)
     live = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
-    # The newest model file, named before its version is saved, so that web processes load it early.
-    coming_file = models.CharField(max_length=200, blank=True)
     # No version gets the number of a deleted one, which answers and reports may still name.
     highest_deleted_version = models.PositiveIntegerField(default=0)
     pinned = models.BooleanField(default=False)

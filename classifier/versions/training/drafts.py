@@ -9,7 +9,7 @@ from classifier.errors import gettext_noop
 from classifier.jobs.runner import Progress
 from classifier.ml.arrays import Array
 from classifier.ml.evaluation.label_errors import Tagged
-from classifier.models import Evaluation, Method, Origin, Project, Version
+from classifier.models import Evaluation, Method, Origin, Version
 from classifier.predictions.out_of_fold import Learnt, Unseen
 from classifier.tags.samples import in_sample, label_hints, scoring_documents, training_documents
 from classifier.versions.evaluation.advice import disputes_behind
@@ -45,7 +45,6 @@ def draft_version(
     version.recipe, version.label_ids = fitted.model.recipe, fitted.label_ids
     version.settings = _settings(project_data, fitted)
     version.file = files.write(fitted.model.save)
-    Project.objects.filter(pk=project_data.project.pk).update(coming_file=version.file.name)
     if not split:
         step = progress.part(0.6, 0.65, gettext_noop("Scoring on the test datasets"))
         evaluation = tested(
