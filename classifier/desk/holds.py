@@ -42,7 +42,8 @@ def take(turn: Turn, *, firm_for: timedelta | None) -> Document | None:
         if place == 0 and any(source(replace(turn, any_reprint=True)) for source in sources):
             sources = (queues.blind, *sources)
         elif place == ROUND // 2 and turn.queue.name == queues.TEACH:
-            sources = (queues.urgent_audits, queues.audits, *sources)
+            # Checks are drawn without end, and must not leave the standing tags unaudited.
+            sources = (queues.standing_audits, *queues.SOURCES[queues.AUDIT], *sources)
         elif place in URGENT_PLACES and turn.queue.name == queues.TEACH:
             sources = (queues.urgent_audits, *sources)
     turns = [turn, replace(turn, any_reprint=True)]

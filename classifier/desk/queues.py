@@ -148,6 +148,11 @@ def audits(turn: Turn) -> QuerySet[Any]:
 
 
 @cached_rows
+def standing_audits(turn: Turn) -> QuerySet[Any]:
+    return _first(turn, _unflagged(waiting_audits(turn.project, standing=True)))
+
+
+@cached_rows
 def urgent_audits(turn: Turn) -> QuerySet[Any]:
     return _first(turn, _unflagged(waiting_audits(turn.project, urgent=True)))
 
@@ -224,6 +229,6 @@ SOURCES: dict[str, tuple[Source, ...]] = {
     SEARCH: (_matching,),
     FLAGGED: (_flagged,),
     SUSPECTS: (_suspects,),
-    AUDIT: (audits,),
+    AUDIT: (urgent_audits, audits),
     MEASURE: (blind,),
 }

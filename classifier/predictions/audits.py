@@ -28,11 +28,14 @@ def models_own(documents: DocumentQuerySet) -> DocumentQuerySet:
     return documents.filter(~decided, origin=Origin.MODEL)
 
 
-def waiting_audits(project: Project, *, urgent: bool = False) -> QuerySet[Document]:
+def waiting_audits(
+    project: Project, *, urgent: bool = False, standing: bool = False
+) -> QuerySet[Document]:
     """Newest first, since those say most about today's news."""
     # All is tested from the audit's side, or SQLite reads every document of the project.
     own = Document.objects.visible(project).filter(pk=OuterRef("pk"))
-    unanswered = Exists(models_own(own)) | Exists(own.open_to_model())
+    stands = Exists(models_own(own))
+    unanswered = stands if standing else stands | Exists(own.open_to_model())
     drawn = Audit.objects.filter(unanswered, project=project)
     if urgent:
         drawn = drawn.filter(urgent__in=[True])

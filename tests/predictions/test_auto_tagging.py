@@ -215,6 +215,8 @@ def test_a_desk_tags_like_news_and_holds_a_new_topic_that_it_is_sure_of(admin_cl
     assert "Check 45 articles to release" in page.text
     desk.tag(40)
     assert desk.worst == 1
+    # The checks leave the standing tags their turn in ten.
+    assert sum(period.checked for period in precision_by_period(desk.project)) == 4
     assert desk.call("get", "auto-tagging")["waiting"][0]["reason"] == "differs"
 
 
