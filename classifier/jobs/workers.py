@@ -27,6 +27,7 @@ LEAST_FREE_BYTES = 100_000
 STRAY_SECONDS = 24 * 3600
 _starting = threading.Lock()
 
+# A heartbeat's timeout. Nothing else shows that a worker on another machine has died.
 STALE_AFTER = timedelta(seconds=20)
 MAX_DEATHS = 4
 
