@@ -195,6 +195,7 @@ def test_a_bayes_version_shows_figures_that_can_be_checked_by_hand(
     by_hand = {"体育": 2.5 / 3 * (1 - 1.5 / 3) * (1 - 0.5 / 3), "财经": 0.25 * 0.75 * 0.25}
     assert {c.name: math.exp(c.total) for c in working.columns} == pytest.approx(by_hand)
     assert "(2 + 0.5) / 3 = 0.8333" in page.text
+    assert "k times the number of labels" in page.text
     assert "(2 + 0.5) / 3 =</span> 0.8333" in visit("word", {"word": "球队"}).text
     table = client_of(editor).get(reverse("word-table", args=[project.slug, 1])).getvalue()
     header, first, *others = csv.reader(table.decode("utf-8-sig").splitlines())
