@@ -1,5 +1,6 @@
 """Django's settings. Everything that an operator may change is an NBWEB_* variable."""
 
+import os
 from pathlib import Path
 
 from nbweb import environment
@@ -89,6 +90,8 @@ STORAGES = {
 }
 MEDIA_ROOT = DATA_DIR / "files"
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"
+# Where language models are kept once converted to 8 bits: the home folder may be read-only.
+os.environ.setdefault("HF_ASSETS_CACHE", str(DATA_DIR / "cache"))
 FILE_UPLOAD_PERMISSIONS = 0o600
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20
 STATIC_URL = "/static/"

@@ -110,12 +110,13 @@ class WordListForm(EditForm):
         return "\n".join(kept + [line for line in now if line not in known])
 
 
-class SemanticForm(EditForm):
+class SemanticForm(forms.Form):
     source = forms.CharField(
-        label=_("Embedding model"),
+        label=_("Folder or name of the model"),
         help_text=_(
-            "A Hugging Face name, or a folder on the server. All projects share it, "
-            "so only a site admin can change it."
+            "A folder on the server, or a name on Hugging Face. Projects in the same language "
+            "will train with it too."
         ),
         max_length=500,
+        required=False,
     )

@@ -33,7 +33,9 @@ class WordCounts(models.Model):
 
 
 class EmbeddingModel(models.Model):
-    """The site's one model for the `semantic` recipe. There is no row until it is turned on."""
+    """A language model that was turned on. Its row stays, since versions may need it."""
 
     # A Hugging Face name, or a folder.
     source = models.CharField(max_length=500)
+    # "zh", "en", or "" for any.
+    language = models.CharField(max_length=10, blank=True)

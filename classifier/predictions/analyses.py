@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from django.db import transaction
 
 from classifier.bulk import batches
-from classifier.ml.embeddings import Embedded, Embedder
+from classifier.ml.embeddings import Cached, Embedder
 from classifier.ml.recipes.registry import SEMANTIC
 from classifier.ml.text.words import Segmented, Splitter
 from classifier.models import Analysis, Document
-from classifier.predictions.loaded_models import site_embedder
+from classifier.predictions.loaded_models import use_site_embedders
 
 if TYPE_CHECKING:
     from classifier.ml import TextClassifier
+    from classifier.ml.arrays import Array
 
 
 Report = Callable[[float], object] | None
@@ -28,12 +30,6 @@ class Analyser(NamedTuple):
     analyse: Callable[[list[str]], list[bytes]]
     # Gives the text that carries what `analyse` made of it.
     attach: Callable[[str, bytes], str]
-
-
-def analyser_of(model: TextClassifier) -> Analyser | None:
-    if model.recipe == SEMANTIC:
-        return embedding(site_embedder())
-    return splitting(model.splitter) if model.splitter else None
 
 
 def splitting(splitter: Splitter) -> Analyser:
@@ -48,16 +44,6 @@ def splitting(splitter: Splitter) -> Analyser:
         return Segmented(text, list(map(shared, words, words)))
 
     return Analyser(splitter.key, analyse, attach)
-
-
-def embedding(embedder: Embedder) -> Analyser:
-    import numpy as np
-
-    return Analyser(
-        f"vector-{embedder.key}",
-        lambda texts: [vector.astype("<f4").tobytes() for vector in embedder.embed(texts)],
-        lambda text, data: Embedded(text, np.frombuffer(data, "<f4")),
-    )
 
 
 def checksum_of(text: str) -> int:
@@ -76,9 +62,13 @@ def stored_analyses(key: str, texts: Mapping[int, str]) -> dict[int, bytes]:
 
 def prepared_text(model: TextClassifier, document: Document) -> str:
     """The model's input, with whatever a job has stored for it. A page stores nothing."""
-    text, analyser = document.model_input, analyser_of(model)
-    if analyser and (stored := stored_analyses(analyser.key, {document.pk: text})):
-        return analyser.attach(text, stored[document.pk])
+    text = document.model_input
+    if model.recipe == SEMANTIC:
+        return Cached(text, document.pk, partial(_vectors, store=False))
+    if model.splitter:
+        analyser = splitting(model.splitter)
+        if stored := stored_analyses(analyser.key, {document.pk: text}):
+            return analyser.attach(text, stored[document.pk])
     return text
 
 
@@ -86,23 +76,56 @@ def prepared_texts(
     model: TextClassifier, ids: Sequence[int], texts: Sequence[str], progress: Report = None
 ) -> list[str]:
     """The documents' texts, carrying whatever slow work the model's recipe needs done on them."""
-    analyser = analyser_of(model)
-    return analysed(analyser, ids, texts, progress) if analyser else list(texts)
+    if model.recipe == SEMANTIC:
+        return with_cached_vectors(ids, texts)
+    if model.splitter:
+        return analysed(splitting(model.splitter), ids, texts, progress)
+    return list(texts)
+
+
+def with_cached_vectors(ids: Sequence[int], texts: Sequence[str]) -> list[str]:
+    """Nothing is embedded yet: a model asks only for the vectors that it needs."""
+    use_site_embedders()
+    return [Cached(text, pk, _vectors) for pk, text in zip(ids, texts, strict=True)]
 
 
 def analysed(
     analyser: Analyser, ids: Sequence[int], texts: Sequence[str], progress: Report = None
 ) -> list[str]:
-    results: list[str] = []
-    for batch in batches(zip(ids, texts, strict=True), BATCH_SIZE):
+    data = _analyses(analyser.key, analyser.analyse, ids, texts, progress)
+    return list(map(analyser.attach, texts, data))
+
+
+def _vectors(
+    embedder: Embedder, texts: list[Cached], progress: Report, store: bool = True
+) -> list[Array]:
+    import numpy as np
+
+    def embed(texts: list[str]) -> list[bytes]:
+        return [vector.astype("<f4").tobytes() for vector in embedder.embed(texts)]
+
+    ids = [text.id for text in texts]
+    data = _analyses(f"vector-{embedder.key}", embed, ids, texts, progress, store)
+    return [np.frombuffer(vector, "<f4") for vector in data]
+
+
+def _analyses(
+    key: str,
+    analyse: Callable[[list[str]], list[bytes]],
+    ids: Sequence[int],
+    texts: Sequence[str],
+    progress: Report,
+    store: bool = True,
+) -> Iterator[bytes]:
+    for number, batch in enumerate(batches(zip(ids, texts, strict=True), BATCH_SIZE)):
         if progress:
-            progress(len(results) / len(texts))
-        known = stored_analyses(analyser.key, dict(batch))
+            progress(number * BATCH_SIZE / len(texts))
+        known = stored_analyses(key, dict(batch))
         if missing := {pk: text for pk, text in batch if pk not in known}:
-            known.update(zip(missing, analyser.analyse(list(missing.values())), strict=True))
-            _store(analyser.key, missing, known)
-        results += [analyser.attach(text, known[pk]) for pk, text in batch]
-    return results
+            known.update(zip(missing, analyse(list(missing.values())), strict=True))
+            if store:
+                _store(key, missing, known)
+        yield from (known[pk] for pk, _ in batch)
 
 
 @transaction.atomic

@@ -52,7 +52,7 @@ def _load(file_name: str) -> TextClassifier:
         model = TextClassifier.load(file)
     size = bytes_held(model)
     if model.recipe == SEMANTIC:
-        site_embedder()
+        use_site_embedders()
     with _guard:
         _models[file_name] = model, size
         room = settings.MODEL_CACHE_MB * 2**20
@@ -81,15 +81,14 @@ def bytes_held(model: TextClassifier) -> int:
     return sum(sizes.values())
 
 
-def site_source() -> str:
-    return EmbeddingModel.objects.values_list("source", flat=True).first() or ""
-
-
-def site_embedder() -> embeddings.Embedder:
-    """Also makes it the one that this process's models use."""
-    embeddings.set_default_source(site_source() or embeddings.DEFAULT_SOURCE)
-    return embeddings.current()
+def use_site_embedders() -> None:
+    """Tell this process of the site's language models. The newest for a language trains."""
+    for source, language in EmbeddingModel.objects.order_by("pk").values_list("source", "language"):
+        embeddings.set_default_source(source, language)
 
 
 def recipe_choices() -> list[tuple[str, str]]:
-    return [(name, name) for name in (*RECIPES, *([SEMANTIC] if site_source() else []))]
+    return [
+        (name, name)
+        for name in (*RECIPES, *([SEMANTIC] if EmbeddingModel.objects.exists() else []))
+    ]

@@ -1,57 +1,72 @@
-"""Turning the optional `semantic` recipe on for a project."""
+"""Turning the language model on for a project."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models.functions import Left
 
-from classifier.errors import UserError, gettext_noop
+from classifier.errors import gettext_noop
 from classifier.events import record
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress
-from classifier.ml.embeddings import DEFAULT_SOURCE, Embedder
+from classifier.ml import embeddings
 from classifier.ml.recipes.registry import SEMANTIC
-from classifier.models import EmbeddingModel, Event, Job, Project
-from classifier.predictions.loaded_models import site_embedder, site_source
+from classifier.models import Document, EmbeddingModel, Event, Job, Project
 from classifier.tags.samples import training_documents
 from classifier.versions.requests import start_training
 
 TURN_ON = JobKind(
-    "semantic", gettext_noop("Fetching the embedding model"), concurrency_key="semantic"
+    "semantic", gettext_noop("Fetching the language model"), concurrency_key="semantic"
 )
 
 
+class Offer(NamedTuple):
+    """The language model that a project gets unless another is named."""
+
+    language: str
+    source: str
+
+    @property
+    def megabytes(self) -> int | None:
+        """The size of its download, if that is known."""
+        return dict(embeddings.DEFAULTS.values()).get(self.source)
+
+    @property
+    def is_here(self) -> bool:
+        return embeddings.named(self.source).is_ready()
+
+
+def offer_for(project: Project) -> Offer:
+    sample = Document.objects.visible(project).order_by("sample_key")[:500]
+    heads = [" ".join(row) for row in sample.values_list("title", Left("text", 200))]
+    language = embeddings.language_of(heads)
+    chosen = dict(EmbeddingModel.objects.order_by("pk").values_list("language", "source"))
+    general = chosen.get(embeddings.ANY_LANGUAGE)
+    # An admin's choice for any language stands, but a language's own default beats the general one.
+    source = chosen.get(language) or (general != embeddings.DEFAULT_SOURCE and general)
+    return Offer(language, source or embeddings.DEFAULTS[language].source)
+
+
 def start_turning_on(project: Project, user: User, source: str = "") -> Job:
-    """`source` is a Hugging Face name or a folder. Without one, the site's model is used."""
+    """`source` is a Hugging Face name or a folder. Without one, the project's offer is taken."""
     return start_job(TURN_ON, project, user, {"source": source})
 
 
 def turn_on(job: Job, progress: Progress) -> dict[str, Any]:
-    project, source = job.project, job.arguments["source"] or site_source() or DEFAULT_SOURCE
+    project, offer = job.project, offer_for(job.project)
+    source = job.arguments["source"] or offer.source
     if Path(source).is_dir():
         source = str(Path(source).resolve())
-    embedder = Embedder(source)
-    embedder.download()
-    _require_no_loss(embedder)
+    embeddings.Embedder(source).download(progress.part(0, 0.95))
     with transaction.atomic():
-        EmbeddingModel.objects.update_or_create(pk=1, defaults={"source": source})
+        # The newest row for a language is the one that trains.
+        EmbeddingModel.objects.filter(source=source, language=offer.language).delete()
+        EmbeddingModel.objects.create(source=source, language=offer.language)
         Project.objects.filter(pk=project.pk).update(recipe=SEMANTIC)
         template = gettext_noop("Turned the semantic recipe on")
         record(project, job.user, Event.Kind.SETTINGS, template)
         if job.user and training_documents(project).exists():
             return progress.finish({"url": start_training(project, job.user).get_absolute_url()})
         return progress.finish({"source": source})
-
-
-def _require_no_loss(new: Embedder) -> None:
-    """A version answers only with the embedding model that it was trained with."""
-    old, relying = site_embedder(), Project.objects.filter(live__recipe=SEMANTIC).first()
-    if relying and old.is_ready() and old.key != new.key:
-        raise UserError(
-            gettext_noop(
-                "The live version of “%(project)s” needs the present embedding model. "
-                "Make a version of another recipe live there first."
-            ),
-            project=relying.name,
-        )

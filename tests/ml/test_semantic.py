@@ -73,7 +73,9 @@ def obvious_vector(folder, tokens):
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(embeddings, "_current", Embedder(write_model(tmp_path / "model")))
+    monkeypatch.setattr(embeddings, "_chosen", {})
+    monkeypatch.setattr(embeddings, "_known", {})
+    embeddings.set_default_source(write_model(tmp_path / "model"))
     return tmp_path / "model"
 
 
@@ -88,7 +90,7 @@ def test_vectors_match_the_obvious_formula(folder):
     texts = {"goal match": [0, 2, 3], "": [0], "bank " * 50: [0] + [4] * 5, "\ud800": [0, 1]}
     expected = [obvious_vector(folder, tokens) for tokens in texts.values()]
     vectors = embeddings.current().embed(list(texts) * 5)
-    np.testing.assert_allclose(vectors, expected * 5, atol=2e-3)
+    np.testing.assert_allclose(vectors, expected * 5, atol=0.06)
 
 
 @pytest.mark.parametrize("several", [False, True])
@@ -112,10 +114,12 @@ def test_a_text_that_carries_its_vector_gets_the_same_answer(folder):
 
 def test_only_the_same_embedding_model_may_answer(folder, tmp_path):
     model = TextClassifier("semantic").fit(["goal", "bank"], ["sport", "money"])
+    embeddings._known.clear()
     embeddings.set_default_source(write_model(tmp_path / "copy"))
     assert model.predict(["goal"]).tolist() == ["sport"]
+    embeddings._known.clear()
     embeddings.set_default_source(write_model(tmp_path / "other", seed=1))
-    with pytest.raises(UserError, match="another embedding model"):
+    with pytest.raises(UserError, match="needs the language model"):
         model.predict(["goal"])
 
 
@@ -131,18 +135,24 @@ def test_a_folder_that_cannot_be_used_is_named(folder, tmp_path):
 
 
 def test_only_download_goes_online(folder, monkeypatch):
-    def snapshot_download(name, allow_patterns, local_files_only):
+    def snapshot_download(name, allow_patterns, local_files_only=False, **_):
         if not local_files_only:
             fetched.append(name)
         if not fetched:
             raise FileNotFoundError
         return str(folder)
 
+    def hf_hub_download(name, file, revision, tqdm_class):
+        with tqdm_class(total=4, initial=1) as bar:
+            bar.update(2)
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", hf_hub_download)
     fetched = []
     monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
     embeddings.set_default_source("maker/model")
     with pytest.raises(UserError, match="not on this computer"):
         TextClassifier("semantic").fit(["goal", "bank"], [0, 1])
     assert not embeddings.current().is_ready() and not fetched
-    embeddings.current().download()
+    embeddings.current().download((shares := []).append)
+    assert shares == [0.75]
     assert embeddings.current().is_ready() and fetched == ["maker/model"]

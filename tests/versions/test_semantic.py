@@ -1,21 +1,21 @@
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import call_command
 from django.urls import reverse
 
 from classifier.ml import embeddings
 from classifier.models import EmbeddingModel, Role
+from classifier.predictions import loaded_models
+from classifier.predictions.loaded_models import load_model
 from classifier.versions.requests import start_training
-from classifier.views.versions import semantic
 from tests.ml.test_semantic import write_model
 from tests.support.factories import make_documents, make_user, news, run_jobs
 
 
 @pytest.fixture
-def folder(tmp_path):
-    (tmp_path / "model").mkdir()
-    write_model(tmp_path / "model")
-    yield str(tmp_path / "model")
-    embeddings.set_default_source(embeddings.DEFAULT_SOURCE)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(embeddings, "_chosen", {})
+    monkeypatch.setattr(embeddings, "_known", {})
+    return str(write_model(tmp_path / "model"))
 
 
 @pytest.fixture
@@ -31,26 +31,27 @@ def test_each_document_is_embedded_once(project, admin_client, url, folder, monk
         return embed(self, texts, progress)
 
     monkeypatch.setattr(embeddings.Embedder, "embed", counted)
-    make_documents(project, [*news(60), ("球队，比赛", None)], sample_key=0.5)
+    make_documents(project, news(60), sample_key=0.5)
     admin_client.post(url, {"source": folder})
     run_jobs("semantic", "train", "score")
     project.refresh_from_db()
     start_training(project, None)
     run_jobs("train", "score")
     assert [version.recipe for version in project.versions.all()] == ["semantic"] * 2
-    assert len(embedded) == len(set(embedded)) == 61
+    assert len(embedded) == len(set(embedded)) == 60
 
 
-def test_the_model_that_a_live_version_needs_is_kept(project, folder, tmp_path):
+def test_a_version_keeps_its_language_model_when_another_is_named(project, folder, tmp_path):
     make_documents(project, news(30))
     call_command("semantic", project.slug, "--model", folder)
     call_command("train", project.slug)
-    write_model(tmp_path)
-    with (tmp_path / "config.json").open("a") as file:
-        file.write(" ")
-    with pytest.raises(CommandError, match="needs the present embedding model"):
-        call_command("semantic", project.slug, "--model", str(tmp_path))
-    assert EmbeddingModel.objects.get().source == folder
+    call_command("semantic", project.slug, "--model", str(write_model(tmp_path / "new", seed=1)))
+    call_command("train", project.slug)
+    embeddings._chosen.clear(), embeddings._known.clear(), loaded_models._models.clear()
+    models = [load_model(version.file.name) for version in project.versions.order_by("number")]
+    assert [model.answer(["球队"]).chosen.sum() for model in models] == [1, 1]
+    sources = [embeddings.with_key(model._fit.recipe.key).source for model in models]
+    assert sources == [folder, str(tmp_path / "new")]
 
 
 def test_a_folder_without_a_model_changes_nothing(project, admin_client, url, tmp_path):
@@ -63,10 +64,12 @@ def test_a_folder_without_a_model_changes_nothing(project, admin_client, url, tm
 
 def test_only_a_site_admin_names_the_model(project, client_of, url, folder):
     client_of(make_user("chief", project, Role.ADMIN)).post(url, {"source": folder})
-    assert project.jobs.get().arguments == {"source": embeddings.DEFAULT_SOURCE}
+    assert project.jobs.get().arguments == {"source": ""}
 
 
-def test_without_the_extra_the_page_says_how_to_get_it(project, admin_client, url, monkeypatch):
-    monkeypatch.setattr(semantic, "is_installed", lambda: False)
-    assert "pip install" in admin_client.post(url, {"source": "any"}).text
-    assert not project.jobs.exists()
+def test_the_page_offers_the_model_for_the_language(project, admin_client, url, monkeypatch):
+    monkeypatch.setattr(embeddings.Embedder, "is_ready", lambda self: False)
+    make_documents(project, news(10))
+    EmbeddingModel.objects.create(source=embeddings.DEFAULT_SOURCE)  # as 0.1.0 left it
+    page = admin_client.get(url).text
+    assert "bert-base-chinese" in page and "412 MB" in page

@@ -9,7 +9,7 @@ from classifier.versions.semantic import TURN_ON, turn_on
 
 
 class Command(NbwebCommand):
-    help = "Fetch the embedding model, and make `semantic` a project's recipe."
+    help = "Fetch the language model that suits a project, and make `semantic` its recipe."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("project")

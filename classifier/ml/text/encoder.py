@@ -1,116 +1,160 @@
-"""A BERT sentence encoder in NumPy, which spares the extra the gigabytes of PyTorch."""
+"""A BERT-family encoder, run by CTranslate2 with 8-bit weights.
+
+CTranslate2 quantises each token by itself, so a text's vector does not depend on its batch.
+"""
 
 import json
-import math
-from collections.abc import Sequence
-from itertools import pairwise
+import tempfile
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
+import ctranslate2
 import numpy as np
-from safetensors import safe_open
 from tokenizers import Tokenizer, Truncation
 
 from classifier.ml.arrays import Array
 from classifier.ml.protocol import Progress
+from classifier.ml.threads import core_count, in_threads
 
-_TOKENS = "embeddings.word_embeddings.weight"
-_BATCH = 16  # texts
+MOST_TOKENS = 128  # a title and a lead
 _MOST_CHARACTERS_PER_TOKEN = 16
+_BATCH_TOKENS = 384  # so that a batch stays in the processor's cache
 
 
 class Encoder:
-    def __init__(self, folder: Path) -> None:
-        config, modules, sentences, pooling = (
-            json.loads((folder / f"{name}.json").read_bytes())
-            for name in ("config", "modules", "sentence_bert_config", "1_Pooling/config")
-        )
-        self._by_first_token = pooling["pooling_mode_cls_token"]
-        kinds = {config["model_type"], config["hidden_act"]}
-        kinds |= {module["type"].rpartition(".")[2] for module in modules}
-        if unknown := kinds - {"bert", "gelu", "Transformer", "Pooling", "Normalize"}:
-            raise ValueError(", ".join(sorted(unknown)))
-        if self._by_first_token == pooling["pooling_mode_mean_tokens"]:
-            raise ValueError("1_Pooling")
-        self._layers, self._heads = config["num_hidden_layers"], config["num_attention_heads"]
-        self._width, self._epsilon = config["hidden_size"], config["layer_norm_eps"]
-        self._longest = min(sentences["max_seq_length"], config["max_position_embeddings"])
-        self._lower_case = sentences.get("do_lower_case", False)
+    """`folder` has Hugging Face's files. They are converted once, into `converted`."""
+
+    def __init__(self, folder: Path, converted: Path) -> None:
+        config = _read(folder / "config.json")
+        _require_kinds({config["model_type"], config["hidden_act"]}, {"bert", "gelu"})
+        self._width, layers = config["hidden_size"], config["num_hidden_layers"]
+        longest = min(MOST_TOKENS, config["max_position_embeddings"])
         tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
-        tokenizer.padding, tokenizer.truncation = None, Truncation(self._longest)
+        if (folder / "modules.json").exists():
+            self._by_first_token = _pools_by_first_token(folder)
+            sentences = _read(folder / "sentence_bert_config.json")
+            longest = min(longest, sentences["max_seq_length"])
+            self._lower_case = sentences.get("do_lower_case", False)
+        else:
+            # A plain BERT's last third learnt to fill in blanks, and adds little about a topic.
+            self._by_first_token, layers = False, layers - layers // 3
+            # bert-base-chinese knows no capitals, though its tokenizer keeps them.
+            self._lower_case = tokenizer.compile().token_to_id("A") is None
+        tokenizer.padding, tokenizer.truncation = None, Truncation(longest)
         self._tokenizer = tokenizer.compile()
-        # The table of tokens is most of the file, and stays on disk.
-        self._file = safe_open(folder / "model.safetensors", "numpy")
-        names = set(self._file.keys()) - {_TOKENS}
-        self._weights = {name: self._file.get_tensor(name).astype(np.float32) for name in names}
-        self.encode([""], None)
+        if not converted.exists():
+            _convert(folder, config, layers, converted)
+        self._model = ctranslate2.Encoder(
+            str(converted), compute_type="int8", inter_threads=core_count(), intra_threads=1
+        )
 
     def encode(self, texts: Sequence[str], progress: Progress | None) -> Array:
+        tokens = [self._tokens(text) for text in texts]
+        batches = list(_batches([len(text) for text in tokens]))
         vectors = np.empty((len(texts), self._width), np.float32)
-        for start in range(0, len(texts), _BATCH):
+        pooled = in_threads(lambda rows: self._pooled([tokens[row] for row in rows]), batches)
+        for number, (rows, batch) in enumerate(zip(batches, pooled, strict=True), 1):
+            vectors[rows] = batch
             if progress:
-                progress(start / len(texts))
-            tokens = [self._tokens(text) for text in texts[start : start + _BATCH]]
-            vectors[start : start + _BATCH] = self._pooled(tokens)
+                progress(number / len(batches))
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
     def _tokens(self, text: str) -> list[int]:
-        head = text.strip()[: self._longest * _MOST_CHARACTERS_PER_TOKEN]
+        head = text.strip()[: MOST_TOKENS * _MOST_CHARACTERS_PER_TOKEN]
         head = head.encode(errors="replace").decode()  # a lone surrogate is refused
         return self._tokenizer.encode(head.lower() if self._lower_case else head).ids
 
     def _pooled(self, tokens: list[list[int]]) -> list[Array]:
-        """The texts' tokens are rows of one matrix, so nothing is padded or masked."""
-        texts = [slice(*ends) for ends in pairwise(np.cumsum([0, *map(len, tokens)]))]
-        table = self._file.get_slice(_TOKENS)
-        states = np.vstack([table[token : token + 1] for text in tokens for token in text])
-        places = np.concatenate([np.arange(len(text)) for text in tokens])
-        states = states + self._weights["embeddings.position_embeddings.weight"][places]
-        states += self._weights["embeddings.token_type_embeddings.weight"][0]
-        states = self._normalised(states, "embeddings")
-        for layer in range(self._layers):
-            states = self._layer(states, texts, f"encoder.layer.{layer}")
-        return [states[text][0] if self._by_first_token else states[text].mean(0) for text in texts]
-
-    def _layer(self, states: Array, texts: list[slice], name: str) -> Array:
-        queries, keys, values = (
-            self._dense(states, f"{name}.attention.self.{part}")
-            .reshape(len(states), self._heads, -1)
-            .swapaxes(0, 1)
-            for part in ("query", "key", "value")
-        )
-        attended = [_attend(queries[:, text], keys[:, text], values[:, text]) for text in texts]
-        mixed = np.concatenate(attended, 1).swapaxes(0, 1).reshape(states.shape)
-        states = self._added(states, mixed, f"{name}.attention.output")
-        inner = _gelu(self._dense(states, f"{name}.intermediate.dense"))
-        return self._added(states, inner, f"{name}.output")
-
-    def _added(self, states: Array, inputs: Array, name: str) -> Array:
-        return self._normalised(states + self._dense(inputs, f"{name}.dense"), name)
-
-    def _dense(self, inputs: Array, name: str) -> Array:
-        outputs = inputs @ self._weights[f"{name}.weight"].T
-        outputs += self._weights[f"{name}.bias"]
-        return outputs
-
-    def _normalised(self, states: Array, name: str) -> Array:
-        states = states - states.mean(1, keepdims=True)
-        states /= np.sqrt(np.square(states).mean(1, keepdims=True) + self._epsilon)
-        states *= self._weights[f"{name}.LayerNorm.weight"]
-        states += self._weights[f"{name}.LayerNorm.bias"]
-        return states
+        states = np.array(self._model.forward_batch(tokens).last_hidden_state)
+        ends = [1 if self._by_first_token else len(text) for text in tokens]
+        return [text[:end].mean(0) for text, end in zip(states, ends, strict=True)]
 
 
-def _attend(queries: Array, keys: Array, values: Array) -> Array:
-    """Each is [heads, tokens, width of a head]."""
-    scores = queries / math.sqrt(queries.shape[2]) @ keys.swapaxes(1, 2)
-    scores -= scores.max(2, keepdims=True)
-    np.exp(scores, out=scores)
-    return scores @ values / scores.sum(2, keepdims=True)
+def _batches(lengths: list[int]) -> Iterator[Array]:
+    """Rows of like length, so that little is padded."""
+    rows = np.argsort(lengths, kind="stable")[::-1]
+    while len(rows):
+        batch, rows = np.split(rows, [_BATCH_TOKENS // lengths[rows[0]]])
+        yield batch
 
 
-def _gelu(inputs: Array) -> Array:
-    """In its tanh form, which is within 0.001 of the exact one and far quicker."""
-    for start in range(0, len(inputs), 32):  # rows that fit in the processor's cache
-        rows = inputs[start : start + 32]
-        rows *= 0.5 + 0.5 * np.tanh(rows * (0.7978846 + 0.0356774 * rows * rows))
-    return inputs
+def _read(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def _require_kinds(kinds: set[str], known: set[str]) -> None:
+    if unknown := kinds - known:
+        raise ValueError(", ".join(sorted(unknown)))
+
+
+def _pools_by_first_token(folder: Path) -> bool:
+    """Of a sentence-transformers model. If not, it takes the mean of all tokens."""
+    modules = {module["type"].rpartition(".")[2] for module in _read(folder / "modules.json")}
+    _require_kinds(modules, {"Transformer", "Pooling", "Normalize"})
+    pooling = _read(folder / "1_Pooling/config.json")
+    if pooling["pooling_mode_cls_token"] == pooling["pooling_mode_mean_tokens"]:
+        raise ValueError("1_Pooling")
+    return pooling["pooling_mode_cls_token"]
+
+
+def _convert(folder: Path, config: dict[str, Any], layers: int, target: Path) -> None:
+    """CTranslate2's own converter needs PyTorch, only to read the weights that are named here."""
+    from ctranslate2 import specs
+    from safetensors.numpy import load_file
+
+    weights = {
+        name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): array
+        for name, array in load_file(folder / "model.safetensors").items()
+    }
+
+    def joined(*names: str) -> list[Array]:
+        """The weight and the bias of these modules, side by side."""
+        return [
+            np.concatenate([weights[f"{name}.{part}"] for name in names], dtype=np.float32)
+            for part in ("weight", "bias")
+        ]
+
+    encoder = specs.TransformerEncoderSpec(
+        layers,
+        config["num_attention_heads"],
+        pre_norm=False,
+        activation=specs.Activation.GELU,
+        layernorm_embedding=True,
+    )
+    words, places, types = (
+        weights[f"embeddings.{name}_embeddings.weight"].astype(np.float32, copy=False)
+        for name in ("word", "position", "token_type")
+    )
+    encoder.scale_embeddings = False
+    encoder.embeddings[0].weight = words
+    encoder.position_encodings.encodings = places + types[0]
+    norms, linears = [(encoder.layernorm_embedding, "embeddings")], []
+    for number, layer in enumerate(encoder.layer):
+        name, attention = f"encoder.layer.{number}", layer.self_attention
+        norms += [(attention.layer_norm, f"{name}.attention.output")]
+        norms += [(layer.ffn.layer_norm, f"{name}.output")]
+        heads = [f"{name}.attention.self.{part}" for part in ("query", "key", "value")]
+        linears += [(attention.linear[0], heads)]
+        linears += [(attention.linear[1], [f"{name}.attention.output.dense"])]
+        linears += [(layer.ffn.linear_0, [f"{name}.intermediate.dense"])]
+        linears += [(layer.ffn.linear_1, [f"{name}.output.dense"])]
+    for norm, name in norms:
+        norm.gamma, norm.beta = joined(f"{name}.LayerNorm")
+    for linear, names in linears:
+        linear.weight, linear.bias = joined(*names)
+
+    model = specs.TransformerEncoderModelSpec(encoder)
+    # Tokens arrive as numbers, so their spelling does not matter.
+    model.register_vocabulary(list(map(str, range(len(words)))))
+    model.config.unk_token, model.config.layer_norm_epsilon = "0", config["layer_norm_eps"]
+    model.validate()
+    model.optimize("int8")
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        (draft := Path(scratch, "model")).mkdir()
+        model.save(str(draft))
+        try:
+            draft.rename(target)
+        except OSError:
+            if not target.exists():  # if it does, another process was first
+                raise
