@@ -50,7 +50,7 @@ def known_ids(project: Project, version: Version) -> list[int]:
 
 
 def _corrected(*origins: Origin) -> Q:
-    return Q(origin__in=BY_EDITORS) & was_corrected(*origins)
+    return Q(was_corrected(*origins), origin__in=BY_EDITORS)
 
 
 def digests_without_folds(version: Version) -> set[int]:
