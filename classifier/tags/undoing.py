@@ -40,6 +40,9 @@ def undo(event: Event, user: User) -> Undone | Job:
         event = Event.objects.select_for_update().get(pk=event.pk)
         if not is_undoable(event):
             raise UserError(gettext_noop("This was undone already, or cannot be undone."))
+        # A newer change may still be on its way off the stack, so this one takes its turn.
+        if event.project.jobs.filter(kind=UNDO.name, state__in=Job.OPEN).exists():
+            return start_job(UNDO, event.project, user, {"event": event.pk})
         if _pending(event)[BATCH_SIZE:].exists():
             if event.kind == Event.Kind.TAGS and not event.tag_changes.on_top().exists():
                 raise _nothing_undone()

@@ -13,7 +13,7 @@ from classifier.tags import undoing
 from classifier.tags.bulk_changes import Action, Selection, change_selection
 from classifier.tags.changes import retag_document, tag_document
 from classifier.tags.merging import merge_label
-from tests.support.factories import make_label, run_jobs
+from tests.support.factories import make_documents, make_label, run_jobs
 from tests.support.uploads import imported
 
 TEXTS = [f"The story with the number {number}" for number in range(7)]
@@ -161,3 +161,17 @@ def test_random_work_leaves_what_a_dictionary_says(project, admin, editor, monke
         expected = {text: story.label for text, story in newsroom.stories.items()}
         assert newsroom.shown() == expected, steps[: number + 1]
     assert Label.objects.active(project).count() == len(newsroom.labels)
+
+
+def test_an_undo_waits_for_the_one_before_it(project, admin, monkeypatch):
+    monkeypatch.setattr(undoing, "BATCH_SIZE", 3)
+    documents = make_documents(project, [(text, "arts") for text in TEXTS])
+    selection = Selection(ids=tuple(document.pk for document in documents))
+    events = [
+        change_selection(project, admin, selection, Action.TAG, make_label(project, name).pk)
+        for name in ("cars", "law")
+    ]
+    for event in reversed(events):
+        undoing.undo(event, admin)
+    run_jobs()
+    assert set(project.documents.values_list("tags__label__name", flat=True)) == {"arts"}
