@@ -1,8 +1,8 @@
 """The `auto` recipe beside its peers: accuracy, confidence, speed and size.
 
-    python -m benchmarks.engine [accuracy] [confidence] [speed] [growth] [semantic]
+    python -m benchmarks.engine [accuracy] [confidence] [speed] [growth]
 
-With no section named it runs all but `semantic`, which downloads a model of 470 MB.
+With no section named it runs all.
 Every model is fitted on a corpus's training file and scored on its test file.
 Times are CPU seconds over all threads, from raw text.
 """
@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.harness.corpora import CORPORA, MULTI_LABEL, read_corpus, score
-from classifier.ml import TextClassifier, embeddings, warm_up
+from classifier.ml import TextClassifier, warm_up
 from classifier.ml.evaluation.metrics import calibration_error
 from classifier.ml.inputs import label_sets, truth_table
 
@@ -153,24 +153,11 @@ def growth() -> None:
         print_table(header, pool.map(measure_size, *zip(*cases, strict=True)))
 
 
-def semantic() -> None:
-    def row(corpus: str) -> list[str]:
-        model, texts = fitted(corpus, "semantic"), read_corpus(corpus, "test").texts
-        seconds, _ = cpu_seconds(partial(model.predict, texts[:200]))
-        scores = (f"{percent_right(each, corpus):.2f}" for each in (fitted(corpus), model))
-        return [corpus, *scores, f"{200 / seconds:.0f}"]
-
-    embeddings.current().download()
-    corpora = ("sib200_en", "sib200_zh_hans", "chinanews_2020")
-    print_table(["Corpus", "`auto`", "`semantic`", "Texts per second"], map(row, corpora))
-
-
-USUAL = {section.__name__: section for section in (accuracy, confidence, speed, growth)}
-SECTIONS = USUAL | {"semantic": semantic}
+SECTIONS = {section.__name__: section for section in (accuracy, confidence, speed, growth)}
 
 if __name__ == "__main__":
     if set(sys.argv[1:]) - set(SECTIONS):
         sys.exit(__doc__)
     warm_up()
-    for name in sys.argv[1:] or USUAL:
+    for name in sys.argv[1:] or SECTIONS:
         SECTIONS[name]()

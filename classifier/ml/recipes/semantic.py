@@ -27,7 +27,7 @@ _FEW_TAGS = 300  # with fewer, the word model's guesses at untagged texts teach 
 _MOST_GUESSES = 1500
 _MOST_UNTAGGED_IN_FOLDS = 6000
 _FEWEST_TO_GATE = 1000  # with fewer tags, even the word model's sure answers gain
-_KEPT_WINS = 0.95
+_KEPT_WINS = 0.98  # the gate lets through this share of the texts that the head put right
 _ALWAYS, _NEVER = 1e9, -1.0  # as gates
 
 

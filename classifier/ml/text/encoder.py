@@ -37,8 +37,8 @@ class Encoder:
             longest = min(longest, sentences["max_seq_length"])
             self._lower_case = sentences.get("do_lower_case", False)
         else:
-            # A plain BERT's last third learnt to fill in blanks, and adds little about a topic.
-            self._by_first_token, layers = False, layers - layers // 3
+            # A plain BERT's last quarter learnt to fill in blanks, and adds little about a topic.
+            self._by_first_token, layers = False, layers - layers // 4
             # bert-base-chinese knows no capitals, though its tokenizer keeps them.
             self._lower_case = tokenizer.compile().token_to_id("A") is None
         tokenizer.padding, tokenizer.truncation = None, Truncation(longest)
