@@ -61,10 +61,12 @@ def label_sets(labels: Iterable[Any], count: int) -> tuple[list[Any], bool]:
     return listed, False
 
 
-def distinct_labels(labels: list[Any], several: bool) -> list[Any]:
-    """The labels in order, as plain Python values."""
+def distinct_labels(labels: list[Any], several: bool, more: Iterable[Any] = ()) -> list[Any]:
+    """The labels, with `more` that may have no text, in order and as plain Python values."""
     found = {label for item in labels for label in item} if several else set(labels)
-    plain = [label.item() if isinstance(label, np.generic) else label for label in found]
+    plain = [
+        label.item() if isinstance(label, np.generic) else label for label in found.union(more)
+    ]
     if not are_labels(plain):
         raise UserError(
             gettext_noop("Labels must be all texts or all numbers, and none may be missing.")

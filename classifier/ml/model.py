@@ -1,6 +1,6 @@
 """`TextClassifier`, the library's one public class."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -16,8 +16,17 @@ from classifier.ml.confidence.out_of_distribution import Familiarity
 from classifier.ml.confidence.set_calibration import SetCalibration
 from classifier.ml.estimator import Estimator
 from classifier.ml.model_file import PathOrFile, prefixed, require
-from classifier.ml.protocol import Passage, Progress, RawScores, Recipe, Settings, TrainingSet
-from classifier.ml.recipes.registry import make_recipe
+from classifier.ml.protocol import (
+    LabelHint,
+    LabelHints,
+    Passage,
+    Progress,
+    RawScores,
+    Recipe,
+    Settings,
+    TrainingSet,
+)
+from classifier.ml.recipes.registry import LEARN_FROM_NAMES, make_recipe
 from classifier.ml.text.words import Splitter
 
 if TYPE_CHECKING:
@@ -59,13 +68,14 @@ class TextClassifier(Estimator):
         X: Iterable[str],
         y: Iterable[Any],
         untagged: Iterable[str] | None = None,
-        label_hints: Mapping[Any, str] | None = None,
+        label_hints: LabelHints | None = None,
         *,
         groups: Iterable[int] | None = None,
         progress: Progress | None = None,
     ) -> Self:
         """`y` has a label for each text of `X`, or a list of labels, or is an indicator matrix.
 
+        With `auto`, a label in `label_hints` needs no tag, and `X` and `y` may be empty.
         Texts that share a number in `groups` stay in one fold. `progress(share)` is called
         between steps, and may raise to cancel.
         """
@@ -73,27 +83,21 @@ class TextClassifier(Estimator):
         recipe = make_recipe(self.recipe, settings)
         texts, matrix = inputs.text_list(X), inputs.indicator_matrix(y)
         labels, several = inputs.label_sets(y, len(texts))
-        classes = inputs.distinct_labels(labels, several)
-        if matrix is not None:
-            classes = list(range(matrix.shape[1]))
-        if self.recipe == "auto":  # it can learn a label from its hint alone
-            hinted = [label for label, hint in _as_dict(label_hints).items() if hint]
-            classes = inputs.distinct_labels([*classes, *hinted], False)
+        listed = list(_as_dict(label_hints)) if self.recipe in LEARN_FROM_NAMES else []
+        columns = [] if matrix is None else range(matrix.shape[1])
+        classes = inputs.distinct_labels(labels, several, [*columns, *listed])
         truth = inputs.truth_table(labels, several, classes)
-        training_set = TrainingSet(
-            texts=texts,
-            truth=truth,
-            multi_label=several,
-            folds=inputs.assign_folds(truth, groups, settings.seed),
-            names=_names(classes),
-            hints=_hints(classes, label_hints),
-            untagged=[] if untagged is None else inputs.text_list(untagged),
-            progress=progress or _ignore,
+        folds = inputs.assign_folds(truth, groups, settings.seed)
+        untagged = [] if untagged is None else inputs.text_list(untagged)
+        if not texts and not any(text.strip() for text in untagged):
+            raise UserError(gettext_noop("There are no texts to learn from, tagged or untagged."))
+        training_set = _training_set(
+            texts, truth, several, folds, classes, label_hints, untagged, progress
         )
         training_set.progress(0.0)
         rows, reading = recipe.fit(training_set)
         calibration = _calibration(several).learn(reading, truth[rows])
-        familiarity = Familiarity.learn(texts, reading)
+        familiarity = Familiarity.learn(texts or untagged, reading)
         training_set.progress(1.0)
         fit = _Fit(self.recipe, settings, recipe, calibration, familiarity, matrix is not None)
         self.held_out_ = rows, fit.answer([texts[row] for row in rows.tolist()], reading)
@@ -151,7 +155,7 @@ class TextClassifier(Estimator):
         progress: Progress | None = None,
         *,
         untagged: Iterable[str] | None = None,
-        label_hints: Mapping[Any, str] | None = None,
+        label_hints: LabelHints | None = None,
     ) -> Answers:
         """Answer each text by a fit, with this model's settings, on the other folds.
 
@@ -162,10 +166,9 @@ class TextClassifier(Estimator):
             return self.answer(texts)
         truth = inputs.truth_table(*inputs.label_sets(labels, len(texts)), classes)
         folds = inputs.assign_folds(truth, groups, fit.settings.seed)
-        names, hints = _names(classes), _hints(classes, label_hints)
         untagged = [] if untagged is None else inputs.text_list(untagged)
-        training_set = TrainingSet(
-            texts, truth, self.multi_label_, folds, names, hints, untagged, progress or _ignore
+        training_set = _training_set(
+            texts, truth, self.multi_label_, folds, classes, label_hints, untagged, progress
         )
         return fit.answer(texts, fit.recipe.out_of_fold(training_set))
 
@@ -255,18 +258,41 @@ def _as_sets(labels: Iterable[Any], count: int) -> list[set[Any]]:
     return [set(item) if several else {item} for item in listed]
 
 
-def _names(classes: list[Any]) -> list[str]:
-    return [label if isinstance(label, str) else "" for label in classes]
-
-
-def _hints(classes: list[Any], label_hints: Mapping[Any, str] | None) -> list[str]:
+def _training_set(
+    texts: list[str],
+    truth: Array,
+    several: bool,
+    folds: Array,
+    classes: list[Any],
+    label_hints: LabelHints | None,
+    untagged: list[str],
+    progress: Progress | None,
+) -> TrainingSet:
     given = _as_dict(label_hints)
-    return [hint.strip() for hint in inputs.text_list(given.get(label, "") for label in classes)]
+    hints = inputs.text_list(given.get(label, LabelHint()).text for label in classes)
+    topic_words = {
+        column: None if (words := given[label].topic_words) is None else inputs.text_list(words)
+        for column, label in enumerate(classes)
+        if label in given
+    }
+    return TrainingSet(
+        texts=texts,
+        truth=truth,
+        multi_label=several,
+        folds=folds,
+        names=[label if isinstance(label, str) else "" for label in classes],
+        hints=[hint.strip() for hint in hints],
+        untagged=untagged,
+        progress=progress or _ignore,
+        topic_words=topic_words,
+    )
 
 
-def _as_dict(label_hints: Mapping[Any, str] | None) -> dict[Any, str]:
-    """A pandas Series is neither true nor false."""
-    return {} if label_hints is None else dict(label_hints)
+def _as_dict(label_hints: LabelHints | None) -> dict[Any, LabelHint]:
+    given = {} if label_hints is None else dict(label_hints)  # a Series is neither true nor false
+    return {
+        k: hint if isinstance(hint, LabelHint) else LabelHint(hint) for k, hint in given.items()
+    }
 
 
 def _ignore(share: float) -> None:

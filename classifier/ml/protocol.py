@@ -4,9 +4,9 @@ A recipe turns texts into raw scores. `TextClassifier` does the rest for all of 
 input, naming labels, calibrating, doubting and saving.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -27,6 +27,16 @@ class Settings:
     seed: int = 0
 
 
+class LabelHint(NamedTuple):
+    """A hint, with words that take the place of those that the lexicon has for the label."""
+
+    text: str = ""
+    topic_words: Sequence[str] | None = None
+
+
+LabelHints = Mapping[Any, str | LabelHint]
+
+
 @dataclass(frozen=True)
 class TrainingSet:
     """What a recipe learns from: n texts and K labels."""
@@ -39,6 +49,8 @@ class TrainingSet:
     hints: list[str]  # [K] what else was said about each label, or ""
     untagged: list[str]
     progress: Progress
+    # For the column of each label in `label_hints`: its topic's words, or None for the lexicon's.
+    topic_words: Mapping[int, Sequence[str] | None] = field(default_factory=dict)
 
     def stage(self, start: float, stop: float) -> Progress:
         """The progress of a step that is this stretch of the whole."""
@@ -114,7 +126,7 @@ def cross_validate(
             break
     joined = np.concatenate(rows)
     order = np.argsort(joined)
-    return HeldOut(joined[order], RawScores(*(field[order] for field in join_scores(readings))))
+    return HeldOut(joined[order], RawScores(*(column[order] for column in join_scores(readings))))
 
 
 def join_scores(readings: Sequence[RawScores]) -> RawScores:

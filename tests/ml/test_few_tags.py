@@ -53,7 +53,7 @@ def test_a_label_with_a_hint_needs_no_tags():
     texts, labels = topic_texts(24, seed=3, topics=TOPICS[:-1])
     hints = {TOPICS[-1]: "d1 d2 d3", "unused": ""}
     model = TextClassifier().fit(texts, labels, UNTAGGED, hints)
-    assert list(model.classes_) == list(TOPICS)
+    assert list(model.classes_) == [*TOPICS, "unused"]
     assert model.score(*TEST) > 0.9
     assert len(TextClassifier("linear").fit(texts, labels, UNTAGGED, hints).classes_) == 3
 

@@ -12,6 +12,7 @@ from classifier.ml.protocol import RawScores
 
 _TRAITS = 4
 _PULL = np.array([0.5, 4.0, 4.0, 4.0, 4.0])  # towards 0, on each coefficient and on the bend
+_UNCHECKED_SPREAD = 2.0
 _WHOLE_SHARE = 0.2  # how much the whole distribution counts, beside the top label's chance
 
 
@@ -32,6 +33,8 @@ class Calibration:
 
     @classmethod
     def learn(cls, held_out: RawScores, truth: Array) -> Self:
+        if not len(truth):  # nothing was checked, so no answer gets much more than one half
+            return cls(_UNCHECKED_SPREAD, 0.5, np.zeros(_TRAITS), np.zeros(_TRAITS + 1))
         scores = held_out.scores
         spread = score_spread(scores - scores.mean(1, keepdims=True))
         gaps, traits = _gaps_and_traits(held_out, spread)

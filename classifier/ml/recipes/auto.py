@@ -21,47 +21,65 @@ if TYPE_CHECKING:
     from classifier.ml.recipes.semi_supervised import SemiSupervised
 
 
+_FEW_TAGS = 30  # for each label: with fewer, the spread labels start with nearly all the say
 _MOST_UNTAGGED = 30_000
 _MOST_GUESSES = 1_500_000  # untagged texts × labels
 _PLENTY_OF_SETS = 2000  # with several labels per text, more tags leave nothing to gain
 
 
 class Auto(LinearEnsemble):
-    """Adds the weights of spread labels and of hints to `Auto`'s, so there is still one model."""
+    """Adds the weights of spread labels and of hints to the tags', so there is still one model."""
 
     mix: Ensemble | None = None  # None if there was nothing to add
 
     def fit(self, training_set: TrainingSet) -> HeldOut:
         training_set = replace(training_set, untagged=self._sample(training_set))
-        if not training_set.untagged and not any(training_set.hints):
+        if not (training_set.untagged or any(training_set.hints) or _has_new_label(training_set)):
             return super().fit(training_set)
         semi = self._with_untagged(training_set)
-        weights, bias, (rows, own) = self.solve(semi.vocabulary, semi.tagged, _halved(training_set))
-        for table in (weights, bias, own.scores):
-            _silence_untaught(table, training_set)
-        scores = np.stack([own.scores, semi.spread_by_folds(rows)])
-        if training_set.multi_label:
-            self.mix = learn_set_ensemble(scores, training_set.truth[rows])
+        if _tags_can_teach(training_set):
+            weights, bias, rows, scores = self._mix_with_tags(semi, training_set)
         else:
-            self.mix = _mix_for_one(scores, training_set.truth[rows])
-        own_share, spread_share = self.mix.shares.tolist()
-        weights *= own_share
-        bias = own_share * bias + self.mix.bias
-        mixed = self.mix.of(scores)
-        semi.add_weights(weights, bias, spread_share, mixed)
+            rows, label_count = np.arange(len(training_set.texts)), len(training_set.names)
+            scores = semi.spread_by_folds(rows)
+            weights, bias = semi.spread()
+            self.blend = Ensemble(np.ones(len(self.members)), np.zeros(label_count))
+            self.mix = Ensemble(np.array([0.0, 1.0]), np.zeros(label_count))
+        semi.add_hints(weights, scores)
         if not training_set.multi_label:
             weights -= np.einsum("fk->f", weights)[:, None] / len(bias)
         self.model = LinearModel.of(self.settings, semi.vocabulary, semi.tagged, weights, bias)
-        return HeldOut(rows, semi.reading(rows, mixed))
+        return HeldOut(rows, semi.reading(rows, scores))
 
     def out_of_fold(self, training_set: TrainingSet) -> RawScores:
         if self.mix is None:
             return super().out_of_fold(training_set)
         semi = self._with_untagged(replace(training_set, untagged=self._sample(training_set)))
         own = self.read_folds(semi.vocabulary, semi.tagged, _halved(training_set)).scores
-        _silence_untaught(own, training_set)
         rows = np.arange(len(own))
-        return semi.reading(rows, self.mix.of(np.stack([own, semi.spread_by_folds(rows)])))
+        spread = semi.spread_by_folds(rows)
+        _fill_untaught(own, spread, _ratio(own, spread, training_set), training_set)
+        return semi.reading(rows, self.mix.of(np.stack([own, spread])))
+
+    def _mix_with_tags(
+        self, semi: SemiSupervised, training_set: TrainingSet
+    ) -> tuple[Array, Array, Array, Array]:
+        """Weights [F, K], a bias [K], the rows that were held out and their scores."""
+        weights, bias, (rows, own) = self.solve(semi.vocabulary, semi.tagged, _halved(training_set))
+        spread_scores = semi.spread_by_folds(rows)
+        spread_weights, spread_bias = semi.spread()
+        ratio = _ratio(own.scores, spread_scores, training_set)
+        for pair in (weights, spread_weights), (bias, spread_bias), (own.scores, spread_scores):
+            _fill_untaught(*pair, ratio, training_set)
+        scores = np.stack([own.scores, spread_scores])
+        learn_mix = learn_set_ensemble if training_set.multi_label else _mix_for_one
+        self.mix = learn_mix(scores, training_set.truth[rows])
+        own_share, spread_share = self.mix.shares.tolist()
+        weights *= own_share
+        spread_weights *= spread_share
+        weights += spread_weights
+        bias = own_share * bias + spread_share * spread_bias + self.mix.bias
+        return weights, bias, rows, self.mix.of(scores)
 
     def parts(self) -> dict[str, Array]:
         if self.mix is None:
@@ -81,7 +99,7 @@ class Auto(LinearEnsemble):
         most = min(_MOST_UNTAGGED, _MOST_GUESSES // len(training_set.names))
         texts = [text for text in training_set.untagged if text and not text.isspace()]
         rows = np.random.default_rng(self.settings.seed).permutation(len(texts))[:most]
-        if len(rows) < len(training_set.texts) / 4:
+        if len(rows) < len(training_set.texts) / 4 and not _has_new_label(training_set):
             return []
         return [texts[row] for row in np.sort(rows).tolist()]
 
@@ -93,15 +111,32 @@ class Auto(LinearEnsemble):
 
 
 def _halved(training_set: TrainingSet) -> TrainingSet:
-    """The lesson, for a step that is the first half of the work."""
+    """The training set, for a step that is the first half of the work."""
     return replace(training_set, progress=training_set.stage(0.1, 0.5))
 
 
-def _silence_untaught(table: Array, training_set: TrainingSet) -> None:
-    """The tags say nothing of a label that has none, so it gets the others' mean."""
+def _has_new_label(training_set: TrainingSet) -> bool:
+    return not training_set.truth.any(0)[list(training_set.topic_words)].all()
+
+
+def _tags_can_teach(training_set: TrainingSet) -> bool:
+    return bool(training_set.truth.any(0).sum() > 1)
+
+
+def _ratio(own: Array, spread: Array, training_set: TrainingSet) -> float:
+    """How much larger the scores by the tags alone are than those by the spread labels."""
+    if not _tags_can_teach(training_set):
+        return 0.0
+    taught = training_set.truth.any(0)
+    return float(own[:, taught].std(1).mean() / (spread[:, taught].std(1).mean() + 1e-3))
+
+
+def _fill_untaught(own: Array, spread: Array, ratio: float, training_set: TrainingSet) -> None:
+    """The tags say nothing of a label that has none, so the spread labels speak for them."""
     taught = training_set.truth.any(0)
     if taught.any() and not taught.all():
-        table[..., ~taught] = table[..., taught].mean(-1, keepdims=True)
+        lead = spread[..., ~taught] - spread[..., taught].mean(-1, keepdims=True)
+        own[..., ~taught] = own[..., taught].mean(-1, keepdims=True) + ratio * lead
 
 
 def _mix_for_one(scores: Array, truth: Array) -> Ensemble:
@@ -113,4 +148,5 @@ def _mix_for_one(scores: Array, truth: Array) -> Ensemble:
     own_right, spread_right = truth[np.arange(len(truth)), scores.argmax(2)]
     wins, losses = (spread_right & ~own_right).sum(), (own_right & ~spread_right).sum()
     trust = np.exp(2 * np.clip((wins - losses) / np.sqrt(wins + losses + 1), -2.5, 0))
-    return learn_ensemble(scores, truth, np.array([1.5 - trust, 1.5 * trust]))
+    own = 1.5 - trust * (1 + 0.5 * _FEW_TAGS / (_FEW_TAGS + len(truth) / truth.shape[1]))
+    return learn_ensemble(scores, truth, np.array([own, 1.5 * trust]))

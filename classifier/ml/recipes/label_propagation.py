@@ -1,12 +1,13 @@
-"""Labels spread from a few texts to many, through the features that they share.
+"""Labels spread from seed words and a few tags to many texts, through the features that they share.
 
 Each round gives a feature the labels of the texts that hold it, and a text the labels of its
 features, less its own part in them: else a text's rare features would only confirm a first guess.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from classifier.ml.arrays import Array
 from classifier.ml.text.shared_features import Pool, as_sparse
@@ -14,67 +15,122 @@ from classifier.ml.text.vocabulary import Rows, Vocabulary
 
 _ROUNDS = 8
 _FIRST_SHARPNESS = 2.0
-_SHARPNESS = 3.5  # the standard deviation that scores are given before softmax
+SHARPNESS = 4.5  # the standard deviation that scores are given before softmax
 _SMOOTHING = 0.5  # for each label, in typical values of a feature
 _GAUGE_SIZE = 2000
+_SEED_TAGS = 20  # seed words weigh as much as this many tags of each label
+_SEED_WEIGHT = 0.25  # of seed words in every round, beside the spread labels
+_FEW_TEXTS = 20  # for each label: with fewer, seed words outweigh the spread labels
+_SHARE_NOISE = 0.15  # how far the logarithm of a label's guessed share strays by chance
+_SHARE_STEP = 0.7
+_SEED_FLOOR = 0.3  # of the widest label's deviation, added to each one's
 
 
-class Propagated(NamedTuple):
-    weights: Array  # [P, K], for the propagation's `columns` of the vocabulary
+class Spread(NamedTuple):
+    pooled: Array  # [P, K] weights of the pool's columns
+    seed_scales: Array  # [K] what each label's seed weights are multiplied by
     bias: Array  # [K]
+    shares: Array  # [K] the labels' shares of the texts
 
 
 class LabelPropagation:
-    """The rows are tagged texts, then a text for each of the K labels, then untagged texts."""
+    """The rows are tagged texts, then untagged ones. `seeds` is sparse, [F, K]."""
 
-    def __init__(self, vocabulary: Vocabulary, rows: Rows, truth: Array, worths: Array) -> None:
-        """`worths` says how many tags each label's own text counts for, 1 at most."""
+    def __init__(self, vocabulary: Vocabulary, rows: Rows, truth: Array, seeds: Any) -> None:
         self._pool = Pool(vocabulary, rows)
-        self.columns = self._pool.columns
-        matrix, (tagged, label_count) = self._pool.matrix, truth.shape
-        seeds = np.concatenate([truth, np.diag(worths)], dtype=np.float32)
-        self._seeds = seeds / np.maximum(seeds.sum(1, keepdims=True), 1)
-        self._tagged, self._seed_rows = tagged, matrix[: len(seeds)]
-        typical = matrix.data.sum() / max(matrix.nnz, 1)
+        matrix, whole, label_count = self._pool.matrix, as_sparse(rows), truth.shape[1]
+        self._tags = (truth / np.maximum(truth.sum(1, keepdims=True), 1)).astype(np.float32)
+        typical = matrix.data.sum() / matrix.nnz if matrix.nnz else 1
         self._damping = 1 / (matrix.sum(0)[:, None] + _SMOOTHING * label_count * typical)
         self._own = matrix.power(2) @ self._damping
         # Whole rows score on another scale than the pool's, so a sample of them sets the last one.
-        texts = np.delete(np.arange(matrix.shape[0]), np.arange(tagged, len(seeds)))
-        self._gauge = texts[:: 1 + len(texts) // _GAUGE_SIZE]
-        self._gauge_rows = as_sparse(rows)[self._gauge][:, self.columns]
+        self._gauge = np.arange(matrix.shape[0])[:: 1 + matrix.shape[0] // _GAUGE_SIZE]
+        self._gauge_rows = whole[self._gauge][:, self._pool.columns]
         shared = self._gauge_rows.multiply(matrix[self._gauge])
         self._gauge_own = shared @ (self._damping * self._pool.emphasis[:, None])
 
-    def spread(self, left_out: Array) -> Propagated:
-        """Learn without the tags and the labels' texts that `left_out` marks."""
-        matrix, seeds = self._pool.matrix, self._seeds.copy()
-        seeds[left_out] = 0
-        shares = _label_shares(seeds[: self._tagged].sum(0))
-        scores = self._first_scores(seeds)
+        rarity = np.log((matrix.shape[0] + 2) / (rows.frequencies + 1)) / vocabulary.idf
+        seeds = sparse.diags_array(rarity.astype(np.float32)) @ seeds
+        scores = (whole @ seeds).toarray()
+        self._seed_counts = np.bincount(scores.argmax(1), scores.any(1), label_count)
+        # A label with many common seed words should not outshout one with a few rare ones.
+        scales = 1 / (scores.std(0) + _SEED_FLOOR * scores.std(0).max() + 1e-3)
+        scales /= deviation(scores * scales) + 1e-3
+        self._seeds = (seeds @ sparse.diags_array(scales)).tocsr()
+        self._seed_means = scores.mean(0) * scales
+        self._seed_scores = scores * scales - self._seed_means
+
+    def spread(self, left_out: Array, unknown: Array) -> Spread:
+        """Learn without the tags in `left_out` [n], or the seed words of `unknown` labels [K]."""
+        matrix, tags = self._pool.matrix, self._tags * ~left_out[:, None]
+        tagged, (texts, label_count) = len(tags), self._seed_scores.shape
+        doubt = 1 / (1 + tags.sum() / label_count / _SEED_TAGS)
+        trust = self._trust(tags) * ~unknown
+        shares = self._first_shares(tags, trust)
+        scores = self._first_scores(tags, self._seed_scores * trust, doubt)
+        # Seed words fade as the tags come, but not for a label that has none.
+        fading = 1 / (1 + tags.sum(0) / _SEED_TAGS)
+        anchor = (_SEED_WEIGHT + _FEW_TEXTS * label_count / texts) * fading * trust
+        anchored = self._seed_scores * anchor
         for _ in range(_ROUNDS):
-            guesses, _ = _balance(scores, shares)
-            shares = (shares + guesses.mean(0)) / 2
-            guesses[: len(seeds)] = seeds
+            guesses, _ = balance(scores, shares)
+            shares = _next_shares(scores, shares)
+            guesses[:tagged] = tags
             votes = guesses - guesses.sum(1, keepdims=True) * (
                 guesses.sum(0) / (guesses.sum() + 1e-9)
             )
             weights = (matrix.T @ votes) * self._damping
             scores = matrix @ weights - votes * self._own
-            scores *= _SHARPNESS / _deviation(scores)
+            scores /= deviation(scores)
+            scores += anchored
+            scores *= SHARPNESS / deviation(scores)
         weights *= self._pool.emphasis[:, None]
         scores = self._gauge_rows @ weights - votes[self._gauge] * self._gauge_own
-        scale = _SHARPNESS / _deviation(scores)
-        return Propagated(weights * scale, _balance(scores * scale, shares)[1])
+        unit = 1 / (deviation(scores) + 1e-3)
+        scores = scores * unit + anchored[self._gauge]
+        scale = SHARPNESS / (deviation(scores) + 1e-3)
+        bias = balance(scores * scale, shares)[1] - scale * anchor * self._seed_means
+        return Spread(weights * (unit * scale), anchor * scale, bias, shares)
 
-    def _first_scores(self, seeds: Array) -> Array:
-        """Likeness to each label's texts, evened out between labels and between texts."""
-        votes = seeds / (seeds.sum(0) + 1)
-        votes -= seeds.any(1, keepdims=True) * (votes.sum(0) / max(seeds.any(1).sum(), 1))
-        scores = self._pool.matrix @ (self._seed_rows.T @ votes)
-        scores[: len(seeds)] -= votes
+    def scores(self, spread: Spread, rows: Any) -> Array:
+        """[n, K] for sparse rows over the vocabulary."""
+        seeded = (rows @ self._seeds).toarray() * spread.seed_scales
+        return rows[:, self._pool.columns] @ spread.pooled + seeded + spread.bias
+
+    def weights(self, spread: Spread) -> Array:
+        """[F, K]"""
+        weights = (self._seeds @ sparse.diags_array(spread.seed_scales, dtype="f")).toarray()
+        weights[self._pool.columns] += spread.pooled
+        return weights
+
+    def _trust(self, tags: Array) -> Array:
+        """[K] from 0 to 1: how far a label's tagged texts have its seed words more than others do.
+
+        Each label starts from the mean of all, which starts from full trust.
+        """
+        scores = self._seed_scores[: len(tags)]
+        agreement, counts = (tags * scores).sum(0), tags.sum(0)
+        usual = min((agreement.sum() + 3) / (counts.sum() + 3), 1)
+        return np.clip((agreement + 2 * usual) / (counts + 2), 0, 1).astype(np.float32)
+
+    def _first_shares(self, tags: Array, trust: Array) -> Array:
+        by_seeds = (self._seed_counts + 1) ** (trust.mean() / 2)
+        by_tags = tags.sum() / (tags.sum() + len(trust))
+        return by_tags * _label_shares(tags.sum(0)) + (1 - by_tags) * by_seeds / by_seeds.sum()
+
+    def _first_scores(self, tags: Array, seeded: Array, doubt: float) -> Array:
+        """Seed words and likeness to each label's tagged texts, evened out between texts."""
+        matrix, is_tagged = self._pool.matrix, tags.any(1, keepdims=True)
+        votes = tags / (tags.sum(0) + 1)
+        votes -= is_tagged * (votes.sum(0) / max(is_tagged.sum(), 1))
+        scores = matrix @ (matrix[: len(tags)].T @ votes)
+        scores[: len(tags)] -= votes
         scores -= scores.mean(0)
-        scores /= scores.std(0) + 1e-9
-        return _FIRST_SHARPNESS * scores / (np.sqrt(np.square(scores).mean(1))[:, None] + 1e-9)
+        scores *= np.sqrt(1 - doubt) / (scores.std(0) + 1e-9)
+        scores += np.sqrt(doubt) * seeded
+        scores -= scores.mean(1, keepdims=True)
+        lengths = np.sqrt(np.square(scores).mean(1, keepdims=True))
+        return _FIRST_SHARPNESS * scores / (lengths + deviation(scores) / 2)
 
 
 def _label_shares(counts: Array) -> Array:
@@ -85,11 +141,20 @@ def _label_shares(counts: Array) -> Array:
     return (even + (1 - even) * counts / expected) / len(counts)
 
 
-def _deviation(scores: Array) -> float:
+def _next_shares(scores: Array, shares: Array) -> Array:
+    """A step of EM for the labels' shares, shrunk towards even ones if they are nearly even."""
+    powers = np.exp(np.clip(scores, -25, 25))
+    found = shares * ((1 / (powers @ shares.astype(np.float32))) @ powers) / len(scores)
+    logs = np.log((1 - _SHARE_STEP) * shares + _SHARE_STEP * found)
+    shrunk = np.exp(logs * logs.var() / (logs.var() + _SHARE_NOISE**2))
+    return shrunk / shrunk.sum()
+
+
+def deviation(scores: Array) -> float:
     return float(np.sqrt(np.square(scores - scores.mean(0)).mean())) + 1e-9
 
 
-def _balance(scores: Array, shares: Array) -> tuple[Array, Array]:
+def balance(scores: Array, shares: Array) -> tuple[Array, Array]:
     """Probabilities whose means are `shares`, and the bias that makes them so (Sinkhorn)."""
     powers = np.exp(np.clip(scores, -25, 25))
     factors = shares.astype(np.float32)

@@ -18,6 +18,7 @@ _CLASSES = {
     SEMANTIC: "semantic.Semantic",
 }
 RECIPES = tuple(name for name in _CLASSES if name != SEMANTIC)  # those that every install has
+LEARN_FROM_NAMES = ("auto", SEMANTIC)  # they can suggest a label that has no tag
 # The settings that only some recipes use.
 OWN_SETTINGS = {
     "auto": ("untagged",),

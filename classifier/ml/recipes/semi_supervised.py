@@ -1,5 +1,6 @@
-"""A lesson's tagged texts, label hints and untagged texts, over one vocabulary."""
+"""A training set's tagged texts, untagged texts and seed words, over one vocabulary."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,56 +8,57 @@ from scipy import sparse
 
 from classifier.ml.arrays import Array
 from classifier.ml.protocol import RawScores, TrainingSet
-from classifier.ml.recipes.label_propagation import LabelPropagation
+from classifier.ml.recipes.label_propagation import SHARPNESS, LabelPropagation
 from classifier.ml.recipes.linear import Linear
 from classifier.ml.recipes.one_vs_rest import held_out_reading
+from classifier.ml.recipes.seed_words import seed_weights, seed_words
+from classifier.ml.recipes.self_training import self_train, suits_self_training
 from classifier.ml.text.features import Counts, Featuriser
+from classifier.ml.text.lexicon import find_topics
 from classifier.ml.text.shared_features import as_sparse
 from classifier.ml.text.vocabulary import Vocabulary
 from classifier.ml.threads import in_threads
 
-_NAME_WORTH = 0.4  # in tags; a name with a hint is worth one
 _HINT_WEIGHT = 2.5  # in standard deviations of the scores, for a text that is just the hint
+_NEWS_LEAD = 1.0  # for labels that are news topics, until tags say what it should be
+_LEAD_TAGS = 100
 
 
 class SemiSupervised:
     def __init__(self, training_set: TrainingSet, recipe: Linear) -> None:
-        self._training_set = training_set
-        featuriser = Featuriser(recipe.settings)
+        self._training_set, self._seed = training_set, recipe.settings.seed
+        featuriser, words = Featuriser(recipe.settings), seed_words(training_set)
         about = [
-            f"{name}\n{hint}"
-            for name, hint in zip(training_set.names, training_set.hints, strict=True)
+            "\n".join([hint, *own]) for hint, own in zip(training_set.hints, words, strict=True)
         ]
-        counts = featuriser.count([*training_set.texts, *about, *training_set.untagged])
+        tags, texts = len(training_set.texts), len(training_set.texts) + len(training_set.untagged)
+        counts = featuriser.count([*training_set.texts, *training_set.untagged, *about])
         training_set.progress(0.1)
-        tagged = _first(counts, len(training_set.texts))
-        vocabulary = _vocabulary(counts, len(training_set.texts) + len(about), len(about))
-        self.vocabulary = recipe.with_lead(vocabulary, tagged, training_set)
-        self.tagged = self.vocabulary.rows(tagged)
-        self._everything = self.vocabulary.rows(counts)
-        self._is_hinted = np.array([bool(hint) for hint in training_set.hints])
-        worths = np.where(self._is_hinted, 1.0, _NAME_WORTH)
+        vocabulary = _vocabulary(counts, tags, texts)
+        lead = recipe.with_lead(vocabulary, _first(counts, tags), training_set).lead if tags else 0
+        topical = np.mean([bool(find_topics(name)) for name in training_set.names])
+        lead += (_NEWS_LEAD - lead) * topical * _LEAD_TAGS / (_LEAD_TAGS + tags)
+        self.vocabulary = vocabulary.with_lead(float(lead))
+        self.tagged = self.vocabulary.rows(_first(counts, tags))
+        self._everything = self.vocabulary.rows(_first(counts, texts))
+        seeds = seed_weights(featuriser, self.vocabulary, words)
         self._propagation = LabelPropagation(
-            self.vocabulary, self._everything, training_set.truth, worths
+            self.vocabulary, self._everything, training_set.truth, seeds
         )
         self._hint_weights = _hint_weights(featuriser, self.vocabulary, training_set.hints)
 
     def spread_by_folds(self, rows: Array) -> Array:
         """[len(rows), K]: each tagged row's scores by labels that were spread without its fold."""
         training_set, propagation = self._training_set, self._propagation
-        fold_of, matrix = (
-            training_set.folds[rows],
-            as_sparse(self.tagged)[rows][:, propagation.columns],
-        )
+        fold_of, matrix = training_set.folds[rows], as_sparse(self.tagged)[rows]
+        is_listed = np.isin(np.arange(len(training_set.names)), list(training_set.topic_words))
 
         def score(fold: int) -> Array:
-            # A label with no hint and no other tag would not exist. Its name must not find it, or
-            # the calibration would overlook the texts whose labels nobody has used yet.
-            unknown = ~(training_set.truth[training_set.folds != fold].any(0) | self._is_hinted)
-            weights, bias = propagation.spread(
-                left_out=np.append(training_set.folds == fold, unknown)
-            )
-            scores = matrix[fold_of == fold] @ weights + bias
+            # A label that is known only by this fold's tags would not exist. Its name must not find
+            # it, or the calibration would overlook the texts whose labels nobody has used yet.
+            unknown = ~(training_set.truth[training_set.folds != fold].any(0) | is_listed)
+            spread = propagation.spread(training_set.folds == fold, unknown)
+            scores = propagation.scores(spread, matrix[fold_of == fold])
             scores[:, unknown] = scores.min(1, keepdims=True)
             return scores
 
@@ -64,16 +66,21 @@ class SemiSupervised:
         scores = np.empty((len(rows), len(training_set.names)), np.float32)
         for done, fold_scores in enumerate(in_threads(score, folds)):
             scores[fold_of == folds[done]] = fold_scores
-            training_set.progress(0.5 + 0.4 * (done + 1) / len(folds))
+            training_set.progress(0.5 + 0.3 * (done + 1) / len(folds))
         return scores
 
-    def add_weights(self, weights: Array, bias: Array, share: float, scores: Array) -> None:
-        """Add this share of the labels spread from all tags, and hints to suit such `scores`."""
-        spread = self._propagation.spread(
-            left_out=np.zeros(sum(self._training_set.truth.shape), bool)
-        )
-        weights[self._propagation.columns] += share * spread.weights
-        bias += share * spread.bias
+    def spread(self) -> tuple[Array, Array]:
+        """Weights [F, K] and a bias [K] of the labels that are spread from all the tags."""
+        training_set, propagation = self._training_set, self._propagation
+        spread = propagation.spread(*(np.zeros(size, bool) for size in training_set.truth.shape))
+        if not suits_self_training(self._everything, training_set):
+            return propagation.weights(spread), spread.bias
+        scores = propagation.scores(spread, as_sparse(self._everything))
+        last_step = replace(training_set, progress=training_set.stage(0.8, 0.95))
+        return self_train(self._everything, last_step, scores, spread.shares, self._seed)
+
+    def add_hints(self, weights: Array, scores: Array) -> None:
+        """Add the hints' weights, at a size that suits these held-out scores."""
         hints = self._hint_weights.tocoo()
         weights[hints.coords] += _hint_scale(scores) * hints.data
 
@@ -89,11 +96,12 @@ def _first(counts: Counts, texts: int) -> Counts:
     return Counts(starts[: texts + 1], *(field[: starts[texts]] for field in entries))
 
 
-def _vocabulary(counts: Counts, taught: int, label_count: int) -> Vocabulary:
+def _vocabulary(counts: Counts, tags: int, texts: int) -> Vocabulary:
     """Less the features that only one untagged text has, which could get no weight."""
-    whole = Vocabulary.learn([counts], label_count)
+    whole = Vocabulary.learn([counts], len(counts.starts) - 1 - texts)
     kept = whole.idf < np.float32(whole.unknown_idf)
-    kept[whole.find(_first(counts, taught).keys)[1]] = True
+    for keys in counts.keys[: counts.starts[tags]], counts.keys[counts.starts[texts] :]:
+        kept[whole.find(keys)[1]] = True
     return Vocabulary(whole.keys[kept], whole.idf[kept], whole.unknown_idf, whole.lead)
 
 
@@ -106,4 +114,6 @@ def _hint_weights(featuriser: Featuriser, vocabulary: Vocabulary, hints: list[st
 
 
 def _hint_scale(scores: Array) -> float:
+    if not len(scores):
+        return _HINT_WEIGHT * SHARPNESS
     return _HINT_WEIGHT * float((scores - scores.mean(1, keepdims=True)).std())
