@@ -31,6 +31,7 @@ from classifier.ml.text.words import Splitter
 
 if TYPE_CHECKING:
     from classifier.ml.recipes.bayes import WordBayes
+    from classifier.ml.recipes.semantic import Trial
 
 
 @dataclass(frozen=True)
@@ -197,6 +198,11 @@ class TextClassifier(Estimator):
     def bayes(self) -> "WordBayes | None":
         """The fitted recipe, if it is one of the two whose working can be shown."""
         return cast("WordBayes", self._fit.recipe) if self._fit and self.splitter else None
+
+    @property
+    def language_model_trial(self) -> "Trial | None":
+        """What the language model did for the held-out texts, if the recipe is `semantic`."""
+        return getattr(self._fitted.recipe, "trial", None)
 
     def save(self, target: PathOrFile) -> None:
         fit = self._fitted

@@ -31,14 +31,14 @@ def test_each_document_is_embedded_once(project, admin_client, url, folder, monk
         return embed(self, texts, progress)
 
     monkeypatch.setattr(embeddings.Embedder, "embed", counted)
-    make_documents(project, news(60), sample_key=0.5)
+    make_documents(project, [*news(60), ("球队，比赛", None)], sample_key=0.5)
     admin_client.post(url, {"source": folder})
     run_jobs("semantic", "train", "score")
     project.refresh_from_db()
     start_training(project, None)
     run_jobs("train", "score")
     assert [version.recipe for version in project.versions.all()] == ["semantic"] * 2
-    assert len(embedded) == len(set(embedded)) == 60
+    assert len(embedded) == len(set(embedded)) == 61
 
 
 def test_a_version_keeps_its_language_model_when_another_is_named(project, folder, tmp_path):
@@ -73,3 +73,13 @@ def test_the_page_offers_the_model_for_the_language(project, admin_client, url, 
     EmbeddingModel.objects.create(source=embeddings.DEFAULT_SOURCE)  # as 0.1.0 left it
     page = admin_client.get(url).text
     assert "bert-base-chinese" in page and "412 MB" in page
+
+
+def test_the_report_advises_it_and_then_says_what_it_did(project, admin_client, url, folder):
+    make_documents(project, [(text, "ab"[n // 2 % 2]) for n, (text, _) in enumerate(news(40))])
+    call_command("train", project.slug)
+    assert url in admin_client.get(reverse("version", args=[project.slug, 1])).text
+    call_command("semantic", project.slug, "--model", folder)
+    call_command("train", project.slug)
+    page = admin_client.get(reverse("version", args=[project.slug, 2])).text
+    assert "In a trial on 40 held-out documents" in page and url not in page

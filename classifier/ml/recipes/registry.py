@@ -17,11 +17,12 @@ _CLASSES = {
     "bayes-nltk": "bayes.BayesNltk",
     SEMANTIC: "semantic.Semantic",
 }
-RECIPES = tuple(name for name in _CLASSES if name != SEMANTIC)  # those that every install has
+RECIPES = tuple(name for name in _CLASSES if name != SEMANTIC)  # those that need no download
 LEARN_FROM_NAMES = ("auto", SEMANTIC)  # they can suggest a label that has no tag
 # The settings that only some recipes use.
 OWN_SETTINGS = {
     "auto": ("untagged",),
+    SEMANTIC: ("untagged", "language_model"),
     "bayes-jieba": ("top_words", "k"),
     "bayes-nltk": ("top_words", "k"),
 }

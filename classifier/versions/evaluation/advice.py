@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from classifier.ml.recipes.registry import SEMANTIC
 from classifier.models import Label, Project, Version
 from classifier.models.evaluations import ENOUGH_TO_TELL
 from classifier.tags.disputes import disputed_pairs
@@ -19,12 +20,15 @@ MOST_OF_A_KIND = 3
 PAIR_COUNT, PAIR_SHARE = 4, 0.06
 EDITORS_COUNT = 3
 SWALLOWED_COUNT = 10
+# The language model gains most below this many tags or characters, and little above this accuracy.
+MEANING_TAGS, MEANING_LENGTH, MEANING_ACCURACY = 1000, 400, 0.95
 
 
 class Advice(NamedTuple):
     text: str
     action: str
     url: str
+    for_admins: bool = False
 
 
 def advice_for(version: Version) -> list[Advice]:
@@ -39,6 +43,7 @@ def advice_for(version: Version) -> list[Advice]:
         *(_mixed_up(project, report) if report else ()),
         *(_swallowed(project, report) if report else ()),
         *_more_tags(project, extras),
+        *_language_model(version),
     ]
 
 
@@ -134,6 +139,21 @@ def _common_pairs(report: dict[str, Any]) -> list[dict[str, Any]]:
         return bool(pair["count"] + pair["back"] >= max(PAIR_COUNT, PAIR_SHARE * support))
 
     return list(filter(is_common, confused_pairs(report)))[:MOST_OF_A_KIND]
+
+
+def _language_model(version: Version) -> Iterator[Advice]:
+    evaluation = version.evaluation
+    if version.recipe != "auto" or version.project.recipe == SEMANTIC:
+        return
+    if evaluation and evaluation.accuracy >= MEANING_ACCURACY:
+        return
+    if version.document_count < MEANING_TAGS:
+        text = _("With so few tags, a language model is worth trying. It knows words already.")
+    elif version.settings.get("length", MEANING_LENGTH) < MEANING_LENGTH:
+        text = _("On texts this short, a language model is worth trying. It often adds 2 points.")
+    else:
+        return
+    yield Advice(text, _("Try it"), _link("semantic", version.project), for_admins=True)
 
 
 def _more_tags(project: Project, extras: dict[str, Any]) -> Iterator[Advice]:

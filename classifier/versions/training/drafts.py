@@ -69,7 +69,7 @@ def cross_checked(learner: Learner, fitted: Fitted, progress: Progress) -> Cross
         learner.texts.tolist(),
         learner.labels_of(np.ones(len(project_data.tagged), bool)),
         project_data.groups,
-        project_data.untagged.texts.tolist(),
+        learner.untagged.tolist(),
         label_hints(project_data.labels),
     )
     return cross_check(*fitted, tagged, project_data.tagged, progress)
@@ -143,7 +143,10 @@ def _unlabelled(project_data: ProjectData, evaluation: Evaluation) -> dict[str, 
 
 def _settings(project_data: ProjectData, fitted: Fitted) -> dict[str, Any]:
     counts = project_data.tagged.truth.sum(0).tolist()
+    lengths, trial = list(map(len, project_data.tagged.texts)), fitted.model.language_model_trial
     return {
+        "length": int(np.median(lengths or [0])),
+        "language_model": trial._asdict() if trial else None,
         "seed": fitted.model.seed,
         "top_words": fitted.model.top_words,
         "k": fitted.model.k,

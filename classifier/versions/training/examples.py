@@ -119,11 +119,12 @@ def _examples(rows: list[Any], tagged: dict[int, list[int]], width: int) -> Exam
 
 @dataclass(frozen=True)
 class Untagged:
+    ids: Array
     sample_keys: Array
     texts: Array
 
     def __getitem__(self, rows: Array) -> Untagged:
-        return Untagged(self.sample_keys[rows], self.texts[rows])
+        return Untagged(self.ids[rows], self.sample_keys[rows], self.texts[rows])
 
 
 def read_untagged(project: Project, characters: int) -> Untagged:
@@ -139,4 +140,5 @@ def read_untagged(project: Project, characters: int) -> Untagged:
         if characters <= 0:
             break
     rows.sort()
-    return Untagged(np.array([row[1] for row in rows]), np.array([row[2] for row in rows], object))
+    kinds = enumerate((np.int64, np.float64, object))
+    return Untagged(*(np.array([row[column] for row in rows], kind) for column, kind in kinds))

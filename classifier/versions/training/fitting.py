@@ -13,8 +13,9 @@ from classifier.ml import TextClassifier
 from classifier.ml.arrays import Array
 from classifier.ml.evaluation.holdout import deal
 from classifier.ml.evaluation.outcomes import Outcomes, widen
+from classifier.ml.recipes.registry import SEMANTIC
 from classifier.models import Label, Method, Project
-from classifier.predictions.analyses import prepared_texts
+from classifier.predictions.analyses import prepared_texts, with_cached_vectors
 from classifier.tags.samples import label_hints
 from classifier.versions.training.examples import Examples
 from classifier.versions.training.project_data import ProjectData, Split
@@ -45,6 +46,7 @@ class Learner:
     new_model: Callable[[], TextClassifier]
     # The tagged texts, with whatever slow work the recipe needs already done on them.
     texts: Array
+    untagged: Array
 
     @classmethod
     def prepare(
@@ -53,7 +55,10 @@ class Learner:
         ids, texts = project_data.tagged.ids.tolist(), project_data.tagged.texts.tolist()
         prepared = np.empty(len(texts), object)
         prepared[:] = prepared_texts(new_model(), ids, texts, progress)
-        return cls(project_data, new_model, prepared)
+        untagged = project_data.untagged.texts.copy()
+        if new_model().recipe == SEMANTIC:
+            untagged[:] = with_cached_vectors(project_data.untagged.ids.tolist(), untagged.tolist())
+        return cls(project_data, new_model, prepared, untagged)
 
     def can_fit(self, rows: Array) -> bool:
         return bool(self.project_data.tagged.truth[rows].any(0).sum() >= 2)
@@ -61,7 +66,7 @@ class Learner:
     def fit(self, rows: Array, progress: Progress, scored: Array | None = None) -> Fitted:
         """Learn from these rows, and from the untagged texts that are unlike the `scored` rows."""
         project_data = self.project_data
-        untagged = project_data.untagged.texts
+        untagged = self.untagged
         if scored is not None:
             untagged = untagged[project_data.untagged_apart_from(scored)]
         groups = project_data.groups[rows]
