@@ -8,7 +8,7 @@ RUN pip install --no-cache-dir -c /source/constraints.txt "/source[s3]" \
 
 USER nbweb
 # Numba cannot keep its compiled code beside the package, which belongs to root.
-ENV NBWEB_DATA=/data NUMBA_CACHE_DIR=/data/cache/numba PYTHONUNBUFFERED=1
+ENV NBWEB_DATA=/data NUMBA_CACHE_DIR=/data/cache/numba HF_HOME=/data/cache/huggingface PYTHONUNBUFFERED=1
 VOLUME /data
 EXPOSE 8000
 ENTRYPOINT ["nbweb"]
