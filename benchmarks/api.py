@@ -34,14 +34,15 @@ ENGLISH, CHINESE = "ag_news_7600", "thucnews_titles"
 CLIENTS, LOAD_SECONDS, PROJECTS = 16, 15, 100
 ANNIF_PROJECT = "[news]\nname=news\nlanguage=en\nbackend=svc\nanalyzer=simple\nvocab=news\n"
 COPY_PROJECTS = """
-from classifier.services import projects, storage
-source = Project.objects.get(slug="{slug}").live
+from classifier import storage
+from classifier.projects.lifecycle import create_project
+source = Project.objects.get(slug="{slug}").first_field.live
 for number in range({count}):
-    project = projects.create_project(f"copy-{{number}}", None)
-    labels = [project.labels.create(name=pk, key=pk).pk for pk in source.label_ids]
-    file = storage.store(project, source.file.open())
-    project.live = project.versions.create(number=1, file=file, label_ids=labels)
-    project.save()
+    field = create_project(f"copy-{{number}}", None).first_field
+    labels = [field.labels.create(name=pk, key=pk).pk for pk in source.label_ids]
+    file = storage.store(field.project, source.file.open())
+    field.live = field.versions.create(number=1, file=file, label_ids=labels)
+    field.save()
 """
 
 

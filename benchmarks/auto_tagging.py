@@ -66,8 +66,8 @@ class Desk:
         self.truth: dict[int, set[str]] = {}
         # At each check: how many of the model's tags stood, and how many were right.
         self.checks: list[tuple[int, int]] = []
-        self.project.multi_label = any(len(_labels(row)) > 1 for row in training)
-        self.project.save(update_fields=["multi_label"])
+        self.project.first_field.multi_label = any(len(_labels(row)) > 1 for row in training)
+        self.project.first_field.save(update_fields=["multi_label"])
         self._post([_content(row) | {"labels": sorted(_labels(row))} for row in training])
         self.call("put", "auto-tagging", {"on": True})
         self.work(retrain=True)
@@ -109,7 +109,7 @@ class Desk:
         from classifier.tasks import HANDLERS
 
         if retrain:
-            requests.start_training(self.project, None, automatic=True)
+            requests.start_training(self.project.first_field, None, automatic=True)
         queueing.start_job(auto_tagging.REVIEW, self.project, None)
         kinds = ("train", "score", "score-part", auto_tagging.REVIEW.name, *["rank"] * retrain)
         waiting = self.project.jobs.filter(state="queued", kind__in=kinds).order_by("pk")
@@ -117,7 +117,9 @@ class Desk:
             ended = runner.run(runner.claim(job.pk), HANDLERS[job.kind])
             assert ended.state != "failed", ended.error
         standing: dict[int, set[str]] = {}
-        tags = Tag.objects.filter(document__project=self.project, document__origin="model")
+        tags = Tag.objects.filter(
+            document__project=self.project, document__taggings__origin="model"
+        )
         for pk, name in tags.values_list("document", "label__name"):
             standing.setdefault(pk, set()).add(name)
         self.checks.append((len(standing), sum(self.truth[pk] == standing[pk] for pk in standing)))

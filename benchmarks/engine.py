@@ -123,8 +123,8 @@ def many_headlines(count: int) -> tuple[list[str], list[str]]:
     random = np.random.default_rng(0)
     wanted = [labels[row] for row in random.integers(len(labels), size=count)]
     spliced = []
-    for label, sample_keys in zip(wanted, random.random((count, 3)), strict=True):
-        first, second, third = members[label][(sample_keys * len(members[label])).astype(int)]
+    for label, draws in zip(wanted, random.random((count, 3)), strict=True):
+        first, second, third = members[label][(draws * len(members[label])).astype(int)]
         spliced.append(texts[first][:7] + texts[second][7:13] + texts[third][13:])
     return spliced, wanted
 

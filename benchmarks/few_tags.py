@@ -22,12 +22,12 @@ DRAWS = 5
 class Trial:
     """A corpus, and scores that are means over the draws."""
 
-    def __init__(self, name: str, sample_keys: int = DRAWS) -> None:
+    def __init__(self, name: str, draws: int = DRAWS) -> None:
         train, self.test = read_corpus(name, "train"), read_corpus(name, "test")
         test_texts = set(self.test.texts)
         self.train = subset(train, (i for i, t in enumerate(train.texts) if t not in test_texts))
         size = len(self.train.texts)
-        self.orders = [np.random.default_rng(seed).permutation(size) for seed in range(sample_keys)]
+        self.orders = [np.random.default_rng(seed).permutation(size) for seed in range(draws)]
 
     def fit(self, tagged: Iterable[int], untagged: Iterable[int]) -> TextClassifier:
         texts = subset(self.train, untagged).texts
@@ -82,7 +82,7 @@ def sizes() -> None:
             tags = min(count, int(0.7 * len(trial.train.texts)))
             yield trial.with_untagged(tags) - trial.tags_alone(TextClassifier, tags)
 
-    rows = ((name, list(gains(Trial(name, sample_keys=3)))) for name in CORPORA)
+    rows = ((name, list(gains(Trial(name, draws=3)))) for name in CORPORA)
     print_table([f"{count:,} tags" for count in counts], rows, "+.1f")
 
 

@@ -78,7 +78,10 @@ def build_project(count: int, untagged_share: float = 0.5, *, predictions: bool 
         Member(project=project, user_id=pk, role=Role.EDITOR) for pk in editors
     )
     names = sorted({name for _, name in headlines(1000)})
-    labels = {name: Label.objects.create(project=project, name=name, key=name).pk for name in names}
+    labels = {
+        name: Label.objects.create(field=project.first_field, name=name, key=name).pk
+        for name in names
+    }
     rng, done, index_seconds = random.Random(1), 0, 0.0
     for part in batches(headlines(count), -(-count // 10)):
         dataset = project.datasets.create(name=f"{done}.csv", state="ready", added=len(part))
@@ -87,7 +90,7 @@ def build_project(count: int, untagged_share: float = 0.5, *, predictions: bool 
             with transaction.atomic():
                 ids = _store(dataset, rows, editors, rng, days_ago=365 * (1 - done / count))
                 if predictions:
-                    _predict(ids, rows, list(labels.values()), rng)
+                    _predict(project.first_field, ids, rows, list(labels.values()), rng)
                 start = seconds()
                 index_documents((pk, "", row[0]) for pk, row in zip(ids, rows, strict=True))
                 index_seconds += seconds() - start
@@ -102,25 +105,29 @@ def _store(dataset, rows, editors, rng, days_ago):
     from django.utils import timezone
 
     from classifier.bulk import insert_rows
-    from classifier.models import Document, Tag
+    from classifier.models import Document, Tag, Tagging
     from classifier.models.documents import digest_of, sample_key_of
 
-    now, values = timezone.now(), []
+    now, values, taggings = timezone.now(), [], []
+    date, field_id = now - timedelta(days=days_ago), dataset.project.first_field.pk
     for text, _, tagged in rows:
         tagging = ("imported" if tagged else "", None, None)
         if tagged and rng.random() < 0.05:
             tagging = ("picked", rng.choice(editors), now - timedelta(days=rng.uniform(0, 60)))
         digest = digest_of("", text)
-        values.append((text, digest, sample_key_of(digest), *tagging))
-    names = ("text", "digest", "sample_key", "origin", "tagged_by_id", "tagged_at")
+        values.append((text, digest))
+        taggings.append((sample_key_of(digest), *tagging))
     shared = {"project_id": dataset.project_id, "dataset_id": dataset.pk}
-    ids = insert_rows(Document, names, values, **shared, date=now - timedelta(days=days_ago))
+    ids = insert_rows(Document, ("text", "digest"), values, **shared, date=date)
+    names = ("document_id", "sample_key", "origin", "tagged_by_id", "tagged_at")
+    values = [(pk, *tagging) for pk, tagging in zip(ids, taggings, strict=True)]
+    insert_rows(Tagging, names, values, field_id=field_id, dated_at=date)
     tags = [(pk, label) for pk, (_, label, tagged) in zip(ids, rows, strict=True) if tagged]
-    insert_rows(Tag, ("document_id", "label_id"), tags)
+    insert_rows(Tag, ("document_id", "label_id"), tags, field_id=field_id)
     return ids
 
 
-def _predict(ids, rows, label_ids, rng):
+def _predict(field, ids, rows, label_ids, rng):
     from classifier.bulk import insert_rows
     from classifier.models import Prediction
 
@@ -129,13 +136,13 @@ def _predict(ids, rows, label_ids, rng):
         (pk, [label], label, rng.random() ** 0.2) for pk, label in zip(ids, answers, strict=True)
     ]
     names = ("document_id", "label_ids", "top_label_id", "confidence")
-    insert_rows(Prediction, names, values, version_number=1)
+    insert_rows(Prediction, names, values, version_number=1, field_id=field.pk)
 
 
 def filters(project) -> dict[str, dict[str, object]]:
     from django.utils import timezone
 
-    label, today = project.labels.first().pk, timezone.localdate()
+    label, today = project.first_field.labels.first().pk, timezone.localdate()
     editor, long_ago = project.members.order_by("pk").last().user_id, today - timedelta(days=300)
     return {
         "no filter": {},

@@ -10,18 +10,19 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django_htmx.middleware import HtmxDetails
 
-from classifier.models import Event, Job, Member, Project, Role, Token
+from classifier.models import Event, Field, Job, Member, Project, Role, Token
 from classifier.models.cached_sql import cached_object, cached_rows
 
 View = Callable[..., HttpResponseBase]
 
 
 class Request(HttpRequest):
-    """A signed-in person's request. `project_view` adds the project and their role in it."""
+    """A signed-in person's request. `field_view` adds the project, the field and the role."""
 
     user: User
     htmx: HtmxDetails
     project: Project
+    field: Field
     role: Role
 
 
@@ -94,17 +95,35 @@ def may_undo(event: Event, user: User, role: Role | None) -> bool:
     return role == Role.ADMIN or (role == Role.EDITOR and event.user_id == user.pk)
 
 
-def project_view(role: Role, *, to_post: Role | None = None) -> Callable[[View], View]:
-    """Guard a view under a project's slug. The view gets the project in place of the slug."""
+def field_view(role: Role, *, to_post: Role | None = None) -> Callable[[View], View]:
+    """Guard a view under a `Field.address`. The view gets the field in place of the address."""
 
     def guard(view: View) -> View:
         @wraps(view)
         def guarded(request: Request, slug: str, **parts: Any) -> HttpResponseBase:
             needed = role if request.method in ("GET", "HEAD") else to_post or role
+            slug, _, number = slug.partition("~")
             request.project, request.role = open_project(request.user, slug, needed)
-            return view(request, request.project, **parts)
+            by_number = {str(field.number): field for field in request.project.all_fields}
+            if (number or "1") not in by_number:
+                raise Http404
+            request.field = by_number[number or "1"]
+            return view(request, request.field, **parts)
 
         return guarded
+
+    return guard
+
+
+def project_view(role: Role, *, to_post: Role | None = None) -> Callable[[View], View]:
+    """As `field_view`, for a view that concerns the whole project and gets that instead."""
+
+    def guard(view: View) -> View:
+        @wraps(view)
+        def of_project(request: Request, field: Field, **parts: Any) -> HttpResponseBase:
+            return view(request, field.project, **parts)
+
+        return field_view(role, to_post=to_post)(of_project)
 
     return guard
 

@@ -57,7 +57,9 @@ def insert_rows(
 def replace_rows(
     model: type[models.Model], names: Sequence[str], rows: Sequence[Sequence[Any]], **shared: Any
 ) -> None:
-    """As `insert_rows`, in a table with one row for each document. `names` begins with its id.
+    """As `insert_rows`, in a table with one row for each document, or each document and field.
+
+    `names` begins with the document's id.
 
     It passes over the documents that were erased while a job worked on them.
     """
@@ -68,7 +70,7 @@ def replace_rows(
     statement = (
         f"INSERT INTO {_target(model, list(columns))} SELECT {{}} WHERE EXISTS"
         " (SELECT 1 FROM classifier_document WHERE id = {})"
-        f" ON CONFLICT (document_id) DO UPDATE SET {changes}"
+        f" ON CONFLICT (document_id{', field_id' * ('field_id' in shared)}) DO UPDATE SET {changes}"
     )
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         if connection.vendor == "postgresql":
@@ -117,7 +119,8 @@ def refresh_statistics() -> None:
         with connection.cursor() as cursor:
             cursor.execute(
                 "ANALYZE (SKIP_LOCKED) classifier_tag,"
-                " classifier_document (id, project_id, dataset_id, origin, deleted_in_id)"
+                " classifier_tagging,"
+                " classifier_document (id, project_id, dataset_id, deleted_in_id)"
             )
 
 

@@ -2,11 +2,11 @@
 
 from django.contrib.auth.models import User
 
-from classifier.models import Event, Project
+from classifier.models import Event, Field, Project
 
 
 def record(
-    project: Project,
+    about: Project | Field,
     user: User | None,
     kind: Event.Kind,
     template: str,
@@ -14,6 +14,7 @@ def record(
     **values: str | int | float,
 ) -> Event:
     """Add an entry to the history. Call it inside the change's own transaction."""
+    project, field = (about.project, about) if isinstance(about, Field) else (about, None)
     return Event.objects.create(
-        project=project, user=user, kind=kind, template=template, values=values
+        project=project, field=field, user=user, kind=kind, template=template, values=values
     )

@@ -66,7 +66,7 @@ HANDLERS: dict[str, runner.Handler] = {
 # Seconds between runs. Each network worker does them, so each must be safe to run twice at once.
 CHORES: dict[Callable[[], object], float] = {
     workers.remove_strays: 3600,
-    retraining.retrain_projects: 2,
+    retraining.retrain_fields: 2,
     auto_tagging.start_due_reviews: 2,
     delivery.start_due_deliveries: 1,
     delivery.forget_old_deliveries: 600,

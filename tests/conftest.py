@@ -14,6 +14,11 @@ from tests.support.local_web import local_web
 pytest_plugins = ["tests.support.api"]
 
 
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings_xdist_suffix():
+    """`tests.settings` parts the workers' databases, in a way that their commands follow too."""
+
+
 @pytest.fixture
 def admin(transactional_db):
     """A site admin. Commits are real, since jobs use threads and start on commit."""

@@ -18,7 +18,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 from classifier import access
 from classifier.accounts.tokens import find_token
 from classifier.errors import UserError
+from classifier.models import Field as TagField
 from classifier.models import Project, Role, Token
+from classifier.projects.lookup import get_field
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
@@ -69,6 +71,16 @@ def project_for(call: Call, slug: str, role: Role, *, starts_job: bool = False) 
     if starts_job:
         JOBS.count(call.auth)
     return project
+
+
+def field_for(call: Call, slug: str, role: Role, *, starts_job: bool = False) -> TagField:
+    return field_in(call, project_for(call, slug, role, starts_job=starts_job))
+
+
+def field_in(call: Call, project: Project) -> TagField:
+    """The one that the query's `field` names, or else the first."""
+    with about("field"):
+        return get_field(project, call.GET.get("field"))
 
 
 def check_count(items: Sized, limit: int, field: str) -> None:

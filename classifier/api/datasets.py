@@ -135,7 +135,7 @@ def preview_file(
     """How a file would be read. Nothing is stored."""
     project = project_for(request, slug, Role.ADMIN)
     with about("file"), uploaded_sources([file]) as (source,):
-        seen = preview(source, with_known_names(project, source, reading.choices()))
+        seen = preview(source, with_known_names(project.first_field, source, reading.choices()))
     return vars(seen) | {
         "columns": [column.name for column in seen.columns],
         "rows": [

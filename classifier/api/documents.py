@@ -20,7 +20,7 @@ from classifier.api.base import (
     Started,
     Text,
     check_count,
-    project_for,
+    field_for,
 )
 from classifier.api.projects.labels import label_ids
 from classifier.datasets import posting
@@ -30,7 +30,8 @@ from classifier.documents.paging import document_page
 from classifier.documents.records import document_records
 from classifier.documents.search import MAX_QUERY_LENGTH
 from classifier.documents.similar import reprint_ids, similar_ids
-from classifier.models import Document, Project, Role
+from classifier.models import Document, Role
+from classifier.models import Field as TagField
 from classifier.models.documents import hides_answer
 from classifier.tags.bulk_changes import Action, Selection, change_selection
 
@@ -106,9 +107,9 @@ class Filter(Parameters):
     flagged: bool = False
     proposal: Id | None = Field(default=None, description="The id of a proposed label.")
 
-    def within(self, project: Project) -> DocumentFilter:
+    def within(self, field: TagField) -> DocumentFilter:
         given = self.model_dump(mode="json", include=set(Filter.model_fields), exclude_none=True)
-        given["label"] = label_ids(project, [self.label], "label")[0] if self.label else None
+        given["label"] = label_ids(field, [self.label], "label")[0] if self.label else None
         given["tagger"] = _user_id(self.tagger) if self.tagger else None
         return DocumentFilter(**given)
 
@@ -136,12 +137,12 @@ class Similar(BaseModel):
     others: list[DocumentOut]
 
 
-def visible_document(project: Project, document_id: int) -> Document:
-    return get_object_or_404(Document.objects.visible(project), pk=document_id)
+def visible_document(field: TagField, document_id: int) -> Document:
+    return get_object_or_404(Document.objects.of(field), pk=document_id)
 
 
-def document_out(project: Project, document_id: int) -> dict[str, Any]:
-    for record in document_records(project, [document_id]):
+def document_out(field: TagField, document_id: int) -> dict[str, Any]:
+    for record in document_records(field, [document_id]):
         return record
     raise Http404
 
@@ -149,9 +150,9 @@ def document_out(project: Project, document_id: int) -> dict[str, Any]:
 @router.get("/projects/{slug}/documents", response=Page[DocumentOut])
 def list_documents(request: Call, slug: str, query: Query[Listing]) -> dict[str, Any]:
     """Newest first. Documents that arrive while you page do not shift the pages."""
-    project = project_for(request, slug, Role.VIEWER)
-    page = document_page(project, query.within(project), query.limit, before=query.before)
-    return {"items": document_records(project, page.ids), "next": page.older and str(page.older)}
+    field = field_for(request, slug, Role.VIEWER)
+    page = document_page(field, query.within(field), query.limit, before=query.before)
+    return {"items": document_records(field, page.ids), "next": page.older and str(page.older)}
 
 
 @router.post("/projects/{slug}/documents", response=Items[DocumentOut])
@@ -161,37 +162,37 @@ def add_documents(request: Call, slug: str, body: NewDocuments) -> dict[str, Any
     One whose `outside_id` was posted before updates that document and keeps people's tags, so
     a call is safe to retry. One that someone has deleted stays deleted, and is left out of `items`.
     """
-    project, user = project_for(request, slug, Role.EDITOR), request.auth.user
+    field, user = field_for(request, slug, Role.EDITOR), request.auth.user
     check_count(body.documents, MAX_DOCUMENTS, "documents")
-    if access.role_in(project, user) != Role.ADMIN:
+    if access.role_in(field.project, user) != Role.ADMIN:
         # Each name is looked up once.
         places = {name: n for n, one in enumerate(body.documents) for name in one.labels}
         for name, place in places.items():
-            label_ids(project, [name], f"documents.{place}.labels")
+            label_ids(field, [name], f"documents.{place}.labels")
     rows = [posting.NewDocument(**dict(one)) for one in body.documents]
     try:
-        ids = posting.post_documents(project, rows, user)
+        ids = posting.post_documents(field.project, rows, user)
     except posting.BadDocument as error:
-        field = f"documents.{error.place}.{error.field}"
-        raise ApiError(413 if error.too_large else 400, str(error), field) from None
-    return {"items": document_records(project, ids)}
+        where = f"documents.{error.place}.{error.field}"
+        raise ApiError(413 if error.too_large else 400, str(error), where) from None
+    return {"items": document_records(field, ids)}
 
 
 @router.get("/projects/{slug}/documents/{id}", response=DocumentOut)
 def get_document(request: Call, slug: str, id: Id) -> dict[str, Any]:
-    return document_out(project_for(request, slug, Role.VIEWER), id)
+    return document_out(field_for(request, slug, Role.VIEWER), id)
 
 
 @router.get("/projects/{slug}/documents/{id}/similar", response=Similar)
 def list_similar_documents(request: Call, slug: str, id: Id) -> dict[str, Any]:
-    project = project_for(request, slug, Role.VIEWER)
-    document = visible_document(project, id)
+    field = field_for(request, slug, Role.VIEWER)
+    document = visible_document(field, id)
     reprints = reprint_ids(document, MOST_SIMILAR)
     others = [pk for pk in similar_ids(document, 2 * MOST_SIMILAR) if pk not in reprints]
     # The answer for a reprint is as good as the answer for the document itself.
     hidden = {"answer": None} if hides_answer(document.origin, document.sample_key) else {}
     return {
-        name: [record | hidden for record in document_records(project, ids)]
+        name: [record | hidden for record in document_records(field, ids)]
         for name, ids in (("reprints", reprints), ("others", others[:MOST_SIMILAR]))
     }
 
@@ -199,14 +200,14 @@ def list_similar_documents(request: Call, slug: str, id: Id) -> dict[str, Any]:
 @router.delete("/projects/{slug}/documents/{id}", response={204: None})
 def delete_document(request: Call, slug: str, id: Id) -> None:
     """It can be undone from the history."""
-    project = project_for(request, slug, Role.EDITOR)
-    visible_document(project, id)
-    change_selection(project, request.auth.user, Selection(ids=(id,)), Action.DELETE)
+    field = field_for(request, slug, Role.EDITOR)
+    visible_document(field, id)
+    change_selection(field, request.auth.user, Selection(ids=(id,)), Action.DELETE)
 
 
 @router.post("/projects/{slug}/exports", response={202: Started})
 def export_documents(request: Call, slug: str, body: Export = Export()) -> dict[str, int]:
     """The file is the job's download."""
-    project = project_for(request, slug, Role.VIEWER, starts_job=True)
-    job = start_export(project, request.auth.user, body.format, body.filter.within(project))
+    field = field_for(request, slug, Role.VIEWER, starts_job=True)
+    job = start_export(field, request.auth.user, body.format, body.filter.within(field))
     return {"job": job.pk}

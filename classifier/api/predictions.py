@@ -15,7 +15,8 @@ from classifier.api.base import (
     Text,
     about,
     check_count,
-    project_for,
+    field_for,
+    field_in,
 )
 from classifier.api.datasets import Reading
 from classifier.datasets.classifying import start_classifying
@@ -83,13 +84,14 @@ class ArticleResult(Result):
 def classify(request: Call, slug: str, body: Texts) -> HttpResponse:
     """Up to 10,000 texts in a call, or 100 with evidence. Nothing is stored."""
     project = access.open_with_token(request.auth, slug, Role.VIEWER, to_classify=True)
+    field = field_in(request, project)
     check_count(body.texts, MAX_EXPLAINED_TEXTS if body.evidence else MAX_TEXTS, "texts")
     lengths = list(map(len, body.texts))
     if max(lengths, default=0) > MAX_TEXT_CHARACTERS:
         message = f"A text may have up to {MAX_TEXT_CHARACTERS} characters."
         raise ApiError(413, message, f"texts.{lengths.index(max(lengths))}")
     with about("version"):
-        model = answerer(project, get_version(project, body.version))
+        model = answerer(field, get_version(field, body.version))
     results = _results(model, list(map(plain_text, body.texts)), body)
     # Written directly: to check a thousand results against the schema costs more than they do.
     content = to_json({"version": model.version.number, "results": results})
@@ -116,7 +118,7 @@ def _results(model: Answerer, texts: list[str], body: Texts) -> list[dict[str, A
 @router.post("/projects/{slug}/classify-link", response=ArticleResult, exclude_unset=True)
 def classify_link(request: Call, slug: str, body: Link) -> dict[str, Any]:
     """Fetch the article on a web page, and classify it. Nothing is stored."""
-    model = answerer(project_for(request, slug, Role.VIEWER, starts_job=True))
+    model = answerer(field_for(request, slug, Role.VIEWER, starts_job=True))
     with about("url"):
         title, text = map(plain_text, fetch_article(body.url))
     [result] = model.results(model.answer([model_input(title, text)]))
@@ -128,7 +130,7 @@ def classify_file(
     request: Call, slug: str, file: File[UploadedFile], reading: Form[Reading]
 ) -> dict[str, int]:
     """The job's download is the same table, with the live version's answers added."""
-    project = project_for(request, slug, Role.VIEWER, starts_job=True)
-    version = get_version(project)
+    field = field_for(request, slug, Role.VIEWER, starts_job=True)
+    version = get_version(field)
     with about("file"), uploaded_sources([file]) as (source,):
         return {"job": start_classifying(version, request.auth.user, source, reading.choices()).pk}

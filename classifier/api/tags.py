@@ -18,6 +18,7 @@ from classifier.api.base import (
     Text,
     about,
     check_count,
+    field_for,
     project_for,
 )
 from classifier.api.documents import MAX_DOCUMENTS, FilterIn, visible_document
@@ -96,18 +97,18 @@ class Overview(BaseModel):
 @router.post("/projects/{slug}/changes", response=Changed)
 def change_documents(request: Call, slug: str, body: Change) -> dict[str, int]:
     """Tag, untag or delete some documents, or all that match."""
-    project = project_for(request, slug, Role.EDITOR)
+    field = field_for(request, slug, Role.EDITOR)
     check_count(body.ids, MAX_DOCUMENTS, "ids")
     if bool(body.ids) == bool(body.filter):
         raise ApiError(422, "Give either ids or a filter.", "ids")
-    label = label_ids(project, [body.label], "label")[0] if body.label else None
+    label = label_ids(field, [body.label], "label")[0] if body.label else None
     selection = Selection(ids=tuple(body.ids))
     if body.filter:
-        newest = project.documents.values_list("pk", flat=True).last() or 0
-        selection = Selection(body.filter.within(project), newest=newest)
+        newest = field.project.documents.values_list("pk", flat=True).last() or 0
+        selection = Selection(body.filter.within(field), newest=newest)
     needs_label = body.action in (Action.TAG, Action.REMOVE_LABEL)
     with about("label" if needs_label and not label else None):
-        done = change_selection(project, request.auth.user, selection, body.action, label)
+        done = change_selection(field, request.auth.user, selection, body.action, label)
     return {"job" if isinstance(done, Job) else "event": done.pk}
 
 
@@ -141,9 +142,11 @@ def undo_event(request: Call, slug: str, id: int) -> dict[str, int]:
 
 @router.get("/projects/{slug}/documents/{id}/history", response=Page[TagChangeOut])
 def list_tag_changes(request: Call, slug: str, id: Id, paging: Paged) -> dict[str, Any]:
-    project = project_for(request, slug, Role.VIEWER)
-    changes = visible_document(project, id).tag_changes.select_related("event__user")
-    (found, after), labels = paging.of(changes), current_labels(project)
+    field = field_for(request, slug, Role.VIEWER)
+    changes = (
+        visible_document(field, id).tag_changes.filter(field=field).select_related("event__user")
+    )
+    (found, after), labels = paging.of(changes), current_labels(field)
 
     def names(ids: list[int]) -> list[str]:
         return list(dict.fromkeys(labels[pk].name for pk in ids))
@@ -160,10 +163,10 @@ def list_tag_changes(request: Call, slug: str, id: Id, paging: Paged) -> dict[st
 
 @router.get("/projects/{slug}/overview", response=Overview)
 def get_overview(request: Call, slug: str) -> dict[str, Any]:
-    project = project_for(request, slug, Role.VIEWER)
-    tagged = activity(project)
-    return totals(project)._asdict() | {
+    field = field_for(request, slug, Role.VIEWER)
+    tagged = activity(field)
+    return totals(field)._asdict() | {
         "days": {str(day): count for day, count in tagged.days.items()},
         "people": [person._asdict() for person in tagged.people],
-        "agreement": [pair._asdict() for pair in agreement(project).pairs],
+        "agreement": [pair._asdict() for pair in agreement(field).pairs],
     }

@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 
 from classifier.files.text import label_key
-from classifier.models import Dataset, Label
+from classifier.models import Dataset, Field, Label
 from classifier.projects.labels import check_label_count, checked_name
 from classifier.tags.merging import move_tags
 
 
 class ArrivingLabels:
-    def __init__(self, dataset: Dataset) -> None:
-        self.dataset = dataset
-        self.labels = Label.objects.filter(project=dataset.project)
+    def __init__(self, dataset: Dataset, field: Field) -> None:
+        self.dataset, self.field = dataset, field
+        self.labels = Label.objects.filter(field=field)
         # A file may give a topic's code, such as medtop:15000000, in place of its name.
         coded = self.labels.filter(code__startswith="medtop:", merged_into=None)
         self.ids_by_name: dict[str, int] = dict(coded.values_list("code", "pk"))
@@ -23,7 +23,7 @@ class ArrivingLabels:
         for name in sorted(unknown, key=lambda name: name.zfill(20) if name.isdecimal() else "~"):
             defaults = {"name": checked_name(name), "pending_in": self.dataset}
             label, _ = self.labels.get_or_create(
-                project=self.dataset.project, key=label_key(name), defaults=defaults
+                field=self.field, key=label_key(name), defaults=defaults
             )
             self.ids_by_name[name] = label.merged_into_id or label.pk
 
@@ -41,7 +41,7 @@ class ArrivingLabels:
         new_ids = list(used.exclude(pending_in=None).values_list("pk", flat=True))
         if new_ids:
             self.labels.filter(pk__in=new_ids).update(pending_in=None, retired=False)
-            check_label_count(self.dataset.project)
+            check_label_count(self.field)
         self.labels.filter(pending_in=self.dataset).delete()
         return new_ids
 

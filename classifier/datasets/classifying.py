@@ -20,7 +20,7 @@ from classifier.files.rows import Choices, Row, Source
 from classifier.jobs.notes import noting_unread, stored_notes
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress
-from classifier.models import Job, Project, Version
+from classifier.models import Field, Job, Version
 from classifier.models.documents import model_input
 from classifier.predictions.answers import Answerer, answerer, get_version
 
@@ -33,17 +33,17 @@ Advance = Callable[[float], object]
 
 def start_classifying(version: Version, user: User | None, source: Source, choices: Choices) -> Job:
     arguments = {
-        "upload": store_source(version.project, source),
+        "upload": store_source(version.field.project, source),
         "name": source.name,
         "choices": asdict(choices),
         "version": version.number,
     }
-    return start_job(CLASSIFY_FILE, version.project, user, arguments)
+    return start_job(CLASSIFY_FILE, version.field, user, arguments)
 
 
 def classify_file(job: Job, progress: Progress) -> dict[str, Any]:
-    project: Project = job.project
-    model = answerer(project, get_version(project, job.arguments["version"]))
+    field: Field = job.field
+    model = answerer(field, get_version(field, job.arguments["version"]))
     name = PurePath(job.arguments["name"])
     suffix = name.suffix.lower() if name.suffix.lower()[1:] in FORMATS else ".xlsx"
     with storage.local_path(job.arguments["upload"]) as path, storage.scratch_folder() as folder:

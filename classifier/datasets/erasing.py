@@ -18,7 +18,17 @@ from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.jobs.queueing import JobKind, cancel_job, start_job
 from classifier.jobs.runner import Progress
-from classifier.models import Dataset, Delivery, Document, Event, Job, Project, Repeat, WordCounts
+from classifier.models import (
+    Dataset,
+    Delivery,
+    Document,
+    Evaluation,
+    Event,
+    Job,
+    Project,
+    Repeat,
+    WordCounts,
+)
 from classifier.projects.announcing import announce_deleted
 from classifier.tags.samples import can_train
 from classifier.versions.requests import start_training
@@ -74,23 +84,26 @@ def erase_document(job: Job, progress: Progress) -> dict[str, Any]:
 def _erase_rows(project: Project, ids: list[int], user: User | None) -> None:
     """With them go their tags and history, flags, answers, analyses and search entries."""
     visible = Document.objects.visible(project).filter(pk__in=ids)
-    was_learnt = project.documents.filter(pk__in=ids).tagged_by_people().exists()
+    erased = Document.objects.filter(pk__in=ids)
+    taught = [one for one in project.all_fields if erased.in_field(one).tagged_by_people().exists()]
     deliveries = Delivery.objects.filter(webhook__project=project, type__startswith="document.")
     for pk in ids:
         deliveries.filter(body__contains=f'"id": {pk},').exclude(type="document.deleted").delete()
     announce_deleted(project, visible.values_list("pk", flat=True))
     erase_rows(Document, ids)
-    counts = WordCounts.objects.filter(project=project)
+    counts = WordCounts.objects.filter(field__project=project)
     delete_files(counts.values_list("file", flat=True))
     counts.delete()
-    if was_learnt and project.live_id and can_train(project):
-        start_training(project, user)
+    for field in taught:
+        if field.live_id and can_train(field):
+            start_training(field, user)
 
 
 def _blank_in_evaluations(document: Document, progress: Progress) -> None:
     """The rows stay, without their words, so that the figures still add up."""
     words = _words(document.title, document.text)
-    for evaluation in document.project.evaluations.exclude(row_files=[]).only("row_files"):
+    evaluations = Evaluation.objects.filter(field__project=document.project)
+    for evaluation in evaluations.exclude(row_files=[]).only("row_files"):
         progress(0)
         for part in evaluation.row_files:
             rows = read_rows(part[0])

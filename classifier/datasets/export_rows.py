@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from classifier.files.rows import Row
-from classifier.models import Document, Origin, Prediction, Project
+from classifier.models import Document, Field, Origin
 from classifier.models.documents import BY_EDITORS, hides_answer
 from classifier.projects.label_lookup import current_labels, label_ids_by_document
 
@@ -51,21 +51,31 @@ def column_name(own_name: str) -> str:
 class ExportRows:
     """Makes the cells of `COLUMNS`, followed by those of the documents' own columns."""
 
-    def __init__(self, project: Project, own_names: Sequence[str]) -> None:
-        self.own_names = own_names
-        self.labels = current_labels(project)
-        self.datasets = dict(project.datasets.values_list("pk", "name"))
+    def __init__(self, field: Field, own_names: Sequence[str]) -> None:
+        self.field, self.own_names = field, own_names
+        self.labels = current_labels(field)
+        self.datasets = dict(field.project.datasets.values_list("pk", "name"))
         self.users = dict(User.objects.values_list("pk", "username"))
         self.zone = timezone.get_default_timezone()
         self.local = lru_cache(maxsize=1000)(self._local)
 
     def of(self, ids: Sequence[int]) -> Iterator[list[Any]]:
-        tags, answers = label_ids_by_document(ids), self._answers(ids)
+        tags, answers = label_ids_by_document(self.field, ids), self._answers(ids)
         columns = ["pk", "title", "text", "sample_key", "origin", "tagged_by", "tagged_at", "date"]
         columns += ["link", "source", "outside_id", "dataset"]
         columns += ["extra"] if self.own_names else []
-        documents = Document.objects.filter(pk__among=ids).order_by("pk").values_list(*columns)
-        for pk, title, text, sample_key, origin, user, tagged_at, date, *rest in documents:
+        documents = Document.objects.in_field(self.field).filter(pk__among=ids).order_by("pk")
+        for (
+            pk,
+            title,
+            text,
+            sample_key,
+            origin,
+            user,
+            tagged_at,
+            date,
+            *rest,
+        ) in documents.values_list(*columns):
             link, source, outside_id, dataset, *extra = rest
             label_ids, answer = tags.get(pk, []), answers.get(pk, ([], None))
             if hides_answer(origin, sample_key):
@@ -79,7 +89,7 @@ class ExportRows:
 
     def _answers(self, ids: Sequence[int]) -> dict[int, tuple[list[str], float | None]]:
         answers: dict[int, tuple[list[str], float | None]] = {}
-        stored = Prediction.objects.filter(document__among=ids)
+        stored = self.field.predictions.filter(document__among=ids)
         for pk, label_ids, confidence in stored.values_list("document", "label_ids", "confidence"):
             labels = dict.fromkeys(self.labels[label_id] for label_id in label_ids)
             if names := [label.name for label in labels if not label.retired]:

@@ -20,7 +20,7 @@ from classifier.errors import UserError, gettext_noop
 from classifier.files.writers.ninjs import ninjs_item
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress
-from classifier.models import Job, Project
+from classifier.models import Field, Job
 
 EXPORT = JobKind("export", gettext_noop("Export"))
 FORMATS = {"xlsx": ".xlsx", "csv": ".csv", "jsonl": ".jsonl", "ninjs": ".json"}
@@ -28,7 +28,7 @@ DOWNLOADS_KEPT = timedelta(days=7)
 
 
 def start_export(
-    project: Project,
+    field: Field,
     user: User | None,
     format: str,
     filter: DocumentFilter,
@@ -38,22 +38,22 @@ def start_export(
     if format not in FORMATS:
         raise UserError(gettext_noop("Pick a format: xlsx, csv, jsonl or ninjs."))
     arguments = {"format": format, "filter": asdict(filter), "ids": sorted(document_ids)}
-    return start_job(EXPORT, project, user, arguments)
+    return start_job(EXPORT, field, user, arguments)
 
 
 def export_documents(job: Job, progress: Progress) -> dict[str, Any]:
     suffix = FORMATS[job.arguments["format"]]
-    name = f"{job.project.slug}-{timezone.localdate()}{suffix}"
+    name = f"{job.field.address}-{timezone.localdate()}{suffix}"
     filter = DocumentFilter(**job.arguments["filter"])
     with storage.scratch_folder() as folder:
         path = folder / f"export{suffix}"
-        count = write_export(path, job.project, filter, job.arguments["ids"], progress)
+        count = write_export(path, job.field, filter, job.arguments["ids"], progress)
         return offer_download(job, path, name, count)
 
 
 def write_export(
     path: Path,
-    project: Project,
+    field: Field,
     filter: DocumentFilter,
     document_ids: Collection[int],
     progress: Callable[[float], object],
@@ -61,13 +61,13 @@ def write_export(
     """Write the documents in the format of the path's suffix, oldest first, and count them."""
     from classifier.files.writers.tables import write_json_array, write_table
 
-    documents = filtered_documents(project, filter)
+    documents = filtered_documents(field, filter)
     if document_ids:
         documents = documents.filter(pk__in=document_ids)
     ids = sorted(documents.values_list("pk", flat=True))
     extras = documents.exclude(extra={}).order_by("pk").values_list("extra", flat=True)
     own_names = list({name: None for extra in extras.iterator() for name in extra})
-    maker = ExportRows(project, own_names)
+    maker = ExportRows(field, own_names)
 
     def rows() -> Iterator[list[Any]]:
         done = 0
@@ -79,7 +79,9 @@ def write_export(
     if path.suffix.lower() == FORMATS["ninjs"]:
         codes = {label.name: label.code for label in maker.labels.values()}
         named = (dict(zip(COLUMNS, row, strict=False)) for row in rows())
-        items = (ninjs_item(project.uri_of("document", row["id"]), row, codes) for row in named)
+        items = (
+            ninjs_item(field.project.uri_of("document", row["id"]), row, codes) for row in named
+        )
         write_json_array(path, items)
     else:
         write_table(path, [*COLUMNS, *map(column_name, own_names)], rows())
@@ -89,8 +91,8 @@ def write_export(
 def offer_download(job: Job, path: Path, name: str, rows: int) -> dict[str, Any]:
     """Keep a job's file, and give the result that leads to it."""
     with path.open("rb") as content:
-        stored = storage.store(job.project, content, path.suffix)
-    url = reverse("download", args=[job.project.slug, job.pk])
+        stored = storage.store(job.field.project, content, path.suffix)
+    url = reverse("download", args=[job.field.address, job.pk])
     return {"url": url, "download": stored, "name": name, "rows": rows, "size": path.stat().st_size}
 
 

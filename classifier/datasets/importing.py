@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db import Error as DatabaseError
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.urls import reverse
 from django.utils import timezone
 
@@ -27,8 +28,7 @@ from classifier.jobs.follow_up import start_scoring
 from classifier.jobs.notes import stored_notes
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress, Stopped
-from classifier.models import Dataset, Event, Job, Project
-from classifier.models.documents import NOT_BY_PEOPLE
+from classifier.models import Dataset, Document, Event, Field, Job
 from classifier.tags.samples import can_train
 from classifier.versions.requests import start_training
 
@@ -110,26 +110,26 @@ def _nothing_to_import(dataset: Dataset, problem: UserError | None) -> UserError
 def _publish(intake: Triage, progress: Progress) -> dict[str, Any]:
     progress.hold()
     dataset, counts, user = intake.dataset, intake.counts, progress.job.user
-    project = dataset.project
+    project, field = dataset.project, intake.field
     dataset.state, dataset.created_at = Dataset.State.READY, timezone.now()
     dataset.added, dataset.repeated = counts["added"], counts["repeated"]
     dataset.skipped, dataset.model_tagged = counts["skipped"], counts["model"]
     dataset.new_label_ids = intake.labels.publish()
     if intake.has_several:
-        single = Project.objects.filter(pk=project.pk, multi_label=False)
-        dataset.made_multi_label = bool(single.update(multi_label=True))
-        project.multi_label = True
+        if Field.objects.filter(pk=field.pk, multi_label=False).update(multi_label=True):
+            dataset.multi_label_field_ids = [field.pk]
+        field.multi_label = True
     dataset.save()
     template = gettext_noop(
         "Imported %(name)s: %(added)s added, %(repeated)s repeated, %(skipped)s skipped"
     )
     shown = {outcome: counts[outcome] for outcome in ("added", "repeated", "skipped")}
     record(project, user, Event.Kind.DATASETS, template, name=dataset.name, **shown)
-    gave_tags = _give_tags(dataset, user)
+    gave_tags = _give_tags(dataset, field, user)
     result = _result(intake)
     brought_tags = intake.labels.used and (dataset.added or dataset.is_test or gave_tags)
-    if progress.job.arguments.get("train") and brought_tags and can_train(project):
-        result["training_job"] = start_training(project, user, after_upload=True).pk
+    if progress.job.arguments.get("train") and brought_tags and can_train(field):
+        result["training_job"] = start_training(field, user, after_upload=True).pk
     transaction.on_commit(refresh_statistics, robust=True)
     start_scoring(project)
     return progress.finish(result)
@@ -149,11 +149,14 @@ def _result(intake: Triage) -> dict[str, Any]:
     }
 
 
-def _give_tags(dataset: Dataset, user: User | None) -> bool:
+def _give_tags(dataset: Dataset, field: Field, user: User | None) -> bool:
     """A repeat's labels go to its document, if that still has none from a person."""
-    offers = dataset.repeats.filter(gave_tags=True)
-    offers.exclude(document__origin__in=NOT_BY_PEOPLE).update(gave_tags=False)
+    offers = dataset.repeats.filter(field=field, gave_tags=True)
+    by_people = Document.objects.in_field(field).tagged_by_people().filter(pk=OuterRef("document"))
+    offers.filter(Exists(by_people)).update(gave_tags=False)
     document_ids = list(offers.values_list("document", flat=True).distinct())
     if document_ids:
-        tag_from_repeats(record_given_tags(dataset, user), document_ids, dataset.repeats.all())
+        tag_from_repeats(
+            record_given_tags(dataset, user), field, document_ids, dataset.repeats.all()
+        )
     return bool(document_ids)

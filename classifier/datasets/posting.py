@@ -16,6 +16,7 @@ from classifier.documents.storing import (
     MAX_OUTSIDE_ID_LENGTH,
     Arrival,
     Content,
+    Given,
     content_of,
     insert_documents,
 )
@@ -28,11 +29,13 @@ from classifier.models import (
     Dataset,
     Document,
     Event,
+    Field,
     Label,
     Origin,
     Prediction,
     Project,
     TagChange,
+    Tagging,
 )
 from classifier.models.documents import digest_of
 from classifier.projects.announcing import announce_tags
@@ -82,12 +85,13 @@ def add_documents(dataset: Dataset, rows: Iterable[Content], user: User | None) 
     stays deleted.
     """
     list(Dataset.objects.select_for_update(no_key=True).filter(pk=dataset.pk).values("pk"))
-    labels = ArrivingLabels(dataset)
+    field = dataset.project.first_field
+    labels = ArrivingLabels(dataset, field)
     rows = [_checked(row, place) for place, row in enumerate(rows)]
     labels.expect(name for row in rows for name in row.labels)
-    arrivals = [_arrival(row, labels.ids(row.labels)) for row in rows]
+    arrivals = [_arrival(row, field, labels.ids(row.labels)) for row in rows]
     labels.publish()
-    _check_labels(dataset, arrivals, labels.used)
+    _check_labels(field, arrivals, labels.used)
 
     # Of rows that share an outside id, the last one counts.
     keys = [row.outside_id or number for number, row in enumerate(rows)]
@@ -97,19 +101,19 @@ def add_documents(dataset: Dataset, rows: Iterable[Content], user: User | None) 
     new_keys = [key for key in latest if key not in stored]
     for batch in batches(new_keys):
         ids |= zip(batch, insert_documents(dataset, [latest[k] for k in batch], user), strict=True)
-        tagged = [key for key in batch if latest[key].label_ids]
-        announce_tags(dataset.project, {ids[key]: latest[key].label_ids for key in tagged})
+        tagged = [key for key in batch if any(one.origin for one in latest[key].given.values())]
+        announce_tags(dataset.project, [ids[key] for key in tagged])
     edited = sum(_edit(document, latest[key]) for key, document in stored.items())
-    _retag(dataset, user, [(document, latest[key]) for key, document in stored.items()])
+    _retag(dataset, field, user, [(document, latest[key]) for key, document in stored.items()])
     if new_keys or edited:
         _note_arrival(dataset, user, len(new_keys), edited)
         start_scoring(dataset.project)
     return [ids[key] for key in keys]
 
 
-def _arrival(row: Content, label_ids: list[int]) -> Arrival:
+def _arrival(row: Content, field: Field, label_ids: list[int]) -> Arrival:
     origin = Origin.IMPORTED if label_ids else ""
-    return Arrival(row, digest_of(row.title, row.text), label_ids, origin)
+    return Arrival(row, digest_of(row.title, row.text), {field.pk: Given(label_ids, origin)})
 
 
 def _storable(text: str) -> str:
@@ -142,10 +146,10 @@ def _checked(row: Content, place: int) -> NewDocument:
     return NewDocument(text, title, labels, row.date, link, source, outside_id, extra)
 
 
-def _check_labels(dataset: Dataset, arrivals: list[Arrival], label_ids: set[int]) -> None:
+def _check_labels(field: Field, arrivals: list[Arrival], label_ids: set[int]) -> None:
     retired = Label.objects.filter(pk__in=label_ids, retired=True).in_bulk()
-    for place, one in enumerate(arrivals):
-        if len(one.label_ids) > 1 and not dataset.project.multi_label:
+    for place, one in enumerate(arrival.given[field.pk] for arrival in arrivals):
+        if len(one.label_ids) > 1 and not field.multi_label:
             error = UserError(gettext_noop("This project takes one label per document."))
             raise BadDocument(error, place, "labels")
         if names := [retired[pk].name for pk in one.label_ids if pk in retired]:
@@ -166,26 +170,28 @@ def _edit(document: Document, arrival: Arrival) -> bool:
     if all(getattr(document, name) == value for name, value in content.items()):
         return False
     Document.objects.filter(pk=document.pk).update(**content, digest=arrival.digest)
+    document.taggings.update(dated_at=content["date"] or document.created_at)
     if arrival.digest != document.digest:
         index_documents([(document.pk, arrival.row.title, arrival.row.text)])
         Prediction.objects.filter(document=document).delete()
     return True
 
 
-def _retag(dataset: Dataset, user: User | None, pairs: list[tuple[Document, Arrival]]) -> None:
+def _retag(
+    dataset: Dataset, field: Field, user: User | None, pairs: list[tuple[Document, Arrival]]
+) -> None:
     """The sender may correct its own labels, and the model's, until an editor has decided."""
-    sent = {old: new.label_ids for old, new in pairs if new.label_ids and not old.deleted_in_id}
-    present = label_ids_by_document([document.pk for document in sent])
-    wanted = {
-        document.pk: label_ids
-        for document, label_ids in sent.items()
-        if document.origin == Origin.MODEL or label_ids != present.get(document.pk)
-    }
-    decisions = TagChange.objects.decisions().filter(document__among=wanted)
+    given = {old.pk: new.given[field.pk].label_ids for old, new in pairs if not old.deleted_in_id}
+    sent = {pk: label_ids for pk, label_ids in given.items() if label_ids}
+    present = label_ids_by_document(field, sent)
+    models_own = Tagging.objects.filter(field=field, document__among=sent, origin=Origin.MODEL)
+    by_model = set(models_own.values_list("document", flat=True))
+    wanted = {pk: ids for pk, ids in sent.items() if pk in by_model or ids != present.get(pk)}
+    decisions = TagChange.objects.decisions().filter(field=field, document__among=wanted)
     for pk in decisions.values_list("document", flat=True):
         del wanted[pk]
     if wanted:
-        set_tags(record_given_tags(dataset, user), wanted, Origin.IMPORTED)
+        set_tags(record_given_tags(dataset, user), field, wanted, Origin.IMPORTED)
 
 
 def record_given_tags(dataset: Dataset, user: User | None) -> Event:

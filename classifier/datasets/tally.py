@@ -12,7 +12,7 @@ from django.utils.translation import gettext
 from classifier.datasets.export_rows import has_model_tags
 from classifier.files.rows import Row
 from classifier.files.text import label_key
-from classifier.models import Document, Project
+from classifier.models import Document, Field
 
 COUNTING_SECONDS = 3
 
@@ -39,9 +39,9 @@ class Tally:
     is_whole: bool = True
 
 
-def takes_several_labels(project: Project) -> bool:
+def takes_several_labels(field: Field) -> bool:
     """Until a project has tags, an import may still decide it."""
-    return project.multi_label or not Document.objects.visible(project).tagged_by_people().exists()
+    return field.multi_label or not Document.objects.of(field).tagged_by_people().exists()
 
 
 def report_lines(lines: Iterable[bytes]) -> Iterator[ReportLine]:

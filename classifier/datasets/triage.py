@@ -10,13 +10,13 @@ from classifier.bulk import insert_rows
 from classifier.datasets.arriving_labels import ArrivingLabels
 from classifier.datasets.export_rows import has_model_tags, own_columns, says_none_of_these
 from classifier.datasets.tally import takes_several_labels
-from classifier.documents.storing import Arrival, insert_documents
+from classifier.documents.storing import Arrival, Given, insert_documents
 from classifier.errors import UserError, gettext_noop
 from classifier.files.row_maker import EMPTY
 from classifier.files.rows import Row
 from classifier.jobs.runner import Progress
 from classifier.models import Dataset, Document, Origin, Repeat
-from classifier.models.documents import NOT_BY_PEOPLE, digest_of
+from classifier.models.documents import digest_of
 from classifier.projects.label_lookup import label_ids_by_document, merge_targets, todays_ids
 
 SEVERAL_LABELS = UserError(
@@ -32,9 +32,10 @@ DIFFERENT = gettext_noop("It repeats document %(id)s, with other labels.")
 class Triage:
     def __init__(self, dataset: Dataset, progress: Progress, report: IO[str]) -> None:
         self.dataset, self.progress, self.report = dataset, progress, report
-        self.labels = ArrivingLabels(dataset)
+        self.field = dataset.project.first_field
+        self.labels = ArrivingLabels(dataset, self.field)
         self.counts: Counter[str] = Counter()
-        self.takes_several = takes_several_labels(dataset.project)
+        self.takes_several = takes_several_labels(self.field)
         self.has_several = False
         self.first_problem: UserError | None = None  # Other than a row with no text.
         self.notes: list[UserError] = []
@@ -80,7 +81,9 @@ class Triage:
             elif says_none_of_these(row):
                 origin = Origin.IMPORTED
             row.extra = own_columns(row)
-        return Arrival(row, digest_of(row.title, row.text), label_ids, origin)
+        return Arrival(
+            row, digest_of(row.title, row.text), {self.field.pk: Given(label_ids, origin)}
+        )
 
     def _stored(self, digests: list[int]) -> dict[int, int]:
         """The first document with each digest, if people can see it or this upload brought it."""
@@ -94,25 +97,28 @@ class Triage:
 
     def _note_repeats(self, repeats: list[tuple[Row, Arrival]], ids: dict[int, int]) -> None:
         document_ids = {ids[arrival.digest] for _, arrival in repeats}
-        documents = Document.objects.filter(pk__among=document_ids).values_list("pk", "origin")
-        by_people = [pk for pk, origin in documents if origin not in NOT_BY_PEOPLE]
-        tags = {pk: list[int]() for pk in by_people} | label_ids_by_document(by_people)
-        targets = merge_targets(self.dataset.project)
+        documents = Document.objects.in_field(self.field).filter(pk__among=document_ids)
+        by_people = list(documents.tagged_by_people().values_list("pk", flat=True))
+        tags = {pk: list[int]() for pk in by_people} | label_ids_by_document(self.field, by_people)
+        targets = merge_targets(self.field)
         raised = self._raised_before(by_people, targets)
         rows = []
         for row, arrival in repeats:
             pk = ids[arrival.digest]
-            label_ids = arrival.label_ids if arrival.origin == Origin.IMPORTED else []
+            given = arrival.given[self.field.pk]
+            label_ids = given.label_ids if given.origin == Origin.IMPORTED else []
             differs = bool(label_ids) and tags.get(pk, label_ids) != label_ids
             conflicts = differs and (pk, *label_ids) not in raised
             rows.append((pk, label_ids, conflicts, bool(label_ids) and pk not in tags))
             self._write("repeated", row, DIFFERENT if differs else SAME, id=pk)
         names = ("document_id", "label_ids", "conflicts", "gave_tags")
-        insert_rows(Repeat, names, rows, dataset_id=self.dataset.pk)
+        insert_rows(Repeat, names, rows, dataset_id=self.dataset.pk, field_id=self.field.pk)
 
     def _raised_before(self, ids: list[int], targets: dict[int, int]) -> set[tuple[int, ...]]:
         """A conflict is raised once, so that a second upload does not reopen a settled one."""
-        earlier = Repeat.objects.filter(document__among=ids).exclude(dataset=self.dataset)
+        earlier = Repeat.objects.filter(field=self.field, document__among=ids).exclude(
+            dataset=self.dataset
+        )
         return {
             (pk, *todays_ids(label_ids, targets))
             for pk, label_ids, dataset in earlier.values_list("document", "label_ids", "dataset")

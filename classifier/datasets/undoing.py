@@ -14,7 +14,18 @@ from classifier.events import record
 from classifier.jobs.follow_up import start_scoring
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress
-from classifier.models import Dataset, Document, Event, Job, Label, Project, Repeat, Tag, TagChange
+from classifier.models import (
+    Dataset,
+    Document,
+    Event,
+    Field,
+    Job,
+    Label,
+    Repeat,
+    Tag,
+    TagChange,
+    Tagging,
+)
 from classifier.models.documents import BY_EDITORS
 from classifier.projects.announcing import announce_deleted
 from classifier.tags.changes import withdraw_imported
@@ -39,9 +50,12 @@ def undo_upload(job: Job, progress: Progress) -> dict[str, Any]:
     list(dataset.documents.select_for_update().order_by("pk").values_list("pk"))
     others = Repeat.objects.filter(dataset__state=Dataset.State.READY).exclude(dataset=dataset)
     held = Exists(others.filter(document=OuterRef("pk")))
-    has_decision = Exists(TagChange.objects.decisions().filter(document=OuterRef("pk")))
-    decided = Q(origin__in=BY_EDITORS) | Q(has_decision, ~Q(origin=""))
-    _take_back_tags(dataset, job.user, others, dataset.documents.filter(held | decided))
+    own = Q(document=OuterRef("document"), field=OuterRef("field"))
+    has_decision = Exists(TagChange.objects.decisions().filter(own))
+    by_person = Q(origin__in=BY_EDITORS) | Q(has_decision, ~Q(origin=""))
+    decided = Q(Exists(Tagging.objects.filter(by_person, document=OuterRef("pk"))))
+    for field in project.all_fields:
+        _take_back_tags(dataset, field, job.user, others, dataset.documents.filter(held | decided))
     holder = others.filter(document=OuterRef("pk")).order_by("pk").values("dataset")[:1]
     kept = dataset.documents.filter(held).update(dataset=Subquery(holder))
     kept += _keep_editors_work(dataset, decided)
@@ -50,14 +64,16 @@ def undo_upload(job: Job, progress: Progress) -> dict[str, Any]:
     dataset.repeats.all().delete()
     dataset.state = Dataset.State.UNDONE
     dataset.save(update_fields=["state"])
-    _take_back_labels(dataset)
+    for field in project.all_fields:
+        _take_back_labels(dataset, field)
     remove_files(dataset)
     template = gettext_noop("Undid the upload %(name)s: %(removed)s removed, %(kept)s kept")
     counts = {"removed": len(leaving), "kept": kept}
     record(project, job.user, Event.Kind.DATASETS, template, name=dataset.name, **counts)
     start_job(TIDY, project, None)
-    if project.live_id and can_train(project):
-        start_training(project, job.user, after_upload=True)
+    for field in project.all_fields:
+        if field.live_id and can_train(field):
+            start_training(field, job.user, after_upload=True)
     start_scoring(project)
     return progress.finish({"url": dataset.get_absolute_url(), **counts})
 
@@ -74,29 +90,35 @@ def _check_undoable(dataset: Dataset) -> None:
 
 
 def _take_back_tags(
-    dataset: Dataset, user: User | None, others: QuerySet[Repeat], staying: QuerySet[Document]
+    dataset: Dataset,
+    field: Field,
+    user: User | None,
+    others: QuerySet[Repeat],
+    staying: QuerySet[Document],
 ) -> None:
     """Where this upload's labels lie on a document that stays, the next upload's take over."""
-    given = dataset.repeats.filter(gave_tags=True).exclude(document__dataset=dataset)
+    given = dataset.repeats.filter(field=field, gave_tags=True).exclude(document__dataset=dataset)
     own_ids = list(staying.values_list("pk", flat=True))
     given_ids = list(given.values_list("document", flat=True).distinct())
     template = gettext_noop("Took back the tags that came from %(name)s")
-    event = record(dataset.project, user, Event.Kind.TAGS, template, name=dataset.name)
+    event = record(field, user, Event.Kind.TAGS, template, name=dataset.name)
     for own, ids in ((True, own_ids), (False, given_ids)):
         for batch in batches(ids):
-            _hand_over(event, batch, others, None if own else given)
+            _hand_over(event, field, batch, others, None if own else given)
     if not event.tag_changes.exists():
         event.delete()
 
 
 def _hand_over(
-    event: Event, ids: list[int], others: QuerySet[Repeat], given: QuerySet[Repeat] | None
+    event: Event,
+    field: Field,
+    ids: list[int],
+    others: QuerySet[Repeat],
+    given: QuerySet[Repeat] | None,
 ) -> None:
     """`given` has the upload's repeats, unless the documents are its own."""
-    offers = offered_labels(event.project, others.filter(document__among=ids))
-    ours = (
-        None if given is None else offered_labels(event.project, given.filter(document__among=ids))
-    )
+    offers = offered_labels(field, others.filter(document__among=ids))
+    ours = None if given is None else offered_labels(field, given.filter(document__among=ids))
 
     def successor(pk: int, label_ids: list[int]) -> list[int]:
         offered = offers[pk].values()
@@ -104,8 +126,8 @@ def _hand_over(
             return label_ids
         return next(iter(offered), [])
 
-    withdraw_imported(event, ids, successor, own=given is None)
-    review_repeats(offers)
+    withdraw_imported(event, field, ids, successor, own=given is None)
+    review_repeats(field, offers)
 
 
 def _keep_editors_work(dataset: Dataset, decided: Q) -> int:
@@ -122,7 +144,7 @@ def _keep_editors_work(dataset: Dataset, decided: Q) -> int:
     return tagged.update(dataset=kept)
 
 
-def _take_back_labels(dataset: Dataset) -> None:
+def _take_back_labels(dataset: Dataset, field: Field) -> None:
     """Hide the labels that uploads brought, where no tag and no work of an admin needs them."""
     project = dataset.project
     tags = Tag.objects.filter(document__dataset__state=Dataset.State.READY)
@@ -130,20 +152,22 @@ def _take_back_labels(dataset: Dataset) -> None:
     brought = {pk for ids in undone.values_list("new_label_ids", flat=True) for pk in ids}
     # Another upload may offer a label, and an undo may bring it back.
     changes = TagChange.objects.standing().filter(
-        event__project=project, document__dataset__state=Dataset.State.READY
+        field=field, document__dataset__state=Dataset.State.READY
     )
     for lists in (
-        Repeat.objects.filter(dataset__project=project).values_list("label_ids", flat=True),
+        Repeat.objects.filter(dataset__project=project, field=field).values_list(
+            "label_ids", flat=True
+        ),
         changes.values_list("old_label_ids", flat=True),
     ):
         brought -= {pk for ids in lists.distinct() for pk in ids}
     plain = {"description": "", "words": "", "code": "", "parent": None}
-    unused = Label.objects.listed(project).filter(pk__in=brought, **plain)
+    unused = Label.objects.listed(field).filter(pk__in=brought, **plain)
     unused = unused.exclude(Exists(tags.filter(label=OuterRef("pk"))))
     relatives = Label.objects.filter(Q(parent=OuterRef("pk")) | Q(merged_into=OuterRef("pk")))
     # Retired too, so that no version answers with them.
     unused.exclude(Exists(relatives)).update(pending_in=dataset, retired=True)
-    if dataset.made_multi_label:
-        counts = tags.filter(label__project=project).values("document").annotate(tags=Count("pk"))
+    if field.pk in dataset.multi_label_field_ids:
+        counts = tags.filter(label__field=field).values("document").annotate(tags=Count("pk"))
         if not counts.filter(tags__gt=1).exists():
-            Project.objects.filter(pk=project.pk).update(multi_label=False)
+            Field.objects.filter(pk=field.pk).update(multi_label=False)

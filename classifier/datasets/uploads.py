@@ -65,7 +65,7 @@ def create_upload(
     try:
         with _with_folders_packed(sources) as plain_sources:
             for source in plain_sources:
-                _keep(dataset, source, with_known_names(project, source, choices))
+                _keep(dataset, source, with_known_names(project.first_field, source, choices))
     except BaseException:
         discard_upload(dataset)
         raise
@@ -113,7 +113,11 @@ def discard_upload(dataset: Dataset) -> bool:
     for name in filter(None, dataset.files.values_list("file", flat=True)):
         transaction.on_commit(partial(default_storage.delete, name))
     dataset.delete()
-    in_use = project.datasets.exists() or project.labels.exists() or project.members.count() > 1
+    in_use = (
+        project.datasets.exists()
+        or project.first_field.labels.exists()
+        or project.members.count() > 1
+    )
     unused = dataset.made_project and not in_use
     if unused:
         delete_project(project)

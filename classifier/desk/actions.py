@@ -13,7 +13,15 @@ from classifier.desk.proposals import propose
 from classifier.desk.saving import flag_document, locked_document, origin_of, present_labels
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
-from classifier.models import Document, Event, Origin, Prediction, Project, Receipt, Skip, TagChange
+from classifier.models import (
+    Document,
+    Event,
+    Field,
+    Origin,
+    Receipt,
+    Skip,
+    TagChange,
+)
 from classifier.predictions.releasing import answer_audit
 from classifier.projects.label_lookup import merge_targets
 from classifier.tags.changes import set_tags, tag_document, undo_tags
@@ -30,7 +38,7 @@ class Conflict(Exception):
 
 @transaction.atomic
 def tag(
-    project: Project,
+    field: Field,
     user: User,
     shown: Shown,
     key: UUID,
@@ -44,61 +52,61 @@ def tag(
 
     `overrules` is the revision of a conflict that the editor has seen and decided.
     """
-    document = locked_document(project, shown.document)
+    document = locked_document(field, shown.document)
     if Receipt.objects.filter(key=key).exists():
         return
-    wanted, present = set(label_ids), present_labels(document)
+    wanted, present = set(label_ids), present_labels(field, document)
     # An empty set of labels is an answer too, unless the document is untagged.
     answer = present if document.origin else None
     is_unseen = answer not in (wanted, set(shown.tags) or None)
-    if is_unseen and (name := _changed_by(document, user, max(shown.revision, overrules))):
+    if is_unseen and (name := _changed_by(field, document, user, max(shown.revision, overrules))):
         raise Conflict(document, present, name)
     origin = origin_of(document, present, wanted, unaided=shown.hidden, suggested=shown.suggested)
     if shown.queue == queues.SUSPECTS:
-        event = settle(project, document.pk, wanted, user, none_of_these=True)
+        event = settle(field, document.pk, wanted, user, none_of_these=True)
     elif shown.hidden and document.origin == Origin.MODEL:
-        event = answer_audit(project, document.pk, wanted, user)
+        event = answer_audit(field, document.pk, wanted, user)
     else:
-        event = tag_document(project, document.pk, wanted, user, origin, none_of_these=True)
+        event = tag_document(field, document.pk, wanted, user, origin, none_of_these=True)
     if proposal:
-        propose(event, document.pk, proposal)
+        propose(event, field, document.pk, proposal)
     if reprint_ids:
-        _tag_reprints(event, user, document, reprint_ids, wanted)
+        _tag_reprints(event, field, user, document, reprint_ids, wanted)
     if shown.queue == queues.FLAGGED:
         queues.open_flags().filter(document=document).update(settled_in=event)
     holds.release(user, document.pk)
     Receipt.objects.create(
         key=key,
         event=event,
-        project=project,
+        field=field,
         document=document,
         blind=origin == Origin.BLIND,
-        agreed=_agreed(project, document, shown, wanted),
+        agreed=_agreed(field, document, shown, wanted),
     )
 
 
 @transaction.atomic
-def flag(project: Project, user: User, shown: Shown, key: UUID, note: str) -> None:
-    document = locked_document(project, shown.document)
+def flag(field: Field, user: User, shown: Shown, key: UUID, note: str) -> None:
+    document = locked_document(field, shown.document)
     if Receipt.objects.filter(key=key).exists():
         return
     if raised := queues.open_flags().filter(document=document).first():
         raise UserError(gettext_noop("%(name)s has flagged it meanwhile."), name=str(raised.user))
-    event = flag_document(project, user, document.pk, note)
-    Receipt.objects.create(key=key, event=event, project=project, document=document)
+    event = flag_document(field.project, user, document.pk, note)
+    Receipt.objects.create(key=key, event=event, field=field, document=document)
 
 
 @transaction.atomic
-def undo(project: Project, user: User, shown: Shown, key: UUID) -> None:
+def undo(field: Field, user: User, shown: Shown, key: UUID) -> None:
     """Take back the tag, flag or skip that was sent under `key`, and hold the document again."""
-    document = locked_document(project, shown.document)
+    document = locked_document(field, shown.document)
     receipts = Receipt.objects.filter(key=key, document=document, event__user=user)
     receipt = receipts.select_related("event").first()
     undone = document.tag_changes.filter(state=TagChange.State.UNDONE)
     if receipt and (receipt.event.undone or undone.filter(event=receipt.event).exists()):
         return
     if not receipt:
-        if document.origin and (name := _changed_by(document, user, shown.revision)):
+        if document.origin and (name := _changed_by(field, document, user, shown.revision)):
             raise UserError(gettext_noop("%(name)s has tagged it meanwhile."), name=name)
         Skip.objects.filter(document=document, user=user).delete()
     elif receipt.event.kind == Event.Kind.TAGS:
@@ -114,37 +122,48 @@ def undo(project: Project, user: User, shown: Shown, key: UUID) -> None:
         )
 
 
-def _changed_by(document: Document, user: User, seen: int) -> str:
+def _changed_by(field: Field, document: Document, user: User, seen: int) -> str:
     """Who last changed the tags after this revision: a colleague, or `user` in another tab."""
     if document.origin == Origin.MODEL or document.revision <= seen:
         return ""
     taken_back = Q(event__user=user) & ~Q(state=TagChange.State.STANDING)
-    unseen = document.tag_changes.filter(revision__gt=seen).exclude(taken_back)
+    unseen = document.tag_changes.filter(field=field, revision__gt=seen).exclude(taken_back)
     change = unseen.exclude(origin=Origin.MODEL).order_by("-revision").first()
     return str(change.event.user or "nbweb") if change else ""
 
 
-def _agreed(project: Project, document: Document, shown: Shown, wanted: set[int]) -> bool | None:
+def _agreed(field: Field, document: Document, shown: Shown, wanted: set[int]) -> bool | None:
     if document.origin:
         return None
     if not shown.hidden:
         return wanted == set(shown.suggested) if shown.suggested else None
-    answer = Prediction.objects.filter(pk=document.pk).values_list("label_ids", flat=True).first()
+    answer = field.predictions.filter(document=document).values_list("label_ids", flat=True).first()
     if not answer:
         return None
-    targets = merge_targets(project)
+    targets = merge_targets(field)
     return wanted == {targets[label_id] for label_id in answer}
 
 
 def _tag_reprints(
-    event: Event, user: User, document: Document, ids: Collection[int], wanted: set[int]
+    event: Event,
+    field: Field,
+    user: User,
+    document: Document,
+    ids: Collection[int],
+    wanted: set[int],
 ) -> None:
     """Those that were tagged, flagged or handed to someone else in the meantime are left."""
     if reprint := getattr(document, "reprint", None):
-        offered = queues.offered_reprints(event.project, user, reprint).filter(pk__in=ids)
-        untagged = Document.objects.filter(pk__in=list(offered)).untagged().select_for_update()
+        offered = queues.offered_reprints(field, user, reprint).filter(pk__in=ids)
+        untagged = (
+            Document.objects.in_field(field)
+            .filter(pk__in=list(offered))
+            .untagged()
+            .select_for_update()
+        )
         set_tags(
             event,
+            field,
             dict.fromkeys(untagged.values_list("pk", flat=True), wanted),
             Origin.PICKED,
             none_of_these=True,

@@ -9,7 +9,7 @@ from django.core import signing
 from classifier.desk import queues
 from classifier.desk.queues import Turn
 from classifier.errors import UserError, gettext_noop
-from classifier.models import Document, Flag, Label, Origin, Project
+from classifier.models import Document, Field, Flag, Label, Origin
 from classifier.models.documents import hides_answer
 from classifier.predictions.analyses import prepared_text
 from classifier.predictions.answers import Answerer, answerer
@@ -68,13 +68,13 @@ class Card:
 
 
 def cards(turn: Turn, documents: list[Document]) -> list[Card]:
-    live = _live(turn.project) if documents and is_warm(PATIENCE_SECONDS) else None
+    live = _live(turn.field) if documents and is_warm(PATIENCE_SECONDS) else None
     return [_card(turn, document, live) for document in documents]
 
 
-def _live(project: Project) -> Answerer | None:
+def _live(field: Field) -> Answerer | None:
     try:
-        return answerer(project)
+        return answerer(field)
     except (UserError, OSError):
         # Tagging goes on with no suggestions: there may be no version yet, or no readable one.
         return None
@@ -86,13 +86,13 @@ def _card(turn: Turn, document: Document, live: Answerer | None) -> Card:
     )
     hidden = is_audit or hides_answer(document.origin, document.sample_key)
     tagged = [document.pk] if document.origin and not hidden else []
-    tags = label_ids_by_document(tagged).get(document.pk, [])
+    tags = label_ids_by_document(turn.field, tagged).get(document.pk, [])
     opening = Document(title=document.title, text=document.text[:MARKED_LENGTH])
     title, text = [Piece(opening.title)], [Piece(opening.text)]
     suggested, ranked, doubt = _answer(live, document) if live and not hidden else ([], [], "")
     if turn.queue.name == queues.SUSPECTS:
         # The live version has learnt the suspect tag, so its own answer says nothing.
-        found = (row for row in suspects(turn.project) if row.document_id == document.pk)
+        found = (row for row in suspects(turn.field) if row.document_id == document.pk)
         suggested, ranked = next((row.suggested_ids for row in found), []), []
     if live and suggested:
         title, text = marked_document(live, opening, Label(pk=suggested[0]))
@@ -133,5 +133,5 @@ def _reprints(turn: Turn, document: Document) -> list[Document]:
     reprint = getattr(document, "reprint_group", None) and getattr(document, "reprint", None)
     if not reprint or turn.queue.name == queues.SUSPECTS:
         return []
-    ids = queues.offered_reprints(turn.project, turn.user, reprint)[:MOST_REPRINTS]
+    ids = queues.offered_reprints(turn.field, turn.user, reprint)[:MOST_REPRINTS]
     return list(Document.objects.filter(pk__in=list(ids)).order_by("pk"))

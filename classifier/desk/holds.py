@@ -9,14 +9,14 @@ from itertools import count
 
 from django.contrib.auth.models import User
 from django.db import connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, QuerySet
 from django.utils import timezone
 
 from classifier.desk import queues
 from classifier.desk.queues import Candidate, Source, Turn
-from classifier.models import Document, Hold, Project, Reprint, Skip
+from classifier.models import Audit, Document, Field, Hold, Project, Reprint, Skip
 from classifier.models.cached_sql import cached_by_id
-from classifier.models.documents import BLIND_SHARE, hides_answer
+from classifier.models.documents import BLIND_SHARE, SAME_TAGGING, hides_answer
 
 HOLD_TIME = timedelta(minutes=10)
 # An open desk keeps its next few documents firm. They come free this soon after it falls silent.
@@ -37,7 +37,7 @@ def take(turn: Turn, *, firm_for: timedelta | None) -> Document | None:
     """
     sources = queues.SOURCES[turn.queue.name]
     if turn.queue.name in queues.UNTAGGED_QUEUES:
-        place = next(_places(turn.project.pk, turn.user.pk)) % ROUND
+        place = next(_places(turn.field.pk, turn.user.pk)) % ROUND
         # An empty queue must look empty, however often its page asks.
         if place == 0 and any(source(replace(turn, any_reprint=True)) for source in sources):
             sources = (queues.blind, *sources)
@@ -110,8 +110,8 @@ def claim(
 
 
 @transaction.atomic
-def skip(project: Project, user: User, document_id: int) -> None:
-    if document := Document.objects.visible(project).filter(pk=document_id).first():
+def skip(field: Field, user: User, document_id: int) -> None:
+    if document := Document.objects.of(field).filter(pk=document_id).first():
         time = BLIND_SKIP_TIME if hides_answer(document.origin, document.sample_key) else SKIP_TIME
         Skip.objects.update_or_create(
             document=document, user=user, defaults={"until": timezone.now() + time}
@@ -130,12 +130,14 @@ def forget_expired() -> None:
 
 
 @cached_by_id
-def load() -> QuerySet[Document]:
-    return Document.objects.annotate(reprint_group=F("reprint__group"), audit_key=F("audit"))
+def load(field: Field) -> QuerySet[Document]:
+    return Document.objects.in_field(field).annotate(
+        reprint_group=F("reprint__group"), audit_key=Exists(Audit.objects.filter(SAME_TAGGING))
+    )
 
 
 @cache
-def _places(project_id: int, user_id: int) -> Iterator[int]:
+def _places(field_id: int, user_id: int) -> Iterator[int]:
     """Counts a person's turns. Each process begins at random, so the share is right in all."""
     return count(random.randrange(ROUND))
 
@@ -158,7 +160,7 @@ def _take_one(
 ) -> Document | None:
     if not claim(turn.user, turn.queue.key, document_id, revision, firm_for, borrows=turn.borrows):
         return None
-    document = load(document_id)
+    document = load(document_id, turn.field)
     # On PostgreSQL, the claim may have waited for the very save that ended the last hold.
     if not document or document.revision != revision:
         return None

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from classifier.datasets.conflicts import open_conflicts
 from classifier.desk.queues import open_flags
-from classifier.models import Document, Label, Origin, Project, Role
+from classifier.models import Document, Field, Label, Origin, Role
 from classifier.projects.label_lookup import open_proposals
 
 
@@ -29,19 +29,19 @@ class Step(NamedTuple):
     query: str = ""
 
 
-def totals(project: Project) -> Totals:
-    origins = Document.objects.visible(project).values_list("origin").order_by()
+def totals(field: Field) -> Totals:
+    origins = Document.objects.of(field).values_list("origin").order_by()
     counts = dict(origins.annotate(Count("pk")))
     untagged, by_model = counts.pop("", 0), counts.pop(Origin.MODEL, 0)
-    by_people, labels = sum(counts.values()), Label.objects.active(project).count()
+    by_people, labels = sum(counts.values()), Label.objects.active(field).count()
     return Totals(by_people + by_model + untagged, by_people, by_model, untagged, labels)
 
 
-def next_steps(project: Project, counts: Totals, role: Role) -> list[Step]:
+def next_steps(field: Field, counts: Totals, role: Role) -> list[Step]:
     """The most pressing first, and only those that this role may take."""
-    flags = open_flags().filter(project=project, document__deleted_in=None)
+    flags = open_flags().filter(project=field.project, document__deleted_in=None)
     steps = [
-        project.versions.filter(waiting=True).exists()
+        field.versions.filter(waiting=True).exists()
         and Step(
             _("A new version is waiting for your decision."),
             _("See the versions"),
@@ -50,7 +50,7 @@ def next_steps(project: Project, counts: Totals, role: Role) -> list[Step]:
         ),
         counts.labels < 2
         and Step(_("A model needs at least two labels."), _("Add labels"), "labels", Role.ADMIN),
-        not project.live_id
+        not field.live_id
         and counts.labels >= 2
         and counts.by_people
         and Step(
@@ -75,11 +75,11 @@ def next_steps(project: Project, counts: Totals, role: Role) -> list[Step]:
             Role.EDITOR,
             "?queue=flagged",
         ),
-        open_proposals(project).exists()
+        open_proposals(field).exists()
         and Step(
             _("Editors have proposed new labels."), _("See the proposals"), "labels", Role.ADMIN
         ),
-        open_conflicts(project).exists()
+        open_conflicts(field).exists()
         and Step(
             _("Some texts came in twice, with different labels."),
             _("Settle the conflicts"),
@@ -93,7 +93,7 @@ def next_steps(project: Project, counts: Totals, role: Role) -> list[Step]:
             "datasets",
             Role.ADMIN,
         ),
-        project.live_id
+        field.live_id
         and Step(
             _("Paste an article, and see which label the model gives it and why."),
             _("Classify a text"),

@@ -11,7 +11,7 @@ from classifier.desk.saving import locked_document, origin_of
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.files.text import label_key
-from classifier.models import Document, Event, Label, Origin, Project, Proposal, TagChange
+from classifier.models import Document, Event, Field, Label, Origin, Proposal, TagChange
 from classifier.models.documents import NOT_BY_PEOPLE
 from classifier.projects import labels
 from classifier.projects.label_lookup import (
@@ -24,80 +24,84 @@ from classifier.projects.labels import checked_name
 from classifier.tags.changes import confirm_tags, set_tags, tag_document
 
 
-def propose(event: Event, document_id: int, name: str) -> None:
+def propose(event: Event, field: Field, document_id: int, name: str) -> None:
     """`event` is the editor's answer for the document. Undoing it withdraws the proposal."""
-    name, project = checked_name(name), event.project
+    name = checked_name(name)
     Proposal.objects.create(
-        project=project, document_id=document_id, name=name, key=label_key(name), made_in=event
+        field=field, document_id=document_id, name=name, key=label_key(name), made_in=event
     )
 
 
 @transaction.atomic
-def propose_label(project: Project, user: User, document_id: int, name: str) -> None:
+def propose_label(field: Field, user: User, document_id: int, name: str) -> None:
     """Away from the desk. A person's tags stay; otherwise the answer is "none of these"."""
-    document = locked_document(project, document_id)
-    own = open_proposals(project).filter(document=document, made_in__user=user)
+    document = locked_document(field, document_id)
+    own = open_proposals(field).filter(document=document, made_in__user=user)
     if own.filter(key=label_key(name)).exists():
         return
     if document.origin in NOT_BY_PEOPLE:
         origin = origin_of(document, set(), set(), unaided=holds.release(user, document_id))
-        event = tag_document(project, document_id, [], user, origin, none_of_these=True)
+        event = tag_document(field, document_id, [], user, origin, none_of_these=True)
     else:
-        event = record(project, user, Event.Kind.TAGS, gettext_noop("Confirmed the tags"))
-        confirm_tags(event, [document_id])
-    propose(event, document_id, name)
+        event = record(field, user, Event.Kind.TAGS, gettext_noop("Confirmed the tags"))
+        confirm_tags(event, field, [document_id])
+    propose(event, field, document_id, name)
 
 
 @transaction.atomic
-def accept(
-    project: Project, user: User, proposal_id: int, name: str = ""
-) -> tuple[Label, int, int]:
+def accept(field: Field, user: User, proposal_id: int, name: str = "") -> tuple[Label, int, int]:
     """Tag the proposal's documents with the label of this name, which is made if it is new.
 
     Gives the label, the number tagged, and the number left because a person has changed their
     tags since.
     """
-    proposals = _undecided(project, proposal_id)
-    label = _label_named(project, user, name or proposals[0].name)
+    proposals = _undecided(field, proposal_id)
+    label = _label_named(field, user, name or proposals[0].name)
     template = gettext_noop("Accepted the proposed label %(name)s as %(other)s")
-    event = record(
-        project, user, Event.Kind.TAGS, template, name=proposals[0].name, other=label.name
-    )
+    event = record(field, user, Event.Kind.TAGS, template, name=proposals[0].name, other=label.name)
     tagged = _tag(event, proposals, label)
     _settle(proposals, event)
     return label, tagged, len({proposal.document_id for proposal in proposals}) - tagged
 
 
 @transaction.atomic
-def decline(project: Project, user: User, proposal_id: int) -> str:
+def decline(field: Field, user: User, proposal_id: int) -> str:
     """Its documents keep the editors' answers. Gives its name."""
-    proposals = _undecided(project, proposal_id)
+    proposals = _undecided(field, proposal_id)
     template, name = gettext_noop("Declined the proposed label %(name)s"), proposals[0].name
-    _settle(proposals, record(project, user, Event.Kind.LABELS, template, name=name))
+    _settle(proposals, record(field, user, Event.Kind.LABELS, template, name=name))
     return name
 
 
-def _undecided(project: Project, proposal_id: int) -> list[Proposal]:
+def _undecided(field: Field, proposal_id: int) -> list[Proposal]:
     # Two admins decide one after the other.
-    Project.objects.select_for_update(no_key=True).filter(pk=project.pk).exists()
-    if proposals := list(same_name(project, proposal_id).order_by("pk")):
+    Field.objects.select_for_update(no_key=True).filter(pk=field.pk).exists()
+    if proposals := list(same_name(field, proposal_id).order_by("pk")):
         return proposals
     raise UserError(gettext_noop("This proposal was decided or withdrawn already."))
 
 
-def _label_named(project: Project, user: User, name: str) -> Label:
-    if not (label_id := labels_named(project, [name])[name]):
-        return labels.add_label(project, user, name)
-    label = project.labels.get(pk=label_id)
+def _label_named(field: Field, user: User, name: str) -> Label:
+    if not (label_id := labels_named(field, [name])[name]):
+        return labels.add_label(field, user, name)
+    label = field.labels.get(pk=label_id)
     labels.set_retired(label, user, False)
     return label
 
 
 def _tag(event: Event, proposals: list[Proposal], label: Label) -> int:
-    ids, several = [proposal.document_id for proposal in proposals], event.project.multi_label
-    documents = Document.objects.filter(pk__among=ids).order_by("pk").select_for_update()
-    origins, present = dict(documents.values_list("pk", "origin")), label_ids_by_document(ids)
-    answers = TagChange.objects.on_top().filter(event__among=[one.made_in_id for one in proposals])
+    field = label.field
+    ids, several = [proposal.document_id for proposal in proposals], field.multi_label
+    documents = (
+        Document.objects.in_field(field).filter(pk__among=ids).order_by("pk").select_for_update()
+    )
+    origins, present = (
+        dict(documents.values_list("pk", "origin")),
+        label_ids_by_document(field, ids),
+    )
+    answers = TagChange.objects.on_top().filter(
+        field=field, event__among=[one.made_in_id for one in proposals]
+    )
     unchanged = set(answers.values_list("document", flat=True))
     wanted: dict[Origin, dict[int, list[int]]] = defaultdict(dict)
     for pk, origin in origins.items():
@@ -106,7 +110,7 @@ def _tag(event: Event, proposals: list[Proposal], label: Label) -> int:
             # The editor named the label unaided, so a blind answer stays in the fair sample.
             new_origin = Origin.BLIND if origin == Origin.BLIND else Origin.PICKED
             wanted[new_origin][pk] = [*tags, label.pk] if several else [label.pk]
-    return sum(set_tags(event, label_ids, origin) for origin, label_ids in wanted.items())
+    return sum(set_tags(event, field, label_ids, origin) for origin, label_ids in wanted.items())
 
 
 def _settle(proposals: list[Proposal], event: Event) -> None:
@@ -123,9 +127,9 @@ class ProposedLabel:
     users: list[str] = field(default_factory=list)
 
 
-def proposed_labels(project: Project) -> list[ProposedLabel]:
+def proposed_labels(field: Field) -> list[ProposedLabel]:
     """Those with the most documents first."""
-    rows = open_proposals(project).order_by("pk")
+    rows = open_proposals(field).order_by("pk")
     found: dict[str, ProposedLabel] = {}
     for pk, key, name, document_id, user in rows.values_list(
         "pk", "key", "name", "document", "made_in__user__username"

@@ -8,13 +8,23 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import BooleanField, Exists, ExpressionWrapper, F, OuterRef, Q, QuerySet
-from django.db.models.functions import Coalesce, Now
+from django.db.models.functions import Now
 
 from classifier.documents.filters import DocumentFilter
 from classifier.documents.paging import document_page
-from classifier.models import Document, Flag, Hold, Label, Prediction, Project, Rank, Reprint, Skip
+from classifier.models import (
+    Document,
+    Field,
+    Flag,
+    Hold,
+    Label,
+    Prediction,
+    Rank,
+    Reprint,
+    Skip,
+)
 from classifier.models.cached_sql import cached_rows
-from classifier.models.documents import BLIND_SHARE
+from classifier.models.documents import BLIND_SHARE, DocumentQuerySet
 from classifier.predictions.audits import waiting_audits
 from classifier.projects.label_tree import label_family
 from classifier.versions.suspects import suspects, unconfirmed
@@ -46,7 +56,7 @@ class Queue:
 class Turn:
     """Who asks for a document, and from which queue."""
 
-    project: Project
+    field: Field
     user: User
     queue: Queue
     # Whether a reprint of a document that was just at the desk will do.
@@ -64,16 +74,16 @@ def open_flags() -> QuerySet[Flag]:
     return Flag.objects.filter(settled_in=None)
 
 
-def open_to_queues(project: Project) -> QuerySet[Document]:
+def open_to_queues(field: Field) -> DocumentQuerySet:
     """The untagged documents that the blind draw has left, and that nobody has flagged."""
     # `+ 0` turns off the index on sample_key, which SQLite would prefer to the queue's own order.
-    untagged = Document.objects.visible(project).untagged().alias(lot=F("sample_key") + 0)
+    untagged = Document.objects.of(field).untagged().alias(lot=F("sample_key") + 0)
     return _unflagged(untagged.filter(lot__gte=BLIND_SHARE))
 
 
-def offered_reprints(project: Project, user: User, reprint: Reprint) -> QuerySet[Any]:
+def offered_reprints(field: Field, user: User, reprint: Reprint) -> QuerySet[Any]:
     """The ids of the others in its group that may be tagged along with it."""
-    free = open_to_queues(project).filter(~Exists(_live_holds().exclude(user=user)))
+    free = open_to_queues(field).filter(~Exists(_live_holds().exclude(user=user)))
     others = Reprint.objects.filter(group=reprint.group).exclude(pk=reprint.pk)
     return others.filter(Exists(_own(free))).order_by("pk").values_list("pk", flat=True)
 
@@ -81,7 +91,7 @@ def offered_reprints(project: Project, user: User, reprint: Reprint) -> QuerySet
 def holders(turn: Turn) -> list[str]:
     """The colleagues who are about to read documents of the turn's queue."""
     holds = _live_holds().filter(firm_until__gt=Now()).exclude(user=turn.user)
-    documents = Document.objects.visible(turn.project).filter(Exists(holds))
+    documents = Document.objects.of(turn.field).filter(Exists(holds))
     others = Hold.objects.filter(Exists(_own(documents)), queue=turn.queue.key)
     return sorted(set(others.values_list("user__username", flat=True)))
 
@@ -110,7 +120,7 @@ def _free(turn: Turn, documents: QuerySet[Document]) -> QuerySet[Document]:
     return free.filter(~Exists(resting))
 
 
-def _unflagged(documents: QuerySet[Document]) -> QuerySet[Document]:
+def _unflagged(documents: QuerySet[Any]) -> Any:
     return documents.filter(~Exists(open_flags().filter(document=OuterRef("pk"))))
 
 
@@ -127,7 +137,7 @@ def _first_listed(turn: Turn, rows: QuerySet[Any], documents: QuerySet[Document]
 @cached_rows
 def held(turn: Turn) -> QuerySet[Any]:
     """The unchanged documents held for the turn, oldest hold first, and whether each ends soon."""
-    unchanged = Document.objects.visible(turn.project).filter(
+    unchanged = Document.objects.of(turn.field).filter(
         pk=OuterRef("document"), revision=OuterRef("revision")
     )
     holds = Hold.objects.filter(Exists(unchanged), user=turn.user, queue=turn.queue.key)
@@ -138,29 +148,29 @@ def held(turn: Turn) -> QuerySet[Any]:
 @cached_rows
 def blind(turn: Turn) -> QuerySet[Any]:
     """From the whole project and in the order of the draw, whatever the queue."""
-    drawn = Document.objects.visible(turn.project).untagged().drawn_blind()
+    drawn = Document.objects.of(turn.field).untagged().drawn_blind()
     return _first(turn, _unflagged(drawn).order_by("sample_key"))
 
 
 @cached_rows
 def audits(turn: Turn) -> QuerySet[Any]:
-    return _first(turn, _unflagged(waiting_audits(turn.project)))
+    return _first(turn, _unflagged(waiting_audits(turn.field)))
 
 
 @cached_rows
 def standing_audits(turn: Turn) -> QuerySet[Any]:
-    return _first(turn, _unflagged(waiting_audits(turn.project, standing=True)))
+    return _first(turn, _unflagged(waiting_audits(turn.field, standing=True)))
 
 
 @cached_rows
 def urgent_audits(turn: Turn) -> QuerySet[Any]:
-    return _first(turn, _unflagged(waiting_audits(turn.project, urgent=True)))
+    return _first(turn, _unflagged(waiting_audits(turn.field, urgent=True)))
 
 
 @cached_rows
 def _ranked(turn: Turn) -> QuerySet[Any]:
-    ranks = Rank.objects.filter(project=turn.project).order_by("pk")
-    return _first_listed(turn, ranks, open_to_queues(turn.project))
+    ranks = Rank.objects.filter(field=turn.field).order_by("pk")
+    return _first_listed(turn, ranks, open_to_queues(turn.field))
 
 
 @cached_rows
@@ -168,29 +178,29 @@ def _at_random(turn: Turn) -> QuerySet[Any]:
     """From the top, since the lowest draws are held out and teach the check model nothing."""
     return _first(
         turn,
-        open_to_queues(turn.project).filter(sample_key__gte=BLIND_SHARE).order_by("-sample_key"),
+        open_to_queues(turn.field).filter(sample_key__gte=BLIND_SHARE).order_by("-sample_key"),
     )
 
 
 @cached_rows
 def _newest(turn: Turn) -> QuerySet[Any]:
-    newest_first = Coalesce("date", "created_at").desc(), "-pk"
-    return _first(turn, open_to_queues(turn.project).order_by(*newest_first))
+    newest_first = "-dated_at", "-taggings__document"
+    return _first(turn, open_to_queues(turn.field).order_by(*newest_first))
 
 
 @cached_rows
 def _flagged(turn: Turn) -> QuerySet[Any]:
-    flags = open_flags().filter(project=turn.project).order_by("created_at")
-    return _first_listed(turn, flags, Document.objects.visible(turn.project))
+    flags = open_flags().filter(project=turn.field.project).order_by("created_at")
+    return _first_listed(turn, flags, Document.objects.of(turn.field))
 
 
 def _of_label(turn: Turn) -> list[Candidate]:
-    family = label_family(turn.project, turn.queue.label or 0)
+    family = label_family(turn.field, turn.queue.label or 0)
     family += Label.objects.filter(merged_into__in=family).values_list("pk", flat=True)
     # One label at a time, since its index is then in the wanted order.
     for label_id in family:
         answers = Prediction.objects.filter(top_label=label_id).order_by("-document")
-        if found := list(_first_listed(turn, answers, open_to_queues(turn.project))):
+        if found := list(_first_listed(turn, answers, open_to_queues(turn.field))):
             return found
     return []
 
@@ -198,19 +208,23 @@ def _of_label(turn: Turn) -> list[Candidate]:
 def _matching(turn: Turn) -> list[Candidate]:
     def newest_first() -> Iterator[int]:
         wanted = DocumentFilter(q=turn.queue.q, untagged=True)
-        page = document_page(turn.project, wanted, PAGE)
+        page = document_page(turn.field, wanted, PAGE)
         yield from page.ids
         while page.older:
-            page = document_page(turn.project, wanted, PAGE, before=page.older)
+            page = document_page(turn.field, wanted, PAGE, before=page.older)
             yield from page.ids
 
-    return _first_among(turn, newest_first(), Document.objects.filter(sample_key__gte=BLIND_SHARE))
+    return _first_among(
+        turn,
+        newest_first(),
+        Document.objects.in_field(turn.field).filter(sample_key__gte=BLIND_SHARE),
+    )
 
 
 def _suspects(turn: Turn) -> list[Candidate]:
-    ranked = (suspect.document_id for suspect in suspects(turn.project))
+    ranked = (suspect.document_id for suspect in suspects(turn.field))
     # Asked again in the query for holds: a save in between frees the document as it settles it.
-    return _first_among(turn, ranked, unconfirmed(turn.project))
+    return _first_among(turn, ranked, unconfirmed(turn.field))
 
 
 def _first_among(turn: Turn, ids: Iterator[int], documents: QuerySet[Document]) -> list[Candidate]:

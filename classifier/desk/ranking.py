@@ -11,7 +11,7 @@ from classifier.documents.near_duplicates import find_near_duplicates
 from classifier.errors import UserError
 from classifier.jobs.follow_up import QUEUE_LENGTH
 from classifier.jobs.runner import Progress
-from classifier.models import Document, Job, Project, Rank
+from classifier.models import Document, Field, Job, Rank
 from classifier.models.documents import BLIND_SHARE, model_input
 from classifier.predictions.answers import answerer
 
@@ -21,21 +21,21 @@ OPENING_LENGTH = 2000
 
 
 def rank(job: Job, progress: Progress) -> None:
-    find_near_duplicates(job.project, progress.part(0, 0.5))
-    sample = _sample(job.project, random.Random(job.pk).uniform(BLIND_SHARE, 1))
+    find_near_duplicates(job.field.project, progress.part(0, 0.5))
+    sample = _sample(job.field, random.Random(job.pk).uniform(BLIND_SHARE, 1))
     ids = list(sample)
-    ranked = [ids[index] for index in _order(job.project, list(sample.values()), seed=job.pk)]
+    ranked = [ids[index] for index in _order(job.field, list(sample.values()), seed=job.pk)]
     progress(1)
     with transaction.atomic():
         present = Document.objects.still_stored(ranked)
-        job.project.ranks.all().delete()
+        job.field.ranks.all().delete()
         rows = [(pk,) for pk in ranked if pk in present]
-        insert_rows(Rank, ("document_id",), rows, project_id=job.project_id)
+        insert_rows(Rank, ("document_id",), rows, field_id=job.field.pk)
 
 
-def _sample(project: Project, start: float) -> dict[int, str]:
+def _sample(field: Field, start: float) -> dict[int, str]:
     """Texts by id, with one from each group of reprints, in the order of the draw from `start`."""
-    documents = open_to_queues(project).order_by("sample_key")
+    documents = open_to_queues(field).order_by("sample_key")
     columns = documents.values_list("pk", "reprint__group", "title", Left("text", OPENING_LENGTH))
     rows = list(columns.filter(sample_key__gte=start)[:SAMPLE_SIZE])
     rows += columns.filter(sample_key__lt=start)[: SAMPLE_SIZE - len(rows)]
@@ -43,13 +43,13 @@ def _sample(project: Project, start: float) -> dict[int, str]:
     return dict(distinct.values())
 
 
-def _order(project: Project, texts: list[str], seed: int) -> list[int]:
+def _order(field: Field, texts: list[str], seed: int) -> list[int]:
     from classifier.ml.active_learning import order_untagged
 
     if not texts:
         return []
     try:
-        answers = answerer(project).answer(texts)
+        answers = answerer(field).answer(texts)
     except UserError:
         # No version can answer yet, so the queue spreads over the topics.
         answers = None

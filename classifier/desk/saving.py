@@ -12,7 +12,7 @@ from classifier.desk import holds
 from classifier.desk.queues import FLAGGED, Queue, Turn, open_flags
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
-from classifier.models import Document, Event, Flag, Hold, Origin, Project
+from classifier.models import Document, Event, Field, Flag, Hold, Origin, Project
 from classifier.models.cached_sql import cached_by_id
 from classifier.models.documents import hides_answer
 from classifier.predictions.releasing import answer_audit
@@ -24,12 +24,12 @@ DEFAULT_QUEUE = Queue()
 FIRM_CARDS = 4
 
 
-def next_document(project: Project, user: User, queue: Queue = DEFAULT_QUEUE) -> Document | None:
+def next_document(field: Field, user: User, queue: Queue = DEFAULT_QUEUE) -> Document | None:
     """The person's next document, held for them. It stays the same until it is tagged."""
-    turn = Turn(project, user, queue)
+    turn = Turn(field, user, queue)
     if held := holds.renewed(turn):
         holds.make_firm(user, held[:1], holds.HOLD_TIME)
-        return holds.load(held[0])
+        return holds.load(held[0], field)
     return holds.take(turn, firm_for=holds.HOLD_TIME)
 
 
@@ -46,7 +46,7 @@ def fill_desk(
     unsent = [pk for pk in held if pk not in had and pk not in unsaved][:count]
     front = {*kept[:FIRM_CARDS], *unsent[: max(FIRM_CARDS - len(kept), 0)]}
     holds.make_firm(turn.user, front.difference(had[:FIRM_CARDS]), holds.FIRM_TIME)
-    documents = list(filter(None, map(holds.load, unsent)))
+    documents = list(filter(None, (holds.load(pk, turn.field) for pk in unsent)))
     while len(documents) < count:
         firm_for = holds.FIRM_TIME if len(kept) + len(documents) < FIRM_CARDS else None
         if not (document := holds.take(turn, firm_for=firm_for)):
@@ -57,7 +57,7 @@ def fill_desk(
 
 @transaction.atomic
 def save_tags(
-    project: Project,
+    field: Field,
     user: User,
     document_id: int,
     label_ids: Collection[int],
@@ -67,35 +67,33 @@ def save_tags(
 
     The tag is blind only if the draw handed the document out. One that the caller chose is not.
     """
-    document = locked_document(project, document_id)
+    document = locked_document(field, document_id)
     was_handed_out = holds.release(user, document_id)
-    present, wanted = present_labels(document), set(label_ids)
+    present, wanted = present_labels(field, document), set(label_ids)
     # Only the flagged queue hands out a flagged document, and a tag there answers the flag.
     answers_flag = was_handed_out and _flagged(document_id)
     is_answer = bool(wanted or none_of_these)
     differs = present != wanted or is_answer != bool(document.origin)
-    if differs or answers_flag or (is_answer and not _is_last_word(user, document)):
+    if differs or answers_flag or (is_answer and not _is_last_word(field, user, document)):
         origin = origin_of(document, present, wanted, unaided=was_handed_out)
         if was_handed_out and is_answer and document.origin == Origin.MODEL:
-            event = answer_audit(project, document_id, wanted, user)
+            event = answer_audit(field, document_id, wanted, user)
         else:
-            event = tag_document(
-                project, document_id, wanted, user, origin, none_of_these=is_answer
-            )
+            event = tag_document(field, document_id, wanted, user, origin, none_of_these=is_answer)
         if answers_flag:
             open_flags().filter(document=document).update(settled_in=event)
         document.origin, document.revision = origin if is_answer else "", document.revision + 1
     return document
 
 
-def _is_last_word(user: User, document: Document) -> bool:
-    own = document.tag_changes.decisions().filter(event__user=user)
+def _is_last_word(field: Field, user: User, document: Document) -> bool:
+    own = document.tag_changes.decisions().filter(field=field, event__user=user)
     return document.origin != Origin.MODEL and own.exists()
 
 
 @transaction.atomic
 def flag_document(project: Project, user: User, document_id: int, note: str) -> Event:
-    document = locked_document(project, document_id)
+    document = locked_document(project.first_field, document_id)
     fields = {"user": user, "note": note, "created_at": timezone.now(), "settled_in": None}
     Flag.objects.update_or_create(document=document, project=project, defaults=fields)
     holds.release(user, document_id)
@@ -108,7 +106,7 @@ def clear_flag(
     project: Project, user: User, document_id: int, seen: datetime | None = None
 ) -> None:
     """End a flag and leave the tags alone. With `seen`, only the flag that was raised then."""
-    document = locked_document(project, document_id)
+    document = locked_document(project.first_field, document_id)
     if not (flag := open_flags().filter(document=document).first()):
         return
     if seen and flag.created_at != seen:
@@ -137,8 +135,8 @@ def origin_of(
 
 
 @cached_by_id
-def _locked(project: Project) -> QuerySet[Document]:
-    return Document.objects.visible(project).select_for_update()
+def _locked(field: Field) -> QuerySet[Document]:
+    return Document.objects.of(field).select_for_update()
 
 
 @cached_by_id
@@ -146,12 +144,12 @@ def _flagged() -> QuerySet[Flag]:
     return open_flags()
 
 
-def locked_document(project: Project, document_id: int) -> Document:
-    if document := _locked(document_id, project):
+def locked_document(field: Field, document_id: int) -> Document:
+    if document := _locked(document_id, field):
         return document
     raise UserError(gettext_noop("Document %(id)s no longer exists."), id=document_id)
 
 
-def present_labels(document: Document) -> set[int]:
-    tags = label_ids_by_document([document.pk] if document.origin else [])
+def present_labels(field: Field, document: Document) -> set[int]:
+    tags = label_ids_by_document(field, [document.pk] if document.origin else [])
     return set(tags.get(document.pk, ()))

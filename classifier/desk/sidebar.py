@@ -12,7 +12,7 @@ from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from classifier.desk.queues import open_flags
-from classifier.models import Document, Label, Project, Receipt, Skip, Tag
+from classifier.models import Document, Field, Label, Project, Receipt, Skip, Tag
 
 RECENT_TAGS = 100
 # A count is kept this many times as long as it took, so a large project is seldom counted.
@@ -44,7 +44,7 @@ class DeskProgress:
         return {label.parent_id for label, _ in self.tags_by_label}
 
 
-def label_choices(project: Project) -> list[dict[str, Any]]:
+def label_choices(field: Field) -> list[dict[str, Any]]:
     return [
         {
             "id": label.pk,
@@ -53,7 +53,7 @@ def label_choices(project: Project) -> list[dict[str, Any]]:
             "description": label.description,
             "syllables": syllables(label.name),
         }
-        for label in Label.objects.active(project).select_related("parent")
+        for label in Label.objects.active(field).select_related("parent")
     ]
 
 
@@ -71,16 +71,16 @@ def syllables(name: str) -> list[str]:
     return found
 
 
-def desk_progress(project: Project, user: User) -> DeskProgress:
-    counts, untagged = _counts(project)
-    receipts = Receipt.objects.filter(project=project, event__undone=False, agreed__isnull=False)
+def desk_progress(field: Field, user: User) -> DeskProgress:
+    counts, untagged = _counts(field)
+    receipts = Receipt.objects.filter(field=field, event__undone=False, agreed__isnull=False)
     return DeskProgress(
-        tags_by_label=[(label, counts.get(label.pk, 0)) for label in Label.objects.active(project)],
+        tags_by_label=[(label, counts.get(label.pk, 0)) for label in Label.objects.active(field)],
         untagged=untagged,
         blind=_agreement(receipts.filter(blind__in=[True])),
         suggested=_agreement(receipts.filter(blind__in=[False])),
-        flagged=open_flags().filter(_visible(project), project=project).count(),
-        skipped=_skips(project, user).count(),
+        flagged=open_flags().filter(_visible(field.project), project=field.project).count(),
+        skipped=_skips(field.project, user).count(),
     )
 
 
@@ -101,14 +101,14 @@ def _agreement(receipts: QuerySet[Receipt]) -> Agreement:
     return Agreement(latest.count(True), len(latest))
 
 
-def _counts(project: Project) -> tuple[dict[int, int], int]:
+def _counts(field: Field) -> tuple[dict[int, int], int]:
     """People's tags by label, and the number of untagged documents."""
-    key = f"desk-counts-{project.pk}-{project.created_at.timestamp()}"
+    key = f"desk-counts-{field.pk}-{field.created_at.timestamp()}"
     if counts := cache.get(key):
         return counts
     began = time.monotonic()
-    documents = Document.objects.visible(project)
-    tags = Tag.objects.filter(document__in=documents.tagged_by_people())
+    documents = Document.objects.of(field)
+    tags = Tag.objects.filter(field=field, document__in=documents.tagged_by_people().values("pk"))
     counts = dict(tags.values_list("label").annotate(Count("pk"))), documents.untagged().count()
     # Whole seconds, so that a small project's counts are never kept.
     cache.set(key, counts, int(KEPT_FOR * (time.monotonic() - began)))

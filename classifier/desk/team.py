@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.db.models import Count, F, Q, QuerySet
 from django.utils import timezone
 
-from classifier.models import Document, Project, TagChange
+from classifier.models import Document, Field, TagChange
 from classifier.models.documents import BY_EDITORS
 from classifier.projects.label_lookup import merge_targets
 
@@ -49,13 +49,13 @@ class Agreement:
     differing_change_ids: list[int]
 
 
-def activity(project: Project) -> Activity:
+def activity(field: Field) -> Activity:
     today, zone = timezone.localdate(), timezone.get_default_timezone()
     days = [today - timedelta(days=back) for back in reversed(range(DAYS_SHOWN))]
     starts = [datetime.combine(day, time.min, zone) for day in days]
     # Counting from each midnight on spares SQLite a call to Python for each row's day.
     since = [Count("tagged_by", filter=Q(tagged_at__gte=start)) for start in starts]
-    tagged = Document.objects.visible(project).tagged_by_editors().order_by()
+    tagged = Document.objects.of(field).tagged_by_editors().order_by()
     rows = list(
         tagged.values_list("tagged_by").annotate(
             total=Count("tagged_by"), **{f"since_{n}": count for n, count in enumerate(since)}
@@ -70,10 +70,10 @@ def activity(project: Project) -> Activity:
     )
 
 
-def agreement(project: Project) -> Agreement:
+def agreement(field: Field) -> Agreement:
     """Of the latest second tags. A document counts once for a pair, as they last left it."""
-    targets = merge_targets(project)
-    rows = _second_tags(project).values_list(
+    targets = merge_targets(field)
+    rows = _second_tags(field).values_list(
         "pk",
         "document",
         "old_tagged_by__username",
@@ -96,12 +96,12 @@ def agreement(project: Project) -> Agreement:
     return Agreement([Pair(names, n, agreed[names]) for names, n in both.most_common()], differing)
 
 
-def _second_tags(project: Project) -> QuerySet[TagChange]:
+def _second_tags(field: Field) -> QuerySet[TagChange]:
     changes = TagChange.objects.standing().filter(
         old_tagged_by__isnull=False,
         old_origin__in=BY_EDITORS,
         origin__in=BY_EDITORS,
-        event__project=project,
+        field=field,
         event__user__isnull=False,
         document__deleted_in=None,
     )

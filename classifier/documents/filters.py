@@ -15,6 +15,7 @@ from classifier.documents.search import ids_holding, terms_of
 from classifier.models import (
     Dataset,
     Document,
+    Field,
     Flag,
     Label,
     Member,
@@ -69,10 +70,10 @@ class DocumentFilter:
 
 
 def filtered_documents(
-    project: Project, filter: DocumentFilter, low: int = 0, high: int = MAX_ID
+    field: Field, filter: DocumentFilter, low: int = 0, high: int = MAX_ID
 ) -> DocumentQuerySet:
     """The visible documents that match, in no order. `low` and `high` bound their ids."""
-    documents = Document.objects.filter(_own_columns(filter)).visible(project)
+    documents = Document.objects.of(field).filter(_own_columns(filter))
     if filter.tagger is not None or filter.tagged_on:
         documents = documents.tagged_by_editors()
     if filter.disagree:
@@ -81,7 +82,7 @@ def filtered_documents(
         documents = documents.none_of_these()
     if filter.by_confidence:
         documents = documents.with_open_answer()
-    id_lists = list(_id_lists(project, filter, low, high))
+    id_lists = list(_id_lists(field, filter, low, high))
     for ids in id_lists:
         documents = documents.filter(pk__in=ids)
     # Given the bounds here too, SQLite would walk the documents instead of the shorter list.
@@ -115,37 +116,37 @@ def _moment(day: str, clock: time) -> datetime:
     return datetime.combine(date.fromisoformat(day), clock, timezone.get_default_timezone())
 
 
-def _id_lists(project: Project, filter: DocumentFilter, low: int, high: int) -> Iterator[Any]:
+def _id_lists(field: Field, filter: DocumentFilter, low: int, high: int) -> Iterator[Any]:
     """Subqueries of the ids that other tables allow, the likely shortest first."""
     # No database carries the bounds into a subquery by itself.
     within = Q(document__gte=low, document__lte=high)
     if terms := terms_of(filter.q):
         yield ids_holding(terms, low, high)
     if filter.flagged:
-        yield Flag.objects.filter(within, project=project, settled_in=None).values("document")
+        yield Flag.objects.filter(within, project=field.project, settled_in=None).values("document")
     if filter.proposal is not None:
-        yield same_name(project, filter.proposal).filter(within).values("document")
+        yield same_name(field, filter.proposal).filter(within).values("document")
     if filter.disagree:
-        yield _disagreeing(project, Prediction.objects.filter(within)).values("document")
+        yield _disagreeing(field, field.predictions.filter(within)).values("document")
     if filter.label is not None:
         # Given ids that its statistics have not seen, PostgreSQL expects one tag and picks a plan
         # that is quadratic. Ids that it must compute make it assume an average label.
-        family = Label.objects.filter(pk__in=label_family(project, filter.label))
+        family = Label.objects.filter(pk__in=label_family(field, filter.label))
         yield Tag.objects.filter(within, label__in=family.values_list(F("pk") + 0)).values(
             "document"
         )
     if filter.by_confidence:
         highest = 1 if filter.confidence_to is None else filter.confidence_to
         shares = filter.confidence_from or 0, highest
-        yield Prediction.objects.filter(within, confidence__range=shares).values("document")
+        yield field.predictions.filter(within, confidence__range=shares).values("document")
 
 
-def _disagreeing(project: Project, predictions: QuerySet[Prediction]) -> QuerySet[Prediction]:
+def _disagreeing(field: Field, predictions: QuerySet[Prediction]) -> QuerySet[Prediction]:
     """Those whose likeliest label is not among their document's tags."""
-    tags = Tag.objects.filter(document=OuterRef("document"))
+    tags = Tag.objects.filter(document=OuterRef("document"), field=field)
     merged = Label.objects.filter(pk=OuterRef(OuterRef("top_label"))).values("merged_into")
     retired = Label.objects.filter(
-        Q(retired=True, merged_into=None) | Q(merged_into__retired=True), project=project
+        Q(retired=True, merged_into=None) | Q(merged_into__retired=True), field=field
     )
     return predictions.filter(
         Exists(tags),

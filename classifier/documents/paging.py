@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from classifier.documents.filters import DocumentFilter, filtered_documents
-from classifier.models import Document, Project
+from classifier.models import Document, Field, Project
 
 FIRST_WINDOW = 10_000
 WINDOW_GROWTH = 10
@@ -22,21 +22,21 @@ class Page:
 
 
 def document_page(
-    project: Project,
+    field: Field,
     filter: DocumentFilter,
     limit: int,
     *,
     before: int | None = None,
     after: int | None = None,
 ) -> Page:
-    oldest, newest = id_range(project)
+    oldest, newest = id_range(field.project)
     if after is not None:
-        ids = _first_ids(project, filter, limit + 1, max(after + 1, oldest), newest, ascending=True)
+        ids = _first_ids(field, filter, limit + 1, max(after + 1, oldest), newest, ascending=True)
         if len(ids) > limit:
             return Page(ids[:limit][::-1], ids[0], ids[limit - 1], newest)
         before = None
     high = newest if before is None else min(before - 1, newest)
-    ids = _first_ids(project, filter, limit + 1, oldest, high)
+    ids = _first_ids(field, filter, limit + 1, oldest, high)
     older = ids[limit - 1] if len(ids) > limit else None
     return Page(ids[:limit], older, None if before is None else before - 1, newest)
 
@@ -48,7 +48,7 @@ def id_range(project: Project) -> tuple[int, int]:
 
 
 def _first_ids(
-    project: Project,
+    field: Field,
     filter: DocumentFilter,
     limit: int,
     low: int,
@@ -60,7 +60,7 @@ def _first_ids(
     ids: list[int] = []
     for near, far in _windows(high - low + 1):
         window = (low + near, low + far) if ascending else (high - far, high - near)
-        found = filtered_documents(project, filter, *window).order_by("pk" if ascending else "-pk")
+        found = filtered_documents(field, filter, *window).order_by("pk" if ascending else "-pk")
         ids += found.values_list("pk", flat=True)[: limit - len(ids)]
         if len(ids) == limit:
             break

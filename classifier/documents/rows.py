@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from classifier.documents.excerpts import excerpt, pieces, term_pattern
-from classifier.models import Document, Label, Origin, Project
+from classifier.models import Document, Field, Label, Origin
 from classifier.models.documents import hides_answer
 from classifier.projects.label_lookup import current_labels, label_ids_by_document
 
@@ -43,11 +43,11 @@ class DocumentRow:
 
 
 def document_rows(
-    project: Project, ids: Sequence[int], query: str = "", *, answers: bool = True
+    field: Field, ids: Sequence[int], query: str = "", *, answers: bool = True
 ) -> list[DocumentRow]:
     """The visible ones of these documents, in the order given, with the query's terms marked."""
     pattern = term_pattern(query)
-    documents = Document.objects.visible(project).filter(pk__in=ids)
+    documents = Document.objects.of(field).with_answers(field).filter(pk__in=ids)
     found = documents.values(
         *("pk", "title", "date", "origin", "sample_key"),
         start=Left("text", SEARCHED_LENGTH if pattern else EXCERPT_LENGTH + 1),
@@ -57,8 +57,8 @@ def document_rows(
         confidence=F("prediction__confidence"),
         doubted=F("prediction__doubted"),
     )
-    labels, tags = current_labels(project), label_ids_by_document(ids)
-    address, zone = reverse("documents", args=[project.slug]), timezone.get_default_timezone()
+    labels, tags = current_labels(field), label_ids_by_document(field, ids)
+    address, zone = reverse("documents", args=[field.address]), timezone.get_default_timezone()
     rows, searched = {}, f"?{urlencode({'q': query})}" if pattern else ""
     for row in found:
         pk, text = row["pk"], excerpt(row["start"], pattern, EXCERPT_LENGTH)

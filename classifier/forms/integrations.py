@@ -63,7 +63,7 @@ class KnownFeedForm(EditForm, FeedForm):
 
 def category_rows(project: Project, categories: Mapping[str, int | None]) -> list[tuple[str, str]]:
     """Each category, and the name of its label today."""
-    labels = current_labels(project)
+    labels = current_labels(project.first_field)
     return [
         (category, labels[pk].name if pk and not labels[pk].retired else "")
         for category, pk in categories.items()
@@ -75,7 +75,7 @@ def typed_categories(data: Any) -> list[tuple[str, str]]:
 
 
 def posted_categories(project: Project, data: Any) -> dict[str, int | None]:
-    ids = dict(Label.objects.active(project).values_list("key", "pk"))
+    ids = dict(Label.objects.active(project.first_field).values_list("key", "pk"))
     categories = {}
     for category, name in typed_categories(data):
         key = label_key(name)

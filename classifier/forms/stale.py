@@ -15,7 +15,7 @@ from django.utils.translation import gettext
 
 from classifier.access import Request, View
 from classifier.errors import UserError, gettext_noop
-from classifier.models import Project
+from classifier.models import Field, Project
 
 STALE = gettext_noop(
     "This was changed after you opened the page, so nothing was done. Look at it, then try again."
@@ -23,17 +23,18 @@ STALE = gettext_noop(
 
 
 def locks_project(view: View) -> View:
-    """Goes under `project_view`. Nobody gets between a POST's comparing and its saving."""
+    """Locks the view's project or field, so nobody gets between a POST's comparing and saving."""
 
     @wraps(view)
-    def locked(request: Request, project: Project, **parts: Any) -> HttpResponseBase:
+    def locked(request: Request, edited: Project | Field, **parts: Any) -> HttpResponseBase:
         if request.method != "POST":
-            return view(request, project, **parts)
+            return view(request, edited, **parts)
         # A slow upload must have arrived before the lock is taken.
         request.POST.keys()
         with transaction.atomic():
-            project.refresh_from_db(from_queryset=Project.objects.select_for_update(no_key=True))
-            return view(request, project, **parts)
+            rows: Any = type(edited).objects.select_for_update(no_key=True)
+            edited.refresh_from_db(from_queryset=rows)
+            return view(request, edited, **parts)
 
     return locked
 

@@ -90,7 +90,7 @@ def remove_feed(feed: Feed, user: User) -> None:
 
 def check_categories(project: Project, categories: Mapping[str, int | None]) -> None:
     label_ids = {pk for pk in categories.values() if pk is not None}
-    if Label.objects.active(project).filter(pk__in=label_ids).count() < len(label_ids):
+    if Label.objects.active(project.first_field).filter(pk__in=label_ids).count() < len(label_ids):
         raise UserError(gettext_noop("That label was retired or merged. Pick another."))
 
 

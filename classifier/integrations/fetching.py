@@ -149,8 +149,8 @@ def _note_categories(feed: Feed, rows: list[Row]) -> None:
 
 def _changed_entries(feed: Feed, rows: list[Row]) -> list[tuple[Row, FeedEntry]]:
     """The new and edited entries, oldest first, with their categories turned into labels."""
-    project = feed.dataset.project
-    labels = current_labels(project)
+    field = feed.dataset.project.first_field
+    labels = current_labels(field)
     names = {
         category: labels[pk].name
         for category, pk in feed.categories.items()
@@ -160,7 +160,7 @@ def _changed_entries(feed: Feed, rows: list[Row]) -> list[tuple[Row, FeedEntry]]
     for row in reversed(rows):
         mapped = list(dict.fromkeys(names[name] for name in row.labels if name in names))
         # Two labels where only one fits are for an editor to settle.
-        mapped = mapped if project.multi_label or len(mapped) == 1 else []
+        mapped = mapped if field.multi_label or len(mapped) == 1 else []
         extra = row.extra | ({"categories": ", ".join(row.labels)} if row.labels else {})
         entry = replace(row, labels=mapped, extra=extra)
         entries[_digest(feed, entry), row.outside_id, row.date] = entry

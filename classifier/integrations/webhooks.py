@@ -89,7 +89,7 @@ def resume_outbound(project: Project, user: User) -> None:
 def publish_label(label: Label, user: User) -> LabelFeed:
     """Give the label a new secret address. Any earlier one stops working."""
     template = gettext_noop("Made a feed address for the label “%(name)s”")
-    record(label.project, user, Event.Kind.SETTINGS, template, name=label.name)
+    record(label.field, user, Event.Kind.SETTINGS, template, name=label.name)
     fields = {"secret": secrets.token_urlsafe(24), "created_at": timezone.now()}
     return LabelFeed.objects.update_or_create(label=label, defaults=fields)[0]
 
@@ -97,7 +97,7 @@ def publish_label(label: Label, user: User) -> LabelFeed:
 @transaction.atomic
 def revoke_label_feed(feed: LabelFeed, user: User) -> None:
     template = gettext_noop("Revoked the feed address of the label “%(name)s”")
-    record(feed.label.project, user, Event.Kind.SETTINGS, template, name=feed.label.name)
+    record(feed.label.field, user, Event.Kind.SETTINGS, template, name=feed.label.name)
     feed.delete()
 
 
@@ -122,9 +122,11 @@ def latest_tagged(label: Label) -> list[Document]:
 
     Only the newest documents and the newest changes are sorted, whatever the project's size.
     """
-    project, of_label = label.project, DocumentFilter(label=label.pk)
-    changes = TagChange.objects.filter(event__project=project).order_by("-pk")[:RECENT_CHANGES]
-    ids = document_page(project, of_label, ENTRIES).ids
+    field, of_label = label.field, DocumentFilter(label=label.pk)
+    changes = TagChange.objects.filter(event__project=field.project).order_by("-pk")[
+        :RECENT_CHANGES
+    ]
+    ids = document_page(field, of_label, ENTRIES).ids
     ids += changes.values_list("document_id", flat=True)
-    documents = filtered_documents(project, of_label).filter(pk__in=ids)
+    documents = filtered_documents(field, of_label).filter(pk__in=ids)
     return list(documents.order_by(Coalesce("tagged_at", "created_at").desc(), "-pk")[:ENTRIES])

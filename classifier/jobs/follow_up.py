@@ -3,33 +3,30 @@
 from __future__ import annotations
 
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.models import (
+    Field,
     Project,
 )
 
-if TYPE_CHECKING:
-    pass
-
-
 # Scoring shares it, so that no review sees half of a version's answers.
-SCORING_KEY = "score-{project}"
+SCORING_KEY = "score-{field}"
 
 SCORE = JobKind("score", concurrency_key=SCORING_KEY, housekeeping=True)
 
-RANK = JobKind("rank", concurrency_key="rank-{project}", housekeeping=True)
+RANK = JobKind("rank", concurrency_key="rank-{field}", housekeeping=True)
 # The training that follows an import goes first, and a burst of arrivals is ranked once.
 RANKING_DELAY = timedelta(seconds=2)
 QUEUE_LENGTH = 300
 
 
-def start_scoring(project: Project) -> None:
-    """Call this when documents arrive or change, and when the live version changes."""
-    start_ranking(project)
-    start_job(SCORE, project, None)
+def start_scoring(on: Project | Field) -> None:
+    """For a project when documents arrive or change; for a field when its live version does."""
+    for field in [on] if isinstance(on, Field) else on.fields.all():
+        start_ranking(field)
+        start_job(SCORE, field, None)
 
 
-def start_ranking(project: Project) -> None:
-    start_job(RANK, project, None, delay=RANKING_DELAY)
+def start_ranking(field: Field) -> None:
+    start_job(RANK, field, None, delay=RANKING_DELAY)

@@ -11,7 +11,7 @@ from django.db.models import Case, When
 from django.utils import timezone
 
 from classifier.jobs import dispatch
-from classifier.models import Job, Project
+from classifier.models import Field, Job, Project
 
 HOUSEKEEPING_KEPT = timedelta(days=1)
 IS_PART = Case(When(parent=None, then=0), default=1)
@@ -20,7 +20,7 @@ IS_HOUSEKEEPING = Case(When(housekeeping=True, then=1), default=0)
 
 @dataclass(frozen=True)
 class JobKind:
-    """`name` is a key of `tasks.HANDLERS`. In `concurrency_key`, {project} is the project's id."""
+    """`name` is a key of `tasks.HANDLERS`. `concurrency_key` may hold {project} or {field}."""
 
     name: str
     title: str = ""
@@ -31,36 +31,41 @@ class JobKind:
 
 
 def new_job(
-    kind: JobKind, project: Project, user: User | None, arguments: Mapping[str, Any] | None = None
+    kind: JobKind,
+    on: Project | Field,
+    user: User | None,
+    arguments: Mapping[str, Any] | None = None,
 ) -> Job:
     """A job that is not saved yet. A command runs one itself; all else calls `start_job`."""
+    field = on if isinstance(on, Field) else on.first_field
     return Job(
-        project=project,
+        project=field.project,
+        field=field,
         user=user,
         kind=kind.name,
         title=kind.title,
         housekeeping=kind.housekeeping,
         queue=kind.queue,
-        concurrency_key=kind.concurrency_key.format(project=project.pk),
+        concurrency_key=kind.concurrency_key.format(project=field.project_id, field=field.pk),
         arguments=dict(arguments or {}),
     )
 
 
 def start_job(
     kind: JobKind,
-    project: Project,
+    on: Project | Field,
     user: User | None,
     arguments: Mapping[str, Any] | None = None,
     *,
     delay: timedelta | None = None,
 ) -> Job:
     """Queue a job, or return the same one if it is still waiting its turn."""
-    job = new_job(kind, project, user, arguments)
+    job = new_job(kind, on, user, arguments)
     job.due_at += delay or timedelta()
     waiting = Job.objects.filter(
         state=Job.State.QUEUED, concurrency_key=job.concurrency_key, due_at__lte=job.due_at
     )
-    same = waiting.filter(project=project, user=user, kind=job.kind, arguments=job.arguments)
+    same = waiting.filter(field=job.field, user=user, kind=job.kind, arguments=job.arguments)
     with transaction.atomic(savepoint=False):
         # Locked, so that it cannot start before the caller's changes are there for it to see.
         if existing := same.select_for_update(skip_locked=True).first():

@@ -90,7 +90,7 @@ def claim(job_id: int) -> Job | None:
                 holder=workers.own_folder().name,
             ):
                 return None
-            return Job.objects.select_related("project", "user").get(pk=job_id)
+            return Job.objects.select_related("project", "field__project", "user").get(pk=job_id)
     except IntegrityError:
         return None
 

@@ -18,6 +18,7 @@ def subjects(project: Project, jobs: Sequence[Job]) -> list[str]:
         known = job.result | job.arguments
         numbers = [known[key] for key in ("old", "new", "version") if known.get(key)]
         parts = [
+            len(project.all_fields) > 1 and numbers and job.field.name,
             datasets.get(known.get("dataset")),
             events.get(known.get("event")),
             "document" in known and gettext("Document %(id)s") % {"id": known["document"]},
@@ -32,11 +33,11 @@ def result_is_gone(job: Job) -> bool:
     """Whether the page that it leads on to has been deleted since."""
     project, known = job.project, job.arguments | job.result
     if "evaluation" in job.result:
-        return not project.evaluations.filter(pk=known["evaluation"]).exists()
+        return not job.field.evaluations.filter(pk=known["evaluation"]).exists()
     if "comparison" in job.result:
-        return not project.comparisons.filter(pk=known["comparison"]).exists()
+        return not job.field.comparisons.filter(pk=known["comparison"]).exists()
     if "dataset" in job.arguments:
         return not project.datasets.filter(pk=job.arguments["dataset"]).exists()
     if "version" in job.result:
-        return not project.versions.filter(number=known["version"]).exists()
+        return not job.field.versions.filter(number=known["version"]).exists()
     return False

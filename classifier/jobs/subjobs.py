@@ -34,7 +34,7 @@ def run_subjobs(
     with transaction.atomic():
         if not parts.exists():
             for values in arguments:
-                part = queueing.new_job(kind, job.project, job.user, values)
+                part = queueing.new_job(kind, job.field, job.user, values)
                 part.parent = job
                 part.save()
     for _ in arguments[1:]:

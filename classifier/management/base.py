@@ -19,8 +19,9 @@ from django.utils import translation
 from classifier.jobs import dispatch, runner, workers
 from classifier.jobs.failures import explain, is_outage
 from classifier.logs import log_uncaught_errors
-from classifier.models import Job
+from classifier.models import Field, Job
 from classifier.operations.backup import copy_sqlite
+from classifier.projects.lookup import get_field, get_project
 
 MIGRATION_LOCK = 0x6E62776562
 
@@ -91,6 +92,15 @@ def progress_bar(title: str) -> Iterator[Callable[..., None]]:
             bar.update(share - bar.n)
 
         yield show
+
+
+def add_project_and_field(parser: CommandParser) -> None:
+    parser.add_argument("project")
+    parser.add_argument("--field", metavar="NAME", help="Not the first field, but this one.")
+
+
+def field_from(options: dict[str, Any]) -> Field:
+    return get_field(get_project(options["project"]), options["field"])
 
 
 class NbwebCommand(BaseCommand):

@@ -1,14 +1,14 @@
 from classifier.models.accounts import Identity, Link, SignInAttempt, Submission, Token
 from classifier.models.datasets import Dataset, DatasetFile, Repeat
 from classifier.models.desk import Flag, Hold, Proposal, Rank, Receipt, Skip
-from classifier.models.documents import Document, Origin, Prediction, Tag
+from classifier.models.documents import Document, Origin, Prediction, Tag, Tagging
 from classifier.models.evaluations import Comparison, Evaluation, Method
 from classifier.models.integrations import Delivery, Feed, FeedEntry, LabelFeed, Webhook
 from classifier.models.jobs import Job, WorkerBeat
 from classifier.models.lookups import Among
 from classifier.models.near_duplicates import Reprint, Signature
 from classifier.models.predictions import Audit, Batch, Confirmation, OutOfFold, TaggingThreshold
-from classifier.models.projects import Label, Member, Project, Role
+from classifier.models.projects import Field, Kind, Label, Member, Project, Role
 from classifier.models.search import SearchText
 from classifier.models.tags import Event, TagChange
 from classifier.models.versions import Threshold, Version
@@ -30,10 +30,12 @@ __all__ = [
     "Event",
     "Feed",
     "FeedEntry",
+    "Field",
     "Flag",
     "Hold",
     "Identity",
     "Job",
+    "Kind",
     "Label",
     "LabelFeed",
     "Link",
@@ -56,6 +58,7 @@ __all__ = [
     "Submission",
     "Tag",
     "TagChange",
+    "Tagging",
     "TaggingThreshold",
     "Threshold",
     "Token",

@@ -9,6 +9,7 @@ the database for the time.
 """
 
 from collections.abc import Callable, Hashable
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -32,24 +33,34 @@ def cached_rows(build: Callable[..., QuerySet[Any]]) -> Callable[..., list[Any]]
     return run
 
 
-def cached_object(build: Callable[..., QuerySet[M]]) -> Callable[..., M | None]:
-    """Gives the one object that matches, if any."""
+def cached_objects(build: Callable[..., QuerySet[M]]) -> Callable[..., list[M]]:
     lookup = lru_cache(maxsize=1024)(lambda *arguments: _lookup(build(*arguments)))
     return lambda *arguments: lookup(*arguments)(None)
+
+
+def cached_object(build: Callable[..., QuerySet[M]]) -> Callable[..., M | None]:
+    """Gives the one object that matches, if any."""
+    objects = cached_objects(build)
+    return lambda *arguments: next(iter(objects(*arguments)), None)
 
 
 def cached_by_id(build: Callable[..., QuerySet[M]]) -> Callable[..., M | None]:
     """As `cached_object`, but takes an id before the arguments, and serves for every id."""
     lookup = lru_cache(maxsize=1024)(lambda *rest: _lookup(build(*rest).filter(pk=_ANY_ID)))
-    return lambda pk, *arguments: lookup(*arguments)(pk)
+    return lambda pk, *arguments: next(iter(lookup(*arguments)(pk)), None)
 
 
-def _lookup(matches: QuerySet[M]) -> Callable[[int | None], M | None]:
+def _lookup(matches: QuerySet[M]) -> Callable[[int | None], list[M]]:
     sql, values = _sql_of(matches)
 
-    def run(pk: int | None) -> M | None:
-        found = matches.raw(sql, [pk if value == _ANY_ID else value for value in values])
-        return next(iter(found), None)
+    def run(pk: int | None) -> list[M]:
+        found = list(matches.raw(sql, [pk if value == _ANY_ID else value for value in values]))
+        # `raw` converts no annotation, and SQLite gives times without their zone.
+        for columns in map(vars, found):
+            for name, value in columns.items():
+                if isinstance(value, datetime) and not value.tzinfo:
+                    columns[name] = value.replace(tzinfo=UTC)
+        return found
 
     return run
 

@@ -3,7 +3,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from classifier.models.projects import Project
+from classifier.models.projects import Field, Project
 
 
 class Dataset(models.Model):
@@ -40,7 +40,7 @@ class Dataset(models.Model):
 
     # What the upload changed besides documents, so that undoing it can change that back.
     made_project = models.BooleanField(default=False)
-    made_multi_label = models.BooleanField(default=False)
+    multi_label_field_ids = models.JSONField(default=list)
     new_label_ids = models.JSONField(default=list)
 
     def __str__(self) -> str:
@@ -71,7 +71,9 @@ class DatasetFile(models.Model):
 
 
 class Repeat(models.Model):
-    """A row of a dataset whose title and text were stored already."""
+    """A row of a dataset whose title and text were stored already, and its labels in one field."""
+
+    field = models.ForeignKey(Field, models.CASCADE, db_index=False, related_name="+")
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="repeats")
     document = models.ForeignKey("Document", models.CASCADE, related_name="repeats")

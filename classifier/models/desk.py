@@ -3,7 +3,7 @@ from django.db import models
 from django.utils import timezone
 
 from classifier.models.documents import Document
-from classifier.models.projects import Project
+from classifier.models.projects import Field, Project
 
 
 class Hold(models.Model):
@@ -47,7 +47,7 @@ class Flag(models.Model):
 class Proposal(models.Model):
     """A label that an editor found missing for a document. An admin accepts or declines it."""
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="proposals")
+    field = models.ForeignKey(Field, models.CASCADE, related_name="proposals")
     document = models.ForeignKey(Document, models.CASCADE, related_name="proposals")
     name = models.CharField(max_length=200)
     # Folded as a label's is. Proposals that share it are decided together.
@@ -60,8 +60,8 @@ class Proposal(models.Model):
 class Rank(models.Model):
     """A place in the default queue. They are written in order, so the id is the rank."""
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="ranks")
-    document = models.OneToOneField(Document, models.CASCADE, related_name="rank")
+    field = models.ForeignKey(Field, models.CASCADE, related_name="ranks")
+    document = models.ForeignKey(Document, models.CASCADE, related_name="ranks")
 
 
 class Receipt(models.Model):
@@ -69,11 +69,11 @@ class Receipt(models.Model):
 
     event = models.OneToOneField("Event", models.CASCADE, primary_key=True, related_name="+")
     key = models.UUIDField(unique=True)
-    project = models.ForeignKey(Project, models.CASCADE, db_index=False, related_name="+")
+    field = models.ForeignKey(Field, models.CASCADE, db_index=False, related_name="+")
     document = models.ForeignKey(Document, models.CASCADE, related_name="+")
     blind = models.BooleanField(default=False)
     # Whether the tag matched what the model said before it could learn from it.
     agreed = models.BooleanField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["project", "blind", "event"], name="receipt_latest")]
+        indexes = [models.Index(fields=["field", "blind", "event"], name="receipt_latest")]

@@ -1,18 +1,19 @@
 from __future__ import annotations
 
 import hashlib
+from datetime import datetime
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, F, FilteredRelation, OuterRef, Q
 from django.db.models.expressions import RawSQL
-from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from classifier.models.datasets import Dataset, Repeat
-from classifier.models.projects import Label, Project
+from classifier.models.projects import Field, Label, Project
 
 BLIND_SHARE = 0.1
 
@@ -50,7 +51,29 @@ BY_EDITORS = (Origin.BLIND, Origin.PICKED, Origin.ACCEPTED)
 NOT_BY_PEOPLE = ("", Origin.MODEL)
 
 
-class DocumentQuerySet(models.QuerySet["Document"]):
+TAGGING_COLUMNS = ("field_id", "origin", "tagged_by", "tagged_at", "sample_key", "dated_at")
+# For a subquery: the rows of the outer document, in the outer query's field.
+SAME_TAGGING = Q(document=OuterRef("pk"), field=OuterRef("field_id"))
+
+
+class DocumentQuerySet(models.QuerySet[Any]):
+    """All that concerns tags needs `of` or `in_field` first, which add one field's `Tagging`."""
+
+    def of(self, field: Field) -> DocumentQuerySet:
+        return self.visible(field.project).in_field(field)
+
+    def in_field(self, field: Field) -> DocumentQuerySet:
+        columns = {name: F(f"taggings__{name}") for name in TAGGING_COLUMNS}
+        return self.filter(taggings__field=field).annotate(**columns)
+
+    def with_tagger(self) -> DocumentQuerySet:
+        return self.annotate(tagger=F("taggings__tagged_by__username"))
+
+    def with_answers(self, field: Field) -> DocumentQuerySet:
+        """Lets a lookup reach the field's stored answer, as `prediction__confidence`."""
+        own = FilteredRelation("predictions", condition=Q(predictions__field=field))
+        return self.alias(prediction=own)
+
     def visible(self, project: Project) -> DocumentQuerySet:
         """Every read starts here: not deleted, and not part of an unfinished import."""
         # In SQL, since Django would take longer to build this subquery than most reads take.
@@ -72,13 +95,14 @@ class DocumentQuerySet(models.QuerySet["Document"]):
 
     def none_of_these(self) -> DocumentQuerySet:
         """Those to which a person found that no label fits."""
-        return self.tagged_by_people().exclude(Exists(Tag.objects.filter(document=OuterRef("pk"))))
+        return self.tagged_by_people().exclude(Exists(Tag.objects.filter(SAME_TAGGING)))
 
     def open_to_model(self) -> DocumentQuerySet:
         """Untagged, and not because a person untagged them or undid the model's tags."""
         on_purpose = Document.objects.filter(
             Q(tag_changes__state="standing", tag_changes__decided=True)
             | Q(tag_changes__state="undone", tag_changes__origin=Origin.MODEL),
+            tag_changes__field=OuterRef("field_id"),
             pk=OuterRef("pk"),
         )
         return self.untagged().filter(Q(revision=0) | ~Exists(on_purpose))
@@ -104,21 +128,12 @@ class Document(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, db_index=False, related_name="documents")
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="documents")
     digest = models.BigIntegerField()
-    # Set once, from the first digest, so that an edit moves no document in or out of a sample.
-    sample_key = models.FloatField()
     created_at = models.DateTimeField(default=timezone.now)
     deleted_in = models.ForeignKey(
         "Event", models.RESTRICT, null=True, db_index=False, related_name="deleted_documents"
     )
 
-    # A document's tags are set together, so they share an origin. It is empty while the document
-    # is untagged. An origin without tags is a person's answer "none of these".
-    origin = models.CharField(max_length=10, choices=Origin, blank=True)
-    tagged_by = models.ForeignKey(
-        User, models.SET_NULL, null=True, db_index=False, related_name="+"
-    )
-    tagged_at = models.DateTimeField(null=True)
-    # Counts changes of tags, so that an editor can be told of one that they have not seen.
+    # Counts changes of tags in any field, so that an editor is told of one that they have not seen.
     revision = models.PositiveIntegerField(default=0)
 
     date = models.DateTimeField(null=True)
@@ -130,38 +145,23 @@ class Document(models.Model):
     # Last, because SQLite reads past a long value to reach the columns behind it.
     text = models.TextField(blank=True)
 
+    # Those of its `Tagging`, if it was read in a field.
+    origin: str
+    tagged_by: int | None
+    tagged_at: datetime | None
+    sample_key: float
+
     objects = DocumentQuerySet.as_manager()
 
     class Meta:
         indexes = [
             # Holds all that a filter tests, so that no list or count has to read past the texts.
             models.Index(
-                fields=[
-                    "project",
-                    "id",
-                    "deleted_in",
-                    "dataset",
-                    "origin",
-                    "date",
-                    "tagged_by",
-                    "tagged_at",
-                ],
+                fields=["project", "id", "deleted_in", "dataset", "date"],
                 name="document_order",
             ),
             models.Index(fields=["project", "digest"], name="document_digest"),
-            models.Index(
-                fields=["project", "origin", "sample_key", "dataset", "deleted_in"],
-                name="document_origin",
-            ),
             models.Index(fields=["dataset", "outside_id"], name="document_outside_id"),
-            models.Index(
-                "project",
-                "origin",
-                Coalesce("date", "created_at"),
-                "id",
-                condition=Q(origin=""),
-                name="document_newest",
-            ),
             models.Index(
                 fields=["deleted_in"],
                 condition=Q(deleted_in__isnull=False),
@@ -173,6 +173,10 @@ class Document(models.Model):
         return reverse("document", args=[self.project.slug, self.pk])
 
     @property
+    def origin_name(self) -> str:
+        return str(Origin(self.origin).label) if self.origin else ""
+
+    @property
     def has_web_link(self) -> bool:
         return self.link.lower().startswith(("http://", "https://"))
 
@@ -181,7 +185,41 @@ class Document(models.Model):
         return model_input(self.title, self.text)
 
 
+class Tagging(models.Model):
+    """Where a document stands in a field. There is one for every document and every field."""
+
+    document = models.ForeignKey(Document, models.CASCADE, db_index=False, related_name="taggings")
+    field = models.ForeignKey(Field, models.CASCADE, db_index=False, related_name="taggings")
+    # The tags of one field are set together, so they share an origin. It is empty while there are
+    # none. An origin without tags is a person's answer "none of these".
+    origin = models.CharField(max_length=10, choices=Origin, blank=True)
+    tagged_by = models.ForeignKey(
+        User, models.SET_NULL, null=True, db_index=False, related_name="+"
+    )
+    tagged_at = models.DateTimeField(null=True)
+    # The same in every field, and here so that a queue's order comes from one index.
+    # Set once, from the first digest, so that an edit moves no document in or out of a sample.
+    sample_key = models.FloatField()
+    # The document's date, or else its arrival.
+    dated_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["document", "field"], name="one_tagging")]
+        indexes = [
+            models.Index(
+                fields=["field", "origin", "sample_key", "document"], name="tagging_origin"
+            ),
+            models.Index(
+                fields=["field", "origin", "dated_at", "document"],
+                condition=Q(origin=""),
+                name="tagging_newest",
+            ),
+        ]
+
+
 class Tag(models.Model):
+    # The label's, so that reading a document's tags needs no join.
+    field = models.ForeignKey(Field, models.CASCADE, db_index=False, related_name="+")
     document = models.ForeignKey(Document, models.CASCADE, db_index=False, related_name="tags")
     label = models.ForeignKey(Label, models.CASCADE, db_index=False, related_name="tags")
 
@@ -193,9 +231,10 @@ class Tag(models.Model):
 class Prediction(models.Model):
     """A version's stored answer for a document. Label ids are as they were when it answered."""
 
-    document = models.OneToOneField(
-        Document, models.CASCADE, primary_key=True, related_name="prediction"
+    document = models.ForeignKey(
+        Document, models.CASCADE, db_index=False, related_name="predictions"
     )
+    field = models.ForeignKey(Field, models.CASCADE, db_index=False, related_name="predictions")
     version_number = models.PositiveIntegerField()
     # Likeliest first.
     label_ids = models.JSONField(default=list)
@@ -206,7 +245,10 @@ class Prediction(models.Model):
     doubted = models.BooleanField(default=False)
 
     class Meta:
+        constraints = [models.UniqueConstraint(fields=["document", "field"], name="one_prediction")]
         indexes = [
-            models.Index(fields=["document", "confidence", "top_label"], name="prediction_order"),
+            models.Index(
+                fields=["field", "document", "confidence", "top_label"], name="prediction_order"
+            ),
             models.Index(fields=["top_label", "document"], name="prediction_label"),
         ]

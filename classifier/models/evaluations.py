@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from classifier.models.projects import Project
+from classifier.models.projects import Field
 
 # With fewer honest tags than this to score on, a figure is rough.
 ENOUGH_TO_TELL = 100
@@ -26,7 +26,7 @@ class Method(models.TextChoices):
 class Evaluation(models.Model):
     """A version's own report, or that of a batch evaluation."""
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="evaluations")
+    field = models.ForeignKey(Field, models.CASCADE, related_name="evaluations")
     version_number = models.PositiveIntegerField()
     method = models.CharField(max_length=10, choices=Method)
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
@@ -46,8 +46,8 @@ class Evaluation(models.Model):
 
     def get_absolute_url(self) -> str:
         if self.method == Method.FILE:
-            return reverse("evaluation", args=[self.project.slug, self.pk])
-        return reverse("version", args=[self.project.slug, self.version_number])
+            return reverse("evaluation", args=[self.field.address, self.pk])
+        return reverse("version", args=[self.field.address, self.version_number])
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -70,7 +70,7 @@ class Comparison(models.Model):
         CLOSE = "close", _("Too close to call")
         TOO_FEW = "too-few", _("Too few to tell")
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="comparisons")
+    field = models.ForeignKey(Field, models.CASCADE, related_name="comparisons")
     old_number = models.PositiveIntegerField()
     new_number = models.PositiveIntegerField()
     method = models.CharField(max_length=10, choices=Method)
@@ -81,7 +81,7 @@ class Comparison(models.Model):
     report = models.JSONField()
 
     def get_absolute_url(self) -> str:
-        return reverse("comparison", args=[self.project.slug, self.pk])
+        return reverse("comparison", args=[self.field.address, self.pk])
 
     @property
     def findings(self) -> list[dict[str, Any]]:

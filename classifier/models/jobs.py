@@ -6,7 +6,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from classifier.models.errors import KeepsError
-from classifier.models.projects import Project
+from classifier.models.projects import Field, Project
 
 
 class Job(KeepsError):
@@ -26,6 +26,8 @@ class Job(KeepsError):
     OPEN = (State.QUEUED, State.RUNNING)
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
+    # The field that it works on. Work on the whole project has the first.
+    field = models.ForeignKey(Field, models.CASCADE, related_name="jobs")
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     kind = models.CharField(max_length=30)
     # Untranslated, like `step`.
@@ -69,7 +71,7 @@ class Job(KeepsError):
         ]
 
     def get_absolute_url(self) -> str:
-        return reverse("job", args=[self.project.slug, self.pk])
+        return reverse("job", args=[self.field.address, self.pk])
 
     @property
     def is_open(self) -> bool:

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from classifier.models.datasets import Dataset
 from classifier.models.documents import Document, DocumentQuerySet, Origin
-from classifier.models.projects import Project
+from classifier.models.projects import Field
 from classifier.models.tags import Event
 from classifier.models.versions import Version
 
@@ -16,7 +16,7 @@ class OutOfFold(models.Model):
     version = models.OneToOneField(
         Version, models.CASCADE, primary_key=True, related_name="out_of_fold"
     )
-    # An `ml.thresholds.Sample` of the honest tags.
+    # An `ml.confidence.thresholds.Sample` of the unbiased tags.
     sample = models.BinaryField()
     # Likeliest wrong first: [document id, its label ids, suggested label ids, whether disputed].
     ranking = models.JSONField(default=list)
@@ -26,16 +26,15 @@ class Confirmation(models.Model):
     """A person has looked at a suspect tag. It counts unless its event is undone."""
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="confirmations")
+    field = models.ForeignKey(Field, models.CASCADE, db_index=False, related_name="+")
     event = models.ForeignKey(Event, models.CASCADE, related_name="+")
 
 
 class Audit(models.Model):
     """An answer of the model's, drawn at random for a person to tag without seeing it."""
 
-    document = models.OneToOneField(
-        Document, models.CASCADE, primary_key=True, related_name="audit"
-    )
-    project = models.ForeignKey(Project, models.CASCADE, related_name="audits")
+    document = models.ForeignKey(Document, models.CASCADE, db_index=False, related_name="audits")
+    field = models.ForeignKey(Field, models.CASCADE, related_name="audits")
     created_at = models.DateTimeField(default=timezone.now)
     # It was drawn from the surest answers up to this share of its batch, and speaks for no more.
     share = models.FloatField(default=1)
@@ -45,6 +44,9 @@ class Audit(models.Model):
     event = models.ForeignKey(Event, models.SET_NULL, null=True, related_name="+")
     right = models.BooleanField(default=False)
 
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["document", "field"], name="one_audit")]
+
 
 class Batch(models.Model):
     """A run of a dataset's documents that are alike, and whose tags are trusted together."""
@@ -53,7 +55,7 @@ class Batch(models.Model):
         DIFFERS = "differs"
         FAILED = "failed"
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="batches")
+    field = models.ForeignKey(Field, models.CASCADE, related_name="batches")
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="batches")
     first_id = models.BigIntegerField(default=0)
     last_id = models.BigIntegerField(default=0)
@@ -79,14 +81,15 @@ class Batch(models.Model):
     @property
     def documents(self) -> DocumentQuerySet:
         """Those that came without labels."""
-        own = Document.objects.filter(dataset=self.dataset_id, deleted_in=None)
+        own = Document.objects.in_field(self.field).with_answers(self.field)
+        own = own.filter(dataset=self.dataset_id, deleted_in=None)
         return own.filter(pk__range=(self.first_id, self.last_id)).exclude(origin=Origin.IMPORTED)
 
 
 class TaggingThreshold(models.Model):
     """The least confidence of the live version's tags, as of the last scoring."""
 
-    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    field = models.OneToOneField(Field, models.CASCADE, primary_key=True, related_name="+")
     version_number = models.PositiveIntegerField()
     usual = models.FloatField(null=True)
     # For documents that are still too few to compare.

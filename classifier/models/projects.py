@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from functools import cached_property
 from uuid import uuid4, uuid5
 
 from django.contrib.auth.models import User
@@ -8,6 +9,8 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from classifier.models.cached_sql import cached_objects
+
 
 class Role(models.IntegerChoices):
     """Each role may do all that the ones before it may."""
@@ -15,6 +18,14 @@ class Role(models.IntegerChoices):
     VIEWER = 1, _("Viewer")
     EDITOR = 2, _("Editor")
     ADMIN = 3, _("Admin")
+
+
+class Kind(models.TextChoices):
+    """What a field takes."""
+
+    ONE = "one", _("One label")
+    SEVERAL = "several", _("Several labels")
+    KEYWORDS = "keywords", _("Keywords")
 
 
 class ProjectManager(models.Manager["Project"]):
@@ -26,12 +37,46 @@ class Project(models.Model):
     name = models.CharField(max_length=100)
     slug = models.SlugField(max_length=120, unique=True, allow_unicode=True)
     uuid = models.UUIDField(default=uuid4)
-    multi_label = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     # Gone for everyone at once, while a worker erases its rows batch by batch.
     deleted = models.BooleanField(default=False)
     # After a restore, since the original may still be fetching the feeds and calling the webhooks.
     outbound_paused = models.BooleanField(default=False)
+
+    objects = ProjectManager()
+    with_deleted = models.Manager()
+
+    def get_absolute_url(self) -> str:
+        return reverse("project", args=[self.slug])
+
+    @cached_property
+    def all_fields(self) -> list[Field]:
+        fields = _fields_of(self.pk)
+        for field in fields:
+            field.project = self
+        return fields
+
+    @property
+    def first_field(self) -> Field:
+        """The one that is meant where none is named. Every project has it, and keeps it."""
+        return self.all_fields[0]
+
+    def uri_of(self, kind: str, pk: int) -> str:
+        """A name for one of its rows that is unique in the world, and outlasts a move."""
+        return uuid5(self.uuid, f"{kind}/{pk}").urn
+
+
+class Field(models.Model):
+    """One thing to say about every document, with its own labels, versions and thresholds."""
+
+    project = models.ForeignKey(Project, models.CASCADE, db_index=False, related_name="fields")
+    # From 1, in the order in which they were added.
+    number = models.PositiveSmallIntegerField(default=1)
+    name = models.CharField(max_length=100, default="labels")
+    multi_label = models.BooleanField(default=False)
+    # Its labels are an open vocabulary. It then takes several, too.
+    takes_keywords = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
 
     recipe = models.CharField(max_length=20, default="auto")
     holdout = models.FloatField(default=0.2)
@@ -51,15 +96,28 @@ class Project(models.Model):
     dictionary = models.TextField(blank=True)
     muted_words = models.TextField(blank=True)
 
-    objects = ProjectManager()
-    with_deleted = models.Manager()
+    class Meta:
+        ordering = ["number"]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "number"], name="one_field_a_number"),
+            models.UniqueConstraint(fields=["project", "name"], name="one_field_a_name"),
+        ]
 
-    def get_absolute_url(self) -> str:
-        return reverse("project", args=[self.slug])
+    @property
+    def kind(self) -> Kind:
+        return (
+            Kind.KEYWORDS if self.takes_keywords else Kind.SEVERAL if self.multi_label else Kind.ONE
+        )
 
-    def uri_of(self, kind: str, pk: int) -> str:
-        """A name for one of its rows that is unique in the world, and outlasts a move."""
-        return uuid5(self.uuid, f"{kind}/{pk}").urn
+    @property
+    def address(self) -> str:
+        """Stands for the project's slug in a page's URL, so that every link keeps the field."""
+        return self.project.slug if self.number == 1 else f"{self.project.slug}~{self.number}"
+
+
+@cached_objects
+def _fields_of(project_id: int) -> models.QuerySet[Field]:
+    return Field.objects.filter(project=project_id)
 
 
 class Member(models.Model):
@@ -72,19 +130,19 @@ class Member(models.Model):
 
 
 class LabelQuerySet(models.QuerySet["Label"]):
-    def listed(self, project: Project) -> LabelQuerySet:
+    def listed(self, field: Field) -> LabelQuerySet:
         """The labels that people see, retired ones too."""
-        return self.filter(project=project, pending_in=None, merged_into=None)
+        return self.filter(field=field, pending_in=None, merged_into=None)
 
-    def active(self, project: Project) -> LabelQuerySet:
+    def active(self, field: Field) -> LabelQuerySet:
         """The labels that a tag or an answer may use."""
-        return self.listed(project).filter(retired=False)
+        return self.listed(field).filter(retired=False)
 
 
 class Label(models.Model):
     """Never deleted once visible: versions and the history refer to labels by id."""
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="labels")
+    field = models.ForeignKey(Field, models.CASCADE, related_name="labels")
     name = models.CharField(max_length=200)
     # The name with width, case and outer spaces folded.
     key = models.TextField()
@@ -104,7 +162,7 @@ class Label(models.Model):
 
     class Meta:
         ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_label_a_key")]
+        constraints = [models.UniqueConstraint(fields=["field", "key"], name="one_label_a_key")]
 
     def __str__(self) -> str:
         return self.name

@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext
 
 from classifier.models.documents import Document
-from classifier.models.projects import Project
+from classifier.models.projects import Field, Project
 
 
 class Event(models.Model):
@@ -23,6 +23,8 @@ class Event(models.Model):
         SETTINGS = "settings"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="events")
+    # None if it concerns the whole project, or several fields.
+    field = models.ForeignKey(Field, models.SET_NULL, null=True, db_index=False, related_name="+")
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     kind = models.CharField(max_length=10, choices=Kind)
     # Kept untranslated, with its values apart, so that each reader gets their own language.
@@ -44,9 +46,11 @@ class TagChangeQuerySet(models.QuerySet["TagChange"]):
         return self.filter(state=TagChange.State.STANDING)
 
     def on_top(self) -> TagChangeQuerySet:
-        """The newest change that stands, of each document."""
+        """The newest change that stands, of each document in each field."""
         later = TagChange.objects.standing().filter(
-            document=OuterRef("document"), revision__gt=OuterRef("revision")
+            document=OuterRef("document"),
+            field=OuterRef("field"),
+            revision__gt=OuterRef("revision"),
         )
         return self.standing().exclude(Exists(later))
 
@@ -56,7 +60,7 @@ class TagChangeQuerySet(models.QuerySet["TagChange"]):
 
 
 class TagChange(models.Model):
-    """What an event did to one document's tags, with all that it takes to undo it."""
+    """What an event did to one document's tags in one field, with all that it takes to undo it."""
 
     class State(models.TextChoices):
         STANDING = "standing"
@@ -69,6 +73,7 @@ class TagChange(models.Model):
 
     event = models.ForeignKey(Event, models.CASCADE, related_name="tag_changes")
     document = models.ForeignKey(Document, models.CASCADE, related_name="tag_changes")
+    field = models.ForeignKey(Field, models.CASCADE, db_index=False, related_name="+")
     # The document's revision after the change.
     revision = models.PositiveIntegerField()
     label_ids = models.JSONField(default=list)

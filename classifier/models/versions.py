@@ -8,7 +8,7 @@ from django.utils.translation import gettext
 
 from classifier.ml.recipes.registry import OWN_SETTINGS
 from classifier.models.evaluations import Comparison, Evaluation
-from classifier.models.projects import Project
+from classifier.models.projects import Field
 
 
 class VersionQuerySet(models.QuerySet["Version"]):
@@ -18,7 +18,7 @@ class VersionQuerySet(models.QuerySet["Version"]):
 
 
 class Version(models.Model):
-    project = models.ForeignKey(Project, models.CASCADE, related_name="versions")
+    field = models.ForeignKey(Field, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField()
     recipe = models.CharField(max_length=20)
     # Empty once it is pruned, when only its report is left.
@@ -59,14 +59,14 @@ class Version(models.Model):
     objects = VersionQuerySet.as_manager()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["project", "number"], name="one_number")]
+        constraints = [models.UniqueConstraint(fields=["field", "number"], name="one_number")]
 
     def get_absolute_url(self) -> str:
-        return reverse("version", args=[self.project.slug, self.number])
+        return reverse("version", args=[self.field.address, self.number])
 
     @property
     def is_live(self) -> bool:
-        return self.pk == self.project.live_id
+        return self.pk == self.field.live_id
 
     @property
     def own_settings(self) -> dict[str, Any]:

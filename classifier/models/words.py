@@ -1,7 +1,7 @@
 from django.db import models
 
 from classifier.models.documents import Document
-from classifier.models.projects import Project
+from classifier.models.projects import Field
 
 
 class Analysis(models.Model):
@@ -19,9 +19,9 @@ class Analysis(models.Model):
 
 
 class WordCounts(models.Model):
-    """Which of a project's training documents hold which words."""
+    """Which of a field's training documents hold which words."""
 
-    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    field = models.OneToOneField(Field, models.CASCADE, primary_key=True, related_name="+")
     # A `WordIndex`, and the key of the splitter that it was made with.
     file = models.FileField(max_length=200)
     key = models.CharField(max_length=50)

@@ -182,7 +182,7 @@ def _is_whole(name: str) -> bool:
 def _described(name: str) -> str:
     owners = Version.objects.filter(Q(file=name) | Q(check_file=name) | Q(lesson_file=name))
     version = owners.first()
-    return f"{name} (version {version.number} of {version.project.slug})" if version else name
+    return f"{name} (version {version.number} of {version.field.address})" if version else name
 
 
 def _add_table(archive: zipfile.ZipFile, table: type[models.Model]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db.models import Q
 from django.utils import timezone
 
-from classifier.models import Document, Origin, Project
+from classifier.models import Document, Field, Origin
 from classifier.models.documents import BY_EDITORS
 from classifier.predictions.checks import digests_without_folds
 from classifier.projects.label_lookup import label_ids_by_document, merge_targets
@@ -37,24 +37,28 @@ class BlindAccuracy(NamedTuple):
         return interval(self.accuracy or 0, self.checked)
 
 
-def blind_accuracy(project: Project) -> BlindAccuracy:
+def blind_accuracy(field: Field) -> BlindAccuracy:
     """The latest blind tags against their stored answers.
 
     A stored answer was given before its tag was learnt, or else by a fold that did not learn it.
     """
-    tagged = Document.objects.visible(project).drawn_blind().filter(origin__in=BY_EDITORS)
+    tagged = (
+        Document.objects.of(field).with_answers(field).drawn_blind().filter(origin__in=BY_EDITORS)
+    )
     blind = tagged.filter(Q(origin=Origin.BLIND) | was_corrected(Origin.BLIND))
     answered = blind.filter(prediction__isnull=False).order_by("-tagged_at")[:LATEST_TAGS]
     rows = list(answered.values_list("pk", "digest", "tagged_at", "prediction__label_ids"))
-    if rows and project.live:
-        learnt = digests_without_folds(project.live)
+    if rows and field.live:
+        learnt = digests_without_folds(field.live)
         rows = [row for row in rows if row[1] not in learnt]
-    tags, today = label_ids_by_document([row[0] for row in rows]), merge_targets(project)
+    tags, today = label_ids_by_document(field, [row[0] for row in rows]), merge_targets(field)
     right = sum(
         {today[label_id] for label_id in tags.get(pk, [])} == {today[label_id] for label_id in said}
         for pk, _, _, said in rows
     )
     since = timezone.now() - RUN_TIME
     in_run = sum(bool(row[2] and row[2] > since) for row in rows)
-    left = Document.objects.visible(project).untagged().drawn_blind()[:RUN_LENGTH].count()
+    left = (
+        Document.objects.of(field).with_answers(field).untagged().drawn_blind()[:RUN_LENGTH].count()
+    )
     return BlindAccuracy(right, len(rows), in_run, min(in_run + left, RUN_LENGTH) or RUN_LENGTH)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from django.db.models import QuerySet
 
 from classifier.errors import UserError, gettext_noop
-from classifier.models import Label, Project, Threshold, Version
+from classifier.models import Field, Label, Threshold, Version
 from classifier.models.cached_sql import cached_object, cached_rows
 from classifier.predictions.loaded_models import load_model
 
@@ -21,16 +21,16 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 # In the order of the table.
-LABEL_COLUMNS = ("id", "project_id", "name", "code", "retired", "merged_into_id")
+LABEL_COLUMNS = ("id", "field_id", "name", "code", "retired", "merged_into_id")
 
 
-def get_version(project: Project, number: int | None = None) -> Version:
+def get_version(field: Field, number: int | None = None) -> Version:
     """The numbered version, or the live one."""
     if number is None:
-        if version := _version(project.live_id or 0):
+        if version := _version(field.live_id or 0):
             return version
         raise UserError(gettext_noop("This project has no live version yet. Train one first."))
-    version = project.versions.filter(number=number).first()
+    version = field.versions.filter(number=number).first()
     if not version:
         raise UserError(gettext_noop("This project has no version %(number)s."), number=number)
     if not version.file:
@@ -77,9 +77,9 @@ class Answerer:
         return self.model.classes_[self.targets.index(self.labels.index(label))]
 
 
-def answerer(project: Project, version: Version | None = None) -> Answerer:
-    version = version or get_version(project)
-    labels, targets = _columns(tuple(version.label_ids), tuple(_label_rows(project.pk)))
+def answerer(field: Field, version: Version | None = None) -> Answerer:
+    version = version or get_version(field)
+    labels, targets = _columns(tuple(version.label_ids), tuple(_label_rows(field.pk)))
     if not labels:
         raise UserError(
             gettext_noop("Every label of version %(number)s is retired. Train a new version."),
@@ -110,12 +110,12 @@ def _columns(label_ids: tuple[int, ...], rows: tuple[Any, ...]) -> tuple[list[La
 
 @cached_object
 def _version(pk: int) -> QuerySet[Version]:
-    return Version.objects.filter(pk=pk).only("project", "number", "recipe", "file", "label_ids")
+    return Version.objects.filter(pk=pk).only("field", "number", "recipe", "file", "label_ids")
 
 
 @cached_rows
-def _label_rows(project_id: int) -> QuerySet[Any]:
-    return Label.objects.filter(project=project_id).values_list(*LABEL_COLUMNS)
+def _label_rows(field_id: int) -> QuerySet[Any]:
+    return Label.objects.filter(field=field_id).values_list(*LABEL_COLUMNS)
 
 
 @cached_rows

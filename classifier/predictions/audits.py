@@ -3,11 +3,11 @@
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import TruncDate
 
-from classifier.models import Audit, Document, Origin, Project, TagChange
-from classifier.models.documents import DocumentQuerySet
+from classifier.models import Audit, Document, Field, Origin, TagChange
+from classifier.models.documents import SAME_TAGGING, DocumentQuerySet
 
 MOST_PERIODS = 30
 
@@ -24,32 +24,34 @@ class Period(NamedTuple):
 
 def models_own(documents: DocumentQuerySet) -> DocumentQuerySet:
     """Those with the model's tags, and no person's decision on top."""
-    decided = Exists(TagChange.objects.decisions().filter(document=OuterRef("pk")))
+    decided = Exists(TagChange.objects.decisions().filter(SAME_TAGGING))
     return documents.filter(~decided, origin=Origin.MODEL)
 
 
 def waiting_audits(
-    project: Project, *, urgent: bool = False, standing: bool = False
-) -> QuerySet[Document]:
+    field: Field, *, urgent: bool = False, standing: bool = False
+) -> DocumentQuerySet:
     """Newest first, since those say most about today's news."""
     # All is tested from the audit's side, or SQLite reads every document of the project.
-    own = Document.objects.visible(project).filter(pk=OuterRef("pk"))
+    own = Document.objects.of(field).filter(pk=OuterRef("document"))
     stands = Exists(models_own(own))
     unanswered = stands if standing else stands | Exists(own.open_to_model())
-    drawn = Audit.objects.filter(unanswered, project=project)
+    drawn = Audit.objects.filter(unanswered, field=field)
     if urgent:
         drawn = drawn.filter(urgent__in=[True])
-    documents = Document.objects.filter(pk__in=drawn.values("document"))
-    return documents.order_by("-audit__created_at", "sample_key")
+    documents = Document.objects.in_field(field).filter(pk__in=drawn.values("document"))
+    own_audit = documents.filter(audits__field=field)
+    drawn_at, share = F("audits__created_at"), F("audits__share")
+    return own_audit.annotate(drawn_at=drawn_at, share=share).order_by("-drawn_at", "sample_key")
 
 
-def answered_audits(project: Project) -> QuerySet[Audit]:
-    return Audit.objects.filter(project=project, event__undone=False)
+def answered_audits(field: Field) -> QuerySet[Audit]:
+    return Audit.objects.filter(field=field, event__undone=False)
 
 
-def precision_by_period(project: Project) -> list[Period]:
+def precision_by_period(field: Field) -> list[Period]:
     """By the day on which the model tagged, or by the week once there are many days."""
-    days = answered_audits(project).values_list(TruncDate("created_at"))
+    days = answered_audits(field).values_list(TruncDate("created_at"))
     counted = days.annotate(checked=Count("pk"), agreed=Count("pk", filter=Q(right=True)))
     periods = sorted(Period(*row) for row in counted)
     if len(periods) <= MOST_PERIODS:

@@ -17,19 +17,19 @@ from classifier.models import (
     Batch,
     Document,
     Event,
+    Field,
     Job,
     Origin,
-    Project,
     Tag,
     TaggingThreshold,
     Threshold,
     Version,
 )
-from classifier.models.documents import BLIND_SHARE, DocumentQuerySet
+from classifier.models.documents import BLIND_SHARE, SAME_TAGGING, DocumentQuerySet
 from classifier.predictions import releasing
 from classifier.predictions.audits import models_own
 from classifier.predictions.batches import open_batches, update_batches
-from classifier.predictions.checks import blind_checks, known_ids, known_sample
+from classifier.predictions.checks import blind_checks, known_ids, known_sample, with_stored_answers
 from classifier.predictions.outlook import unclaimed
 from classifier.projects.label_lookup import current_labels, label_ids_by_document
 from classifier.tags.changes import set_tags, withdraw_tags
@@ -46,82 +46,83 @@ MOST_AUDITS_A_BATCH = 200
 BATCH_SIZE = 500
 
 
-def auto_tag(project: Project, number: int, answered: Collection[int] = ()) -> None:
+def auto_tag(field: Field, number: int, answered: Collection[int] = ()) -> None:
     """Judge every document again, now that this version has `answered` those that lacked it."""
     from classifier.ml.confidence.thresholds import find_threshold, tagging_threshold
 
-    project = Project.objects.get(pk=project.pk)
-    live, target = project.live, project.precision_target
-    if not live or live.number != number or not (live.uploaded or _is_in_use(project)):
+    field = Field.objects.get(pk=field.pk)
+    live, target = field.live, field.precision_target
+    if not live or live.number != number or not (live.uploaded or _is_in_use(field)):
         return
-    known = known_ids(project, live)
-    sample = known_sample(project, live, known)
+    known = known_ids(field, live)
+    sample = known_sample(field, live, known)
     if live.uploaded:
         sure = {"confidence": find_threshold(sample, target)}
         Threshold.objects.update_or_create(version=live, defaults=sure)
-    if not _is_in_use(project):
+    if not _is_in_use(field):
         return
     usual = tagging_threshold(sample, target)
     strict = usual and max(usual, float(sample.confidence[len(sample.confidence) // 2]))
-    least = TaggingThreshold(project=project, version_number=number, usual=usual, strict=strict)
+    least = TaggingThreshold(field=field, version_number=number, usual=usual, strict=strict)
     least.save()
-    update_batches(project, number, known)
-    _review(project, live, least, set(answered))
+    update_batches(field, number, known)
+    _review(field, live, least, set(answered))
 
 
-def _is_in_use(project: Project) -> bool:
+def _is_in_use(field: Field) -> bool:
     """Turned off, it sets no tag, but still answers for those that stand."""
-    standing = Document.objects.visible(project).filter(origin=Origin.MODEL)
-    return project.auto_tags or (project.batches.exists() and standing.exists())
+    standing = Document.objects.of(field).filter(origin=Origin.MODEL)
+    return field.auto_tags or (field.batches.exists() and standing.exists())
 
 
 def start_due_reviews() -> None:
     """Where people have changed tags since. The history tells, so a save pays nothing for it."""
     now = timezone.now()
-    for project in Project.objects.filter(Exists(Batch.objects.filter(project=OuterRef("pk")))):
-        changes = project.events.filter(user__isnull=False).order_by("-pk")
+    has_batches = Exists(Batch.objects.filter(field=OuterRef("pk")))
+    for field in Field.objects.filter(has_batches, project__deleted=False):
+        changes = field.project.events.filter(user__isnull=False).order_by("-pk")
         changed_at = changes.values_list("created_at", flat=True).first()
-        last = project.jobs.filter(kind=REVIEW.name).order_by("-pk").first()
+        last = field.jobs.filter(kind=REVIEW.name).order_by("-pk").first()
         if not changed_at or (last and (changed_at < last.created_at or not last.ended_at)):
             continue
         ended = last and last.ended_at
         if last and ended and now < ended + min(REST * (ended - last.due_at), LONGEST_REST):
             continue
-        if _is_in_use(project):
-            start_job(REVIEW, project, None)
+        if _is_in_use(field):
+            start_job(REVIEW, field, None)
 
 
 def review(job: Job, progress: Progress) -> None:
     """Act on the checks that have come in. After a new version, its scoring does that."""
-    project = job.project
-    least = TaggingThreshold.objects.filter(project=project).first()
-    scoring = project.jobs.filter(
+    field = job.field
+    least = TaggingThreshold.objects.filter(field=field).first()
+    scoring = field.jobs.filter(
         concurrency_key=job.concurrency_key, state=Job.State.QUEUED
     ).exclude(kind=job.kind)
-    live = project.live
+    live = field.live
     if least and live and live.number == least.version_number and not scoring.exists():
-        _review(project, live, least, None)
+        _review(field, live, least, None)
 
 
 def _review(
-    project: Project, live: Version, least: TaggingThreshold, answered: set[int] | None
+    field: Field, live: Version, least: TaggingThreshold, answered: set[int] | None
 ) -> None:
     """With no scoring behind it, only a batch whose threshold has moved needs its tags read."""
-    by_dataset = blind_checks(project, live.number)
+    by_dataset = blind_checks(field, live.number)
     checks = {
         batch: [
             check
             for check in by_dataset.get(batch.dataset_id, ())
             if batch.first_id <= check.document_id <= batch.last_id
         ]
-        for batch in open_batches(project)
+        for batch in open_batches(field)
     }
-    releasing.note_failures(project, least, checks)
-    run = _Run(project, live, least)
+    releasing.note_failures(field, least, checks)
+    run = _Run(field, live, least)
     for batch, own in checks.items():
         before = batch.threshold, batch.settled_id
         if batch.doubt:
-            batch.threshold = releasing.release(project, batch, least, own)
+            batch.threshold = releasing.release(field, batch, least, own)
         else:
             batch.threshold = least.usual
             if batch.checks_needed:
@@ -140,10 +141,16 @@ def _review(
 class _Run:
     """One pass over the model's tags, with at most two entries in the history."""
 
-    def __init__(self, project: Project, live: Version, least: TaggingThreshold) -> None:
-        self.project, self.live, self.least = project, live, least
+    def __init__(self, field: Field, live: Version, least: TaggingThreshold) -> None:
+        self.field, self.live, self.least = field, live, least
         self.given, self.taken_back = (
-            Event(project=project, kind=Event.Kind.TAGS, template=template, values={"count": 0})
+            Event(
+                project=field.project,
+                field=field,
+                kind=Event.Kind.TAGS,
+                template=template,
+                values={"count": 0},
+            )
             for template in (
                 gettext_noop("Tagged what the model was sure of (documents: %(count)s)"),
                 gettext_noop("Took back tags that the model is no longer sure of: %(count)s"),
@@ -152,14 +159,14 @@ class _Run:
 
     def is_current(self) -> bool:
         """Otherwise an admin or a new version has queued another run."""
-        settings = {name: getattr(self.project, name) for name in ("auto_tags", "precision_target")}
-        return Project.objects.filter(pk=self.project.pk, live=self.live, **settings).exists()
+        settings = {name: getattr(self.field, name) for name in ("auto_tags", "precision_target")}
+        return Field.objects.filter(pk=self.field.pk, live=self.live, **settings).exists()
 
     def bring_in_line(self, batch: Batch, answered: set[int]) -> None:
         self.audits_left = MOST_AUDITS_A_BATCH
         standing = models_own(batch.documents)
         clear = self._clear(batch, standing)
-        retired = Exists(Tag.objects.filter(document=OuterRef("pk"), label__retired=True))
+        retired = Exists(Tag.objects.filter(SAME_TAGGING, label__retired=True))
         kept = _ids(clear.exclude(retired))
         stale = set(_ids(standing)).difference(kept)
         for ids in batches(sorted(stale), BATCH_SIZE):
@@ -168,7 +175,7 @@ class _Run:
             kept = [pk for pk in kept if pk in answered]
         for ids in batches(kept, BATCH_SIZE):
             self._revise(ids)
-        if self.project.auto_tags:
+        if self.field.auto_tags:
             # In the order of the draw, so that the first ones are a random sample to audit.
             new = _ids(unclaimed(self._clear(batch, batch.documents)).order_by("sample_key"))
             for ids in batches(new, BATCH_SIZE):
@@ -188,7 +195,7 @@ class _Run:
 
     def _answers(self, documents: DocumentQuerySet) -> dict[int, list[int]]:
         """In today's labels, and without those that have a retired one."""
-        today = current_labels(self.project)
+        today = current_labels(self.field)
         return {
             pk: sorted({today[label_id].pk for label_id in label_ids})
             for pk, label_ids in documents.values_list("pk", "prediction__label_ids")
@@ -199,19 +206,21 @@ class _Run:
     def _take_back(self, ids: Collection[int]) -> None:
         if ids and self.is_current():
             self.taken_back.save()
-            self.taken_back.values["count"] += withdraw_tags(self.taken_back, ids, Origin.MODEL)
+            self.taken_back.values["count"] += withdraw_tags(
+                self.taken_back, self.field, ids, Origin.MODEL
+            )
             self.taken_back.save()
 
     def _revise(self, ids: list[int]) -> None:
         """Take back the tags that this version answers otherwise. They are then given anew."""
-        answers = self._answers(Document.objects.filter(pk__among=ids))
-        tags = label_ids_by_document(ids)
+        answers = self._answers(with_stored_answers(self.field, ids))
+        tags = label_ids_by_document(self.field, ids)
         self._take_back([pk for pk in ids if answers.get(pk) != tags.get(pk)])
 
     @transaction.atomic
     def _give(self, batch: Batch, ids: list[int]) -> None:
         # A person may have taken a document, or its text changed, since they were listed.
-        documents = unclaimed(self._clear(batch, Document.objects.filter(pk__among=ids)))
+        documents = unclaimed(self._clear(batch, with_stored_answers(self.field, ids)))
         answers = self._answers(documents.select_for_update(of=["self"]))
         if not answers or not self.is_current():
             return
@@ -221,11 +230,11 @@ class _Run:
         audited = _ids(drawn)[: self.audits_left]
         self.audits_left -= len(audited)
         self.given.save()
-        self.given.values["count"] += set_tags(self.given, answers, Origin.MODEL)
+        self.given.values["count"] += set_tags(self.given, self.field, answers, Origin.MODEL)
         self.given.save()
         share = batch.released if batch.doubt else 1 if batch.settled_id else releasing.STEPS[1]
         Audit.objects.bulk_create(
-            (Audit(document_id=pk, project=self.project, share=share) for pk in audited),
+            (Audit(document_id=pk, field=self.field, share=share) for pk in audited),
             ignore_conflicts=True,
         )
 

@@ -3,9 +3,9 @@
 from django.db.models import Max, QuerySet
 from django.db.models.functions import Left
 
-from classifier.models import Batch, Dataset, Document, Origin, Project
+from classifier.models import Batch, Dataset, Document, Field, Origin
 from classifier.models.documents import DocumentQuerySet, model_input
-from classifier.predictions.checks import CONFIDENCE
+from classifier.predictions.checks import CONFIDENCE, with_stored_answers
 
 # With fewer documents, the test often misses a fifth of them being on new topics.
 ENOUGH = 500
@@ -18,19 +18,19 @@ MOST_COMPARED = 4000
 OPENING_LENGTH = 400
 
 
-def update_batches(project: Project, number: int, known: list[int]) -> None:
+def update_batches(field: Field, number: int, known: list[int]) -> None:
     """`known` are the ids of the tags that the threshold was measured on, in random order."""
-    arrived = Document.objects.visible(project).exclude(origin=Origin.IMPORTED)
+    arrived = Document.objects.of(field).with_answers(field).exclude(origin=Origin.IMPORTED)
     answered = arrived.filter(prediction__version_number=number)
-    latest = {batch.dataset_id: batch for batch in open_batches(project)}
+    latest = {batch.dataset_id: batch for batch in open_batches(field)}
     for dataset_id, last_id in answered.values_list("dataset").annotate(Max("pk")):
-        batch = latest.get(dataset_id) or Batch(project=project, dataset_id=dataset_id)
+        batch = latest.get(dataset_id) or Batch(field=field, dataset_id=dataset_id)
         if last_id > batch.last_id:
             batch.last_id = last_id
             batch.save()
             if batch.settled_id:
                 _judge_latest(batch, known)
-    for batch in open_batches(project):
+    for batch in open_batches(field):
         _judge(batch, known)
 
 
@@ -41,7 +41,7 @@ def _judge(batch: Batch, known: list[int]) -> None:
     few, many = sorted((len(known), batch.compared_with))
     if not known or not (has_grown or many >= GROWTH * few):
         return
-    score = _score(known, batch.documents)
+    score = _score(batch.field, known, batch.documents)
     if not batch.doubt and score >= DIFFERS_FROM:
         batch.doubt = Batch.Doubt.DIFFERS
     elif batch.doubt == Batch.Doubt.DIFFERS and score < ALIKE_BELOW:
@@ -59,9 +59,9 @@ def _judge_latest(batch: Batch, known: list[int]) -> None:
     if count < FEWEST_TO_SPLIT or not _is_due(count, batch.compared):
         return
     like = _sample(batch.documents.filter(pk__lte=batch.settled_id)) if batch.doubt else known
-    if _score(like, latest) >= DIFFERS_FROM:
+    if _score(batch.field, like, latest) >= DIFFERS_FROM:
         Batch.objects.create(
-            project_id=batch.project_id,
+            field_id=batch.field_id,
             dataset_id=batch.dataset_id,
             first_id=batch.settled_id + 1,
             last_id=batch.last_id,
@@ -84,25 +84,25 @@ def _sample(documents: DocumentQuerySet) -> list[int]:
     return list(drawn.values_list("pk", flat=True)[:MOST_COMPARED])
 
 
-def _score(known: list[int], documents: DocumentQuerySet) -> float:
+def _score(field: Field, known: list[int], documents: DocumentQuerySet) -> float:
     from classifier.ml.confidence.distribution_shift import shift_score
 
     new = _sample(documents)
     # Beyond a few times the smaller side, more texts add time and no power.
     known = known[: min(max(5 * len(new), ENOUGH), MOST_COMPARED)]
-    return shift_score(*_read(known), *_read(new))
+    return shift_score(*_read(field, known), *_read(field, new))
 
 
-def _read(ids: list[int]) -> tuple[list[str], list[float]]:
-    documents = Document.objects.filter(pk__among=ids, prediction__isnull=False)
+def _read(field: Field, ids: list[int]) -> tuple[list[str], list[float]]:
+    documents = with_stored_answers(field, ids).filter(prediction__isnull=False)
     rows = list(documents.values_list("title", Left("text", OPENING_LENGTH), CONFIDENCE))
     return [model_input(title, text) for title, text, _ in rows], [row[2] for row in rows]
 
 
-def open_batches(project: Project) -> QuerySet[Batch]:
-    return project.batches.filter(dataset__state=Dataset.State.READY).order_by("first_id", "pk")
+def open_batches(field: Field) -> QuerySet[Batch]:
+    return field.batches.filter(dataset__state=Dataset.State.READY).order_by("first_id", "pk")
 
 
-def waiting_batches(project: Project) -> list[Batch]:
-    waiting = open_batches(project).exclude(doubt="").filter(releasable__gt=0)
-    return list(waiting.select_related("dataset")) if project.auto_tags else []
+def waiting_batches(field: Field) -> list[Batch]:
+    waiting = open_batches(field).exclude(doubt="").filter(releasable__gt=0)
+    return list(waiting.select_related("dataset")) if field.auto_tags else []

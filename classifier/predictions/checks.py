@@ -9,10 +9,10 @@ from collections import defaultdict
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
-from django.db.models import Case, F, Q, When
+from django.db.models import Case, Exists, F, Q, When
 
-from classifier.models import Audit, Document, Flag, Origin, Project, Skip, Version
-from classifier.models.documents import BY_EDITORS, NOT_BY_PEOPLE, DocumentQuerySet
+from classifier.models import Audit, Document, Field, Flag, Origin, Skip, Tag, Version
+from classifier.models.documents import BY_EDITORS, NOT_BY_PEOPLE, SAME_TAGGING, DocumentQuerySet
 from classifier.predictions.audits import waiting_audits
 from classifier.projects.label_lookup import label_ids_by_document, merge_targets
 from classifier.tags.samples import UNBIASED, was_corrected
@@ -35,9 +35,17 @@ class Check(NamedTuple):
     share: float = 1
 
 
-def known_ids(project: Project, version: Version) -> list[int]:
+def with_stored_answers(field: Field, ids: list[int]) -> DocumentQuerySet:
+    return Document.objects.in_field(field).with_answers(field).filter(pk__among=ids)
+
+
+def known_ids(field: Field, version: Version) -> list[int]:
     """A sample of the imported and blind tags, corrected or not, in random order."""
-    answered = Document.objects.visible(project).filter(prediction__version_number=version.number)
+    answered = (
+        Document.objects.of(field)
+        .with_answers(field)
+        .filter(prediction__version_number=version.number)
+    )
     rows: set[tuple[float, int, int]] = set()
     # One origin at a time, since its index is then in the order of the draw.
     for kind in (*(Q(origin=origin) for origin in UNBIASED), _corrected(*UNBIASED)):
@@ -64,50 +72,52 @@ def digests_without_folds(version: Version) -> set[int]:
     return set() if has_folds else set(learnt_by(version).digests.tolist())
 
 
-def known_sample(project: Project, version: Version, ids: list[int]) -> Sample:
+def known_sample(field: Field, version: Version, ids: list[int]) -> Sample:
     from classifier.ml.confidence.thresholds import Sample
 
-    checks = _checks(project, version.number, Document.objects.filter(pk__among=ids), {})
+    checks = _checks(field, version.number, with_stored_answers(field, ids), {})
     return Sample.of([check.confidence for check in checks], [check.right for check in checks])
 
 
-def blind_checks(project: Project, number: int) -> dict[int, list[Check]]:
+def blind_checks(field: Field, number: int) -> dict[int, list[Check]]:
     """The audits and blind tags of each dataset, oldest document first.
 
     One that was skipped or flagged counts as wrong until it is tagged: editors pass over the
     very articles that no label fits.
     """
-    shares = dict(Audit.objects.filter(project=project).values_list("pk", "share"))
-    documents = Document.objects.visible(project)
-    passed_over = passed_over_ids(project)
-    unanswered = set(waiting_audits(project).values_list("pk", flat=True)) - passed_over
+    shares = dict(Audit.objects.filter(field=field).values_list("document", "share"))
+    documents = Document.objects.of(field)
+    passed_over = passed_over_ids(field)
+    unanswered = set(waiting_audits(field).values_list("pk", flat=True)) - passed_over
     is_blind = Q(origin=Origin.BLIND) | _corrected(Origin.BLIND)
     blind = documents.filter(is_blind).values_list("pk", flat=True)
     blind_passed = documents.filter(pk__among=passed_over).untagged().drawn_blind()
     ids = [*shares.keys() - unanswered, *blind, *blind_passed.values_list("pk", flat=True)]
-    drawn = Document.objects.filter(pk__among=ids, deleted_in=None)
+    drawn = with_stored_answers(field, ids).filter(deleted_in=None)
     # Accepting the model's answer is no check of it.
-    drawn = drawn.exclude(Q(origin=Origin.ACCEPTED) & Q(tags__isnull=False))
+    drawn = drawn.exclude(Exists(Tag.objects.filter(SAME_TAGGING)), origin=Origin.ACCEPTED)
     by_dataset = defaultdict(list)
-    for check in _checks(project, number, drawn, shares):
+    for check in _checks(field, number, drawn, shares):
         by_dataset[check.dataset_id].append(check)
     return by_dataset
 
 
-def passed_over_ids(project: Project) -> set[int]:
+def passed_over_ids(field: Field) -> set[int]:
     skips = Skip.objects.values_list("document", "document__project")
-    flags = Flag.objects.filter(project=project, settled_in=None)
-    return {pk for pk, own in skips if own == project.pk} | {*flags.values_list("pk", flat=True)}
+    flags = Flag.objects.filter(project=field.project_id, settled_in=None)
+    return {pk for pk, own in skips if own == field.project_id} | {
+        *flags.values_list("pk", flat=True)
+    }
 
 
 def _checks(
-    project: Project, number: int, documents: DocumentQuerySet, shares: dict[int, float]
+    field: Field, number: int, documents: DocumentQuerySet, shares: dict[int, float]
 ) -> list[Check]:
     answered = documents.filter(prediction__version_number=number).order_by("pk")
     columns = "pk", "dataset", "origin", "tagged_at", "prediction__label_ids", CONFIDENCE
-    rows, targets = list(answered.values_list(*columns)), merge_targets(project)
-    tags = label_ids_by_document([row[0] for row in rows if row[2] != Origin.MODEL])
-    since = _labels_since(project)
+    rows, targets = list(answered.values_list(*columns)), merge_targets(field)
+    tags = label_ids_by_document(field, [row[0] for row in rows if row[2] != Origin.MODEL])
+    since = _labels_since(field)
     checks = []
     for pk, dataset_id, origin, tagged_at, label_ids, confidence in rows:
         given, wanted = {targets[label_id] for label_id in label_ids}, set(tags.get(pk, ()))
@@ -120,8 +130,8 @@ def _checks(
     return checks
 
 
-def _labels_since(project: Project) -> dict[int, datetime]:
+def _labels_since(field: Field) -> dict[int, datetime]:
     """For each label that the first version lacked, when a version first had it."""
-    versions = list(project.versions.order_by("-number").values_list("label_ids", "created_at"))
+    versions = list(field.versions.order_by("-number").values_list("label_ids", "created_at"))
     since = {pk: time for label_ids, time in versions for pk in label_ids}
     return {pk: time for pk, time in since.items() if time > versions[-1][1]}

@@ -81,7 +81,7 @@ def learnt_by(version: Version) -> Learnt:
     """If the record is lost, every document that it could have learnt from."""
     if arrays := stored_arrays(version, Learnt._fields):
         return Learnt(*arrays)
-    tagged = Document.objects.filter(project=version.project_id).tagged_by_people()
+    tagged = Document.objects.in_field(version.field).tagged_by_people()
     then = tagged.filter(created_at__lte=version.created_at, dataset__is_test=False)
     rows = list(then.values_list("pk", "digest")) if version.lesson_file.name else []
     ids, digests = np.array(rows, np.int64).reshape(-1, 2).T

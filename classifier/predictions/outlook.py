@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from classifier.models import Project
+from classifier.models import Field
 from classifier.models.documents import BLIND_SHARE, DocumentQuerySet
 from classifier.predictions.checks import known_ids, known_sample
 
@@ -42,11 +42,11 @@ def range_of(part: int, whole: int, scale: float = 1) -> tuple[int, int]:
     return int(low), -int(-high // 1)
 
 
-def outlooks(project: Project, targets: Iterable[float]) -> list[Outlook]:
+def outlooks(field: Field, targets: Iterable[float]) -> list[Outlook]:
     from classifier.ml.confidence.thresholds import Sample, cross_validated, tags_needed
 
-    live = project.live
-    sample = known_sample(project, live, known_ids(project, live)) if live else Sample.of([], [])
+    live = field.live
+    sample = known_sample(field, live, known_ids(field, live)) if live else Sample.of([], [])
     return [
         Outlook(target, len(sample.right), *cross_validated(sample, target), tags_needed(target))
         for target in sorted(set(targets))

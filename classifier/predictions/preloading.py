@@ -10,12 +10,12 @@ from django.db import Error as DatabaseError
 from django.db import connection
 from django.urls import get_resolver
 
-from classifier.models import Project
+from classifier.models import Field
 from classifier.predictions.answers import answerer
 
 logger = logging.getLogger(__name__)
 
-WARMED_PROJECTS = 3
+WARMED_FIELDS = 3
 _warm = threading.Event()
 _warm.set()
 
@@ -41,12 +41,12 @@ def _prepare(with_urls: bool) -> None:
 
 def _warm_up() -> None:
     # Until there is a model nothing needs this, and by then the worker has compiled the code.
-    while not (projects := _answering_projects()):
+    while not (fields := _answering_fields()):
         time.sleep(0.5)
     _warm.clear()
     try:
-        for project in projects:
-            live = answerer(project)
+        for field in fields:
+            live = answerer(field)
             live.answer(["新闻 news"])
             live.model.explain("新闻 news")
             live.model.word_weights(["news"])
@@ -57,9 +57,9 @@ def _warm_up() -> None:
         _warm.set()
 
 
-def _answering_projects() -> list[Project]:
+def _answering_fields() -> list[Field]:
     try:
-        return list(Project.objects.exclude(live=None).order_by("-live")[:WARMED_PROJECTS])
+        return list(Field.objects.exclude(live=None).order_by("-live")[:WARMED_FIELDS])
     except DatabaseError:
         connection.close()
         return []

@@ -16,15 +16,14 @@ from classifier.models import (
     Batch,
     Document,
     Event,
+    Field,
     Origin,
-    Project,
-    Tag,
     TaggingThreshold,
 )
 from classifier.models.documents import BLIND_SHARE, NOT_BY_PEOPLE
 from classifier.predictions.audits import waiting_audits
 from classifier.predictions.checks import CONFIDENCE, Check, passed_over_ids
-from classifier.projects.label_lookup import merge_targets
+from classifier.projects.label_lookup import label_ids_by_document, merge_targets
 from classifier.tags.changes import tag_document
 
 # A doubted batch is released in steps, surest answers first. Each is a share of its documents.
@@ -44,25 +43,17 @@ class Answer(NamedTuple):
 
 
 @transaction.atomic
-def answer_audit(
-    project: Project, document_id: int, label_ids: Collection[int], user: User
-) -> Event:
+def answer_audit(field: Field, document_id: int, label_ids: Collection[int], user: User) -> Event:
     """The tag counts as picked: only sure answers are audited, so they are no honest sample."""
-    targets = merge_targets(project)
-    stood = {targets[pk] for pk in _standing_labels(document_id)}
-    event = tag_document(project, document_id, label_ids, user, Origin.PICKED, none_of_these=True)
-    unanswered = Audit.objects.filter(pk=document_id).exclude(event__undone=False)
+    targets = merge_targets(field)
+    stood = {targets[pk] for pk in label_ids_by_document(field, [document_id]).get(document_id, [])}
+    event = tag_document(field, document_id, label_ids, user, Origin.PICKED, none_of_these=True)
+    unanswered = field.audits.filter(document=document_id).exclude(event__undone=False)
     unanswered.update(event=event, right=stood == set(label_ids))
     return event
 
 
-def _standing_labels(document_id: int) -> list[int]:
-    return list(Tag.objects.filter(document=document_id).values_list("label", flat=True))
-
-
-def note_failures(
-    project: Project, least: TaggingThreshold, checks: dict[Batch, list[Check]]
-) -> None:
+def note_failures(field: Field, least: TaggingThreshold, checks: dict[Batch, list[Check]]) -> None:
     """Doubt the trusted batches whose tags fall short. Small ones are also tested together."""
     from classifier.ml.confidence.thresholds import falls_short
 
@@ -78,11 +69,11 @@ def note_failures(
             and check.confidence >= cut
         )
         count, right = _tally(own[-WINDOW:])
-        if falls_short(count, right, project.precision_target):
+        if falls_short(count, right, field.precision_target):
             for batch in group:
                 batch.doubt = Batch.Doubt.FAILED
                 batch.save(update_fields=["doubt"])
-            _announce_failure(project, count, right)
+            _announce_failure(field, count, right)
 
 
 def cut_for(
@@ -95,25 +86,25 @@ def cut_for(
 
 
 @transaction.atomic
-def _announce_failure(project: Project, count: int, right: int) -> None:
-    Project.objects.filter(pk=project.pk).update(drift_unread=True)
+def _announce_failure(field: Field, count: int, right: int) -> None:
+    Field.objects.filter(pk=field.pk).update(drift_unread=True)
     template = gettext_noop(
         "Tightened auto-tagging, since editors agreed with only %(right)s of %(count)s audited tags"
     )
-    record(project, None, Event.Kind.SETTINGS, template, right=right, count=count)
+    record(field, None, Event.Kind.SETTINGS, template, right=right, count=count)
 
 
-def note_drift_read(project: Project) -> None:
-    Project.objects.filter(pk=project.pk).update(drift_unread=False)
+def note_drift_read(field: Field) -> None:
+    Field.objects.filter(pk=field.pk).update(drift_unread=False)
 
 
 def release(
-    project: Project, batch: Batch, least: TaggingThreshold, checks: list[Check]
+    field: Field, batch: Batch, least: TaggingThreshold, checks: list[Check]
 ) -> float | None:
     """The threshold that its checks allow a doubted batch. It draws those for the next step."""
     from classifier.ml.confidence.sequential_test import checks_needed
 
-    before, target = batch.released, project.precision_target
+    before, target = batch.released, field.precision_target
     batch.released = batch.releasable = batch.checks_needed = 0
     if least.usual is None:
         return None
@@ -137,7 +128,7 @@ def release(
             hopeful = needed <= HOPELESS * checks_needed(0, 0, target)
             pays = (len(step) - freed) * scale > needed * (2 if freed else 1)
             urgent = hopeful and pays
-            _draw_checks(project, batch, step, share, urgent=urgent and project.auto_tags)
+            _draw_checks(field, batch, step, share, urgent=urgent and field.auto_tags)
             break
         threshold, freed, batch.released = cut, len(step), share
         if is_last:
@@ -154,8 +145,8 @@ def release(
 
 
 def call_off_checks(batch: Batch) -> None:
-    own = Audit.objects.filter(project=batch.project_id, urgent=True)
-    own.filter(document__in=batch.documents).update(urgent=False)
+    own = Audit.objects.filter(field=batch.field_id, urgent=True)
+    own.filter(document__in=batch.documents.values("pk")).update(urgent=False)
 
 
 def _tally(checks: list[Check]) -> tuple[int, int]:
@@ -181,24 +172,24 @@ def _sure_answers(batch: Batch, number: int, least: float) -> tuple[list[Answer]
 
 @transaction.atomic
 def _draw_checks(
-    project: Project, batch: Batch, step: list[Answer], share: float, *, urgent: bool
+    field: Field, batch: Batch, step: list[Answer], share: float, *, urgent: bool
 ) -> None:
     """Keep enough checks waiting, drawn at random from the step."""
     within = {answer.document_id for answer in step}
     own = Q(dataset=batch.dataset_id, pk__range=(batch.first_id, batch.last_id))
-    waiting = waiting_audits(project).filter(own).exclude(hold__until__gt=timezone.now())
-    rows = waiting.values_list("pk", "audit__share")
-    passed_over = passed_over_ids(project)
+    waiting = waiting_audits(field).filter(own).exclude(hold__until__gt=timezone.now())
+    rows = waiting.values_list("pk", "share")
+    passed_over = passed_over_ids(field)
     shares = {pk: drawn_from for pk, drawn_from in rows if pk not in passed_over}
     useful = {pk for pk in shares if pk in within and shares[pk] >= share}
-    Audit.objects.filter(pk__among=shares.keys() - useful).delete()
+    field.audits.filter(document__among=shares.keys() - useful).delete()
     call_off_checks(batch)
-    if not project.auto_tags:
+    if not field.auto_tags:
         return
-    taken = set(Audit.objects.filter(project=project).values_list("pk", flat=True))
+    taken = set(field.audits.values_list("document", flat=True))
     free = sorted(within - taken - passed_over)
     wanted = min(batch.checks_needed, WINDOW) + SPARE_CHECKS - len(useful)
     rng = random.Random(f"{len(taken)} {len(free)}")
     new = Document.objects.still_stored(rng.sample(free, max(min(wanted, len(free)), 0)))
-    Audit.objects.bulk_create(Audit(document_id=pk, project=project, share=share) for pk in new)
-    Audit.objects.filter(pk__among=[*useful, *new]).update(urgent=urgent)
+    Audit.objects.bulk_create(Audit(document_id=pk, field=field, share=share) for pk in new)
+    field.audits.filter(document__among=[*useful, *new]).update(urgent=urgent)

@@ -6,16 +6,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from django.db.models import Exists, OuterRef
+
 from classifier.bulk import batches, replace_rows
 from classifier.jobs.follow_up import SCORE
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress
 from classifier.jobs.subjobs import run_subjobs
-from classifier.models import Document, Job, Prediction, Project
+from classifier.models import Document, Field, Job, Prediction
 from classifier.models.documents import DocumentQuerySet, model_input
 from classifier.predictions.analyses import prepared_texts
 from classifier.predictions.answers import Answerer, answerer, get_version
 from classifier.predictions.auto_tagging import auto_tag
+from classifier.projects.fields import add_missing_taggings
 
 if TYPE_CHECKING:
     from classifier.predictions.out_of_fold import StoredAnswer
@@ -25,38 +28,40 @@ PART_SIZE = 10_000
 
 
 def score(job: Job, progress: Progress) -> None:
-    project = job.project
-    if not project.live_id:
+    field = job.field
+    add_missing_taggings(field)
+    if not field.live_id:
         return
-    number = get_version(project).number
-    ids = list(_unanswered(project, number).order_by("pk").values_list("pk", flat=True))
+    number = get_version(field).number
+    ids = list(_unanswered(field, number).order_by("pk").values_list("pk", flat=True))
     ranges = [{"first": part[0], "last": part[-1]} for part in batches(ids, PART_SIZE)]
     if len(ranges) > 1 and job.queue != Job.Queue.LONG:
-        start_job(replace(SCORE, queue=Job.Queue.LONG), project, None)
+        start_job(replace(SCORE, queue=Job.Queue.LONG), field, None)
         return
     if len(ranges) > 1:
         run_subjobs(job, SCORE_PART, ranges, score_part, progress)
     elif ids:
-        _score_range(project, ids[0], ids[-1], progress)
-    auto_tag(project, number, ids)
+        _score_range(field, ids[0], ids[-1], progress)
+    auto_tag(field, number, ids)
 
 
 def score_part(job: Job, progress: Progress) -> None:
-    _score_range(job.project, job.arguments["first"], job.arguments["last"], progress)
+    _score_range(job.field, job.arguments["first"], job.arguments["last"], progress)
 
 
-def _unanswered(project: Project, version_number: int) -> DocumentQuerySet:
-    return Document.objects.visible(project).exclude(prediction__version_number=version_number)
+def _unanswered(field: Field, version_number: int) -> DocumentQuerySet:
+    answered = field.predictions.filter(document=OuterRef("pk"), version_number=version_number)
+    return Document.objects.visible(field.project).filter(~Exists(answered))
 
 
-def _score_range(project: Project, first: int, last: int, progress: Progress) -> None:
+def _score_range(field: Field, first: int, last: int, progress: Progress) -> None:
     from classifier.predictions.out_of_fold import unseen_answers
 
-    live = answerer(project)
+    live = answerer(field)
     unseen = unseen_answers(live.version, first, last)
-    documents = _unanswered(project, live.version.number).filter(pk__range=(first, last))
+    documents = _unanswered(field, live.version.number).filter(pk__range=(first, last))
     ids = list(documents.order_by("pk").values_list("pk", flat=True))
-    still_live = Project.objects.filter(pk=project.pk, live=live.version)
+    still_live = Field.objects.filter(pk=field.pk, live=live.version)
     done = 0
     for batch in batches(ids):
         # A newer version has queued a run of its own.
@@ -91,4 +96,5 @@ def _store(live: Answerer, answers: dict[int, StoredAnswer]) -> None:
             for pk, (label_ids, confidence, doubted) in sorted(answers.items())
         ],
         version_number=live.version.number,
+        field_id=live.version.field_id,
     )

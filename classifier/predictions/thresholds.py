@@ -6,37 +6,37 @@ from django.db import transaction
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.jobs.follow_up import start_scoring
-from classifier.models import Event, OutOfFold, Project, Threshold
+from classifier.models import Event, Field, OutOfFold, Threshold
 
 LOWEST_TARGET, HIGHEST_TARGET = 0.5, 0.999
 
 
 @transaction.atomic
-def set_auto_tagging(project: Project, user: User | None, *, on: bool, target: float) -> None:
+def set_auto_tagging(field: Field, user: User | None, *, on: bool, target: float) -> None:
     if not LOWEST_TARGET <= target <= HIGHEST_TARGET:
         raise UserError(gettext_noop("The precision target must be from 50%% to 99.9%%."))
-    if target != project.precision_target:
-        project.precision_target = target
-        project.save(update_fields=["precision_target"])
-        save_thresholds(project)
+    if target != field.precision_target:
+        field.precision_target = target
+        field.save(update_fields=["precision_target"])
+        save_thresholds(field)
         # Checks passed for one target say nothing yet of another.
-        project.batches.update(released=0, version_number=0)
+        field.batches.update(released=0, version_number=0)
         template = gettext_noop("Set the precision target to %(target)s")
-        record(project, user, Event.Kind.SETTINGS, template, target=f"{target:.1%}")
-    if on != project.auto_tags:
-        project.auto_tags = on
-        project.save(update_fields=["auto_tags"])
+        record(field, user, Event.Kind.SETTINGS, template, target=f"{target:.1%}")
+    if on != field.auto_tags:
+        field.auto_tags = on
+        field.save(update_fields=["auto_tags"])
         turned_on = gettext_noop("Turned auto-tagging on")
         turned_off = gettext_noop("Turned auto-tagging off")
-        record(project, user, Event.Kind.SETTINGS, turned_on if on else turned_off)
-    start_scoring(project)
+        record(field, user, Event.Kind.SETTINGS, turned_on if on else turned_off)
+    start_scoring(field)
 
 
-def save_thresholds(project: Project) -> None:
+def save_thresholds(field: Field) -> None:
     """Set every version's threshold anew, in the transaction that changed the settings."""
     from classifier.ml.confidence.thresholds import Sample, find_threshold
 
-    samples = OutOfFold.objects.filter(version__project=project).values_list("version", "sample")
+    samples = OutOfFold.objects.filter(version__field=field).values_list("version", "sample")
     for pk, sample in samples:
-        confidence = find_threshold(Sample.from_bytes(sample), project.precision_target)
+        confidence = find_threshold(Sample.from_bytes(sample), field.precision_target)
         Threshold.objects.filter(pk=pk).update(confidence=confidence)

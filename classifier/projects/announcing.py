@@ -2,22 +2,22 @@
 
 import json
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from classifier.bulk import batches, insert_rows
-from classifier.models import Delivery, Document, Label, Project, Version, Webhook
+from classifier.models import Delivery, Document, Field, Label, Project, Tag, Version, Webhook
 from classifier.models.cached_sql import cached_rows
-from classifier.projects.label_lookup import current_labels, label_ids_by_document
 
 
-def announce_tags(project: Project, label_ids: Mapping[int, Sequence[int]]) -> None:
-    """`label_ids` has the new labels of each document, whose own row is written already."""
-    if webhook_ids := _hooked_ids(project):
-        _queue(project, webhook_ids, "document.tagged", _tagged_documents(project, label_ids))
+def announce_tags(project: Project, document_ids: Collection[int]) -> None:
+    """Call it once the documents' new tags are written."""
+    if document_ids and (webhook_ids := _hooked_ids(project)):
+        _queue(project, webhook_ids, "document.tagged", _tagged_documents(project, document_ids))
 
 
 def announce_deleted(project: Project, document_ids: Iterable[int]) -> None:
@@ -32,33 +32,40 @@ def announce_restored(project: Project, document_ids: Iterable[int]) -> None:
     """With their tags, which a receiver may have dropped."""
     if webhook_ids := _hooked_ids(project):
         for batch in batches(list(document_ids)):
-            tags = {pk: list[int]() for pk in batch} | label_ids_by_document(batch)
-            _queue(project, webhook_ids, "document.restored", _tagged_documents(project, tags))
+            _queue(project, webhook_ids, "document.restored", _tagged_documents(project, batch))
 
 
 def announce_renamed(label: Label, former_name: str) -> None:
     data = {"label": label.name, "code": label.code, "former_label": former_name}
-    _queue(label.project, _hooked_ids(label.project), "label.renamed", [data])
+    _announce_label(label.field, "label.renamed", data)
 
 
 def announce_merged(label: Label, target: Label) -> None:
     data = {"label": target.name, "code": target.code}
     data |= {"former_label": label.name, "former_code": label.code}
-    _queue(label.project, _hooked_ids(label.project), "label.merged", [data])
+    _announce_label(label.field, "label.merged", data)
 
 
-def _tagged_documents(
-    project: Project, label_ids: Mapping[int, Sequence[int]]
-) -> list[dict[str, Any]]:
-    labels = current_labels(project)
-    columns = ("id", "outside_id", "title", "link", "origin", "revision")
+def _announce_label(field: Field, type: str, data: dict[str, str]) -> None:
+    _queue(field.project, _hooked_ids(field.project), type, [data | {"field": field.name}])
+
+
+def _tagged_documents(project: Project, ids: Collection[int]) -> list[dict[str, Any]]:
+    """`labels`, `codes` and `origin` are the first field's."""
+    fields = list(project.fields.all())
+    tags = defaultdict(list)
+    rows = Tag.objects.filter(document__among=ids).order_by("label_id")
+    for pk, field_id, *label in rows.values_list("document", "field", "label__name", "label__code"):
+        tags[pk, field_id].append(label)
+    documents = Document.objects.in_field(fields[0]).filter(pk__among=ids).order_by("pk")
     return [
         {
-            **document,
-            "labels": [labels[pk].name for pk in label_ids[document["id"]]],
-            "codes": [labels[pk].code for pk in label_ids[document["id"]] if labels[pk].code],
+            **one,
+            "labels": [name for name, _ in tags[one["id"], fields[0].pk]],
+            "codes": [code for _, code in tags[one["id"], fields[0].pk] if code],
+            "fields": {f.name: [name for name, _ in tags[one["id"], f.pk]] for f in fields},
         }
-        for document in Document.objects.filter(pk__in=label_ids).order_by("pk").values(*columns)
+        for one in documents.values("id", "outside_id", "title", "link", "origin", "revision")
     ]
 
 
@@ -72,9 +79,9 @@ def _hooked_on_tags(project_id: int) -> QuerySet[Any]:
 
 
 def announce_live(version: Version) -> None:
-    webhooks = Webhook.objects.filter(project=version.project, on_live=True)
-    data = {"version": version.number, "recipe": version.recipe}
-    _queue(version.project, webhooks.values_list("pk", flat=True), "version.live", [data])
+    webhooks = Webhook.objects.filter(project=version.field.project, on_live=True)
+    data = {"version": version.number, "recipe": version.recipe, "field": version.field.name}
+    _queue(version.field.project, webhooks.values_list("pk", flat=True), "version.live", [data])
 
 
 def announce_test(webhook: Webhook) -> None:

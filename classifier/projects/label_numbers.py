@@ -9,11 +9,13 @@ from classifier.errors import UserError
 from classifier.files import Choices, Source, preview
 from classifier.files.reading import label_codes
 from classifier.files.text import label_key
-from classifier.models import Dataset, DatasetFile, Project
+from classifier.models import Dataset, DatasetFile, Field
 
 
-def with_known_names(project: Project, source: Source, choices: Choices) -> Choices:
-    files = DatasetFile.objects.filter(dataset__project=project, dataset__state=Dataset.State.READY)
+def with_known_names(field: Field, source: Source, choices: Choices) -> Choices:
+    files = DatasetFile.objects.filter(
+        dataset__project=field.project, dataset__state=Dataset.State.READY
+    )
     # An archive may hold its own list of names.
     earlier = [
         file
@@ -25,7 +27,7 @@ def with_known_names(project: Project, source: Source, choices: Choices) -> Choi
     with suppress(UserError):  # Reading the file reports it.
         seen = preview(source, choices)
         found = {name for row in seen.rows for name in row.labels}
-        known = project.labels.filter(key__in=map(label_key, found), pending_in=None).exists()
+        known = field.labels.filter(key__in=map(label_key, found), pending_in=None).exists()
         if all(map(str.isascii, found)) and not known and (seen.picked["label"] or seen.questions):
             for names in _names_of(earlier):
                 if names and all(name.isdecimal() or name in names for name in found):

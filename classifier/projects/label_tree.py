@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count
 
-from classifier.models import Dataset, Document, Label, Project, Tag
+from classifier.models import Dataset, Document, Field, Label, Tag
 
 
 @dataclass
@@ -17,10 +17,10 @@ class Branch:
     has_children: bool = False
 
 
-def label_tree(project: Project) -> list[Branch]:
+def label_tree(field: Field) -> list[Branch]:
     """The listed labels, each followed by those under it. Retired ones come last on their level."""
     children = defaultdict(list)
-    for label in Label.objects.listed(project).order_by("retired", "pk"):
+    for label in Label.objects.listed(field).order_by("retired", "pk"):
         children[label.parent_id].append(label)
     branches: list[Branch] = []
 
@@ -33,26 +33,28 @@ def label_tree(project: Project) -> list[Branch]:
     return branches
 
 
-def counted_label_tree(project: Project) -> list[Branch]:
+def counted_label_tree(field: Field) -> list[Branch]:
     """Counts all tags from their index, less the few hidden ones, so it reads no document."""
-    tags = Tag.objects.filter(label__in=project.labels.all()).values_list("label")
+    tags = Tag.objects.filter(label__in=field.labels.all()).values_list("label")
     counts = dict(tags.annotate(Count("document")))
-    unready = list(project.datasets.exclude(state=Dataset.State.READY).values_list("pk", flat=True))
+    unready = list(
+        field.project.datasets.exclude(state=Dataset.State.READY).values_list("pk", flat=True)
+    )
     deleted = Document.objects.filter(deleted_in__isnull=False).exclude(dataset__in=unready)
     for hidden in (Document.objects.filter(dataset__in=unready), deleted):
         hidden_tags = Tag.objects.filter(document__in=hidden).values_list("label")
         for pk, count in hidden_tags.annotate(Count("document")):
             counts[pk] = counts.get(pk, count) - count
-    branches = label_tree(project)
+    branches = label_tree(field)
     for branch in branches:
         branch.count = counts.get(branch.label.pk, 0)
     return branches
 
 
-def label_family(project: Project, label_id: int) -> list[int]:
+def label_family(field: Field, label_id: int) -> list[int]:
     """The label that stands for this id today, and all the labels under it."""
     family, children = [], defaultdict(list)
-    labels = Label.objects.filter(project=project).values_list("pk", "parent", "merged_into")
+    labels = Label.objects.filter(field=field).values_list("pk", "parent", "merged_into")
     for pk, parent, merged_into in labels:
         children[parent].append(pk)
         if pk == label_id:

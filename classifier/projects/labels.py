@@ -11,7 +11,7 @@ from classifier.files import limits
 from classifier.files.iptc import Topic
 from classifier.files.text import label_key
 from classifier.jobs.follow_up import start_scoring
-from classifier.models import Event, Label, Prediction, Project
+from classifier.models import Event, Field, Label, Prediction
 from classifier.projects.announcing import announce_renamed
 
 MAX_DESCRIPTION_LENGTH = 2000
@@ -28,8 +28,8 @@ def checked_name(name: str) -> str:
     return name
 
 
-def check_label_count(project: Project) -> None:
-    if Label.objects.active(project).count() > limits.MAX_LABELS:
+def check_label_count(field: Field) -> None:
+    if Label.objects.active(field).count() > limits.MAX_LABELS:
         raise UserError(
             gettext_noop("A project can use up to %(limit)s labels. Merge or retire some first."),
             limit=limits.MAX_LABELS,
@@ -48,7 +48,7 @@ def checked_description(description: str) -> str:
 def checked_parent(label: Label, parent_id: int | None) -> Label | None:
     if parent_id is None:
         return None
-    parent = Label.objects.listed(label.project).filter(pk=parent_id).first()
+    parent = Label.objects.listed(label.field).filter(pk=parent_id).first()
     if not parent:
         raise UserError(gettext_noop("That label was retired or merged. Pick another."))
     above = [parent, *ancestors(parent)]
@@ -72,23 +72,23 @@ def _height(label: Label) -> int:
 
 @transaction.atomic
 def add_label(
-    project: Project, user: User | None, name: str, description: str = "", parent: int | None = None
+    field: Field, user: User | None, name: str, description: str = "", parent: int | None = None
 ) -> Label:
-    _take_turn(project)
-    label = _new_label(project, checked_name(name))
+    _take_turn(field)
+    label = _new_label(field, checked_name(name))
     label.description = checked_description(description)
     label.parent = checked_parent(label, parent)
     label.save()
-    check_label_count(project)
+    check_label_count(field)
     record_label_change(label, user, gettext_noop("Added the label %(name)s"))
     return label
 
 
 @transaction.atomic
-def add_topics(project: Project, user: User | None, topics: Iterable[Topic]) -> int:
+def add_topics(field: Field, user: User | None, topics: Iterable[Topic]) -> int:
     """Add IPTC's topics, and count the new ones. A label of the same name takes the code."""
-    _take_turn(project)
-    listed = list(Label.objects.listed(project))
+    _take_turn(field)
+    listed = list(Label.objects.listed(field))
     by_code = {label.code: label for label in listed if label.code}
     by_key = {label.key: label for label in listed}
     added = 0
@@ -97,16 +97,16 @@ def add_topics(project: Project, user: User | None, topics: Iterable[Topic]) -> 
             continue
         label = by_key.get(label_key(topic.name))
         if not label:
-            label = _new_label(project, checked_name(topic.name))
+            label = _new_label(field, checked_name(topic.name))
             label.parent = by_code.get(topic.parent)
             added += 1
         label.code = label.code or topic.code[:100]
         label.description = label.description or topic.description[:MAX_DESCRIPTION_LENGTH]
         label.save()
         by_code[topic.code] = label
-    check_label_count(project)
+    check_label_count(field)
     template = gettext_noop("Added labels from IPTC Media Topics: %(count)s")
-    record(project, user, Event.Kind.LABELS, template, count=added)
+    record(field, user, Event.Kind.LABELS, template, count=added)
     return added
 
 
@@ -141,60 +141,60 @@ def set_retired(label: Label, user: User | None, retired: bool) -> None:
         return
     label.retired = retired
     label.save()
-    answers = Prediction.objects.filter(document__project=label.project)
+    answers = label.field.predictions.all()
     (Prediction.objects.filter(top_label=label) if retired else answers).delete()
-    start_scoring(label.project)
+    start_scoring(label.field)
     if retired:
         record_label_change(label, user, gettext_noop("Retired the label %(name)s"))
     else:
         record_label_change(label, user, gettext_noop("Brought back the label %(name)s"))
 
 
-def _take_turn(project: Project) -> None:
+def _take_turn(field: Field) -> None:
     """Two changes at once could make a loop of parents or merges."""
-    Project.objects.select_for_update(no_key=True).filter(pk=project.pk).exists()
+    Field.objects.select_for_update(no_key=True).filter(pk=field.pk).exists()
 
 
 def reload_label(label: Label) -> None:
-    _take_turn(label.project)
+    _take_turn(label.field)
     label.refresh_from_db()
     if label.merged_into_id or label.pending_in_id:
         raise UserError(gettext_noop("That label was retired or merged. Pick another."))
 
 
-def _new_label(project: Project, name: str) -> Label:
+def _new_label(field: Field, name: str) -> Label:
     """Not saved yet. It takes over a hidden label of that name, which an import may be using."""
     key = label_key(name)
-    hidden = project.labels.filter(key=key, merged_into=None).exclude(pending_in=None).first()
+    hidden = field.labels.filter(key=key, merged_into=None).exclude(pending_in=None).first()
     if not hidden:
-        _free_key(project, name)
-    return Label(pk=hidden.pk if hidden else None, project=project, name=name, key=key)
+        _free_key(field, name)
+    return Label(pk=hidden.pk if hidden else None, field=field, name=name, key=key)
 
 
-def _free_key(project: Project, name: str) -> None:
-    holder = project.labels.filter(key=label_key(name)).first()
+def _free_key(field: Field, name: str) -> None:
+    holder = field.labels.filter(key=label_key(name)).first()
     if holder and not holder.merged_into_id and not holder.pending_in_id:
         raise UserError(
             gettext_noop("There is a label named “%(name)s” already."), name=holder.name
         )
     if holder:
         # No name folds to a key with a line break.
-        project.labels.filter(pk=holder.pk).update(key=f"{holder.key}\n{holder.pk}")
+        field.labels.filter(pk=holder.pk).update(key=f"{holder.key}\n{holder.pk}")
 
 
 def _rename(label: Label, user: User | None, name: str) -> None:
     record_label_change(
         label, user, gettext_noop("Renamed the label %(name)s to %(other)s"), other=name
     )
-    former = Label(project=label.project, name=label.name, key=label.key, merged_into=label)
+    former = Label(field=label.field, name=label.name, key=label.key, merged_into=label)
     label.name, label.key = name, label_key(name)
     announce_renamed(label, former.name)
     if label.key != former.key:
-        _free_key(label.project, name)
+        _free_key(label.field, name)
         label.save()
         # Files that still use the former name mean this label.
         former.save()
 
 
 def record_label_change(label: Label, user: User | None, template: str, **values: str) -> None:
-    record(label.project, user, Event.Kind.LABELS, template, name=label.name, **values)
+    record(label.field, user, Event.Kind.LABELS, template, name=label.name, **values)

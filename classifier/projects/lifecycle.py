@@ -15,7 +15,7 @@ from classifier.bulk import BATCH_SIZE, erase_rows
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.jobs.queueing import cancel_job
-from classifier.models import Document, Event, Job, Member, Project, Role, Tag
+from classifier.models import Document, Event, Field, Job, Member, Project, Role, Tag
 
 MAX_NAME_LENGTH = 100
 
@@ -28,8 +28,10 @@ def create_project(name: str, user: User | None, *, multi_label: bool = False) -
     is_new = False
     # On PostgreSQL, another request may take the slug in between.
     while not is_new:
-        fields = {"name": name, "multi_label": multi_label}
-        project, is_new = Project.with_deleted.get_or_create(slug=_free_slug(name), defaults=fields)
+        project, is_new = Project.with_deleted.get_or_create(
+            slug=_free_slug(name), defaults={"name": name}
+        )
+    project.fields.create(multi_label=multi_label)
     if user:
         Member.objects.create(project=project, user=user, role=Role.ADMIN)
     record(project, user, Event.Kind.SETTINGS, gettext_noop("Created the project"))
@@ -37,21 +39,24 @@ def create_project(name: str, user: User | None, *, multi_label: bool = False) -
 
 
 @transaction.atomic
-def change_project(project: Project, user: User, **changes: Any) -> None:
-    """Change `name`, `multi_label`, `recipe`, `holdout` or `requires_approval`. The slug stays."""
-    for field, value in changes.items():
-        setattr(project, field, value)
-    project.name = _checked_name(project.name)
+def change_project(field: Field, user: User, **changes: Any) -> None:
+    """Change the project's `name`, or these of the field's: `multi_label`, `recipe`, `holdout`
+    and `requires_approval`. The slug stays."""
+    if "name" in changes:
+        field.project.name = _checked_name(changes.pop("name"))
+        field.project.save(update_fields=["name"])
     if changes.get("multi_label") is False:
-        _check_one_label_each(project)
-    project.save(update_fields=list(changes))
-    record(project, user, Event.Kind.SETTINGS, gettext_noop("Changed the project's settings"))
+        _check_one_label_each(field)
+    for name, value in changes.items():
+        setattr(field, name, value)
+    field.save(update_fields=list(changes))
+    record(field, user, Event.Kind.SETTINGS, gettext_noop("Changed the project's settings"))
 
 
 @transaction.atomic
 def name_project(project: Project, user: User, name: str) -> None:
     """Replace the name taken from a file. Until it has documents, the slug follows."""
-    change_project(project, user, name=name)
+    change_project(project.first_field, user, name=name)
     if not project.documents.exists():
         project.slug = _free_slug(project.name, own=project.slug)
         project.save(update_fields=["slug"])
@@ -59,8 +64,9 @@ def name_project(project: Project, user: User, name: str) -> None:
 
 @transaction.atomic
 def delete_project(project: Project) -> None:
-    """Hide it and free its name. `erasing` does the rest."""
-    Project.objects.filter(pk=project.pk).update(deleted=True, slug=uuid.uuid4().hex, live=None)
+    """Hide it and free its name. `erase_deleted_projects` does the rest."""
+    Project.objects.filter(pk=project.pk).update(deleted=True, slug=uuid.uuid4().hex)
+    project.fields.update(live=None)
     project.invitations.all().delete()
     for job in project.jobs.filter(state__in=Job.OPEN):
         cancel_job(job)
@@ -75,10 +81,12 @@ def _checked_name(name: str) -> str:
     return name
 
 
-def _check_one_label_each(project: Project) -> None:
-    if not Project.objects.filter(pk=project.pk, multi_label=True).exists():
+def _check_one_label_each(field: Field) -> None:
+    if field.takes_keywords:
+        raise UserError(gettext_noop("A field of keywords always takes several."))
+    if not Field.objects.filter(pk=field.pk, multi_label=True).exists():
         return
-    tags = Tag.objects.filter(label__project=project).values("document")
+    tags = Tag.objects.filter(label__field=field).values("document")
     if several := tags.annotate(labels=Count("pk")).filter(labels__gt=1).count():
         raise UserError(
             gettext_noop(

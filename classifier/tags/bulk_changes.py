@@ -17,7 +17,7 @@ from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress
-from classifier.models import Document, Event, Job, Label, Origin, Project, TagChange
+from classifier.models import Document, Event, Field, Job, Label, Origin, TagChange
 from classifier.projects.announcing import announce_deleted
 from classifier.projects.label_lookup import label_ids_by_document
 from classifier.tags.changes import set_tags
@@ -71,18 +71,18 @@ def last_tag_change() -> int:
 
 
 def change_selection(
-    project: Project, user: User, selection: Selection, action: Action, label_id: int | None = None
+    field: Field, user: User, selection: Selection, action: Action, label_id: int | None = None
 ) -> Event | Job:
     """Make the change now if it fits one batch, or else start a job."""
-    label = _label_for(project, action, label_id)
+    label = _label_for(field, action, label_id)
     if not selection.ids:
-        first = document_page(project, selection.filter, BATCH_SIZE, before=selection.newest + 1)
+        first = document_page(field, selection.filter, BATCH_SIZE, before=selection.newest + 1)
         if first.older:
             arguments = asdict(selection) | {"action": action, "label": label_id}
-            return start_job(CHANGE, project, user, arguments)
+            return start_job(CHANGE, field, user, arguments)
     with transaction.atomic():
-        event = _record(project, user, action, label)
-        if not _change(event, selection, selection.ids or first.ids, action, label):
+        event = _record(field, user, action, label)
+        if not _change(event, field, selection, selection.ids or first.ids, action, label):
             if event.values["unseen"]:
                 raise UserError(
                     gettext_noop(
@@ -96,73 +96,77 @@ def change_selection(
 
 def run_change(job: Job, progress: Progress) -> dict[str, Any]:
     """A second run goes on with the same event, and leaves what the first one changed."""
+    field = job.field
     action, filter = Action(job.arguments["action"]), DocumentFilter(**job.arguments["filter"])
-    label = _label_for(job.project, action, job.arguments["label"])
+    label = _label_for(field, action, job.arguments["label"])
     if "event" not in job.arguments:
         with transaction.atomic():
-            job.arguments["event"] = _record(job.project, job.user, action, label).pk
+            job.arguments["event"] = _record(job.field, job.user, action, label).pk
             job.save(update_fields=["arguments"])
-    event = job.project.events.get(pk=job.arguments["event"])
+    event = job.field.project.events.get(pk=job.arguments["event"])
     changed = set(event.tag_changes.values_list("document", flat=True))
     selection = Selection(filter, newest=job.arguments["newest"], seen=job.arguments.get("seen"))
     event.values["unseen"] = 0
-    for ids in _batches(job.project, filter, selection.newest, progress):
-        _change(event, selection, set(ids) - changed, action, label)
+    for ids in _batches(job.field, filter, selection.newest, progress):
+        _change(event, field, selection, set(ids) - changed, action, label)
         give_way()
-    return {"event": event.pk, "url": url_after(job.project, filter, event)}
+    return {"event": event.pk, "url": url_after(job.field, filter, event)}
 
 
-def url_after(project: Project, filter: DocumentFilter, event: Event) -> str:
+def url_after(field: Field, filter: DocumentFilter, event: Event) -> str:
     """The list as it was filtered, with a message that offers to undo the event."""
     query = "&".join(part for part in (filter.query_string, f"done={event.pk}") if part)
-    return f"{reverse('documents', args=[project.slug])}?{query}"
+    return f"{reverse('documents', args=[field.address])}?{query}"
 
 
-def _label_for(project: Project, action: Action, label_id: int | None) -> Label | None:
+def _label_for(field: Field, action: Action, label_id: int | None) -> Label | None:
     if action in (Action.UNTAG, Action.DELETE):
         return None
     labels = Label.objects.active if action == Action.TAG else Label.objects.listed
-    if label := labels(project).filter(pk=label_id or 0).first():
+    if label := labels(field).filter(pk=label_id or 0).first():
         return label
     raise UserError(gettext_noop("Pick a label first."))
 
 
-def _record(project: Project, user: User | None, action: Action, label: Label | None) -> Event:
+def _record(field: Field, user: User | None, action: Action, label: Label | None) -> Event:
     kind = Event.Kind.DOCUMENTS if action == Action.DELETE else Event.Kind.TAGS
-    return record(
-        project, user, kind, _TEMPLATES[action], label=str(label or ""), count=0, unseen=0
-    )
+    return record(field, user, kind, _TEMPLATES[action], label=str(label or ""), count=0, unseen=0)
 
 
 def _batches(
-    project: Project, filter: DocumentFilter, newest: int, progress: Callable[[float], None]
+    field: Field, filter: DocumentFilter, newest: int, progress: Callable[[float], None]
 ) -> Iterator[list[int]]:
     """Each is found just before its turn, so a document that no longer matches is left alone."""
-    total, done = filtered_documents(project, filter, high=newest).count(), 0
+    total, done = filtered_documents(field, filter, high=newest).count(), 0
     before: int | None = newest + 1
     while before:
         progress(done / max(total, 1))
-        page = document_page(project, filter, BATCH_SIZE, before=before)
+        page = document_page(field, filter, BATCH_SIZE, before=before)
         yield page.ids
         before, done = page.older, done + len(page.ids)
 
 
 @transaction.atomic
 def _change(
-    event: Event, selection: Selection, ids: Collection[int], action: Action, label: Label | None
+    event: Event,
+    field: Field,
+    selection: Selection,
+    ids: Collection[int],
+    action: Action,
+    label: Label | None,
 ) -> int:
-    documents = Document.objects.visible(event.project).filter(pk__in=ids)
+    documents = Document.objects.of(field).filter(pk__in=ids)
     origins = dict(documents.select_for_update().order_by("pk").values_list("pk", "origin"))
     unseen = selection.changed_unseen(origins)
     event.values["unseen"] += len(unseen)
     origins = {pk: origin for pk, origin in origins.items() if pk not in unseen}
     if action == Action.DELETE:
         changed = Document.objects.filter(pk__in=origins).update(deleted_in=event)
-        announce_deleted(event.project, origins)
+        announce_deleted(field.project, origins)
     else:
         changed = sum(
-            set_tags(event, wanted, origin, decided=True)
-            for origin, wanted in _wanted(event.project, origins, action, label).items()
+            set_tags(event, field, wanted, origin, decided=True)
+            for origin, wanted in _wanted(field, origins, action, label).items()
         )
     event.values["count"] += changed
     event.save(update_fields=["values"])
@@ -170,13 +174,13 @@ def _change(
 
 
 def _wanted(
-    project: Project, origins: dict[int, str], action: Action, label: Label | None
+    field: Field, origins: dict[int, str], action: Action, label: Label | None
 ) -> dict[Origin, dict[int, set[int]]]:
     """The new labels of those that change, by their origin.
 
     A set that still holds labels of the model's stays the model's, so that it never trains.
     """
-    tags = label_ids_by_document(origins)
+    tags = label_ids_by_document(field, origins)
     wanted: dict[Origin, dict[int, set[int]]] = defaultdict(dict)
     for pk, origin in origins.items():
         old = set(tags.get(pk, ()))
@@ -185,7 +189,7 @@ def _wanted(
         elif action == Action.REMOVE_LABEL:
             new, changes = old - {label.pk}, label.pk in old
         else:
-            new = {label.pk, *old} if project.multi_label else {label.pk}
+            new = {label.pk, *old} if field.multi_label else {label.pk}
             changes = new != old or (origin == Origin.MODEL and len(new) == 1)
         if changes:
             models_too = origin == Origin.MODEL and label and new - {label.pk}

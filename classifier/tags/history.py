@@ -8,7 +8,6 @@ from django.db.models.functions import Left
 from django.urls import reverse
 
 from classifier.models import Document, Event, Label, Origin, Project, TagChange
-from classifier.projects.label_lookup import current_labels
 
 HEADING_LENGTH = 60
 
@@ -25,6 +24,8 @@ class Change:
 
     id: int
     event: Event
+    # Empty in a project with one field.
+    field_name: str
     heading: str
     url: str
     old_labels: list[Label]
@@ -80,20 +81,25 @@ def read_changes(
     project: Project, changes: QuerySet[TagChange], limit: int | None = None
 ) -> list[Change]:
     """Newest first."""
-    today, address = current_labels(project), reverse("documents", args=[project.slug])
+    fields = {field.pk: field for field in project.all_fields}
+    lists = {pk: reverse("documents", args=[field.address]) for pk, field in fields.items()}
 
     def labels(ids: Iterable[int]) -> list[Label]:
-        return list(dict.fromkeys(today[pk] for pk in ids))
+        return list(dict.fromkeys(known[pk].merged_into or known[pk] for pk in ids))
 
     rows = changes.select_related("event__user", "old_tagged_by").annotate(
         title=Left("document__title", HEADING_LENGTH), start=Left("document__text", HEADING_LENGTH)
     )
+    found = list(rows.order_by("-pk")[:limit])
+    named = {pk for change in found for pk in change.label_ids + change.old_label_ids}
+    known = Label.objects.select_related("merged_into").in_bulk(named)
     return [
         Change(
             id=change.pk,
+            field_name=fields[change.field_id].name if len(fields) > 1 else "",
             event=change.event,
             heading=change.title or change.start,
-            url=f"{address}{change.document_id}/",
+            url=f"{lists[change.field_id]}{change.document_id}/",
             old_labels=labels(change.old_label_ids),
             old_origin=_origin_name(change.old_origin),
             old_tagger=change.old_tagged_by.username if change.old_tagged_by else "",
@@ -101,7 +107,7 @@ def read_changes(
             origin=_origin_name(change.origin),
             undone=change.state == TagChange.State.UNDONE,
         )
-        for change in rows.order_by("-pk")[:limit]
+        for change in found
     ]
 
 

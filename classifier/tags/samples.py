@@ -8,15 +8,15 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from classifier.models import (
     Dataset,
     Document,
+    Field,
     Label,
     Origin,
-    Project,
     Repeat,
     Tag,
     TagChange,
     Version,
 )
-from classifier.models.documents import NOT_BY_PEOPLE, DocumentQuerySet
+from classifier.models.documents import NOT_BY_PEOPLE, SAME_TAGGING, DocumentQuerySet
 
 # The queue picks hard documents and a suggestion steers the editor. Only these are a fair sample.
 UNBIASED = (Origin.IMPORTED, Origin.BLIND)
@@ -34,7 +34,7 @@ def corrections(*origins: Origin) -> QuerySet[TagChange]:
 
 
 def was_corrected(*origins: Origin) -> Exists:
-    return Exists(corrections(*origins).filter(document=OuterRef("pk")))
+    return Exists(corrections(*origins).filter(SAME_TAGGING))
 
 
 def in_sample(documents: DocumentQuerySet) -> DocumentQuerySet:
@@ -42,41 +42,41 @@ def in_sample(documents: DocumentQuerySet) -> DocumentQuerySet:
     return documents.tagged_by_people().filter(Q(origin__in=UNBIASED) | was_corrected(*UNBIASED))
 
 
-def has_test_datasets(project: Project) -> bool:
-    return project.datasets.filter(is_test=True, state=Dataset.State.READY).exists()
+def has_test_datasets(field: Field) -> bool:
+    return field.project.datasets.filter(is_test=True, state=Dataset.State.READY).exists()
 
 
-def _outside_tests(project: Project) -> DocumentQuerySet:
-    documents = Document.objects.visible(project)
-    if not has_test_datasets(project):
+def _outside_tests(field: Field) -> DocumentQuerySet:
+    documents = Document.objects.of(field)
+    if not has_test_datasets(field):
         return documents
-    tests = project.datasets.filter(is_test=True, state=Dataset.State.READY)
+    tests = field.project.datasets.filter(is_test=True, state=Dataset.State.READY)
     repeated = Repeat.objects.filter(dataset__in=tests).values("document")
     tested = Document.objects.filter(Q(dataset__in=tests) | Q(pk__in=repeated))
     return documents.exclude(digest__in=tested.values("digest"))
 
 
-def training_documents(project: Project) -> DocumentQuerySet:
+def training_documents(field: Field) -> DocumentQuerySet:
     """Tagged by people, and with a text that is in no test dataset."""
-    return _outside_tests(project).tagged_by_people()
+    return _outside_tests(field).tagged_by_people()
 
 
-def untagged_documents(project: Project) -> DocumentQuerySet:
+def untagged_documents(field: Field) -> DocumentQuerySet:
     """Texts to learn from without their tags. The model's own tags count as none."""
-    return _outside_tests(project).filter(origin__in=NOT_BY_PEOPLE)
+    return _outside_tests(field).filter(origin__in=NOT_BY_PEOPLE)
 
 
-def scoring_documents(project: Project) -> DocumentQuerySet:
+def scoring_documents(field: Field) -> DocumentQuerySet:
     """The honestly tagged documents of the test datasets."""
-    documents = in_sample(Document.objects.visible(project).in_test_datasets())
-    return documents if has_test_datasets(project) else documents.none()
+    documents = in_sample(Document.objects.of(field).in_test_datasets())
+    return documents if has_test_datasets(field) else documents.none()
 
 
-def teaching_uploads(project: Project) -> list[int]:
+def teaching_uploads(field: Field) -> list[int]:
     """The ids of the uploads whose tags a version would learn now."""
-    own = Document.objects.filter(dataset=OuterRef("pk"), origin=Origin.IMPORTED)
-    given = Repeat.objects.filter(dataset=OuterRef("pk"), gave_tags=True)
-    uploads = project.datasets.filter(kind=Dataset.Kind.UPLOAD, is_test=False)
+    own = Document.objects.in_field(field).filter(dataset=OuterRef("pk"), origin=Origin.IMPORTED)
+    given = Repeat.objects.filter(field=field, dataset=OuterRef("pk"), gave_tags=True)
+    uploads = field.project.datasets.filter(kind=Dataset.Kind.UPLOAD, is_test=False)
     teaching = uploads.filter(Exists(own) | Exists(given), state=Dataset.State.READY)
     return list(teaching.values_list("pk", flat=True))
 
@@ -91,19 +91,22 @@ def label_hints(labels: list[Label]) -> dict[str, str]:
 
 
 def pages_of(
-    documents: DocumentQuerySet, columns: tuple[str, ...], progress: Callable[[float], object]
+    field: Field,
+    documents: DocumentQuerySet,
+    columns: tuple[str, ...],
+    progress: Callable[[float], object],
 ) -> Iterator[list[Any]]:
     """Rows of these columns, in the order of their ids, with no cursor left open between pages."""
     ids = sorted(documents.values_list("pk", flat=True))
     for start in range(0, len(ids), PAGE):
         progress(start / len(ids))
-        page = Document.objects.filter(pk__in=ids[start : start + PAGE])
+        page = Document.objects.in_field(field).filter(pk__in=ids[start : start + PAGE])
         yield list(page.order_by("pk").values_list(*columns))
 
 
-def can_train(project: Project) -> bool:
-    documents = Document.objects.visible(project).tagged_by_people().filter(dataset__is_test=False)
+def can_train(field: Field) -> bool:
+    documents = Document.objects.of(field).tagged_by_people().filter(dataset__is_test=False)
     tags = Tag.objects.filter(
         Exists(documents.filter(pk=OuterRef("document"))), label=OuterRef("pk")
     )
-    return Label.objects.active(project).filter(Exists(tags))[:2].count() == 2
+    return Label.objects.active(field).filter(Exists(tags))[:2].count() == 2

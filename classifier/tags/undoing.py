@@ -14,7 +14,6 @@ from classifier.jobs.follow_up import start_scoring
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress
 from classifier.models import Dataset, Document, Event, Job
-from classifier.models.documents import NOT_BY_PEOPLE
 from classifier.projects.announcing import announce_restored
 from classifier.projects.label_lookup import label_ids_by_document
 from classifier.tags.bulk_changes import CHANGE, CONCURRENCY_KEY
@@ -101,17 +100,17 @@ def _undo_deletion(event: Event, user: User | None, progress: Callable[[float], 
 
 def _back_already(deletion: Event, ids: list[int]) -> set[int]:
     """Those whose text was added again since, and that have no tags of people's that it lacks."""
-    rows = list(Document.objects.filter(pk__in=ids).values_list("pk", "digest", "origin"))
+    digests = dict(Document.objects.filter(pk__in=ids).values_list("pk", "digest"))
     later = Document.objects.visible(deletion.project).filter(
-        digest__in=[digest for _, digest, _ in rows], created_at__gt=deletion.created_at
+        digest__in=digests.values(), created_at__gt=deletion.created_at
     )
     copies = dict(later.values_list("digest", "pk"))
-    by_people = later.tagged_by_people().values_list("pk", flat=True)
-    decided = [*ids, *by_people] if copies else []
-    tags = {pk: list[int]() for pk in decided} | label_ids_by_document(decided)
-    return {
-        pk
-        for pk, digest, origin in rows
-        if digest in copies
-        and (origin in NOT_BY_PEOPLE or tags.get(pk) == tags.get(copies[digest]))
-    }
+    back = {pk: copies[digest] for pk, digest in digests.items() if digest in copies}
+    for field in deletion.project.fields.all() if back else ():
+        both = Document.objects.in_field(field).filter(pk__among=[*back, *back.values()])
+        decided = list(both.tagged_by_people().values_list("pk", flat=True))
+        tags = {pk: list[int]() for pk in decided} | label_ids_by_document(field, decided)
+        back = {
+            pk: copy for pk, copy in back.items() if pk not in tags or tags[pk] == tags.get(copy)
+        }
+    return set(back)

@@ -14,7 +14,7 @@ from classifier.ml import TextClassifier
 from classifier.ml.arrays import Array
 from classifier.ml.evaluation import metrics, report, sign_test
 from classifier.ml.evaluation.outcomes import Outcomes, table_of
-from classifier.models import Comparison, Job, Method, Version
+from classifier.models import Comparison, Document, Job, Method, Version
 from classifier.models.evaluations import ENOUGH_TO_TELL
 from classifier.predictions.answers import get_version
 from classifier.predictions.out_of_fold import learnt_by, unseen_answers
@@ -67,10 +67,10 @@ class Bench:
         # What one recipe found hard is no fair test of it against another.
         if old.recipe != new.recipe:
             return rows
-        documents, picked = self.project_data.project.documents, list[int]()
+        documents, picked = Document.objects.in_field(self.project_data.field), list[int]()
         for version in (version for version in (old, new) if version.pk):
             since = documents.filter(tagged_at__gt=version.created_at)
-            later = version.project.versions.filter(number__gt=version.number).order_by("number")
+            later = version.field.versions.filter(number__gt=version.number).order_by("number")
             if not version.is_live and (successor := later.first()):
                 since = since.filter(tagged_at__lte=successor.created_at)
             picked += since.values_list("pk", flat=True)
@@ -87,7 +87,7 @@ class Bench:
         known = rows & np.array([key in stored for key in keys], bool)
         answers = [stored[keys[row]] for row in np.flatnonzero(known)]
         column = {label.pk: column for column, label in enumerate(self.project_data.labels)}
-        today = merge_targets(self.project_data.project)
+        today = merge_targets(self.project_data.field)
         said = [[column[today[pk]] for pk in ids if today[pk] in column] for ids, *_ in answers]
         confidence = np.array([answer[1] for answer in answers])
         chosen = table_of(said, len(column))
@@ -108,7 +108,7 @@ class Bench:
         except (FileNotFoundError, UserError) as error:
             log.warning("Cannot read the model %s: %s", file, error)
             return None
-        today = merge_targets(self.project_data.project)
+        today = merge_targets(self.project_data.field)
         fitted = Fitted(model, [today[pk] for pk in label_ids])
         return outcomes_on(self.examples[rows], self.project_data.labels, fitted, progress)
 
@@ -168,7 +168,7 @@ def compare(
     stories = len(np.unique(groups))
     scores = [metrics.label_scores(side.truth, side.chosen) for side in (before, after)]
     return Comparison(
-        project=files.project,
+        field=files.field,
         old_number=old.number,
         new_number=new.number,
         method=method,
@@ -177,7 +177,7 @@ def compare(
         new_file=files.write(after.save),
         report={
             "labels": named(bench.project_data.labels, used),
-            "multi_label": files.project.multi_label,
+            "multi_label": files.field.multi_label,
             "stories": stories,
             "left_out": offered - len(rows),
             "picked": int((~bench.examples.unbiased[rows]).sum()),
@@ -204,13 +204,13 @@ def bench_of(project_data: ProjectData, share: float) -> Bench:
 
 
 def compare_versions(job: Job, progress: Progress) -> dict[str, Any]:
-    project = job.project
-    old, new = (get_version(project, job.arguments[side]) for side in ("old", "new"))
+    field = job.field
+    old, new = (get_version(field, job.arguments[side]) for side in ("old", "new"))
     project_data = read_project_data(
-        project, progress.part(0, 0.5, gettext_noop("Reading the documents"))
+        field, progress.part(0, 0.5, gettext_noop("Reading the documents"))
     )
     bench = bench_of(project_data, project_data.last_share())
-    with new_files(project) as files:
+    with new_files(field) as files:
         step = progress.part(0.5, 1, gettext_noop("Scoring both versions"))
         comparison = compare(bench, old, new, files, step)
         if not comparison:

@@ -9,11 +9,11 @@ from django.db.models import Q
 from classifier.errors import gettext_noop
 from classifier.events import record
 from classifier.jobs.follow_up import start_scoring
-from classifier.models import Comparison, Event, Project, Version
+from classifier.models import Comparison, Event, Field, Version
 from classifier.predictions.answers import get_version
 from classifier.projects.announcing import announce_live
 from classifier.projects.lifecycle import change_project
-from classifier.projects.lookup import locked_project
+from classifier.projects.lookup import locked_field
 from classifier.tags.samples import can_train, learnt_from_undone_upload
 from classifier.versions.pruning import prune
 from classifier.versions.requests import start_training
@@ -33,68 +33,68 @@ OUTDATED = Ruling(False, gettext_noop("It learnt from an upload that has been un
 
 def consider(version: Version) -> None:
     """Apply the rules to a version just saved."""
-    project = locked_project(version.project)
-    ruling = _apply_rules(project, version)
+    field = locked_field(version.field)
+    ruling = _apply_rules(field, version)
     if ruling != OUTDATED:
         # Of the versions that nobody asked for, an admin has to decide on the newest only.
-        unasked = project.versions.filter(Q(automatic=True) | Q(after_upload=True))
+        unasked = field.versions.filter(Q(automatic=True) | Q(after_upload=True))
         unasked.filter(number__lt=version.number, waiting=True).update(
             waiting=False, reason_template=gettext_noop("A newer version took its place.")
         )
-    elif not project.live_id and can_train(project):
+    elif not field.live_id and can_train(field):
         # Undoing an upload retrains only a project that has a live version.
-        start_training(project, version.user, after_upload=True)
-    version.project.live = project.live
-    prune(project)
+        start_training(field, version.user, after_upload=True)
+    version.field.live = field.live
+    prune(field)
 
 
 @transaction.atomic
-def change_settings(project: Project, user: User, **changes: Any) -> None:
+def change_settings(field: Field, user: User, **changes: Any) -> None:
     """As `change_project`. A version may have waited only because of the old settings."""
-    change_project(project, user, **changes)
-    reconsider(project)
+    change_project(field, user, **changes)
+    reconsider(field)
 
 
 @transaction.atomic
-def reconsider(project: Project) -> None:
+def reconsider(field: Field) -> None:
     """Apply the rules again to the versions that wait, since what held them may have changed."""
-    project = locked_project(project)
-    for version in project.versions.filter(waiting=True).order_by("-number"):
-        _apply_rules(project, version)
+    field = locked_field(field)
+    for version in field.versions.filter(waiting=True).order_by("-number"):
+        _apply_rules(field, version)
 
 
-def _apply_rules(project: Project, version: Version) -> Ruling:
-    ruling = _ruling(project, version)
+def _apply_rules(field: Field, version: Version) -> Ruling:
+    ruling = _ruling(field, version)
     version.reason_template, version.reason_values = ruling.template, ruling.values
     version.waiting = not ruling.goes_live and ruling != OUTDATED
     version.save(update_fields=["reason_template", "reason_values", "waiting"])
     if ruling.goes_live:
-        findings = _findings(project, version)
+        findings = _findings(field, version)
         behind = findings and findings[-1]["behind"]
-        _mark_best(project, findings[-1]["number"] if behind else version.number)
-        _set_live(project, version, None, gettext_noop("Made version %(number)s live"), pin=False)
+        _mark_best(field, findings[-1]["number"] if behind else version.number)
+        _set_live(field, version, None, gettext_noop("Made version %(number)s live"), pin=False)
     return ruling
 
 
-def _findings(project: Project, version: Version) -> list[dict[str, Any]]:
+def _findings(field: Field, version: Version) -> list[dict[str, Any]]:
     """How it did beside the live version of its day, and last beside the best so far."""
     found = version.comparison.findings if version.comparison else []
-    rivals = project.versions.filter(number__in=[finding["number"] for finding in found])
+    rivals = field.versions.filter(number__in=[finding["number"] for finding in found])
     # What an undone upload taught is no standard to meet.
     valid = {rival.number for rival in rivals if not learnt_from_undone_upload(rival)}
     return [finding for finding in found if finding["number"] in valid]
 
 
-def _ruling(project: Project, version: Version) -> Ruling:
+def _ruling(field: Field, version: Version) -> Ruling:
     if learnt_from_undone_upload(version):
         return OUTDATED
-    live, comparison = project.live, version.comparison
-    for finding in _findings(project, version):
+    live, comparison = field.live, version.comparison
+    for finding in _findings(field, version):
         if objection := _objection(finding):
             return objection
-    if project.pinned and live:
+    if field.pinned and live:
         return Ruling(False, gettext_noop("Version %(live)s is pinned."), {"live": live.number})
-    if project.requires_approval:
+    if field.requires_approval:
         return Ruling(False, gettext_noop("This project needs an admin to approve each version."))
     if not live:
         return Ruling(True, gettext_noop("There was no live version."))
@@ -109,7 +109,7 @@ def _ruling(project: Project, version: Version) -> Ruling:
         return Ruling(False, gettext_noop("An admin chose version %(live)s."), values)
     if better:
         return Ruling(True, gettext_noop("It is better than version %(live)s."), values)
-    if version.recipe not in (project.recipe, live.recipe):
+    if version.recipe not in (field.recipe, live.recipe):
         template = gettext_noop(
             "Its recipe is not the project's, and it is not clearly better than version %(live)s."
         )
@@ -139,16 +139,16 @@ def _objection(finding: dict[str, Any]) -> Ruling | None:
 @transaction.atomic
 def make_live(version: Version, user: User | None, *, pin: bool = False) -> None:
     """An admin's choice, which retraining leaves alone. Going back to an older version pins it."""
-    project = locked_project(version.project)
-    live = project.live
+    field = locked_field(version.field)
+    live = field.live
     # It may have been pruned or deleted since it was read.
-    get_version(project, version.number)
+    get_version(field, version.number)
     rolls_back = live is not None and version.number < live.number
-    pin = pin or rolls_back or project.pinned
-    if live == version and pin == project.pinned:
+    pin = pin or rolls_back or field.pinned
+    if live == version and pin == field.pinned:
         return
     _stop_waiting(version, gettext_noop("An admin approved it."))
-    row = project.versions.filter(pk=version.pk)
+    row = field.versions.filter(pk=version.pk)
     if pin:
         row.update(kept=True)
     if rolls_back:
@@ -158,46 +158,46 @@ def make_live(version: Version, user: User | None, *, pin: bool = False) -> None
     else:
         template = gettext_noop("Made version %(number)s live")
     if live != version:
-        _mark_best(project, version.number)
-    _set_live(project, version, user, template, pin=pin)
+        _mark_best(field, version.number)
+    _set_live(field, version, user, template, pin=pin)
     row.update(chosen=True)
-    version.project.live, version.project.pinned = version, pin
-    reconsider(project)
+    version.field.live, version.field.pinned = version, pin
+    reconsider(field)
 
 
 def _set_live(
-    project: Project, version: Version, user: User | None, template: str, *, pin: bool
+    field: Field, version: Version, user: User | None, template: str, *, pin: bool
 ) -> None:
     """The one place where the live version changes."""
-    changes = project.live != version
-    project.versions.filter(chosen=True).update(chosen=False)
-    project.live, project.pinned = version, pin
-    project.save(update_fields=["live", "pinned"])
-    record(project, user, VERSIONS, template, number=version.number)
-    start_scoring(project)
+    changes = field.live != version
+    field.versions.filter(chosen=True).update(chosen=False)
+    field.live, field.pinned = version, pin
+    field.save(update_fields=["live", "pinned"])
+    record(field, user, VERSIONS, template, number=version.number)
+    start_scoring(field)
     if changes:
         announce_live(version)
 
 
-def _mark_best(project: Project, number: int) -> None:
-    project.versions.filter(best=True).update(best=False)
-    project.versions.filter(number=number).update(best=True)
+def _mark_best(field: Field, number: int) -> None:
+    field.versions.filter(best=True).update(best=False)
+    field.versions.filter(number=number).update(best=True)
 
 
 @transaction.atomic
-def unpin(project: Project, user: User) -> None:
+def unpin(field: Field, user: User) -> None:
     """Let new versions go live again, starting with one that waited only for this."""
-    pinned = Project.objects.filter(pk=locked_project(project).pk, pinned=True).update(pinned=False)
-    if project.versions.filter(chosen=True).update(chosen=False) or pinned:
-        record(project, user, VERSIONS, gettext_noop("Lifted the pin on the live version"))
-        reconsider(project)
+    pinned = Field.objects.filter(pk=locked_field(field).pk, pinned=True).update(pinned=False)
+    if field.versions.filter(chosen=True).update(chosen=False) or pinned:
+        record(field, user, VERSIONS, gettext_noop("Lifted the pin on the live version"))
+        reconsider(field)
 
 
 @transaction.atomic
 def decline(version: Version, user: User) -> None:
     if _stop_waiting(version, gettext_noop("An admin declined it.")):
         template = gettext_noop("Declined version %(number)s")
-        record(version.project, user, VERSIONS, template, number=version.number)
+        record(version.field, user, VERSIONS, template, number=version.number)
 
 
 def _stop_waiting(version: Version, reason: str) -> int:

@@ -10,13 +10,13 @@ from classifier.models import (
     Comparison,
     Evaluation,
     Event,
+    Field,
     OutOfFold,
-    Project,
     Threshold,
     Version,
 )
 from classifier.predictions.answers import get_version
-from classifier.projects.lookup import locked_project
+from classifier.projects.lookup import locked_field
 from classifier.versions.stored_files import delete_files
 
 AUTOMATIC_KEPT = 5
@@ -24,13 +24,13 @@ AFTER_UPLOAD_KEPT = 2
 MODEL_FILES = "file", "check_file", "lesson_file"
 
 
-def prune(project: Project) -> None:
+def prune(field: Field) -> None:
     """Delete old automatic versions. Those that followed an upload lose all but their report."""
-    versions = project.versions.usable()
-    delete_versions(_spare(project, versions.filter(automatic=True), AUTOMATIC_KEPT))
-    _delete_models(_spare(project, versions.filter(after_upload=True), AFTER_UPLOAD_KEPT))
+    versions = field.versions.usable()
+    delete_versions(_spare(field, versions.filter(automatic=True), AUTOMATIC_KEPT))
+    _delete_models(_spare(field, versions.filter(after_upload=True), AFTER_UPLOAD_KEPT))
     # A check model is nearly half of a version's size, and out-of-fold answers can stand in for it.
-    spare = _spare(project, versions.filter(after_upload=True), 1)
+    spare = _spare(field, versions.filter(after_upload=True), 1)
     delete_files(spare.values_list("check_file", flat=True))
     spare.update(check_file="")
 
@@ -43,9 +43,9 @@ def delete_versions(versions: QuerySet[Version]) -> None:
     versions.delete()
 
 
-def _spare(project: Project, versions: QuerySet[Version], recent: int) -> QuerySet[Version]:
+def _spare(field: Field, versions: QuerySet[Version], recent: int) -> QuerySet[Version]:
     older = list(versions.order_by("-number").values_list("pk", flat=True)[recent:])
-    live = Project.objects.filter(pk=project.pk).exclude(live=None).values("live")
+    live = Field.objects.filter(pk=field.pk).exclude(live=None).values("live")
     unneeded = Version.objects.filter(pk__in=older, kept=False, best=False, waiting=False)
     return unneeded.exclude(pk__in=live)
 
@@ -63,28 +63,28 @@ def _delete_models(versions: QuerySet[Version]) -> None:
 @transaction.atomic
 def keep_version(version: Version, user: User, keep: bool) -> None:
     """Exempt it from pruning, or not."""
-    project = locked_project(version.project)
-    row = project.versions.filter(pk=get_version(project, version.number).pk)
+    field = locked_field(version.field)
+    row = field.versions.filter(pk=get_version(field, version.number).pk)
     if row.exclude(kept=keep).update(kept=keep):
         template = (
             gettext_noop("Chose to keep version %(number)s")
             if keep
             else gettext_noop("Chose not to keep version %(number)s")
         )
-        record(project, user, Event.Kind.VERSIONS, template, number=version.number)
+        record(field, user, Event.Kind.VERSIONS, template, number=version.number)
 
 
 @transaction.atomic
 def delete_version(version: Version, user: User) -> None:
     """With its model and its report."""
-    project, number = locked_project(version.project), version.number
-    if project.live_id == version.pk:
+    field, number = locked_field(version.field), version.number
+    if field.live_id == version.pk:
         raise UserError(
             gettext_noop("Version %(number)s is live. Make another one live first."), number=number
         )
-    if row := project.versions.filter(pk=version.pk):
+    if row := field.versions.filter(pk=version.pk):
         delete_versions(row)
-        project.highest_deleted_version = max(project.highest_deleted_version, number)
-        project.save(update_fields=["highest_deleted_version"])
+        field.highest_deleted_version = max(field.highest_deleted_version, number)
+        field.save(update_fields=["highest_deleted_version"])
         template = gettext_noop("Deleted version %(number)s")
-        record(project, user, Event.Kind.VERSIONS, template, number=number)
+        record(field, user, Event.Kind.VERSIONS, template, number=number)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import asdict, replace
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 from django.contrib.auth.models import User
 
@@ -12,15 +12,11 @@ from classifier.errors import UserError, gettext_noop
 from classifier.files import Choices, limits
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.ml.recipes.registry import RECIPES, SEMANTIC
-from classifier.models import Job, Project, Version
+from classifier.models import Field, Job, Version
 from classifier.predictions.answers import get_version
 from classifier.versions.stored_files import NewFiles
 
-if TYPE_CHECKING:
-    pass
-
-
-CONCURRENCY_KEY = "train-{project}"
+CONCURRENCY_KEY = "train-{field}"
 TRAIN = JobKind(
     "train",
     gettext_noop("Training a version"),
@@ -37,7 +33,7 @@ EXTRAS = JobKind(
     "report-extras",
     gettext_noop("Adding the learning curve"),
     queue=Job.Queue.LONG,
-    concurrency_key="extras-{project}",
+    concurrency_key="extras-{field}",
 )
 SMALLEST_SHARE, LARGEST_SHARE = 0.01, 0.9
 SMALLEST_K, LARGEST_K = 0.0001, 1000
@@ -57,7 +53,7 @@ SMALL_FILE_BYTES = 4_000_000
 
 
 def start_training(
-    project: Project,
+    field: Field,
     user: User | None,
     recipe: str | None = None,
     automatic: bool = False,
@@ -67,11 +63,11 @@ def start_training(
     """`options` are those of `training_arguments`."""
     causes = {"automatic": automatic, "after_upload": after_upload}
     arguments = training_arguments(recipe, **options) | {c: True for c in causes if causes[c]}
-    return start_job(TRAIN, project, user, arguments)
+    return start_job(TRAIN, field, user, arguments)
 
 
-def start_training_all(project: Project, user: User) -> Job:
-    return start_job(TRAIN_ALL, project, user)
+def start_training_all(field: Field, user: User) -> Job:
+    return start_job(TRAIN_ALL, field, user)
 
 
 def lacks_extras(version: Version) -> bool:
@@ -83,7 +79,7 @@ def lacks_extras(version: Version) -> bool:
 def start_extras(version: Version) -> None:
     """Queue the slow figures of a version's report, which is on screen without them."""
     if lacks_extras(version):
-        start_job(EXTRAS, version.project, None, {"version": version.number})
+        start_job(EXTRAS, version.field, None, {"version": version.number})
 
 
 def training_arguments(
@@ -119,19 +115,19 @@ def training_arguments(
     return {name: value for name, value in asked.items() if value is not None}
 
 
-def start_comparison(project: Project, user: User, old: int, new: int) -> Job:
-    if get_version(project, old) == get_version(project, new):
+def start_comparison(field: Field, user: User, old: int, new: int) -> Job:
+    if get_version(field, old) == get_version(field, new):
         raise UserError(gettext_noop("Pick two different versions to compare."))
-    return start_job(COMPARE, project, user, {"old": old, "new": new})
+    return start_job(COMPARE, field, user, {"old": old, "new": new})
 
 
-def start_upload(project: Project, user: User, name: str, size: int, content: IO[bytes]) -> Job:
+def start_upload(field: Field, user: User, name: str, size: int, content: IO[bytes]) -> Job:
     limits.check_size(name, size, limits.MAX_FILE_BYTES)
-    return start_job(UPLOAD, project, user, {"file": NewFiles(project).keep(content)})
+    return start_job(UPLOAD, field, user, {"file": NewFiles(field).keep(content)})
 
 
 def start_evaluation(
-    project: Project,
+    field: Field,
     user: User,
     name: str,
     content: IO[bytes],
@@ -142,10 +138,10 @@ def start_evaluation(
     is_small = content.seek(0, os.SEEK_END) < SMALL_FILE_BYTES
     content.seek(0)
     arguments = {
-        "version": get_version(project, number).number,
+        "version": get_version(field, number).number,
         "name": name,
-        "file": NewFiles(project).keep(content),
+        "file": NewFiles(field).keep(content),
         "choices": asdict(choices or Choices()),
     }
     kind = replace(EVALUATE, queue=Job.Queue.SHORT) if is_small else EVALUATE
-    return start_job(kind, project, user, arguments)
+    return start_job(kind, field, user, arguments)

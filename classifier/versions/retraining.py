@@ -3,12 +3,12 @@
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from classifier.jobs.follow_up import QUEUE_LENGTH, SCORE, start_ranking
-from classifier.models import Event, Job, Label, Project, Tag, Version
+from classifier.models import Event, Field, Job, Label, Tag, Version
 from classifier.tags.samples import training_documents
 from classifier.versions.requests import TRAIN, start_training
 
@@ -23,46 +23,52 @@ FEWEST_TAGS = 10
 LONGEST_REST = timedelta(minutes=30)
 
 
-def retrain_projects() -> None:
-    for project, since in _changed_projects():
-        if _is_due(project, since) and _has_rested(project) and _can_learn(project):
-            _retrain(project)
+def retrain_fields() -> None:
+    for field, since in _changed_fields():
+        if _is_due(field, since) and _has_rested(field) and _can_learn(field):
+            _retrain(field)
 
 
 @transaction.atomic
-def _retrain(project: Project) -> None:
+def _retrain(field: Field) -> None:
     # Every worker does this chore, and only one of them may start the run.
-    Project.objects.select_for_update(no_key=True).filter(pk=project.pk).first()
-    if _has_rested(project):
-        start_training(project, None, automatic=True)
+    Field.objects.select_for_update(no_key=True).filter(pk=field.pk).first()
+    if _has_rested(field):
+        start_training(field, None, automatic=True)
         # A new live version fills the queue, but this one may not go live.
-        if runs_low(project):
-            start_ranking(project)
+        if runs_low(field):
+            start_ranking(field)
 
 
-def _peoples_changes() -> QuerySet[Event]:
+def _peoples_changes(project: int | OuterRef, field: int | OuterRef) -> QuerySet[Event]:
     kinds = Event.Kind.TAGS, Event.Kind.LABELS
-    return Event.objects.filter(kind__in=kinds, user__isnull=False).order_by("-pk")
+    return Event.objects.filter(
+        Q(field=field) | Q(field=None), project=project, kind__in=kinds, user__isnull=False
+    ).order_by("-pk")
 
 
-def _changed_projects() -> list[tuple[Project, datetime]]:
+def _changed_fields() -> list[tuple[Field, datetime]]:
     """Those with changes that no training has seen, and when the last one was asked for."""
 
     def latest(rows: QuerySet[Event] | QuerySet[Job] | QuerySet[Version]) -> Subquery:
-        own = rows.filter(project=OuterRef("pk")).order_by("-pk")
-        return Subquery(own.values("created_at")[:1])
+        return Subquery(rows.order_by("-pk").values("created_at")[:1])
 
+    own = Q(field=OuterRef("pk"))
+    changes = _peoples_changes(OuterRef("project"), OuterRef("pk"))
     # The row of an automatic run is forgotten after a while, but its version remains.
-    trainings = latest(Job.objects.filter(kind=TRAIN.name)), latest(Version.objects.all())
-    projects = Project.objects.annotate(
-        trained_at=Coalesce(*trainings, "created_at"), changed_at=latest(_peoples_changes())
+    trainings = (
+        latest(Job.objects.filter(own, kind=TRAIN.name)),
+        latest(Version.objects.filter(own)),
     )
-    changed = projects.filter(changed_at__gt=F("trained_at"))
-    return [(project, project.trained_at) for project in changed]
+    fields = Field.objects.filter(project__deleted=False).annotate(
+        trained_at=Coalesce(*trainings, "created_at"), changed_at=latest(changes)
+    )
+    changed = fields.filter(changed_at__gt=F("trained_at"))
+    return [(field, field.trained_at) for field in changed]
 
 
-def _is_due(project: Project, since: datetime) -> bool:
-    latest = _peoples_changes().filter(project=project).values_list("created_at", flat=True)
+def _is_due(field: Field, since: datetime) -> bool:
+    latest = _peoples_changes(field.project_id, field.pk).values_list("created_at", flat=True)
     times = [time for time in latest[:ENOUGH_CHANGES] if time > since]
     now = timezone.now()
     return bool(times) and (
@@ -70,18 +76,18 @@ def _is_due(project: Project, since: datetime) -> bool:
     )
 
 
-def _can_learn(project: Project) -> bool:
-    trains = Exists(training_documents(project).filter(pk=OuterRef("document")))
-    tags = Tag.objects.filter(trains, label__in=Label.objects.active(project))
+def _can_learn(field: Field) -> bool:
+    trains = Exists(training_documents(field).filter(pk=OuterRef("document")))
+    tags = Tag.objects.filter(trains, label__in=Label.objects.active(field))
     first = list(tags.values_list("label", flat=True)[:FEWEST_TAGS])
     return len(first) == FEWEST_TAGS and tags.exclude(label=first[0]).exists()
 
 
-def _has_rested(project: Project) -> bool:
+def _has_rested(field: Field) -> bool:
     kinds = TRAIN.name, SCORE.name
-    if project.jobs.filter(kind__in=kinds, state__in=Job.OPEN).exists():
+    if field.jobs.filter(kind__in=kinds, state__in=Job.OPEN).exists():
         return False
-    last = [project.jobs.filter(kind=kind).order_by("-pk").first() for kind in kinds]
+    last = [field.jobs.filter(kind=kind).order_by("-pk").first() for kind in kinds]
     spans = [(job.due_at, job.ended_at) for job in last if job and job.ended_at]
     if not spans or not last[0]:
         return True
@@ -89,5 +95,6 @@ def _has_rested(project: Project) -> bool:
     return timezone.now() > spans[0][1] + min(REST * worked, LONGEST_REST)
 
 
-def runs_low(project: Project) -> bool:
-    return project.ranks.filter(document__origin="").count() < QUEUE_LENGTH // 2
+def runs_low(field: Field) -> bool:
+    untagged = field.taggings.filter(document=OuterRef("document"), origin="")
+    return field.ranks.filter(Exists(untagged)).count() < QUEUE_LENGTH // 2

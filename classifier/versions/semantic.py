@@ -13,7 +13,7 @@ from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress
 from classifier.ml import embeddings
 from classifier.ml.recipes.registry import SEMANTIC
-from classifier.models import Document, EmbeddingModel, Event, Job, Project
+from classifier.models import Document, EmbeddingModel, Event, Field, Job
 from classifier.tags.samples import training_documents
 from classifier.versions.requests import start_training
 
@@ -38,8 +38,8 @@ class Offer(NamedTuple):
         return embeddings.named(self.source).is_ready()
 
 
-def offer_for(project: Project) -> Offer:
-    sample = Document.objects.visible(project).order_by("sample_key")[:500]
+def offer_for(field: Field) -> Offer:
+    sample = Document.objects.of(field).order_by("sample_key")[:500]
     heads = [" ".join(row) for row in sample.values_list("title", Left("text", 200))]
     language = embeddings.language_of(heads)
     chosen = dict(EmbeddingModel.objects.order_by("pk").values_list("language", "source"))
@@ -49,13 +49,13 @@ def offer_for(project: Project) -> Offer:
     return Offer(language, source or embeddings.DEFAULTS[language].source)
 
 
-def start_turning_on(project: Project, user: User, source: str = "") -> Job:
+def start_turning_on(field: Field, user: User, source: str = "") -> Job:
     """`source` is a Hugging Face name or a folder. Without one, the project's offer is taken."""
-    return start_job(TURN_ON, project, user, {"source": source})
+    return start_job(TURN_ON, field, user, {"source": source})
 
 
 def turn_on(job: Job, progress: Progress) -> dict[str, Any]:
-    project, offer = job.project, offer_for(job.project)
+    field, offer = job.field, offer_for(job.field)
     source = job.arguments["source"] or offer.source
     if Path(source).is_dir():
         source = str(Path(source).resolve())
@@ -64,9 +64,9 @@ def turn_on(job: Job, progress: Progress) -> dict[str, Any]:
         # The newest row for a language is the one that trains.
         EmbeddingModel.objects.filter(source=source, language=offer.language).delete()
         EmbeddingModel.objects.create(source=source, language=offer.language)
-        Project.objects.filter(pk=project.pk).update(recipe=SEMANTIC)
+        Field.objects.filter(pk=field.pk).update(recipe=SEMANTIC)
         template = gettext_noop("Turned the semantic recipe on")
-        record(project, job.user, Event.Kind.SETTINGS, template)
-        if job.user and training_documents(project).exists():
-            return progress.finish({"url": start_training(project, job.user).get_absolute_url()})
+        record(field, job.user, Event.Kind.SETTINGS, template)
+        if job.user and training_documents(field).exists():
+            return progress.finish({"url": start_training(field, job.user).get_absolute_url()})
         return progress.finish({"source": source})

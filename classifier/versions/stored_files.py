@@ -1,11 +1,12 @@
 """The stored files of versions and reports: kept only while a row names them."""
 
+import dataclasses
 import json
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import IO, Any
 
@@ -14,6 +15,7 @@ from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db import Error as DatabaseError
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from classifier import storage
@@ -21,15 +23,24 @@ from classifier.errors import gettext_noop
 from classifier.events import record
 from classifier.jobs.failures import is_outage
 from classifier.ml.evaluation.outcomes import Outcomes
-from classifier.models import Evaluation, Event, Job, Project, WordCounts
+from classifier.models import (
+    Comparison,
+    Evaluation,
+    Event,
+    Field,
+    Job,
+    Project,
+    Version,
+    WordCounts,
+)
 
 LEFTOVER_AGE = timedelta(days=1)
 
 
 @dataclass
 class NewFiles:
-    project: Project
-    names: list[str] = field(default_factory=list)
+    field: Field
+    names: list[str] = dataclasses.field(default_factory=list)
 
     def write(self, save: Callable[[IO[bytes]], object]) -> str:
         with tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as file:
@@ -38,26 +49,26 @@ class NewFiles:
             return self.keep(file)
 
     def keep(self, file: IO[bytes]) -> str:
-        self.names.append(storage.store(self.project, file))
+        self.names.append(storage.store(self.field.project, file))
         return self.names[-1]
 
 
 @contextmanager
-def new_files(project: Project) -> Iterator[NewFiles]:
+def new_files(field: Field) -> Iterator[NewFiles]:
     """Files for rows that are saved inside the block. At its end, those with no row go."""
-    files = NewFiles(project)
+    files = NewFiles(field)
     try:
         yield files
     finally:
         # Without the database nothing is known to be unused, and `remove_leftovers` will see to it.
         with suppress(DatabaseError):
-            delete_files(set(files.names) - _names_in_use(project))
+            delete_files(set(files.names) - _names_in_use(field.project))
 
 
 @contextmanager
 def taken_upload(job: Job) -> Iterator[None]:
     """The job's uploaded file goes when the block ends, unless a row or another worker needs it."""
-    with new_files(job.project) as files:
+    with new_files(job.field) as files:
         try:
             yield
         finally:
@@ -102,13 +113,15 @@ def _names_of_data(project: Project) -> set[str]:
 
 
 def _names_in_use(project: Project) -> set[str]:
+    own = Q(field__project=project)
+    evaluations = Evaluation.objects.filter(own)
     rows = [
-        *project.versions.values_list("file", "check_file", "lesson_file"),
-        *project.evaluations.values_list("outcomes_file"),
-        *WordCounts.objects.filter(project=project).values_list("file"),
-        *project.comparisons.values_list("old_file", "new_file"),
+        *Version.objects.filter(own).values_list("file", "check_file", "lesson_file"),
+        *evaluations.values_list("outcomes_file"),
+        *WordCounts.objects.filter(own).values_list("file"),
+        *Comparison.objects.filter(own).values_list("old_file", "new_file"),
     ]
-    batches = project.evaluations.values_list("row_files", flat=True)
+    batches = evaluations.values_list("row_files", flat=True)
     return {name for row in rows for name in row} | {n for files in batches for n, *_ in files}
 
 
@@ -128,4 +141,4 @@ def delete_evaluation(evaluation: Evaluation, user: User) -> None:
     delete_files([evaluation.outcomes_file.name, *(name for name, *_ in evaluation.row_files)])
     evaluation.delete()
     template = gettext_noop("Deleted the evaluation on %(name)s")
-    record(evaluation.project, user, Event.Kind.VERSIONS, template, name=evaluation.name)
+    record(evaluation.field, user, Event.Kind.VERSIONS, template, name=evaluation.name)

@@ -17,10 +17,10 @@ from classifier.models import (
     Dataset,
     Document,
     Event,
+    Field,
     Label,
     Origin,
     OutOfFold,
-    Project,
 )
 from classifier.projects.label_lookup import label_ids_by_document, merge_targets
 from classifier.tags.changes import confirm_tags, tag_document
@@ -36,43 +36,45 @@ class Suspect(NamedTuple):
     suggested_ids: list[int]
 
 
-def stored_ranking(project: Project) -> list[Any]:
-    newest = _newest_check(project)
+def stored_ranking(field: Field) -> list[Any]:
+    newest = _newest_check(field)
     return _ranking(*newest) if newest else []
 
 
-def is_outdated(project: Project) -> bool:
+def is_outdated(field: Field) -> bool:
     """Whether tags were imported that no training has ranked."""
-    newest = _newest_check(project)
+    newest = _newest_check(field)
     if not newest:
         return True
-    datasets = project.datasets.filter(is_test=False, created_at__gt=newest[1])
+    datasets = field.project.datasets.filter(is_test=False, created_at__gt=newest[1])
     return any(
-        dataset.documents.filter(origin=Origin.IMPORTED).exists()
+        Document.objects.in_field(field).filter(dataset=dataset, origin=Origin.IMPORTED).exists()
         for dataset in datasets.filter(state=Dataset.State.READY)
     )
 
 
-def suspects(project: Project) -> Iterator[Suspect]:
+def suspects(field: Field) -> Iterator[Suspect]:
     """Those that the model would have tagged otherwise, likeliest first."""
-    return unsettled(project, (row for row in stored_ranking(project) if row[3]))
+    return unsettled(field, (row for row in stored_ranking(field) if row[3]))
 
 
-def unconfirmed(project: Project) -> QuerySet[Document]:
-    confirmed = Confirmation.objects.filter(document=OuterRef("pk"), event__undone=False)
-    return Document.objects.visible(project).tagged_by_people().exclude(Exists(confirmed))
+def unconfirmed(field: Field) -> QuerySet[Document]:
+    confirmed = Confirmation.objects.filter(
+        document=OuterRef("pk"), field=field, event__undone=False
+    )
+    return Document.objects.of(field).tagged_by_people().exclude(Exists(confirmed))
 
 
-def unsettled(project: Project, ranking: Iterable[Any]) -> Iterator[Suspect]:
+def unsettled(field: Field, ranking: Iterable[Any]) -> Iterator[Suspect]:
     """The ranked documents that still have the same tags, and that nobody has confirmed."""
-    targets = merge_targets(project)
-    active = set(Label.objects.active(project).values_list("pk", flat=True))
-    documents = unconfirmed(project)
+    targets = merge_targets(field)
+    active = set(Label.objects.active(field).values_list("pk", flat=True))
+    documents = unconfirmed(field)
     rest, size = iter(ranking), FIRST_BATCH
     while batch := list(islice(rest, size)):
         size = min(4 * size, LARGEST_BATCH)
         still_open = documents.filter(pk__in=[row[0] for row in batch])
-        tags = label_ids_by_document(list(still_open.values_list("pk", flat=True)))
+        tags = label_ids_by_document(field, list(still_open.values_list("pk", flat=True)))
         for pk, given_ids, suggested_ids, _ in batch:
             given = {targets[label_id] for label_id in given_ids}
             suggested = {targets[label_id] for label_id in suggested_ids} & active
@@ -81,17 +83,17 @@ def unsettled(project: Project, ranking: Iterable[Any]) -> Iterator[Suspect]:
                 yield Suspect(pk, tags[pk], sorted(suggested))
 
 
-def _newest_check(project: Project) -> tuple[int, datetime] | None:
+def _newest_check(field: Field) -> tuple[int, datetime] | None:
     """The live version's, or that of a later retraining that waits, since it knows newer tags.
 
     A version that was declined, or an experiment with another recipe, may rank far worse.
     """
-    checked = OutOfFold.objects.filter(version__project=project).order_by("-version__number")
+    checked = OutOfFold.objects.filter(version__field=field).order_by("-version__number")
     rows = checked.values_list("version", "version__created_at")
     retrained = Q(version__automatic=True) | Q(version__after_upload=True)
-    followed = Q(version=project.live_id or 0) | retrained & Q(version__waiting=True)
+    followed = Q(version=field.live_id or 0) | retrained & Q(version__waiting=True)
     # An uploaded version has ranked nothing.
-    return rows.filter(followed).first() or rows.filter(version__recipe=project.recipe).first()
+    return rows.filter(followed).first() or rows.filter(version__recipe=field.recipe).first()
 
 
 @lru_cache(maxsize=2)
@@ -103,7 +105,7 @@ def _ranking(version_id: int, created_at: datetime) -> list[Any]:
 
 @transaction.atomic
 def settle(
-    project: Project,
+    field: Field,
     document_id: int,
     label_ids: Collection[int],
     user: User,
@@ -115,14 +117,14 @@ def settle(
     A confirmed tag keeps its origin. Otherwise the hardest documents would leave the honest
     sample, and the model would look better than it is.
     """
-    ours = project.documents.filter(pk=document_id).exists()
-    now = label_ids_by_document([document_id] if ours else []).get(document_id)
+    ours = field.project.documents.filter(pk=document_id).exists()
+    now = label_ids_by_document(field, [document_id] if ours else []).get(document_id)
     if now == sorted(set(label_ids)):
-        event = record(project, user, Event.Kind.TAGS, gettext_noop("Confirmed a suspect tag"))
-        confirm_tags(event, [document_id])
+        event = record(field, user, Event.Kind.TAGS, gettext_noop("Confirmed a suspect tag"))
+        confirm_tags(event, field, [document_id])
     else:
         event = tag_document(
-            project, document_id, label_ids, user, Origin.PICKED, none_of_these=none_of_these
+            field, document_id, label_ids, user, Origin.PICKED, none_of_these=none_of_these
         )
-    Confirmation.objects.create(document_id=document_id, event=event)
+    Confirmation.objects.create(document_id=document_id, field=field, event=event)
     return event

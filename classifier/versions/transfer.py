@@ -13,7 +13,7 @@ from classifier.files.text import label_key
 from classifier.jobs.runner import Progress
 from classifier.ml import TextClassifier, model_file
 from classifier.ml.arrays import Array
-from classifier.models import Job, Project, Version
+from classifier.models import Field, Job, Version
 from classifier.predictions.out_of_fold import Learnt, learnt_by
 from classifier.projects.labels import add_label, checked_name
 from classifier.versions import promotion
@@ -38,17 +38,17 @@ def write_download(version: Version, target: IO[bytes]) -> None:
 
 
 def take_upload(job: Job, progress: Progress) -> dict[str, Any]:
-    project, name = job.project, job.arguments["file"]
-    with taken_upload(job), new_files(project) as files:
-        model, digests = _read(project, name)
+    field, name = job.field, job.arguments["file"]
+    with taken_upload(job), new_files(field) as files:
+        model, digests = _read(field, name)
         fitted = Fitted(model, _label_ids(job, [str(label) for label in model.classes_]))
-        version = Version(project=project, uploaded=True, file=name, recipe=model.recipe)
+        version = Version(field=field, uploaded=True, file=name, recipe=model.recipe)
         version.label_ids, version.document_count = fitted.label_ids, len(digests)
         nobody = np.zeros(len(digests), np.int64)
         version.lesson_file = store_learnt(Learnt(nobody, digests, nobody > 0), files)
 
         step = progress.part(0.1, 0.4, gettext_noop("Reading the documents"))
-        bench = Bench(read_project_data(project, step), None)
+        bench = Bench(read_project_data(field, step), None)
         step = progress.part(0.4, 0.7, gettext_noop("Scoring on the test datasets"))
         rows = bench.fair_rows(version)
         evaluation = tested(bench.project_data, fitted, rows, files, step) if rows.any() else None
@@ -59,11 +59,11 @@ def take_upload(job: Job, progress: Progress) -> dict[str, Any]:
             return progress.finish(result_of(version))
 
 
-def _read(project: Project, name: str) -> tuple[TextClassifier, Array]:
+def _read(field: Field, name: str) -> tuple[TextClassifier, Array]:
     with default_storage.open(name) as file:
         model = TextClassifier.load(file)
         parts = model_file.read_model(file)[1]
-    if model.multi_label_ and not project.multi_label:
+    if model.multi_label_ and not field.multi_label:
         raise UserError(
             gettext_noop(
                 "This model gives several labels to a document, and the project takes one. "
@@ -80,7 +80,7 @@ def _label_ids(job: Job, names: list[str]) -> list[int]:
     """The project's label for each of the model's. It gains those that it lacks."""
     ids = []
     for name in map(checked_name, names):
-        label = job.project.labels.filter(key=label_key(name), pending_in=None).first()
-        label = label or add_label(job.project, job.user, name)
+        label = job.field.labels.filter(key=label_key(name), pending_in=None).first()
+        label = label or add_label(job.field, job.user, name)
         ids.append(label.merged_into_id or label.pk)
     return ids

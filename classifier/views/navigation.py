@@ -5,7 +5,7 @@ from django.urls import reverse
 from django.utils.encoding import iri_to_uri
 from django.utils.translation import gettext_lazy as _
 
-from classifier.models import Project, Role
+from classifier.models import Field, Role
 
 # Sections and their pages: the URL's name, the title, and the role that sees the link.
 SECTIONS = [
@@ -57,25 +57,27 @@ SECTIONS = [
 
 def navigation(request: HttpRequest) -> dict[str, Any]:
     """What every template knows about the project at hand."""
-    project: Project | None = getattr(request, "project", None)
+    field: Field | None = getattr(request, "field", None)
     role: Role | None = getattr(request, "role", None)
-    if not project or not role:
+    if not field or not role:
         return {}
     return {
-        "project": project,
+        "project": field.project,
+        # Not "field", which in a template is a form's.
+        "tag_field": field,
         "can_edit": role >= Role.EDITOR,
         "can_admin": role >= Role.ADMIN,
-        "menu": lambda: _menu(project, role, request.path),
+        "menu": lambda: _menu(field, role, request.path),
     }
 
 
-def _menu(project: Project, role: Role, path: str) -> list[dict[str, Any]]:
+def _menu(field: Field, role: Role, path: str) -> list[dict[str, Any]]:
     """The current page is the one whose address is the longest start of the path."""
 
     sections: list[dict[str, Any]] = []
     for title, pages in SECTIONS:
         links = [
-            {"title": page_title, "url": reverse(name, args=[project.slug])}
+            {"title": page_title, "url": reverse(name, args=[field.address])}
             for name, page_title, needed in pages
             if role >= needed
         ]

@@ -71,7 +71,7 @@ def event_page(request: Request, project: Project, event_id: int) -> HttpRespons
 
 @project_view(Role.VIEWER)
 def differences(request: Request, project: Project) -> HttpResponse:
-    differing = TagChange.objects.filter(pk__in=agreement(project).differing_change_ids)
+    differing = TagChange.objects.filter(pk__in=agreement(request.field).differing_change_ids)
     changes = read_changes(project, _older(request, differing), PAGE_SIZE + 1)
     context = {"changes": changes[:PAGE_SIZE], "older": _next_cursor([c.id for c in changes])}
     return render(request, "tags/differences.html", context)

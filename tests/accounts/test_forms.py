@@ -131,29 +131,37 @@ def test_an_address_for_forms_leads_to_a_page(project, admin_client, address, pa
 def test_settings_keep_a_colleagues_change_and_ask_about_a_clash(project, admin, admin_client):
     address = "/projects/news/settings/"
     form = Form(admin_client, address, "holdout")
-    change_settings(project, admin, name="Wire", requires_approval=True)
+    change_settings(project.first_field, admin, name="Wire", requires_approval=True)
     form.send(holdout=30)
     page = form.send(name="Mine")
-    project.refresh_from_db()
-    assert (project.name, project.requires_approval, project.holdout) == ("Wire", True, 0.3)
+    project.first_field.refresh_from_db()
+    assert (project.name, project.first_field.requires_approval, project.first_field.holdout) == (
+        "Wire",
+        True,
+        0.3,
+    )
     assert "changed “Name” to “Wire”" in page.text
     Form(admin_client, address, "holdout", page).send()
-    project.refresh_from_db()
-    assert (project.name, project.requires_approval, project.holdout) == ("Mine", True, 0.3)
+    project.first_field.refresh_from_db()
+    assert (project.name, project.first_field.requires_approval, project.first_field.holdout) == (
+        "Mine",
+        True,
+        0.3,
+    )
 
 
 def test_word_lists_keep_a_colleagues_words(project, admin, editor, admin_client):
-    lists.set_word_list(project, admin, "muted_words", ["新华社", "记者", "摄"])
+    lists.set_word_list(project.first_field, admin, "muted_words", ["新华社", "记者", "摄"])
     form = Form(admin_client, "/projects/news/words/lists/", "muted_words")
-    lists.mute_word(project, editor, "路透")
-    lists.mute_word(project, editor, "摄", False)
+    lists.mute_word(project.first_field, editor, "路透")
+    lists.mute_word(project.first_field, editor, "摄", False)
     form.send(entries="新华社\r\n摄\r\n编辑")
-    project.refresh_from_db()
-    assert project.muted_words.split() == ["新华社", "编辑", "路透"]
+    project.first_field.refresh_from_db()
+    assert project.first_field.muted_words.split() == ["新华社", "编辑", "路透"]
 
 
 def test_a_label_keeps_its_new_name(project, admin, admin_client):
-    label = labels.add_label(project, admin, "体育", "", None)
+    label = labels.add_label(project.first_field, admin, "体育", "", None)
     address = f"/projects/news/labels/{label.pk}/"
     first, second = (Form(admin_client, address, "description") for _ in range(2))
     first.send(name="运动")
@@ -163,7 +171,7 @@ def test_a_label_keeps_its_new_name(project, admin, admin_client):
 
 
 def test_a_feed_keeps_its_pause_and_categories(project, admin, admin_client, web):
-    label = labels.add_label(project, admin, "体育", "", None)
+    label = labels.add_label(project.first_field, admin, "体育", "", None)
     feed = feeds.add_feed(project, admin, web.url, "Wire", 15, False, {"a": None, "b": None})
     form = Form(admin_client, f"/projects/news/feeds/{feed.pk}/", "minutes")
     feeds.change_feed(feed, admin, "Wire", 15, False, {"a": label.pk, "c": label.pk}, True)
@@ -196,16 +204,20 @@ def test_a_selection_leaves_tags_made_since(
     project, admin, editor, admin_client, how, batch, monkeypatch
 ):
     monkeypatch.setattr(bulk_changes, "BATCH_SIZE", batch)
-    mine, theirs = (labels.add_label(project, admin, name, "", None) for name in "AB")
+    mine, theirs = (labels.add_label(project.first_field, admin, name, "", None) for name in "AB")
     ids = [
         document.pk for document in make_documents(project, [(f"text {n}", []) for n in range(3)])
     ]
     form = Form(admin_client, "/projects/news/documents/", "newest")
-    tag_document(project, ids[0], [theirs.pk], editor, Origin.PICKED)
+    tag_document(project.first_field, ids[0], [theirs.pk], editor, Origin.PICKED)
     chosen = {"id": ids} if how == "ticked" else {"all": "on"}
     form.send(action="tag", label=mine.pk, **chosen)
     run_jobs()
-    assert label_ids_by_document(ids) == {ids[0]: [theirs.pk], ids[1]: [mine.pk], ids[2]: [mine.pk]}
+    assert label_ids_by_document(project.first_field, ids) == {
+        ids[0]: [theirs.pk],
+        ids[1]: [mine.pk],
+        ids[2]: [mine.pk],
+    }
     done = project.events.filter(user=admin).latest("pk").pk
     assert "you opened the list: 1" in admin_client.get(f"{form.page}?done={done}").text
     assert "nothing was done" in form.send(action="delete", id=ids).text
@@ -219,44 +231,44 @@ def test_keeping_all_leaves_conflicts_that_came_since(project, admin_client):
     form = Form(admin_client, address, "keep_all")
     imported(project, [("second text", "B")])
     assert "changed after you opened" in form.send(keep_all="").text
-    assert open_conflicts(project).count() == 2
+    assert open_conflicts(project.first_field).count() == 2
     Form(admin_client, address, "document").send()
-    assert open_conflicts(project).count() == 1
+    assert open_conflicts(project.first_field).count() == 1
     Form(admin_client, address, "keep_all").send(keep_all="")
-    assert not open_conflicts(project)
+    assert not open_conflicts(project.first_field)
 
 
 def test_a_version_is_not_deleted_or_made_live_unseen(project, admin, admin_client):
     old, live = make_version(project), make_version(project)
     address = old.get_absolute_url()
     delete = Form(admin_client, address, "delete")
-    project.versions.filter(pk=old.pk).update(kept=True)
+    project.first_field.versions.filter(pk=old.pk).update(kept=True)
     assert "changed after you opened" in delete.send(action="delete").text
     roll_back = Form(admin_client, address, "live")
     Form(admin_client, live.get_absolute_url(), "pin").send(action="pin")
     assert "changed after you opened" in roll_back.send(action="live").text
-    project.refresh_from_db()
-    assert (project.live, project.versions.count()) == (live, 2)
+    project.first_field.refresh_from_db()
+    assert (project.first_field.live, project.first_field.versions.count()) == (live, 2)
     Form(admin_client, address, "live").send(action="live")
     Form(admin_client, live.get_absolute_url(), "delete").send(action="delete")
-    assert project.versions.get() == old
+    assert project.first_field.versions.get() == old
 
 
 def test_a_new_target_does_not_turn_auto_tagging_on_again(project, admin_client):
     make_version(project)
-    project.auto_tags = True
-    project.save(update_fields=["auto_tags"])
+    project.first_field.auto_tags = True
+    project.first_field.save(update_fields=["auto_tags"])
     address = reverse("auto-tagging", args=["news"])
     first, second = (Form(admin_client, address, "target") for _ in range(2))
     first.send(on=[])
     second.send(target="90")
-    project.refresh_from_db()
-    assert (project.auto_tags, project.precision_target) == (False, 0.9)
+    project.first_field.refresh_from_db()
+    assert (project.first_field.auto_tags, project.first_field.precision_target) == (False, 0.9)
 
 
 def test_a_document_that_was_tagged_since_is_not_deleted(project, editor, admin_client):
     (document,) = make_documents(project, [("some text", [])])
     form = Form(admin_client, document.get_absolute_url(), "delete")
-    tag_document(project, document.pk, [], editor, Origin.PICKED, none_of_these=True)
+    tag_document(project.first_field, document.pk, [], editor, Origin.PICKED, none_of_these=True)
     assert "nothing was done" in form.send(action="delete").text
     assert Document.objects.visible(project).count() == 1

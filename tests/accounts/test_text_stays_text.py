@@ -75,7 +75,7 @@ def test_in_every_page_download_feed_and_export(project, admin, admin_client, tm
     assert all(unescape(AWKWARD) in title and "\nend" in text for title, text in stored)
     for suffix in ("xlsx", "csv", "jsonl", "json"):
         path = tmp_path / f"out.{suffix}"
-        write_export(path, project, DocumentFilter(), (), lambda share: None)
+        write_export(path, project.first_field, DocumentFilter(), (), lambda share: None)
         if suffix in ("xlsx", "csv"):
             assert list(faults_of_table(path.read_bytes())) == []
         rows = read(Source(path.name, path), Choices())

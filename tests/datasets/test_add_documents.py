@@ -27,15 +27,17 @@ def test_repeats_stay_and_ids_come_in_order(dataset):
 def test_an_outside_id_updates_its_document_and_keeps_peoples_tags(project, dataset, editor):
     first = [NewDocument("球队领先", outside_id="a"), NewDocument("股市开盘", outside_id="b")]
     ids = add_documents(dataset, [*first, first[0]], None)
-    tag_document(project, ids[0], [make_label(project, "体育").pk], editor, Origin.PICKED)
+    tag_document(
+        project.first_field, ids[0], [make_label(project, "体育").pk], editor, Origin.PICKED
+    )
     again = [
         NewDocument("球队夺冠", outside_id="a", labels=["财经"]),
         NewDocument("股市开盘", outside_id="b", labels=["财经"]),
     ]
     assert add_documents(dataset, again, None) == ids[:2]
     assert stored(project) == {"球队夺冠": "体育", "股市开盘": "财经"}
-    assert filtered_documents(project, DocumentFilter(q="夺冠")).count() == 1
-    assert not filtered_documents(project, DocumentFilter(q="领先"))
+    assert filtered_documents(project.first_field, DocumentFilter(q="夺冠")).count() == 1
+    assert not filtered_documents(project.first_field, DocumentFilter(q="领先"))
 
 
 @pytest.mark.parametrize("bad", [NewDocument(" "), NewDocument("稿件", labels=["甲", "乙"])])

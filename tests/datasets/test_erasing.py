@@ -47,11 +47,13 @@ def test_an_erased_document_is_nowhere(project, admin, admin_client):
     again = imported(project, content, **columns)
     other = imported(project, [("新车上市了", "汽车")])
     document = project.documents.get(text__contains=SECRET)
-    tag_document(project, document.pk, [make_label(project, "财经").pk], admin, Origin.PICKED)
-    start_export(project, admin, "jsonl", DocumentFilter())
-    start_evaluation(project, admin, "test.csv", io.BytesIO(content))
+    tag_document(
+        project.first_field, document.pk, [make_label(project, "财经").pk], admin, Origin.PICKED
+    )
+    start_export(project.first_field, admin, "jsonl", DocumentFilter())
+    start_evaluation(project.first_field, admin, "test.csv", io.BytesIO(content))
     run_jobs("export", "evaluate")
-    change_selection(project, admin, Selection(ids=(document.pk,)), Action.DELETE)
+    change_selection(project.first_field, admin, Selection(ids=(document.pk,)), Action.DELETE)
     # Three tables, two originals, a report, an export and an evaluation's rows.
     assert len(places_holding(project, SECRET) - before - {"search index"}) == 8
 
@@ -62,6 +64,9 @@ def test_an_erased_document_is_nowhere(project, admin, admin_client):
     assert stored(project) == {"They rose": "财经", "新车上市了": "汽车"}
     assert default_storage.exists(other.files.get().file.name)
     assert [delivery.type for delivery in Delivery.objects.all()] == ["document.deleted"]
-    assert [row[2] for row in predictions(project.evaluations.get())] == ["", "They rose"]
+    assert [row[2] for row in predictions(project.first_field.evaluations.get())] == [
+        "",
+        "They rose",
+    ]
     report = admin_client.get(reverse("dataset-report", args=[project.slug, again.pk]))
     assert b"Shares" in report.getvalue()

@@ -18,7 +18,14 @@ from classifier.models import Document, Job, Origin
 from classifier.projects.lifecycle import create_project
 from classifier.tags.changes import tag_document
 from classifier.tags.samples import training_documents
-from tests.support.factories import make_documents, make_label, make_version, news, run_jobs
+from tests.support.factories import (
+    documents_of,
+    make_documents,
+    make_label,
+    make_version,
+    news,
+    run_jobs,
+)
 from tests.support.uploads import imported, posted
 
 PIECES = [
@@ -112,7 +119,11 @@ def test_the_models_tags_come_back_as_the_models(project, admin_client, format):
     make_documents(project, news(9)[:6])
     make_documents(project, news(9)[6:], origin=Origin.MODEL, sample_key=0.5)
     back = imported("Back", export(admin_client, project, format), name=f"export.{format}")
-    assert (back.added, back.model_tagged, training_documents(back.project).count()) == (9, 3, 6)
+    assert (
+        back.added,
+        back.model_tagged,
+        training_documents(back.project.first_field).count(),
+    ) == (9, 3, 6)
     assert "never train" in admin_client.get(back.get_absolute_url()).text
 
 
@@ -120,10 +131,10 @@ def test_the_models_tags_come_back_as_the_models(project, admin_client, format):
 def test_none_of_these_comes_back_as_an_answer(project, admin, admin_client, format):
     make_documents(project, news(3))
     answered, _ = make_documents(project, [("今天多云转晴", None), ("明天有小雨", None)])
-    tag_document(project, answered.pk, [], admin, Origin.PICKED, none_of_these=True)
+    tag_document(project.first_field, answered.pk, [], admin, Origin.PICKED, none_of_these=True)
     back = imported("Back", export(admin_client, project, format), name=f"export.{format}")
-    assert back.documents.none_of_these().get().text == answered.text
-    assert back.documents.untagged().count() == 1
+    assert documents_of(back.project).none_of_these().get().text == answered.text
+    assert documents_of(back.project).untagged().count() == 1
 
 
 def test_an_export_follows_the_filter_and_hides_answers_of_blind_documents(project, admin_client):
@@ -180,4 +191,4 @@ def test_classified_rows_do_not_come_back_as_peoples_tags(project, admin_client)
     assert len(list(csv.reader(io.StringIO(back.decode())))) == 10
     for name, choices in {"Found": {}, "Chosen": {"label": "model_labels"}}.items():
         other = imported(name, back, **choices).project
-        assert (other.documents.count(), training_documents(other).count()) == (9, 0)
+        assert (other.documents.count(), training_documents(other.first_field).count()) == (9, 0)

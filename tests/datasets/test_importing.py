@@ -30,7 +30,7 @@ def test_every_row_is_counted_and_reported(project, admin_client):
     dataset = imported(project, rows)
     assert counts(dataset) == (4, 2, 1)
     assert stored(project) == dict(ROWS) | {"没有标签的稿件": ""}
-    assert filtered_documents(project, DocumentFilter(q="夺冠")).count() == 1
+    assert filtered_documents(project.first_field, DocumentFilter(q="夺冠")).count() == 1
     url = reverse("dataset-report", args=[project.slug, dataset.pk])
     _, *lines = admin_client.get(url).getvalue().decode("utf-8-sig").splitlines()
     assert [line.replace('"', "").split(",")[1:3] for line in lines] == [
@@ -48,36 +48,41 @@ def test_a_file_imported_twice_adds_nothing(project, monkeypatch):
     assert counts(imported(project, ROWS + ROWS)) == (3, 3, 0)
     assert counts(imported(project, ROWS)) == (0, 3, 0)
     assert stored(project) == dict(ROWS)
-    assert not open_conflicts(project)
+    assert not open_conflicts(project.first_field)
 
 
 def test_labels_that_differ_in_width_or_case_are_one(project):
     imported(project, [("芯片发布了", "IT"), ("股市大涨了", "财经")])
     imported(project, [("手机发布了", " ｉｔ "), ("股市大跌了", "财经")])
-    assert [label.name for label in Label.objects.listed(project)] == ["IT", "财经"]
+    assert [label.name for label in Label.objects.listed(project.first_field)] == ["IT", "财经"]
 
 
 def test_a_repeat_tags_a_document_that_had_no_tags(project):
     imported(project, [(text, "") for text, _ in ROWS])
     imported(project, [*ROWS[:2], ("球队夺冠了", "财经")])
     assert stored(project) == dict(ROWS[:2]) | {"新车上市了": ""}
-    assert [repeat.document.text for repeat in open_conflicts(project)] == ["球队夺冠了"]
+    assert [repeat.document.text for repeat in open_conflicts(project.first_field)] == [
+        "球队夺冠了"
+    ]
 
 
 def test_a_test_import_takes_stored_documents_out_of_training(project):
     imported(project, ROWS)
     imported(project, [ROWS[0], ("教练辞职了", "体育")], is_test=True)
-    assert {one.text for one in training_documents(project)} == {"股市大涨了", "新车上市了"}
+    assert {one.text for one in training_documents(project.first_field)} == {
+        "股市大涨了",
+        "新车上市了",
+    }
 
 
 def test_only_the_first_tags_decide_on_several_labels(project):
     imported(project, ROWS)
     later = imported(project, [("车企赞助球队", "体育|汽车"), ("股市大跌了", "财经")])
-    project.refresh_from_db()
-    assert (counts(later), project.multi_label) == ((1, 0, 1), False)
+    project.first_field.refresh_from_db()
+    assert (counts(later), project.first_field.multi_label) == ((1, 0, 1), False)
     other = imported("Other", [("车企赞助球队", "体育|汽车"), *ROWS]).project
     other.refresh_from_db()
-    assert other.multi_label
+    assert other.first_field.multi_label
     assert stored(other)["车企赞助球队"] == "体育|汽车"
 
 
@@ -86,7 +91,7 @@ def test_a_settled_conflict_stays_settled(project, editor, client_of, take):
     other = [("球队夺冠了", "财经"), ROWS[2]]
     imported(project, ROWS)
     imported(project, other)
-    repeat, client = open_conflicts(project).get(), client_of(editor)
+    repeat, client = open_conflicts(project.first_field).get(), client_of(editor)
     url = reverse("conflicts", args=[project.slug])
     assert "球队夺冠了" in client.get(url).text
     client.post(url, {"document": repeat.document_id, "repeat": repeat.pk if take else ""})
@@ -98,9 +103,11 @@ def test_a_settled_conflict_stays_settled(project, editor, client_of, take):
 
 def test_tagging_a_document_settles_its_conflict(project, editor):
     imported(project, [*ROWS, ("球队夺冠了", "财经")])
-    document = open_conflicts(project).get().document
-    tag_document(project, document.pk, [make_label(project, "汽车").pk], editor, Origin.PICKED)
-    assert not open_conflicts(project)
+    document = open_conflicts(project.first_field).get().document
+    tag_document(
+        project.first_field, document.pk, [make_label(project, "汽车").pk], editor, Origin.PICKED
+    )
+    assert not open_conflicts(project.first_field)
 
 
 def _after_second_batch(monkeypatch, action):
@@ -125,7 +132,7 @@ def test_a_stopped_import_leaves_nothing_and_can_be_tried_again(project, monkeyp
     def stop(job):
         assert Document.objects.count() == 20
         assert not stored(project)
-        assert not Label.objects.listed(project)
+        assert not Label.objects.listed(project.first_field)
         if ending == "failed":
             raise UserError("Row 21 is damaged.")
         Job.objects.filter(pk=job.pk).update(cancel_asked=True)

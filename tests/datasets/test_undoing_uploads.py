@@ -18,7 +18,7 @@ from classifier.tags.changes import tag_document
 from classifier.tags.samples import training_documents
 from classifier.versions import stored_files
 from classifier.versions.suspects import settle
-from tests.support.factories import make_label, run_jobs
+from tests.support.factories import documents_of, make_label, reread, run_jobs
 from tests.support.uploads import counts, imported, stored
 
 ROWS = [("球队夺冠了", "体育"), ("股市大涨了", "财经"), ("新车上市了", "汽车")]
@@ -30,17 +30,19 @@ def undo(dataset):
 
 
 def label_names(project):
-    return [label.name for label in Label.objects.active(project)]
+    return [label.name for label in Label.objects.active(project.first_field)]
 
 
 def test_what_editors_tagged_stays(project, editor, admin_client):
     dataset = imported(project, ROWS)
     document = Document.objects.get(text="股市大涨了")
-    tag_document(project, document.pk, [make_label(project, "体育").pk], editor, Origin.BLIND)
+    tag_document(
+        project.first_field, document.pk, [make_label(project, "体育").pk], editor, Origin.BLIND
+    )
     admin_client.post(reverse("dataset-undo", args=[project.slug, dataset.pk]))
     run_jobs("undo-upload", "tidy-uploads")
     assert stored(project) == {"股市大涨了": "体育"}
-    assert Document.objects.get().origin == Origin.BLIND
+    assert reread(Document.objects.get()).origin == Origin.BLIND
     assert label_names(project) == ["体育"]
     assert "Kept after an undo" in admin_client.get(reverse("datasets", args=[project.slug])).text
     dataset.refresh_from_db()
@@ -50,8 +52,12 @@ def test_what_editors_tagged_stays(project, editor, admin_client):
 
 def test_an_undone_file_can_come_again(project):
     undo(imported(project, [*ROWS, ("车企赞助球队", "体育|汽车")]))
-    project.refresh_from_db()
-    assert (stored(project), label_names(project), project.multi_label) == ({}, [], False)
+    project.first_field.refresh_from_db()
+    assert (stored(project), label_names(project), project.first_field.multi_label) == (
+        {},
+        [],
+        False,
+    )
     assert counts(imported(project, ROWS)) == (3, 0, 0)
     assert label_names(project) == ["体育", "财经", "汽车"]
 
@@ -61,7 +67,7 @@ def test_another_upload_keeps_its_documents_and_its_labels_take_over(project):
     right = imported(project, [("球队夺冠了", "足球"), ("股市大涨了", ""), ("教练辞职了", "足球")])
     undo(wrong)
     assert stored(project) == {"球队夺冠了": "足球", "股市大涨了": "", "教练辞职了": "足球"}
-    assert not open_conflicts(project)
+    assert not open_conflicts(project.first_field)
     undo(right)
     assert (stored(project), label_names(project)) == ({}, [])
 
@@ -76,14 +82,16 @@ def test_a_confirmed_tag_stays_and_a_rejected_label_stays_away(project, editor):
     first = imported(project, ROWS)
     imported(project, [("股市大涨了", "体育")])
     sport, finance, _cars = project.documents.order_by("pk")
-    settle(project, sport.pk, [make_label(project, "体育").pk], editor)
-    settle_conflict(project, editor, finance.pk, None)
+    settle(project.first_field, sport.pk, [make_label(project, "体育").pk], editor)
+    settle_conflict(project.first_field, editor, finance.pk, None)
     undoing.undo(project.events.latest("pk"), editor)
-    settle_conflict(project, editor, open_conflicts(project).get().document_id, None)
+    settle_conflict(
+        project.first_field, editor, open_conflicts(project.first_field).get().document_id, None
+    )
     undo(first)
     assert stored(project) == {"球队夺冠了": "体育", "股市大涨了": "财经"}
-    assert set(project.documents.values_list("origin", flat=True)) == {"imported"}
-    assert not open_conflicts(project)
+    assert set(documents_of(project).values_list("origin", flat=True)) == {"imported"}
+    assert not open_conflicts(project.first_field)
 
 
 def test_a_retired_label_that_another_upload_holds_stays(project):
@@ -96,7 +104,9 @@ def test_a_retired_label_that_another_upload_holds_stays(project):
 
 def test_an_upload_is_one_step_of_the_stack(project, editor):
     imported(project, ROWS)
-    untagging = tag_document(project, project.documents.first().pk, [], editor, Origin.PICKED)
+    untagging = tag_document(
+        project.first_field, project.documents.first().pk, [], editor, Origin.PICKED
+    )
     second = imported(project, [("球队夺冠了", "足球")])
     assert stored(project)["球队夺冠了"] == "足球"
     with pytest.raises(UserError, match="Nothing was undone"):
@@ -123,14 +133,14 @@ def test_a_test_document_stays_one_until_its_test_dataset_is_undone(project):
     test = imported(project, ROWS[:2], is_test=True)
     undo(first)
     imported(project, ROWS)
-    assert [one.text for one in training_documents(project)] == ["新车上市了"]
+    assert [one.text for one in training_documents(project.first_field)] == ["新车上市了"]
     undo(test)
-    assert training_documents(project).count() == 3
+    assert training_documents(project.first_field).count() == 3
 
 
 def test_a_file_that_a_killed_job_left_goes_and_those_in_use_stay(project, monkeypatch):
     dataset = imported(project, ROWS)
-    export = start_export(project, None, "csv", DocumentFilter())
+    export = start_export(project.first_field, None, "csv", DocumentFilter())
     run_jobs("export")
     export.refresh_from_db()
     project.jobs.exclude(pk=export.pk).delete()

@@ -129,7 +129,7 @@ def test_the_sample_is_marked_and_has_ten_labels(admin_client):
     admin_client.post(reverse("sample"))
     (job,) = run_jobs("import")
     assert "model-written" in job.project.name
-    assert (job.result["added"], Label.objects.active(job.project).count()) == (220, 10)
+    assert (job.result["added"], Label.objects.active(job.project.first_field).count()) == (220, 10)
     assert job.result["training_job"]
 
 

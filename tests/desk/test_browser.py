@@ -4,10 +4,10 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from classifier.models import Flag, Hold, Origin, Project, Proposal, TagChange
+from classifier.models import Field, Flag, Hold, Origin, Proposal, TagChange
 from classifier.tags.changes import tag_document
 from tests.support.desk import Desk, state, untagged
-from tests.support.factories import make_label, make_version
+from tests.support.factories import documents_of, make_label, make_version
 
 SAVE = re.compile("/save/")
 CARD = "#desk-cards > :not(.desk-ahead)"
@@ -82,7 +82,7 @@ def test_no_key_of_a_name_saves_a_tag(project, documents, open_desk):
 
 
 def test_a_name_in_a_description_may_be_typed_slowly(project, documents, open_desk):
-    project.labels.filter(name="汽车").update(description="2024年的车载3D地图")
+    project.first_field.labels.filter(name="汽车").update(description="2024年的车载3D地图")
     page = open_desk()
     page.keyboard.type("3d", delay=500)
     press(page, ["Enter"], then=documents[1])
@@ -107,7 +107,7 @@ def test_thirty_are_tagged_offline_and_any_page_sends_them(project, editor, page
     page.unroute_all(behavior="wait")
     page.reload()
     expect(page.locator("#unsent")).to_contain_text("saved now: 30.")
-    assert project.documents.tagged_by_people().count() == 30
+    assert documents_of(project).tagged_by_people().count() == 30
 
 
 def test_a_refused_undo_says_so_and_takes_the_card_away(
@@ -147,7 +147,7 @@ def test_an_input_method_neither_hides_keys_nor_tags_by_its_own_enter(documents,
 
 
 def test_several_labels_among_hundreds_by_touch(project, documents, open_desk):
-    Project.objects.update(multi_label=True)
+    Field.objects.update(multi_label=True)
     for number in range(200):
         make_label(project, f"<i>{number}")
     make_label(project, "重庆新闻")
@@ -180,7 +180,9 @@ def test_a_tag_survives_a_dead_server_a_lost_answer_and_a_reload(documents, open
 
 def test_a_colleagues_change_is_shown(project, admin, documents, open_desk):
     page = open_desk()
-    tag_document(project, documents[0].pk, [make_label(project, "财经").pk], admin, Origin.PICKED)
+    tag_document(
+        project.first_field, documents[0].pk, [make_label(project, "财经").pk], admin, Origin.PICKED
+    )
     page.keyboard.press("1")
     expect(page.get_by_role("alert")).to_contain_text("to 财经 while you had it. You chose 体育.")
     expect(page.locator("#desk-last")).to_have_text("Not saved.")
@@ -192,7 +194,7 @@ def test_a_colleagues_change_is_shown(project, admin, documents, open_desk):
 
 def test_a_phone_shows_which_label_it_would_accept(project, open_desk):
     make_version(project)
-    project.labels.filter(name="汽车").update(name="Cars and motoring")
+    project.first_field.labels.filter(name="汽车").update(name="Cars and motoring")
     page = open_desk(has_touch=True, is_mobile=True, viewport={"width": 390, "height": 800})
     words = page.locator("#desk-accept span")
     expect(words).to_have_text("Accept Cars and motoring")

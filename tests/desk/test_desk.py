@@ -11,11 +11,18 @@ from classifier.desk import holds
 from classifier.desk.saving import next_document, save_tags
 from classifier.desk.sidebar import desk_progress, syllables
 from classifier.jobs.follow_up import start_scoring
-from classifier.models import Audit, Document, Event, Flag, Hold, Label, Origin, Skip, TagChange
+from classifier.models import Audit, Event, Flag, Hold, Label, Origin, Skip, TagChange
 from classifier.tags.changes import tag_document
 from classifier.versions.requests import start_training
 from tests.support.desk import BLIND, Desk, state, untagged
-from tests.support.factories import make_documents, make_label, make_version, news, run_jobs
+from tests.support.factories import (
+    documents_of,
+    make_documents,
+    make_label,
+    make_version,
+    news,
+    run_jobs,
+)
 
 
 @pytest.fixture
@@ -53,7 +60,7 @@ def test_nothing_of_the_model_reaches_the_browser_for_a_blind_document(project, 
     assert "<mark" not in card["html"]
     desk.tag(card, "体育")
     assert state(document) == ("blind", ["体育"])
-    assert desk_progress(project, editor).blind == (1, 1)
+    assert desk_progress(project.first_field, editor).blind == (1, 1)
 
 
 @pytest.mark.parametrize("query", ["", "queue=newest", "queue=search&q=台风"])
@@ -78,7 +85,7 @@ def test_a_search_never_finds_a_document_of_the_draw_but_the_default_queue_ends_
     assert [desk.card() for _ in range(10)] == [None] * 10
     desk.query = ""
     desk.tag_all()
-    assert set(project.documents.values_list("origin", flat=True)) == {"blind"}
+    assert set(documents_of(project).values_list("origin", flat=True)) == {"blind"}
 
 
 def test_two_editors_never_get_the_same_document_until_a_hold_runs_out(project, desk, other):
@@ -104,7 +111,9 @@ def test_a_save_that_is_sent_again_applies_once(project, desk, admin):
     (document,) = untagged(project, 1)
     card = desk.card()
     key = desk.tag(card, "体育").key
-    tag_document(project, document.pk, [make_label(project, "财经").pk], admin, Origin.PICKED)
+    tag_document(
+        project.first_field, document.pk, [make_label(project, "财经").pk], admin, Origin.PICKED
+    )
     assert desk.tag(card, "体育", key=key).status_code == 200
     assert state(document) == ("picked", ["财经"])
     assert TagChange.objects.count() == 2
@@ -113,7 +122,7 @@ def test_a_save_that_is_sent_again_applies_once(project, desk, admin):
 def test_another_editors_change_is_shown_and_kept_until_overruled(project, desk, admin):
     (document,) = untagged(project, 1, BLIND)
     card, finance = desk.card(), make_label(project, "财经")
-    tag_document(project, document.pk, [finance.pk], admin, Origin.PICKED)
+    tag_document(project.first_field, document.pk, [finance.pk], admin, Origin.PICKED)
     refused = desk.tag(card, "体育")
     assert refused.status_code == 409
     assert refused.json()["conflict"] == {
@@ -162,7 +171,9 @@ def test_undo_leaves_a_later_change_alone(project, desk, admin):
     (document,) = untagged(project, 1)
     card = desk.card()
     key = desk.tag(card, "体育").key
-    tag_document(project, document.pk, [make_label(project, "财经").pk], admin, Origin.PICKED)
+    tag_document(
+        project.first_field, document.pk, [make_label(project, "财经").pk], admin, Origin.PICKED
+    )
     assert "changed again" in desk.send("undo", card, key).json()["message"]
     assert state(document) == ("picked", ["财经"])
 
@@ -261,7 +272,7 @@ def test_a_flag_can_be_undone(project, desk, editor):
     untagged(project, 1)
     card = desk.card()
     desk.send("undo", card, desk.send("flag", card).key)
-    assert desk_progress(project, editor).flagged == 0
+    assert desk_progress(project.first_field, editor).flagged == 0
 
 
 def test_newest_first_goes_by_the_documents_own_dates(project, desk):
@@ -289,8 +300,8 @@ def test_reprints_are_kept_apart_and_offered_together_except_from_the_draw(proje
     (unrelated,) = untagged(project, 1)
     start_scoring(project)
     run_jobs()
-    project.ranks.all().delete()
-    holds.skip(project, editor, drawn.pk)
+    project.first_field.ranks.all().delete()
+    holds.skip(project.first_field, editor, drawn.pk)
     card, following = desk.cards(2)
     assert following["id"] == unrelated.pk
     reprint = first if card["id"] == second.pk else second
@@ -305,7 +316,7 @@ def test_a_suspect_is_confirmed_or_fixed_and_does_not_return(project, desk, admi
     wrong = [(text, "汽车") for text, label in news(6, seed=5) if label == "体育"]
     make_documents(project, news(90))
     documents = make_documents(project, wrong)
-    start_training(project, admin, "linear")
+    start_training(project.first_field, admin, "linear")
     run_jobs()
     desk.query = "queue=suspects"
     kept, fixed = desk.cards(2)
@@ -321,7 +332,7 @@ def test_a_suspect_is_confirmed_or_fixed_and_does_not_return(project, desk, admi
 def test_an_audit_hides_the_models_tag_and_stays_out_of_the_blind_sample(project, desk, editor):
     untagged(project, 10)
     (document,) = make_documents(project, news(1), Origin.MODEL, sample_key=0.12)
-    Audit.objects.create(project=project, document=document)
+    Audit.objects.create(field=project.first_field, document=document)
     make_version(project)
     (card,) = [card for card in desk.tag_all("财经") if card["blind"]]
     assert (card["id"], card["tags"], card["suggested"]) == (document.pk, [], [])
@@ -350,15 +361,19 @@ def test_bad_saves_are_refused_with_a_reason(project, desk, other):
 def test_the_api_holds_a_document_until_it_is_tagged(project, editor, admin):
     untagged(project, 3, BLIND)
     sport = [make_label(project, "体育").pk]
-    held = next_document(project, editor)
-    assert next_document(project, editor) == held != next_document(project, admin)
-    save_tags(project, editor, held.pk, sport)
-    save_tags(project, editor, held.pk, sport)
+    held = next_document(project.first_field, editor)
+    assert (
+        next_document(project.first_field, editor)
+        == held
+        != next_document(project.first_field, admin)
+    )
+    save_tags(project.first_field, editor, held.pk, sport)
+    save_tags(project.first_field, editor, held.pk, sport)
     assert (state(held), TagChange.objects.count()) == (("blind", ["体育"]), 1)
-    chosen = Document.objects.get(origin="", hold=None)
-    save_tags(project, editor, chosen.pk, sport)
+    chosen = documents_of(project).get(origin="", hold=None)
+    save_tags(project.first_field, editor, chosen.pk, sport)
     assert state(chosen) == ("picked", ["体育"])
-    assert next_document(project, editor) is None
+    assert next_document(project.first_field, editor) is None
 
 
 def test_saving_and_fetching_take_few_queries(project, editor, django_assert_max_num_queries):
@@ -368,11 +383,13 @@ def test_saving_and_fetching_take_few_queries(project, editor, django_assert_max
     sport = [make_label(project, "体育").pk]
     # A cached query runs twice the first time.
     for _ in range(10):
-        save_tags(project, editor, next_document(project, editor).pk, sport)
+        save_tags(project.first_field, editor, next_document(project.first_field, editor).pk, sport)
     # A whole round, since the blind draw's turn takes more. BEGIN and COMMIT count too.
     with django_assert_max_num_queries(230):
         for _ in range(10):
-            save_tags(project, editor, next_document(project, editor).pk, sport)
+            save_tags(
+                project.first_field, editor, next_document(project.first_field, editor).pk, sport
+            )
 
 
 def test_progress_takes_as_few_queries_for_many_labels(

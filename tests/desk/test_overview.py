@@ -14,7 +14,7 @@ HOME = "/projects/news/"
 
 def tag(document, name, user):
     label = make_label(document.project, name)
-    return tag_document(document.project, document.pk, [label.pk], user, Origin.PICKED)
+    return tag_document(document.project.first_field, document.pk, [label.pk], user, Origin.PICKED)
 
 
 def test_an_empty_project_says_what_to_do(project, admin_client, viewer, client_of):
@@ -46,7 +46,7 @@ def test_days_turn_at_local_midnight_and_lead_to_their_documents(
         tagged_at = midnight - timedelta(seconds=seconds)
         make_documents(project, news(size), Origin.PICKED, tagged_by=user, tagged_at=tagged_at)
     make_documents(project, news(9), tagged_by=admin, tagged_at=midnight)
-    tagged = activity(project)
+    tagged = activity(project.first_field)
     assert list(tagged.days.values())[-3:] == [0, 3, 3]
     assert [person[1:] for person in tagged.people] == [("editor", 3, 5, 5), ("admin", 0, 1, 5)]
     assert f"?tagged_on={today}" in admin_client.get(HOME).text
@@ -63,7 +63,7 @@ def test_agreement_counts_two_peoples_tags_once(project, admin, editor, admin_cl
     tag(own, "财经", editor)
     tag(settled, "财经", admin)
     tag(settled, "财经", editor)
-    assert agreement(project).pairs == [(("admin", "editor"), 3, 2)]
+    assert agreement(project.first_field).pairs == [(("admin", "editor"), 3, 2)]
     assert "67%" in admin_client.get(HOME).text
     changes = admin_client.get(f"{HOME}differences/").context["changes"]
     assert [change.heading for change in changes] == [differing.text]

@@ -1,13 +1,12 @@
 from playwright.sync_api import expect
 
-from classifier.models import Document
-from tests.support.factories import make_documents, make_label
+from tests.support.factories import documents_of, make_documents, make_label
 
 
 def test_search_select_tag_and_undo(project, editor, page_of):
     make_documents(project, [(f"北京 {n}", None) for n in range(60)] + [("上海", None)])
     make_label(project, "本地")
-    tagged = Document.objects.tagged_by_people()
+    tagged = documents_of(project).tagged_by_people()
     page = page_of(editor)
     page.goto("/projects/news/documents/")
     page.get_by_role("searchbox").fill("北京")

@@ -20,12 +20,13 @@ LIST = "/projects/news/documents/"
 
 
 def texts(project, **values):
-    documents = filtered_documents(project, DocumentFilter(**values))
+    documents = filtered_documents(project.first_field, DocumentFilter(**values))
     return sorted(documents.values_list("text", flat=True))
 
 
 def predict(document, label, confidence):
     Prediction.objects.create(
+        field=document.project.first_field,
         document=document,
         version_number=1,
         label_ids=[label.pk],
@@ -39,7 +40,9 @@ def test_a_label_covers_those_under_it_once_and_follows_merges(project):
     sport, football, league = (make_label(project, name) for name in ("体育", "足球", "中超"))
     Label.objects.filter(pk=football.pk).update(parent=sport)
     Label.objects.filter(pk=league.pk).update(parent=football)
-    merged = Label.objects.create(project=project, name="x", key="x", merged_into=football)
+    merged = Label.objects.create(
+        field=project.first_field, name="x", key="x", merged_into=football
+    )
     assert texts(project, label=sport.pk) == ["a", "b", "d"]
     assert texts(project, label=merged.pk) == ["b", "d"]
 
@@ -56,7 +59,9 @@ def test_filters_by_who_tagged_and_how(project, editor):
     make_documents(project, [("imported", "体育")], tagged_by=editor)
     picked, _ = make_documents(project, [("picked", None), ("none", None)])
     make_documents(project, [("model", "体育")], origin=Origin.MODEL)
-    tag_document(project, picked.pk, [make_label(project, "体育").pk], editor, Origin.PICKED)
+    tag_document(
+        project.first_field, picked.pk, [make_label(project, "体育").pk], editor, Origin.PICKED
+    )
     assert texts(project, tagger=editor.pk) == ["picked"]
     assert texts(project, origin="people") == ["imported", "picked"]
     assert texts(project, origin="model") == ["model"]
@@ -68,7 +73,7 @@ def test_filters_by_the_models_answer(project):
     rows = [("same", "体育"), ("other", "财经"), ("merged", "体育"), ("open", None)]
     same, other, merged, untagged = make_documents(project, rows, sample_key=0.5)
     sport = make_label(project, "体育")
-    old = Label.objects.create(project=project, name="x", key="x", merged_into=sport)
+    old = Label.objects.create(field=project.first_field, name="x", key="x", merged_into=sport)
     for document, label, confidence in [
         (same, sport, 1.0),
         (other, sport, 0.7),
@@ -97,7 +102,7 @@ def test_nothing_shows_the_answer_for_a_blind_document(project, editor, client_o
     for document in (blind, reprint):
         similar = client.get(f"{LIST}{document.pk}/similar/").text
         assert text in similar and "87%" not in similar
-    tag_document(project, blind.pk, [sport.pk], editor, Origin.BLIND)
+    tag_document(project.first_field, blind.pk, [sport.pk], editor, Origin.BLIND)
     assert client.get(LIST).text.count("87%") == 2
     assert "<strong>体育" in client.get(f"{LIST}{blind.pk}/answer/").text
 
@@ -107,11 +112,13 @@ def test_paging_neither_skips_nor_repeats_while_documents_arrive(project, monkey
     monkeypatch.setattr(paging, "FIRST_WINDOW", 3)
     make_documents(project, news(70))
     expected = list(
-        filtered_documents(project, filter).order_by("-pk").values_list("pk", flat=True)
+        filtered_documents(project.first_field, filter).order_by("-pk").values_list("pk", flat=True)
     )
     rng, seen, page = random.Random(1), [], None
     while not page or page.older:
-        page = paging.document_page(project, filter, rng.randint(1, 6), before=page and page.older)
+        page = paging.document_page(
+            project.first_field, filter, rng.randint(1, 6), before=page and page.older
+        )
         seen += page.ids
         make_documents(project, news(2, seed=len(seen)))
         Document.objects.filter(pk=page.ids[-1]).delete()
@@ -121,10 +128,15 @@ def test_paging_neither_skips_nor_repeats_while_documents_arrive(project, monkey
 def test_paging_goes_back_the_way_it_came(project, monkeypatch):
     monkeypatch.setattr(paging, "FIRST_WINDOW", 2)
     make_documents(project, news(13))
-    pages = [paging.document_page(project, DocumentFilter(), 4)]
+    pages = [paging.document_page(project.first_field, DocumentFilter(), 4)]
     while pages[-1].older:
-        pages.append(paging.document_page(project, DocumentFilter(), 4, before=pages[-1].older))
-    back = [paging.document_page(project, DocumentFilter(), 4, after=p.newer) for p in pages[1:]]
+        pages.append(
+            paging.document_page(project.first_field, DocumentFilter(), 4, before=pages[-1].older)
+        )
+    back = [
+        paging.document_page(project.first_field, DocumentFilter(), 4, after=p.newer)
+        for p in pages[1:]
+    ]
     assert [page.ids for page in back] == [page.ids for page in pages[:-1]]
     assert back[0].newer is None and back[1].older == pages[1].older
 
@@ -169,13 +181,13 @@ def test_the_list_counts_and_its_queries_do_not_grow(project, viewer, client_of)
         with CaptureQueriesContext(connection) as queries:
             assert client.get(LIST, {"q": "，"}).context["rows"]
         counts.append(len(queries))
-    assert counts[0] == counts[1] <= 14
+    assert counts[0] == counts[1] <= 15
     assert client.get(f"{LIST}count/").text.strip() == "153 documents"
 
 
 def test_the_excerpt_shows_the_term_where_it_stands(project):
     (document,) = make_documents(project, [("party " * 99 + "现代ＡＲＴ展" + "。" * 99, None)])
-    (row,) = document_rows(project, [document.pk], "art展")
+    (row,) = document_rows(project.first_field, [document.pk], "art展")
     assert row.heading[1::2] == ["ＡＲＴ展"] and row.heading[0].startswith("…")
 
 
@@ -183,7 +195,9 @@ def test_users_text_stays_text(project, admin, admin_client):
     markup = '<img src="x">'
     fields = {"title": markup, "source": markup, "extra": {markup: markup}, "outside_id": markup}
     (document,) = make_documents(project, [(markup, markup)], link="javascript:x", **fields)
-    tag_document(project, document.pk, [make_label(project, markup).pk], admin, Origin.PICKED)
+    tag_document(
+        project.first_field, document.pk, [make_label(project, markup).pk], admin, Origin.PICKED
+    )
     Dataset.objects.update(name=markup)
     predict(document, make_label(project, markup), 0.5)
     for url in (LIST, f"{LIST}{document.pk}/", "/projects/news/history/"):

@@ -15,7 +15,7 @@ from tests.support.factories import make_documents
 
 
 def found(project, query):
-    documents = filtered_documents(project, DocumentFilter(q=query))
+    documents = filtered_documents(project.first_field, DocumentFilter(q=query))
     return list(documents.order_by("pk").values_list("text", flat=True))
 
 

@@ -59,7 +59,7 @@ def test_preview_then_add_with_categories_as_labels(project, admin_client, web):
     admin_client.post(PAGE + "add/", fields | {"label": ["Sport", ""]})
     run_jobs("fetch_feed")
     assert stored(project) == {"a": ("goal", ["Sport"]), "b": ("rates", [])}
-    assert project.labels.count() == 1
+    assert project.first_field.labels.count() == 1
 
 
 def test_a_page_that_is_no_feed_is_refused(project, admin_client, web):
@@ -70,7 +70,7 @@ def test_an_edited_entry_updates_its_document_and_keeps_its_tag(project, admin, 
     add(web.put("/rss", rss(("a", "first", "")), ETag='"1"'))
     fetch()
     label = make_label(project, "Sport")
-    tag_document(project, Document.objects.get().pk, [label.pk], admin, Origin.PICKED)
+    tag_document(project.first_field, Document.objects.get().pk, [label.pk], admin, Origin.PICKED)
     assert fetch().failures == 0
     assert web.requests[-1].headers["If-None-Match"] == '"1"'
     web.put("/rss", rss(("b", "new", ""), ("a", "corrected", "")), ETag='"2"')
@@ -156,7 +156,7 @@ def test_serve_runs_the_schedule_and_classifies(project, web, add):
     make_version(project)
     add(web.put("/rss", rss(("a", TOPICS["汽车"], ""))))
     with serving(NBWEB_ALLOWED_NETWORKS="127.0.0.1"):
-        wait_for(Document.objects.filter(prediction__top_label__name="汽车").exists)
+        wait_for(Document.objects.filter(predictions__top_label__name="汽车").exists)
     assert not Job.objects.filter(state="failed").exists()
 
 

@@ -8,7 +8,7 @@ from classifier.datasets.export_rows import has_model_tags
 from classifier.datasets.exports import write_export
 from classifier.documents.filters import DocumentFilter
 from classifier.files import Choices, Source, read
-from classifier.models import Label, Origin
+from classifier.models import Label, Origin, Tagging
 from tests.support.factories import make_documents, make_label
 from tests.support.shared import shared_path
 from tests.support.uploads import imported
@@ -22,7 +22,7 @@ def exported(project, tmp_path):
     make_documents(project, [("比赛\n结果", ["体育", "本地"])], date=timezone.now(), **MORE)
     make_documents(project, [("bare", None)])
     make_documents(project, [("guess", "本地")])
-    project.documents.filter(text="guess").update(origin=Origin.MODEL)
+    Tagging.objects.filter(document__text="guess").update(origin=Origin.MODEL)
     Label.objects.filter(name="体育").update(code="medtop:15000000")
     write_export(tmp_path / "out.json", project, DocumentFilter(), (), lambda share: None)
     return tmp_path / "out.json"

@@ -34,7 +34,7 @@ def tag(project, admin):
     def tag_a_new_document():
         [document] = make_documents(project, [("text", None)], outside_id="cms-1")
         label = make_label(project, "体育")
-        return tag_document(project, document.pk, [label.pk], admin, Origin.PICKED)
+        return tag_document(project.first_field, document.pk, [label.pk], admin, Origin.PICKED)
 
     return tag_a_new_document
 
@@ -140,7 +140,7 @@ def test_renaming_and_merging_are_told(project, admin, webhook):
 def test_deleting_and_its_undoing_are_told(project, admin, webhook):
     dataset = imported(project, [("比赛结果", "体育")])
     pk = dataset.documents.get().pk
-    undo(change_selection(project, admin, Selection(ids=(pk,)), Action.DELETE), admin)
+    undo(change_selection(project.first_field, admin, Selection(ids=(pk,)), Action.DELETE), admin)
     start_undo(dataset, admin)
     run_jobs("undo-upload")
     assert [(type, data["id"], data.get("labels")) for type, data in told()] == [
@@ -182,7 +182,7 @@ def test_a_labels_feed_is_text_behind_a_revocable_address(project, admin, admin_
     old, *_ = make_documents(project, [(text, None), *[(f"n{n}", "体育") for n in range(110)]])
     make_documents(project, [("other", "财经")])
     label = make_label(project, "体育")
-    tag_document(project, old.pk, [label.pk], admin, Origin.PICKED)
+    tag_document(project.first_field, old.pk, [label.pk], admin, Origin.PICKED)
     admin_client.post("/projects/news/out/labels/", {"label": label.pk})
     published = LabelFeed.objects.get()
     address = f"/atom/{published.secret}/"

@@ -162,9 +162,9 @@ def test_housekeeping_waits_for_room_on_the_disk(project):
 def test_a_jobs_row_names_its_file_and_outlives_its_result(project, admin, admin_client):
     make_version(project)
     content = io.BytesIO("text,label\n球队在主场赢得冠军,体育\n股市今天大幅上涨,财经".encode())
-    job = start_evaluation(project, admin, "周报.csv", content)
+    job = start_evaluation(project.first_field, admin, "周报.csv", content)
     run_jobs()
     assert "周报.csv · Version 1" in admin_client.get(reverse("jobs", args=[project.slug])).text
     assert admin_client.get(job.get_absolute_url()).status_code == 302
-    project.evaluations.all().delete()
+    project.first_field.evaluations.all().delete()
     assert "has been deleted since" in admin_client.get(job.get_absolute_url()).text

@@ -55,10 +55,12 @@ def saved(project, tmp_path):
 def test_everything_comes_back_by_way_of_an_empty_sqlite_folder(project, editor, tmp_path):
     """On the PostgreSQL set-up, this crosses between the databases both ways."""
     first, *_ = make_documents(project, news(90), title='a "title"\u2028\\n', extra={"列": "值"})
-    tag_document(project, first.pk, [make_label(project, "财经").pk], editor, Origin.BLIND)
-    start_training(project, editor)
+    tag_document(
+        project.first_field, first.pk, [make_label(project, "财经").pk], editor, Origin.BLIND
+    )
+    start_training(project.first_field, editor)
     run_jobs()
-    before, model_file = everything(), project.versions.get().file.name
+    before, model_file = everything(), project.first_field.versions.get().file.name
     model = default_storage.open(model_file).read()
     elsewhere = {"NBWEB_DATA": str(tmp_path / "elsewhere"), "NBWEB_DATABASE_URL": ""}
     nbweb_json("backup", tmp_path / "one.zip")
@@ -75,7 +77,7 @@ def test_everything_comes_back_by_way_of_an_empty_sqlite_folder(project, editor,
     kept = put_back(tmp_path / "two.zip")
     assert everything() == before
     assert default_storage.open(model_file).read() == model
-    assert filtered_documents(project, DocumentFilter(q="冠军")).exists()
+    assert filtered_documents(project.first_field, DocumentFilter(q="冠军")).exists()
     assert make_documents(project, [("new", None)])[0].pk == later.pk
     assert not default_storage.exists(replaced_file)
     assert zipfile.ZipFile(kept).read(f"files/{replaced_file}") == b"later"
@@ -114,7 +116,7 @@ def test_a_damaged_file_changes_nothing(saved):
     "spoil", [lambda old: old[:-100], lambda old: old[:900] + b"?" + old[901:]]
 )
 def test_a_damaged_model_is_named_and_replaces_no_sound_one(project, saved, spoil):
-    name, earlier = project.versions.get().file.name, saved.read_bytes()
+    name, earlier = project.first_field.versions.get().file.name, saved.read_bytes()
     sound = default_storage.open(name).read()
     default_storage.delete(name)
     default_storage.save(name, io.BytesIO(spoil(sound)))

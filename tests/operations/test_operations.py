@@ -56,9 +56,9 @@ def test_restore_refuses_while_a_worker_lives(project, tmp_path):
 def test_a_killed_process_loses_its_job_and_its_scratch_files_at_once(project):
     job = queueing.start_job(queueing.JobKind("example"), project, None)
     code = f"""import django; django.setup()
-from classifier.services import processes, running, workers
-running.claim({job.pk}); workers.beat("short")
-(processes.own_folder() / "draft").touch()
+from classifier.jobs import runner, workers
+runner.claim({job.pk}); workers.beat("short")
+(workers.own_folder() / "draft").touch()
 print(flush=True); input()"""
     variables = environment(DJANGO_SETTINGS_MODULE="nbweb.settings")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -99,7 +99,9 @@ def test_half_a_file_is_not_kept():
 def test_a_failed_job_logs_where_but_not_what(project, log):
     def handler(job, progress):
         try:
-            Label.objects.bulk_create(Label(project=project, key=SECRET) for _ in range(2))
+            Label.objects.bulk_create(
+                Label(field=project.first_field, key=SECRET) for _ in range(2)
+            )
         except IntegrityError as error:
             raise KeyError(SECRET) from error
 

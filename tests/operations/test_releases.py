@@ -1,7 +1,9 @@
 """What users stored with any release opens whole in this one."""
 
 import json
+import sqlite3
 import zipfile
+from contextlib import closing
 
 import pytest
 
@@ -25,6 +27,38 @@ def test_there_is_a_release_to_open():
 
 def test_its_data_folder_opens(expected, tmp_path):
     assert contents(tmp_path / "data", tmp_path, range(1, len(RECIPES) + 1)) == expected
+
+
+# Document 1 was tagged twice, and both were undone: in 0.1.0, the second undo did nothing.
+# Someone also chose "Keep this" for document 2.
+HALF_UNDONE = """
+UPDATE classifier_event SET undone = 1 WHERE kind = 'tags';
+INSERT INTO classifier_event (id, project_id, user_id, kind, template, "values", undone, created_at)
+VALUES (101, 1, 1, 'tags', 'Tagged a document', '{}', 1, datetime()),
+    (102, 1, 1, 'tags', 'Undid a change of tags', '{}', 0, datetime()),
+    (103, 1, 1, 'datasets', 'Kept the tags of document %(id)s in a conflict', '{"id": 2}', 0,
+    datetime());
+INSERT INTO classifier_tagchange
+    (event_id, document_id, revision, label_ids, origin, old_label_ids, old_origin)
+VALUES (101, 1, 2, '[2]', 'picked', '[10]', 'picked'),
+    (102, 1, 3, '[10]', 'picked', '[2]', 'picked');
+UPDATE classifier_document SET revision = 3 WHERE id = 1;
+"""
+FINISH_UNDO = """
+from classifier.tags.undoing import undo
+decided = sorted(TagChange.objects.decisions().values_list("document", flat=True))
+first = Event.objects.filter(kind="tags").first()
+print(decided, *undo(first, User.objects.get()), Tagging.objects.get(document=1).origin)
+"""
+
+
+def test_the_first_releases_history_gets_its_codes_and_its_undo_can_be_finished(tmp_path):
+    with zipfile.ZipFile(HERE / "0.1.0.zip") as archive:
+        archive.extractall(tmp_path)
+    with closing(sqlite3.connect(tmp_path / "data/nbweb.sqlite3")) as database:
+        database.executescript(HALF_UNDONE)
+    run(tmp_path / "data", "token", "editor")
+    assert run(tmp_path / "data", "shell", "-v0", "-c", FINISH_UNDO) == "[1, 2] 1 0 imported\n"
 
 
 def test_its_backup_restores_into_this_set_ups_database(expected, tmp_path, transactional_db):

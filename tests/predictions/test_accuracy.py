@@ -21,7 +21,7 @@ def test_measure_it_now_scores_each_blind_tag_at_once(project, admin, admin_clie
     truth = {document.pk: label for document, (_, label) in zip(drawn, rows, strict=True)}
     truth[drawn[0].pk] = "汽车"
     desk = Desk(admin_client, project, "queue=measure")
-    assert blind_accuracy(project).run_length == 10
+    assert blind_accuracy(project.first_field).run_length == 10
     while card := desk.card():
         assert card["blind"]
         desk.tag(card, truth.pop(card["id"]))
@@ -40,8 +40,10 @@ def test_measure_it_now_scores_each_blind_tag_at_once(project, admin, admin_clie
     # Neither learning the tags nor correcting the miss to another miss lifts the figure.
     train(project, holdout=0.2)
     run_jobs("score")
-    tag_document(project, drawn[0].pk, [make_label(project, "财经").pk], admin, Origin.PICKED)
-    assert blind_accuracy(project)[:2] == (9, 10)
+    tag_document(
+        project.first_field, drawn[0].pk, [make_label(project, "财经").pk], admin, Origin.PICKED
+    )
+    assert blind_accuracy(project.first_field)[:2] == (9, 10)
 
 
 @pytest.mark.parametrize("is_test", [False, True])
@@ -54,7 +56,9 @@ def test_a_corrected_document_is_still_scored(project, admin, is_test):
     make_documents(project, stories(15, seed=1), is_test=is_test)
     before = scored()
     pk = next(pk for pk, right in before.items() if right and state(pk)[1] == ["体育"])
-    event = tag_document(project, pk, [make_label(project, "汽车").pk], admin, Origin.PICKED)
+    event = tag_document(
+        project.first_field, pk, [make_label(project, "汽车").pk], admin, Origin.PICKED
+    )
     assert scored() == before | {pk: False}
     undo_tags(event, admin)
     assert scored() == before
@@ -62,7 +66,7 @@ def test_a_corrected_document_is_still_scored(project, admin, is_test):
 
 def test_a_report_says_what_documents_with_no_fitting_label_cost(project, admin, admin_client):
     for document in make_documents(project, stories(40))[:4]:
-        tag_document(project, document.pk, [], admin, Origin.PICKED, none_of_these=True)
+        tag_document(project.first_field, document.pk, [], admin, Origin.PICKED, none_of_these=True)
     version = train(project, holdout=0.25)
     assert version.evaluation.accuracy == 1
     assert "it is right on about 90.0%" in admin_client.get(version.get_absolute_url()).text

@@ -6,7 +6,7 @@ from tests.support.factories import TOPICS, make_label, make_version
 
 
 def answer(project, text):
-    live = answerer(project)
+    live = answerer(project.first_field)
     return live.results(live.answer([text]))[0]
 
 

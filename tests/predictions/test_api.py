@@ -4,7 +4,7 @@ import tracemalloc
 import pytest
 
 from classifier.ml import TextClassifier
-from classifier.models import Project
+from classifier.models import Field
 from classifier.predictions import loaded_models
 from classifier.projects.lifecycle import create_project
 from tests.support.api import Caller
@@ -42,7 +42,7 @@ def test_a_rollback_and_a_rename_show_in_the_next_answer(project, api):
     api("PATCH", f"labels/{first.label_ids[0]}", {"name": "运动"})
     answer = api("POST", "classify", {"texts": [SPORT]})
     assert (answer["version"], answer["results"][0]["labels"]) == (1, ["运动"])
-    assert Project.objects.get().pinned
+    assert Field.objects.get().pinned
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from classifier.datasets.posting import NewDocument, post_documents
 from classifier.datasets.undoing import UNDO, start_undo
 from classifier.integrations.delivery import start_due_deliveries
 from classifier.jobs.follow_up import start_scoring
-from classifier.models import Document, Flag, Hold, Origin, Prediction, Threshold
+from classifier.models import Document, Flag, Hold, Origin, Prediction, Tagging, Threshold
 from classifier.predictions.answers import answerer
 from classifier.predictions.audits import precision_by_period, waiting_audits
 from classifier.predictions.auto_tagging import start_due_reviews
@@ -19,16 +19,25 @@ from classifier.predictions.thresholds import set_auto_tagging
 from classifier.projects.labels import set_retired
 from classifier.tags.changes import tag_document, undo_tags
 from classifier.versions.requests import start_training
-from tests.support.factories import TOPICS, make_documents, make_label, make_version, news, run_jobs
+from tests.support.factories import (
+    TOPICS,
+    documents_of,
+    make_documents,
+    make_label,
+    make_version,
+    news,
+    reread,
+    run_jobs,
+)
 from tests.support.uploads import csv_bytes, imported
 
 SURE = "球队，比赛，冠军，教练，进球，联赛，球员，决赛，主场，今天"
 
 
 def train(project):
-    start_training(project, None, "linear")
+    start_training(project.first_field, None, "linear")
     run_jobs("train", "score")
-    project.refresh_from_db()
+    project.first_field.refresh_from_db()
 
 
 def arrive(project, count, sample_key=0.5):
@@ -46,12 +55,14 @@ def rows(pairs):
 
 
 def turn_on(project):
-    set_auto_tagging(project, None, on=True, target=project.precision_target)
+    set_auto_tagging(
+        project.first_field, None, on=True, target=project.first_field.precision_target
+    )
     run_jobs("score")
 
 
 def by_model(project):
-    return set(project.documents.filter(origin=Origin.MODEL))
+    return set(documents_of(project).filter(origin=Origin.MODEL))
 
 
 @pytest.fixture
@@ -62,7 +73,7 @@ def trained(project):
 
 
 def test_a_version_is_published_with_its_threshold(trained):
-    live = answerer(trained)
+    live = answerer(trained.first_field)
     assert live.sure(live.answer([SURE, "", "plain English"])) == [True, False, False]
 
 
@@ -70,7 +81,7 @@ def test_a_version_is_published_with_its_threshold(trained):
 def test_nothing_is_sure_without_enough_honest_tags(project, admin_client, count, origin):
     make_documents(project, news(count), origin=origin)
     train(project)
-    assert answerer(project).threshold is None
+    assert answerer(project.first_field).threshold is None
     assert "Too few tags" in admin_client.get(reverse("auto-tagging", args=[project.slug])).text
 
 
@@ -91,8 +102,14 @@ def test_it_takes_only_what_no_person_has_a_claim_on(trained, editor):
         Hold.objects.create(document=document, user=editor, revision=0, until=until)
     Flag.objects.create(document=flagged, project=trained)
     for document in (tagged, untagged):
-        tag_document(trained, document.pk, [make_label(trained, "汽车").pk], editor, Origin.PICKED)
-    tag_document(trained, untagged.pk, [], editor, Origin.PICKED)
+        tag_document(
+            trained.first_field,
+            document.pk,
+            [make_label(trained, "汽车").pk],
+            editor,
+            Origin.PICKED,
+        )
+    tag_document(trained.first_field, untagged.pk, [], editor, Origin.PICKED)
     rescore(trained)
     assert not by_model(trained)
     turn_on(trained)
@@ -115,7 +132,7 @@ def test_it_takes_back_a_retired_label_and_what_a_higher_target_forbids(trained,
         set_retired(sport, admin, retired)
         run_jobs("score")
         assert by_model(trained) == expected
-    set_auto_tagging(trained, None, on=False, target=0.99)
+    set_auto_tagging(trained.first_field, None, on=False, target=0.99)
     run_jobs("score")
     assert not by_model(trained)
 
@@ -126,13 +143,15 @@ def test_correcting_imported_tags_does_not_hide_the_models_errors(trained, edito
     turn_on(trained)
     assert len(by_model(trained)) == 2
     for document in known[:30]:
-        tag_document(trained, document.pk, [], editor, Origin.PICKED, none_of_these=True)
+        tag_document(
+            trained.first_field, document.pk, [], editor, Origin.PICKED, none_of_these=True
+        )
     rescore(trained)
     assert not by_model(trained)
 
 
 def test_a_version_that_lost_its_folds_is_not_measured_on_what_it_learnt(trained):
-    trained.live.lesson_file.storage.delete(trained.live.lesson_file.name)
+    trained.first_field.live.lesson_file.storage.delete(trained.first_field.live.lesson_file.name)
     Prediction.objects.all().delete()
     arrive(trained, 2)
     turn_on(trained)
@@ -162,7 +181,7 @@ def test_its_tag_follows_the_text(trained, admin):
     money = TOPICS["财经"].replace(" ", "，") + "，今天"
     for text, names in ((SURE, ["体育"]), (money, ["财经"]), ("plain English", [])):
         (pk,) = post_documents(trained, [NewDocument(text, outside_id="a")], admin)
-        Document.objects.filter(pk=pk).update(sample_key=0.5)
+        Tagging.objects.filter(document=pk).update(sample_key=0.5)
         run_jobs("score")
         assert [tag.label.name for tag in Document.objects.get(pk=pk).tags.all()] == names
 
@@ -170,28 +189,31 @@ def test_its_tag_follows_the_text(trained, admin):
 def test_an_uploaded_version_gets_its_threshold_from_the_projects_tags(project):
     make_documents(project, news(90, seed=5))
     make_version(project)
-    project.versions.update(uploaded=True)
+    project.first_field.versions.update(uploaded=True)
     rescore(project)
-    assert answerer(project).threshold >= 0.5
+    assert answerer(project.first_field).threshold >= 0.5
 
 
 def test_a_sample_waits_for_its_audit_until_it_is_answered(trained, editor):
     (drawn,), _ = arrive(trained, 1, sample_key=0.12), arrive(trained, 3)
     turn_on(trained)
-    assert list(waiting_audits(trained)) == [drawn]
-    event = answer_audit(trained, drawn.pk, [make_label(trained, "体育").pk], editor)
-    assert not waiting_audits(trained)
-    assert Document.objects.get(pk=drawn.pk).origin == Origin.PICKED
-    assert [period[1:] for period in precision_by_period(trained)] == [(1, 1)]
+    assert list(waiting_audits(trained.first_field)) == [drawn]
+    event = answer_audit(trained.first_field, drawn.pk, [make_label(trained, "体育").pk], editor)
+    assert not waiting_audits(trained.first_field)
+    assert reread(drawn.pk).origin == Origin.PICKED
+    assert [period[1:] for period in precision_by_period(trained.first_field)] == [(1, 1)]
     undo_tags(event, editor)
-    assert (list(waiting_audits(trained)), precision_by_period(trained)) == ([drawn], [])
+    assert (
+        list(waiting_audits(trained.first_field)),
+        precision_by_period(trained.first_field),
+    ) == ([drawn], [])
 
 
 def test_failed_audits_take_the_tags_back_and_tell_the_admin(trained, editor, admin_client):
     audited, _ = arrive(trained, 3, sample_key=0.12), arrive(trained, 3)
     turn_on(trained)
     for document in audited:
-        answer_audit(trained, document.pk, [], editor)
+        answer_audit(trained.first_field, document.pk, [], editor)
     assert len(by_model(trained)) == 3
     start_due_reviews()
     run_jobs("drift")
@@ -216,7 +238,7 @@ def test_a_desk_tags_like_news_and_holds_a_new_topic_that_it_is_sure_of(admin_cl
     desk.tag(40)
     assert desk.worst == 1
     # The checks leave the standing tags their turn in ten.
-    assert sum(period.checked for period in precision_by_period(desk.project)) == 4
+    assert sum(period.checked for period in precision_by_period(desk.project.first_field)) == 4
     assert desk.call("get", "auto-tagging")["waiting"][0]["reason"] == "differs"
 
 

@@ -22,7 +22,7 @@ def ask(project, viewer, client_of):
 
 def test_marks_are_whole_words_and_add_up_to_the_text(project):
     make_version(project)
-    pieces = marked(answerer(project), SPORT, make_label(project, "体育"))
+    pieces = marked(answerer(project.first_field), SPORT, make_label(project, "体育"))
     assert "".join(piece.text for piece in pieces) == SPORT
     assert {("球队", "for"), ("银行", "against")} <= set(pieces)
 
@@ -30,7 +30,9 @@ def test_marks_are_whole_words_and_add_up_to_the_text(project):
 def test_a_title_is_marked_apart_from_its_text(project):
     make_version(project)
     (document,) = make_documents(project, [(SPORT, None)], title="联赛冠军")
-    title, text = marked_document(answerer(project), document, make_label(project, "体育"))
+    title, text = marked_document(
+        answerer(project.first_field), document, make_label(project, "体育")
+    )
     assert "".join(piece.text for piece in title) == "联赛冠军"
     assert "".join(piece.text for piece in text) == SPORT
     assert {piece.side for piece in title} == {"for"}
@@ -99,11 +101,11 @@ def test_a_doubted_answer_has_a_reason_and_no_figure(
     project, ask, viewer, client_of, text, doubt, reason
 ):
     Threshold.objects.create(version=make_version(project), confidence=0.0)
-    project.labels.filter(name="体育").update(retired=True)
+    project.first_field.labels.filter(name="体育").update(retired=True)
     (document,) = make_documents(project, [(text, "财经")])
     own_page = client_of(viewer).get(reverse("document-answer", args=[project.slug, document.pk]))
     for page in (ask(text).text.partition('class="answer"')[2], own_page.text):
         assert reason in page and "✓" not in page and not re.search(r"\d%<", page)
-    live = answerer(project)
+    live = answerer(project.first_field)
     (result,) = live.results(live.answer([text]))
     assert (result["sure"], result["doubt"]) == (False, doubt)

@@ -9,7 +9,7 @@ from classifier.errors import UserError
 from classifier.jobs import follow_up, runner
 from classifier.jobs.queueing import JobKind, new_job
 from classifier.jobs.subjobs import run_subjobs
-from classifier.models import Document, Event, Job, Origin, Prediction, Project, Reprint
+from classifier.models import Document, Event, Field, Job, Origin, Prediction, Reprint
 from classifier.predictions import scoring
 from classifier.predictions.answers import answerer
 from classifier.tags.changes import tag_document
@@ -29,7 +29,9 @@ def test_every_document_gets_the_live_versions_answer_in_parts(project, monkeypa
         make_version(project)
         follow_up.start_scoring(project)
         run_jobs("score")
-        stored = Prediction.objects.order_by("pk").values_list("top_label__name", "version_number")
+        stored = Prediction.objects.order_by("document").values_list(
+            "top_label__name", "version_number"
+        )
         assert list(stored) == [(label, number) for _, label in news(10)]
     assert list(Job.objects.filter(kind="score-part").values_list("state")) == [("done",)] * 6
 
@@ -65,7 +67,7 @@ def test_a_project_with_no_tags_gets_a_queue_that_spreads_over_its_topics(projec
     untagged(project, 5, BLIND)
     follow_up.start_scoring(project)
     run_jobs()
-    ranked = list(project.ranks.order_by("pk").values_list("document", flat=True))
+    ranked = list(project.first_field.ranks.order_by("pk").values_list("document", flat=True))
     assert set(ranked) <= set(topics)
     assert len({topics[pk] for pk in ranked[:5]}) == 3
 
@@ -89,12 +91,14 @@ def test_reprints_follow_new_and_edited_documents(project):
 
 def tag_some(project, user, count, seed):
     for document, (_, name) in zip(untagged(project, count, seed=seed), news(count), strict=True):
-        tag_document(project, document.pk, [make_label(project, name).pk], user, Origin.PICKED)
+        tag_document(
+            project.first_field, document.pk, [make_label(project, name).pk], user, Origin.PICKED
+        )
 
 
 def pass_time(project, seconds):
     earlier = {"created_at": F("created_at") - timedelta(seconds=seconds)}
-    for rows in (Project.objects, Event.objects, project.versions):
+    for rows in (Field.objects, Event.objects, project.first_field.versions):
         rows.update(**earlier)
     Job.objects.update(
         **earlier, **{name: F(name) - timedelta(seconds=seconds) for name in ("due_at", "ended_at")}
@@ -102,7 +106,7 @@ def pass_time(project, seconds):
 
 
 def trainings():
-    retraining.retrain_projects()
+    retraining.retrain_fields()
     return Job.objects.filter(kind="train").count()
 
 
@@ -117,7 +121,7 @@ def test_tags_from_anywhere_start_one_training_at_a_time(project, editor):
     tag_some(project, editor, 20, seed=3)
     assert trainings() == 1, "one is waiting already"
     run_jobs()
-    assert project.versions.get().automatic
+    assert project.first_field.versions.get().automatic
     assert Prediction.objects.count() == 32
     pass_time(project, 3600)
     assert trainings() == 2
@@ -142,23 +146,23 @@ def test_an_import_alone_starts_no_training(project):
 
 @pytest.mark.parametrize("several", [False, True])
 def test_a_document_that_was_learnt_gets_the_answer_of_a_fold_that_did_not_see_it(project, several):
-    project.multi_label = several
-    project.save()
+    project.first_field.multi_label = several
+    project.first_field.save()
     make_documents(project, news(120))
     (wrong,) = make_documents(project, [(news(1, seed=1)[0][0] + "鲸鱼海豚珊瑚礁" * 3, "财经")])
-    start_training(project, None, "linear")
+    start_training(project.first_field, None, "linear")
     run_jobs("train")
     run_jobs("score")
-    project.refresh_from_db()
-    live = answerer(project)
+    project.first_field.refresh_from_db()
+    live = answerer(project.first_field)
     assert live.results(live.answer([wrong.model_input]))[0]["labels"][0] == "财经"
-    assert list(filtered_documents(project, DocumentFilter(disagree=True))) == [wrong]
+    assert list(filtered_documents(project.first_field, DocumentFilter(disagree=True))) == [wrong]
 
     Document.objects.filter(pk=wrong.pk).update(text=news(3)[2][0], digest=1)
-    Prediction.objects.filter(pk=wrong.pk).delete()
+    Prediction.objects.filter(document=wrong.pk).delete()
     follow_up.start_scoring(project)
     run_jobs("score")
-    assert Prediction.objects.get(pk=wrong.pk).top_label.name == news(3)[2][1]
+    assert Prediction.objects.get(document=wrong.pk).top_label.name == news(3)[2][1]
 
 
 def test_an_answer_replaces_the_last_and_an_erased_document_gets_none(project):
@@ -166,5 +170,7 @@ def test_an_answer_replaces_the_last_and_an_erased_document_gets_none(project):
     names = ("document_id", "label_ids", "top_label_id", "confidence")
     for number in (1, 2):
         rows = [(pk, [number], None, number / 3) for pk in (document.pk, document.pk + 1)]
-        replace_rows(Prediction, names, rows, version_number=number)
+        replace_rows(
+            Prediction, names, rows, version_number=number, field_id=project.first_field.pk
+        )
     assert list(Prediction.objects.values_list(*names)) == [(document.pk, [2], None, 2 / 3)]

@@ -18,7 +18,9 @@ ROWS = [("球队夺冠了", "体育"), ("股市大涨了", "财经"), ("新车�
 
 
 def tree(project):
-    return [(one.label.name, one.depth, one.count) for one in counted_label_tree(project)]
+    return [
+        (one.label.name, one.depth, one.count) for one in counted_label_tree(project.first_field)
+    ]
 
 
 def test_adding_describing_and_nesting(project, admin_client):
@@ -28,7 +30,7 @@ def test_adding_describing_and_nesting(project, admin_client):
     parent = Label.objects.get(name="文体")
     admin_client.post(f"{url}{sport.pk}/", {"name": "体育", "parent": parent.pk})
     assert tree(project) == [("财经", 0, 1), ("汽车", 0, 1), ("文体", 0, 0), ("体育", 1, 1)]
-    assert filtered_documents(project, DocumentFilter(label=parent.pk)).count() == 1
+    assert filtered_documents(project.first_field, DocumentFilter(label=parent.pk)).count() == 1
     assert "文化与体育" in admin_client.get(url).text
     assert "already" in admin_client.post(url, {"name": " 体育 "}).text
     looped = admin_client.post(f"{url}{parent.pk}/", {"name": "文体", "parent": sport.pk})
@@ -40,8 +42,8 @@ def test_a_former_name_still_means_the_label_until_it_is_used_again(project):
     labels.change_label(make_label(project, "体育"), None, "Sport", "", None)
     assert counts(imported(project, [*ROWS, ("教练辞职了", "体育")])) == (1, 3, 0)
     assert stored(project)["教练辞职了"] == "Sport"
-    assert not open_conflicts(project)
-    labels.add_label(project, None, "体育")
+    assert not open_conflicts(project.first_field)
+    labels.add_label(project.first_field, None, "体育")
     assert tree(project) == [("Sport", 0, 2), ("财经", 0, 1), ("汽车", 0, 1), ("体育", 0, 0)]
 
 
@@ -49,10 +51,10 @@ def test_merging_moves_tags_once_and_ends_conflicts(project, admin_client):
     imported(project, [*ROWS, ("车企的股票", "财经|汽车"), ("新车上市了", "财经")])
     cars, finance = make_label(project, "汽车"), make_label(project, "财经")
     labels.change_label(finance, None, "财经", "", cars.pk)
-    assert open_conflicts(project)
+    assert open_conflicts(project.first_field)
     admin_client.post(reverse("label-merge", args=[project.slug, cars.pk]), {"target": finance.pk})
     assert tree(project) == [("体育", 0, 1), ("财经", 0, 3)]
-    assert not open_conflicts(project)
+    assert not open_conflicts(project.first_field)
     with pytest.raises(UserError, match="another label"):
         merging.merge_label(finance, None, cars.pk)
 
@@ -61,7 +63,7 @@ def test_answers_follow_renames_and_merges_and_skip_retired_labels(project, admi
     make_version(project)
 
     def answers():
-        model = answerer(project)
+        model = answerer(project.first_field)
         return [one["labels"][0] for one in model.results(model.answer([t for t, _ in news(3)]))]
 
     sport, finance, cars = (make_label(project, name) for name in answers())
@@ -92,7 +94,7 @@ def test_iptc_topics_keep_their_codes_and_can_be_deepened(project, admin_client)
         with shared_path("files/iptc_media_topics_2023.xlsx").open("rb") as file:
             fields = {"file": file, "language": "zh-Hans", "depth": depth}
             admin_client.post(reverse("labels-iptc", args=[project.slug]), fields)
-        assert project.labels.filter(parent=None).count() == 17
+        assert project.first_field.labels.filter(parent=None).count() == 17
     sport.refresh_from_db()
     assert sport.code == "medtop:15000000"
     assert sport.description

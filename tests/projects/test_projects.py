@@ -1,6 +1,6 @@
 from django.core.files.storage import default_storage
 
-from classifier.models import Document, Project
+from classifier.models import Document, Field, Project
 from classifier.projects.lifecycle import create_project, erase_deleted_projects
 from tests.support.factories import make_documents, make_version, news
 
@@ -15,11 +15,11 @@ def test_projects_of_one_name_get_slugs_of_their_own(admin):
 
 def test_settings_change_but_the_slug_stays(project, admin_client):
     admin_client.post("/projects/news/settings/", SETTINGS | {"multi_label": "on"})
-    project.refresh_from_db()
-    assert (project.name, project.slug, project.holdout) == ("新闻", "news", 0.3)
+    project = Project.objects.get()
+    assert (project.name, project.slug, project.first_field.holdout) == ("新闻", "news", 0.3)
     make_documents(project, [("text", ["a", "b"])])
     assert "several labels: 1" in admin_client.post("/projects/news/settings/", SETTINGS).text
-    assert Project.objects.get().multi_label
+    assert Field.objects.get().multi_label
 
 
 def test_deleting_a_project_erases_it_alone(project, admin, admin_client):

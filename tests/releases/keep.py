@@ -20,9 +20,9 @@ SAMPLE = HERE.parent.parent / "classifier/sample/news.tsv"
 QUESTIONS = "text\n球队在决赛中夺得冠军\n央行宣布下调利率\nThe new phone has a faster chip\n"
 RECIPES = ["auto", "linear", "bayes-jieba", "bayes-nltk"]
 TAG = """
-from classifier.services.tagging import tag_document
-project, user = Project.objects.get(), User.objects.get()
-tag_document(project, project.documents.first().pk, [project.labels.last().pk], user, "picked")
+from classifier.tags.changes import tag_document
+field, user = Field.objects.get(), User.objects.get()
+tag_document(field, Document.objects.first().pk, [field.labels.last().pk], user, "picked")
 """
 HISTORY = """
 import json

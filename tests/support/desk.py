@@ -4,8 +4,7 @@ import uuid
 
 from django.urls import reverse
 
-from classifier.models import Document
-from tests.support.factories import make_documents, make_label, news
+from tests.support.factories import make_documents, make_label, news, reread
 
 OPEN, BLIND = 0.5, 0.05
 
@@ -22,7 +21,7 @@ def untagged(project, count, sample_key=OPEN, seed=1, **fields):
 
 def state(document):
     """A document's origin and the names of its labels."""
-    stored = Document.objects.get(pk=getattr(document, "pk", document))
+    stored = reread(document)
     return stored.origin, sorted(stored.tags.values_list("label__name", flat=True))
 
 

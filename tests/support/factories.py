@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from classifier import storage
 from classifier.documents.search import index_documents
 from classifier.jobs import runner
-from classifier.models import Dataset, Document, Job, Label, Member, Origin, Tag
+from classifier.models import Dataset, Document, Job, Label, Member, Origin, Tag, Tagging
 from classifier.models.documents import digest_of, sample_key_of
 
 PASSWORD = "a long test password"
@@ -36,36 +36,62 @@ def make_user(name, project=None, role=None, **fields):
     return user
 
 
-def make_label(project, name):
+def make_label(project, name, field=None):
     defaults = {"name": name}
-    return Label.objects.get_or_create(project=project, key=name.casefold(), defaults=defaults)[0]
+    return Label.objects.get_or_create(
+        field=field or project.first_field, key=name.casefold(), defaults=defaults
+    )[0]
 
 
-def make_documents(project, rows, origin=Origin.IMPORTED, is_test=False, **fields):
+def make_documents(project, rows, origin=Origin.IMPORTED, is_test=False, field=None, **columns):
     """A ready dataset from (text, labels) pairs. Labels are a name, a list of names, or None."""
+    field = field or project.first_field
     rows = [(text, [names] if isinstance(names, str) else names or []) for text, names in rows]
     every_name = dict.fromkeys(name for _, names in rows for name in names)
-    labels = {name: make_label(project, name) for name in every_name}
+    labels = {name: make_label(project, name, field) for name in every_name}
     dataset = Dataset.objects.create(
         project=project, name="news.csv", state="ready", is_test=is_test, added=len(rows)
     )
-    documents = []
-    for text, names in rows:
-        digest = digest_of(fields.get("title", ""), text)
-        values = {
-            "digest": digest,
-            "sample_key": sample_key_of(digest),
-            "origin": origin if names else "",
-        }
-        documents.append(Document(project=project, dataset=dataset, text=text, **values | fields))
-    Document.objects.bulk_create(documents)
+    own = {n: columns.pop(n) for n in ("sample_key", "tagged_by", "tagged_at") if n in columns}
+    documents = Document.objects.bulk_create(
+        Document(
+            project=project,
+            dataset=dataset,
+            text=text,
+            **{"digest": digest_of(columns.get("title", ""), text)} | columns,
+        )
+        for text, _ in rows
+    )
     index_documents((document.pk, document.title, document.text) for document in documents)
+    pairs = list(zip(documents, (names for _, names in rows), strict=True))
+    Tagging.objects.bulk_create(
+        Tagging(
+            document=document,
+            field=each,
+            origin=origin if names and each == field else "",
+            dated_at=document.date or document.created_at,
+            **{"sample_key": sample_key_of(document.digest)} | own,
+        )
+        for each in project.fields.all()
+        for document, names in pairs
+    )
     Tag.objects.bulk_create(
-        Tag(document=document, label=labels[name])
-        for document, (_, names) in zip(documents, rows, strict=True)
+        Tag(document=document, field=field, label=labels[name])
+        for document, names in pairs
         for name in names
     )
-    return documents
+    made = Document.objects.in_field(field).filter(dataset=dataset)
+    return list(made.order_by("pk"))
+
+
+def documents_of(project):
+    """All of them, visible or not, with the columns of their first field."""
+    return Document.objects.in_field(project.first_field).with_answers(project.first_field)
+
+
+def reread(document, field=None):
+    document = Document.objects.get(pk=getattr(document, "pk", document))
+    return Document.objects.in_field(field or document.project.first_field).get(pk=document.pk)
 
 
 def make_version(project, rows=None, recipe="linear"):
@@ -77,14 +103,14 @@ def make_version(project, rows=None, recipe="linear"):
         model.save(folder / "model")
         with (folder / "model").open("rb") as file:
             name = storage.store(project, file)
-    project.live = project.versions.create(
-        number=project.versions.count() + 1,
+    project.first_field.live = project.first_field.versions.create(
+        number=project.first_field.versions.count() + 1,
         recipe=recipe,
         file=name,
         label_ids=[make_label(project, str(label)).pk for label in model.classes_],
     )
-    project.save(update_fields=["live"])
-    return project.live
+    project.first_field.save(update_fields=["live"])
+    return project.first_field.live
 
 
 def run_jobs(*kinds, may_fail=False):

@@ -51,7 +51,7 @@ def awkward_rows():
 def furnish(project, admin):
     """Returns the values for the parts of every address."""
     person = make_user(WITH_BREAKS, project, Role.EDITOR)
-    change_settings(project, admin, name=AWKWARD)
+    change_settings(project.first_field, admin, name=AWKWARD)
     name, content = f"{WITH_BREAKS}.jsonl", "\n".join(map(json.dumps, awkward_rows())).encode()
     with storage.scratch_folder() as folder:
         (folder / "rows").write_bytes(content)
@@ -60,20 +60,20 @@ def furnish(project, admin):
         )
     start_import(dataset, person)
     run_jobs()
-    label, document = project.labels.first(), project.documents.all()[1]
+    label, document = project.first_field.labels.first(), project.documents.all()[1]
     change_label(label, person, label.name, WITH_BREAKS, None)
-    lists.give_word(project, person, AWKWARD, label.pk)
-    lists.set_word_list(project, person, "muted_words", [AWKWARD])
+    lists.give_word(project.first_field, person, AWKWARD, label.pk)
+    lists.set_word_list(project.first_field, person, "muted_words", [AWKWARD])
     with override_settings(ALLOWED_NETWORKS=[ip_network("127.0.0.1")]):
         webhook = webhooks.add_webhook(project, admin, "http://127.0.0.1:9/<xss>'\"")
-    event = tag_document(project, document.pk, [label.pk], person, Origin.PICKED)
-    proposals.propose(event, document.pk, f"{AWKWARD} new")
-    ranking = requests.start_training_all(project, person)
+    event = tag_document(project.first_field, document.pk, [label.pk], person, Origin.PICKED)
+    proposals.propose(event, project.first_field, document.pk, f"{AWKWARD} new")
+    ranking = requests.start_training_all(project.first_field, person)
     run_jobs()
-    project.refresh_from_db()
-    export = exports.start_export(project, person, "csv", DocumentFilter())
-    requests.start_comparison(project, person, 1, 2)
-    evaluation = requests.start_evaluation(project, person, name, io.BytesIO(content))
+    project.first_field.refresh_from_db()
+    export = exports.start_export(project.first_field, person, "csv", DocumentFilter())
+    requests.start_comparison(project.first_field, person, 1, 2)
+    evaluation = requests.start_evaluation(project.first_field, person, name, io.BytesIO(content))
     run_jobs()
     feed = feeds.add_feed(project, admin, webhook.url, AWKWARD, 15, False, {AWKWARD: label.pk})
     links.invite(project, Role.VIEWER, person)
@@ -83,7 +83,7 @@ def furnish(project, admin):
         "secret": webhooks.publish_label(label, admin).secret,
         "handle": "a",
         "number": 1,
-        "comparison_id": project.comparisons.last().pk,
+        "comparison_id": project.first_field.comparisons.last().pk,
         "dataset_id": dataset.pk,
         "delivery_id": webhook.deliveries.first().pk,
         "document_id": document.pk,
@@ -95,7 +95,7 @@ def furnish(project, admin):
         "label_id": label.pk,
         "link_id": project.invitations.get().pk,
         "member_id": project.members.get(user=person).pk,
-        "proposal_id": project.proposals.get().pk,
+        "proposal_id": project.first_field.proposals.get().pk,
         "token_id": admin.tokens.last().pk,
         "user_id": person.pk,
         "webhook_id": webhook.pk,

@@ -18,7 +18,7 @@ def stories(count, seed=0):
 
 
 def train(project, user=None, recipe="linear", **options):
-    start_training(project, user, recipe, **options)
+    start_training(project.first_field, user, recipe, **options)
     (job,) = run_jobs("train")
-    project.refresh_from_db()
-    return project.versions.get(number=job.result["version"])
+    project.first_field.refresh_from_db()
+    return project.first_field.versions.get(number=job.result["version"])

@@ -67,7 +67,7 @@ class Newsroom:
         for document in self.some(1):
             name = self.rng.choice([self.name(), self.name(), "", NONE_OF_THESE])
             ids = [self.labels[name].pk] if name in self.labels else []
-            asked = self.project, document.pk, ids, self.person(), Origin.PICKED
+            asked = self.project.first_field, document.pk, ids, self.person(), Origin.PICKED
             event = tag_document(*asked, none_of_these=name == NONE_OF_THESE)
             self.decided(event, [document], name)
 
@@ -75,12 +75,14 @@ class Newsroom:
         for document in self.some(1):
             if label := self.labels.get(self.stories[document.text].label):
                 asked = document.pk, [label.pk], self.person(), document.revision
-                self.decided(retag_document(self.project, *asked), [document], label.name)
+                self.decided(
+                    retag_document(self.project.first_field, *asked), [document], label.name
+                )
 
     def keep_in_conflict(self):
-        if conflict := open_conflicts(self.project).order_by("pk").first():
+        if conflict := open_conflicts(self.project.first_field).order_by("pk").first():
             document = conflict.document
-            settle_conflict(self.project, self.person(), document.pk, None)
+            settle_conflict(self.project.first_field, self.person(), document.pk, None)
             event = self.project.events.latest("pk")
             self.decided(event, [document], self.stories[document.text].label)
 
@@ -89,7 +91,7 @@ class Newsroom:
         if changed := [one for one in documents if self.stories[one.text].label != name]:
             selection = Selection(ids=tuple(one.pk for one in documents))
             action = (Action.TAG, self.labels[name].pk) if name else (Action.UNTAG,)
-            event = change_selection(self.project, self.person(), selection, *action)
+            event = change_selection(self.project.first_field, self.person(), selection, *action)
             self.decided(event, changed, name)
 
     def merge(self):
@@ -139,7 +141,7 @@ class Newsroom:
         return self.rng.sample(documents, min(most, len(documents)))
 
     def shown(self):
-        rows = Document.objects.visible(self.project).values_list(
+        rows = Document.objects.of(self.project.first_field).values_list(
             "text", "origin", "tags__label__name"
         )
         return {text: name or (origin and NONE_OF_THESE) for text, origin, name in rows}
@@ -160,7 +162,7 @@ def test_random_work_leaves_what_a_dictionary_says(project, admin, editor, monke
         getattr(newsroom, step)()
         expected = {text: story.label for text, story in newsroom.stories.items()}
         assert newsroom.shown() == expected, steps[: number + 1]
-    assert Label.objects.active(project).count() == len(newsroom.labels)
+    assert Label.objects.active(project.first_field).count() == len(newsroom.labels)
 
 
 def test_an_undo_waits_for_the_one_before_it(project, admin, monkeypatch):
@@ -168,7 +170,9 @@ def test_an_undo_waits_for_the_one_before_it(project, admin, monkeypatch):
     documents = make_documents(project, [(text, "arts") for text in TEXTS])
     selection = Selection(ids=tuple(document.pk for document in documents))
     events = [
-        change_selection(project, admin, selection, Action.TAG, make_label(project, name).pk)
+        change_selection(
+            project.first_field, admin, selection, Action.TAG, make_label(project, name).pk
+        )
         for name in ("cars", "law")
     ]
     for event in reversed(events):

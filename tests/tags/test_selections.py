@@ -17,7 +17,7 @@ CHANGE = "/projects/news/documents/change/"
 
 
 def state(project):
-    documents = Document.objects.visible(project).prefetch_related("tags__label")
+    documents = Document.objects.of(project.first_field).prefetch_related("tags__label")
     return {d.text: (sorted(t.label.name for t in d.tags.all()), d.origin) for d in documents}
 
 
@@ -88,28 +88,37 @@ def test_a_bad_request_changes_nothing(project, admin_client, query, data):
 
 
 def test_several_labels_add_up_but_the_models_do_not_become_a_persons(project, editor):
-    project.multi_label = True
+    project.first_field.multi_label = True
     make_documents(project, [("old", ["体育", "旧"])])
     make_documents(project, [("blind", "财经")], origin=Origin.BLIND)
     make_documents(project, [("model", "体育")], origin=Origin.MODEL)
     Label.objects.filter(name="旧").update(retired=True)
-    change_selection(project, editor, Selection(), Action.TAG, make_label(project, "财经").pk)
+    change_selection(
+        project.first_field, editor, Selection(), Action.TAG, make_label(project, "财经").pk
+    )
     assert state(project) == {
         "old": (["体育", "旧", "财经"], "picked"),
         "blind": (["财经"], "blind"),
         "model": (["体育", "财经"], "model"),
     }
     event = record(project, None, Event.Kind.TAGS, "Took back")
-    assert withdraw_tags(event, project.documents.values_list("pk", flat=True), Origin.MODEL) == 0
+    assert (
+        withdraw_tags(
+            event, project.first_field, project.documents.values_list("pk", flat=True), Origin.MODEL
+        )
+        == 0
+    )
     sport = make_label(project, "体育")
-    change_selection(project, editor, Selection(), Action.REMOVE_LABEL, sport.pk)
+    change_selection(project.first_field, editor, Selection(), Action.REMOVE_LABEL, sport.pk)
     assert state(project)["old"] == (["旧", "财经"], "picked")
 
 
 def test_a_job_that_died_goes_on_as_one_event(project, editor, client_of, small_batches):
     documents = make_documents(project, [(f"text {n}", None) for n in range(10)])
     sport, cars = make_label(project, "体育"), make_label(project, "汽车")
-    job = change_selection(project, editor, Selection(DocumentFilter()), Action.TAG, sport.pk)
+    job = change_selection(
+        project.first_field, editor, Selection(DocumentFilter()), Action.TAG, sport.pk
+    )
 
     class Dying(Progress):
         def __call__(self, share):
@@ -121,7 +130,7 @@ def test_a_job_that_died_goes_on_as_one_event(project, editor, client_of, small_
     event = last_event(project)
     assert event.values["count"] == 4
     assert undo(client_of(editor), event).status_code == 400
-    tag_document(project, documents[-1].pk, [cars.pk], editor, Origin.PICKED)
+    tag_document(project.first_field, documents[-1].pk, [cars.pk], editor, Origin.PICKED)
     run_jobs("change-selection")
     event.refresh_from_db()
     assert event.values["count"] == event.tag_changes.count() == 10
@@ -130,16 +139,22 @@ def test_a_job_that_died_goes_on_as_one_event(project, editor, client_of, small_
 
 def test_undo_keeps_later_tags(project, admin, editor, client_of):
     first, _ = make_documents(project, [("a", "体育"), ("b", "体育")])
-    event = change_selection(project, editor, Selection(), Action.UNTAG)
-    tag_document(project, first.pk, [make_label(project, "汽车").pk], admin, Origin.PICKED)
+    event = change_selection(project.first_field, editor, Selection(), Action.UNTAG)
+    tag_document(
+        project.first_field, first.pk, [make_label(project, "汽车").pk], admin, Origin.PICKED
+    )
     assert "1 document is as it was" in undo(client_of(editor), event).text
     assert state(project) == {"a": (["汽车"], "picked"), "b": (["体育"], "imported")}
 
 
 def test_editors_undo_their_own_and_admins_anyones(project, admin, editor, viewer, client_of):
     first, second = make_documents(project, news(2))
-    by_admin = change_selection(project, admin, Selection(ids=(first.pk,)), Action.DELETE)
-    by_editor = change_selection(project, editor, Selection(ids=(second.pk,)), Action.DELETE)
+    by_admin = change_selection(
+        project.first_field, admin, Selection(ids=(first.pk,)), Action.DELETE
+    )
+    by_editor = change_selection(
+        project.first_field, editor, Selection(ids=(second.pk,)), Action.DELETE
+    )
     assert client_of(viewer).post(CHANGE, {"action": "untag", "id": first.pk}).status_code == 403
     assert undo(client_of(editor), by_admin).status_code == 403
     assert client_of(editor).get("/projects/news/history/").text.count("/undo/") == 1
@@ -162,7 +177,7 @@ def test_the_pages_export_takes_the_ticked_or_all_that_match(project, viewer, cl
 def test_undoing_a_deletion_makes_no_second_copy_and_loses_no_tag(project, admin):
     before = [("same", "体育"), ("bare", None), ("other", "体育"), ("gone", "体育")]
     ids = tuple(document.pk for document in make_documents(project, before))
-    event = change_selection(project, admin, Selection(ids=ids), Action.DELETE)
+    event = change_selection(project.first_field, admin, Selection(ids=ids), Action.DELETE)
     make_documents(project, [("same", "体育"), ("bare", "财经"), ("other", "财经")])
     assert undoing.undo(event, admin).restored == 2
     texts = Document.objects.visible(project).values_list("text", flat=True)

@@ -1,46 +1,49 @@
-from importlib import import_module
-
 import pytest
-from django.apps import apps
 
 from classifier.accounts.tokens import create_token
 from classifier.errors import UserError
 from classifier.events import record
-from classifier.models import Event, Flag, Label, Origin, TagChange
+from classifier.models import Event, Flag, Label, Origin
 from classifier.tags.changes import retag_document, set_tags, tag_document, undo_tags, withdraw_tags
 from classifier.tags.samples import training_documents
-from classifier.tags.undoing import undo
 from classifier.versions.training.examples import read_examples
-from tests.support.factories import make_documents, make_label
+from tests.support.factories import documents_of, make_documents, make_label, reread
 
 
 def state(document):
-    document.refresh_from_db()
+    document = reread(document)
     return [tag.label.name for tag in document.tags.all()], document.origin, document.tagged_by
 
 
 def test_undo_restores_the_labels_and_their_origin(project, editor):
     [document] = make_documents(project, [("text", "a")])
-    event = tag_document(project, document.pk, [make_label(project, "b").pk], editor, Origin.BLIND)
-    assert state(document) == (["b"], "blind", editor)
+    event = tag_document(
+        project.first_field, document.pk, [make_label(project, "b").pk], editor, Origin.BLIND
+    )
+    assert state(document) == (["b"], "blind", editor.pk)
     assert undo_tags(event, editor) == 1
     assert state(document) == (["a"], "imported", None)
 
 
 def test_undo_leaves_a_later_change_alone(project, editor, admin):
     [document] = make_documents(project, [("text", "a")])
-    event = tag_document(project, document.pk, [], editor, Origin.PICKED)
+    event = tag_document(project.first_field, document.pk, [], editor, Origin.PICKED)
     assert state(document) == ([], "", None)
-    tag_document(project, document.pk, [make_label(project, "b").pk], admin, Origin.PICKED)
+    tag_document(
+        project.first_field, document.pk, [make_label(project, "b").pk], admin, Origin.PICKED
+    )
     assert undo_tags(event, editor) == 0
-    assert state(document) == (["b"], "picked", admin)
+    assert state(document) == (["b"], "picked", admin.pk)
 
 
 def test_the_model_never_overwrites_a_person(project):
     tagged, untagged = make_documents(project, [("one", "a"), ("two", None)])
     labels = [make_label(project, "b").pk]
     event = record(project, None, Event.Kind.TAGS, "Tagged")
-    assert set_tags(event, {tagged.pk: labels, untagged.pk: labels}, Origin.MODEL) == 1
+    assert (
+        set_tags(event, project.first_field, {tagged.pk: labels, untagged.pk: labels}, Origin.MODEL)
+        == 1
+    )
     assert state(tagged) == (["a"], "imported", None)
     assert state(untagged) == (["b"], "model", None)
 
@@ -49,23 +52,30 @@ def test_the_model_may_tag_again_what_it_withdrew_but_not_what_a_person_undid(pr
     withdrawn, undone = make_documents(project, [("one", None), ("two", None)])
     for document in (withdrawn, undone):
         event = record(project, None, Event.Kind.TAGS, "Tagged")
-        set_tags(event, {document.pk: [make_label(project, "a").pk]}, Origin.MODEL)
+        set_tags(
+            event, project.first_field, {document.pk: [make_label(project, "a").pk]}, Origin.MODEL
+        )
     undo_tags(event, editor)
     taking_back = record(project, None, Event.Kind.TAGS, "Took back")
-    assert withdraw_tags(taking_back, [withdrawn.pk, undone.pk], Origin.MODEL) == 1
-    assert list(project.documents.open_to_model()) == [withdrawn]
+    assert (
+        withdraw_tags(taking_back, project.first_field, [withdrawn.pk, undone.pk], Origin.MODEL)
+        == 1
+    )
+    assert list(documents_of(project).open_to_model()) == [withdrawn]
 
 
 def test_saving_unchanged_keeps_a_blind_tag_blind(project, editor):
     [document] = make_documents(project, [("text", "a")], origin=Origin.BLIND)
-    retag_document(project, document.pk, [make_label(project, "a").pk], editor, 0)
+    retag_document(project.first_field, document.pk, [make_label(project, "a").pk], editor, 0)
     assert state(document) == (["a"], "blind", None)
     assert document.tag_changes.decisions().exists()
 
 
 def test_undo_brings_back_the_flag_that_the_tag_answered(project, editor):
     [document] = make_documents(project, [("text", None)])
-    event = tag_document(project, document.pk, [make_label(project, "a").pk], editor, Origin.PICKED)
+    event = tag_document(
+        project.first_field, document.pk, [make_label(project, "a").pk], editor, Origin.PICKED
+    )
     Flag.objects.create(document=document, project=project, note="Why?", settled_in=event)
     undo_tags(event, editor)
     assert Flag.objects.get(settled_in=None).note == "Why?"
@@ -73,34 +83,15 @@ def test_undo_brings_back_the_flag_that_the_tag_answered(project, editor):
 
 @pytest.mark.parametrize(("several", "truth"), [(False, [[True]]), (True, [[True], [False]])])
 def test_none_of_these_trains_only_as_an_empty_set(project, editor, several, truth):
-    project.multi_label = several
+    project.first_field.multi_label = several
     *_, document, _retired = make_documents(project, [("one", "a"), ("two", None), ("old", "b")])
-    tag_document(project, document.pk, [], editor, Origin.BLIND, none_of_these=True)
-    assert list(project.documents.none_of_these()) == [document]
+    tag_document(project.first_field, document.pk, [], editor, Origin.BLIND, none_of_these=True)
+    assert list(documents_of(project).none_of_these()) == [document]
     labels = [make_label(project, "a")]
-    examples = read_examples(project, training_documents(project), labels, lambda share: None)
-    assert examples.truth.tolist() == truth
-
-
-def test_released_history_gets_its_codes_and_its_undo_can_be_finished(project, editor):
-    document, kept = make_documents(project, [("text", "a"), ("kept", "a")])
-    first, second = (
-        tag_document(project, document.pk, [make_label(project, name).pk], editor, Origin.PICKED)
-        for name in "bc"
+    examples = read_examples(
+        project.first_field, training_documents(project.first_field), labels, lambda share: None
     )
-    undo_tags(second, editor)
-    # As release 0.1.0 left them, after an undo of the first that had done nothing.
-    project.events.filter(pk__gt=second.pk).update(template="Undid a change of tags")
-    project.events.filter(pk=first.pk).update(undone=True)
-    TagChange.objects.update(state="standing", decided=False)
-    template = "Kept the tags of document %(id)s in a conflict"
-    record(project, editor, Event.Kind.DATASETS, template, id=kept.pk)
-    migration = import_module("classifier.migrations.0004_codes_for_released_rows")
-    migration.give_codes(apps, None)
-    migration.record_confirmations(apps, None)
-    assert {change.document for change in TagChange.objects.decisions()} == {document, kept}
-    assert undo(first, editor) == (1, 0)
-    assert state(document) == (["a"], "imported", None)
+    assert examples.truth.tolist() == truth
 
 
 def test_by_the_api_none_of_these_applies_once_and_differs_from_untagging(project, editor, client):
@@ -119,8 +110,8 @@ def test_wrong_labels_are_refused_and_leave_no_history(project, editor):
     [document] = make_documents(project, [("text", "a")])
     ids = [make_label(project, name).pk for name in "bc"]
     with pytest.raises(UserError, match="one label per document"):
-        tag_document(project, document.pk, ids, editor, Origin.PICKED)
+        tag_document(project.first_field, document.pk, ids, editor, Origin.PICKED)
     Label.objects.filter(name="b").update(retired=True)
     with pytest.raises(UserError, match="retired"):
-        tag_document(project, document.pk, ids[:1], editor, Origin.PICKED)
+        tag_document(project.first_field, document.pk, ids[:1], editor, Origin.PICKED)
     assert not project.events.filter(kind="tags").exists()

@@ -7,7 +7,7 @@ from tests.support.factories import make_documents, news, run_jobs
 
 def test_from_a_pasted_text_to_muting_a_word(project, editor, page_of):
     make_documents(project, news(60))
-    start_training(project, None, "linear")
+    start_training(project.first_field, None, "linear")
     run_jobs("train", "words")
     page = page_of(editor)
     page.goto(reverse("classify", args=[project.slug]))

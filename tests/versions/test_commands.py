@@ -18,7 +18,7 @@ def test_train_then_evaluate_scores_as_the_library_does(project, tmp_path):
 
     (trained,) = nbweb_json("train", project.slug, "--holdout", 0.3, "--seed", 0)
     assert (trained["version"], trained["live"]) == (1, True)
-    assert trained["accuracy"] == project.versions.get().evaluation.accuracy
+    assert trained["accuracy"] == project.first_field.versions.get().evaluation.accuracy
 
     (scored,) = nbweb_json("evaluate", project.slug, path, "--model", 1)
     model = TextClassifier().fit([f"\n{text}" for text, _ in rows], [label for _, label in rows])

@@ -158,7 +158,7 @@ def test_a_batch_in_parts_gives_the_same_report_and_predictions(
     post_file(admin_client, address, jsonl(rows))
     monkeypatch.setattr(batch, "PART_ROWS", 16)
     page = post_file(admin_client, address, jsonl(rows)).result["url"]
-    whole, parted = project.evaluations.filter(method="file").order_by("pk")
+    whole, parted = project.first_field.evaluations.filter(method="file").order_by("pk")
     assert Job.objects.filter(kind="evaluate-part", state="done").count() == 3
     assert whole.report == parted.report
     assert "learnt from 5 of these rows" in admin_client.get(page).text
@@ -207,7 +207,7 @@ def test_a_file_cut_into_pieces_gives_what_it_gives_whole(
     post_file(admin_client, address, content, name)
     monkeypatch.setattr(chunks, "PIECE_BYTES", len(content) // 3 + 1)
     post_file(admin_client, address, content, name)
-    whole, cut = project.evaluations.filter(method="file").order_by("pk")
+    whole, cut = project.first_field.evaluations.filter(method="file").order_by("pk")
     assert len(cut.row_files) == (3 if is_cut else 1)
     assert whole.report == cut.report
     assert list(predictions(whole)) == list(predictions(cut))
@@ -229,7 +229,7 @@ def test_a_comparison_lists_what_was_fixed_and_broken(version, project, admin_cl
     assert report["broken"] - report["fixed"] == report["new"]["wrong"] - report["old"]["wrong"] > 0
     check_that_counts_open_their_documents(admin_client, address)
     report["old"]["accuracy"], report["new"]["accuracy"] = 0.7056, 0.7124
-    project.comparisons.update(report=report)
+    project.first_field.comparisons.update(report=report)
     assert '71.2% <span class="hint">+0.6<' in admin_client.get(address).text
 
 
@@ -242,8 +242,8 @@ def test_all_recipes_are_ranked_and_the_winner_goes_live(project, admin_client):
     assert accuracies == sorted(accuracies, reverse=True)
     assert {row["version"].recipe for row in rows} == set(RECIPES)
     assert (rows[-1]["version"].recipe, rows[-1]["verdict"]) == ("bayes-nltk", "worse")
-    project.refresh_from_db()
-    assert project.live == rows[0]["version"]
+    project.first_field.refresh_from_db()
+    assert project.first_field.live == rows[0]["version"]
 
 
 def test_a_version_moves_to_another_project_and_is_not_scored_on_what_it_learnt(
@@ -258,7 +258,7 @@ def test_a_version_moves_to_another_project_and_is_not_scored_on_what_it_learnt(
 
     make_documents(other, noisy(90)[:10] + stories(12, seed=2), is_test=True)
     job = post_file(admin_client, address, content)
-    second = other.versions.get(number=2)
+    second = other.first_field.versions.get(number=2)
     assert (second.evaluation.count, second.evaluation.report["left_out"]) == (12, 10)
     assert second.waiting
     assert admin_client.get(job.result["url"]).status_code == 200
@@ -267,13 +267,13 @@ def test_a_version_moves_to_another_project_and_is_not_scored_on_what_it_learnt(
     middle = len(content) // 2
     for bad in (content[:middle], content[:middle] + b"x" * 9 + content[middle + 9 :], b"PK?"):
         assert "damaged" in post_file(admin_client, address, bad).error
-    assert other.versions.count() == 2
+    assert other.first_field.versions.count() == 2
 
 
 def test_the_list_takes_as_many_queries_for_any_number_of_versions(
     version, project, admin_client, django_assert_max_num_queries
 ):
     for number in range(2, 30):
-        project.versions.create(number=number, recipe="linear")
+        project.first_field.versions.create(number=number, recipe="linear")
     with django_assert_max_num_queries(14):
         assert "Version 29" in admin_client.get(url("versions", project)).text

@@ -34,10 +34,10 @@ def test_each_document_is_embedded_once(project, admin_client, url, folder, monk
     make_documents(project, [*news(60), ("球队，比赛", None)], sample_key=0.5)
     admin_client.post(url, {"source": folder})
     run_jobs("semantic", "train", "score")
-    project.refresh_from_db()
-    start_training(project, None)
+    project.first_field.refresh_from_db()
+    start_training(project.first_field, None)
     run_jobs("train", "score")
-    assert [version.recipe for version in project.versions.all()] == ["semantic"] * 2
+    assert [version.recipe for version in project.first_field.versions.all()] == ["semantic"] * 2
     assert len(embedded) == len(set(embedded)) == 61
 
 
@@ -48,7 +48,9 @@ def test_a_version_keeps_its_language_model_when_another_is_named(project, folde
     call_command("semantic", project.slug, "--model", str(write_model(tmp_path / "new", seed=1)))
     call_command("train", project.slug)
     embeddings._chosen.clear(), embeddings._known.clear(), loaded_models._models.clear()
-    models = [load_model(version.file.name) for version in project.versions.order_by("number")]
+    models = [
+        load_model(version.file.name) for version in project.first_field.versions.order_by("number")
+    ]
     assert [model.answer(["球队"]).chosen.sum() for model in models] == [1, 1]
     sources = [embeddings.with_key(model._fit.recipe.key).source for model in models]
     assert sources == [folder, str(tmp_path / "new")]
@@ -57,9 +59,9 @@ def test_a_version_keeps_its_language_model_when_another_is_named(project, folde
 def test_a_folder_without_a_model_changes_nothing(project, admin_client, url, tmp_path):
     admin_client.post(url, {"source": str(tmp_path)})
     (job,) = run_jobs("semantic", may_fail=True)
-    project.refresh_from_db()
+    project.first_field.refresh_from_db()
     assert "not a complete" in job.error
-    assert (project.recipe, EmbeddingModel.objects.count()) == ("auto", 0)
+    assert (project.first_field.recipe, EmbeddingModel.objects.count()) == ("auto", 0)
 
 
 def test_only_a_site_admin_names_the_model(project, client_of, url, folder):

@@ -5,11 +5,11 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from classifier.desk import queues
-from classifier.models import Document, Origin
+from classifier.models import Origin
 from classifier.tags.changes import tag_document, undo_tags
 from classifier.versions.requests import start_training
 from classifier.versions.suspects import settle, suspects
-from tests.support.factories import make_documents, make_label, news, run_jobs
+from tests.support.factories import make_documents, make_label, news, reread, run_jobs
 
 
 @pytest.fixture
@@ -20,9 +20,9 @@ def wrong(project):
 
 
 def train(project):
-    start_training(project, None, "linear")
+    start_training(project.first_field, None, "linear")
     run_jobs("train")
-    project.refresh_from_db()
+    project.first_field.refresh_from_db()
 
 
 def listed(project, top):
@@ -32,21 +32,21 @@ def listed(project, top):
 
 
 def queued(project):
-    return {suspect.document_id for suspect in suspects(project)}
+    return {suspect.document_id for suspect in suspects(project.first_field)}
 
 
 @pytest.mark.parametrize("several", [False, True])
 @pytest.mark.parametrize("trained", [False, True])
 def test_the_command_lists_wrong_tags_first(project, wrong, trained, several):
-    project.multi_label = several
-    project.save()
+    project.first_field.multi_label = several
+    project.first_field.save()
     if trained:
         train(project)
     lines = listed(project, 10)
     assert len(lines) == 10
     assert {line["text"] for line in lines[:3]} == {document.text for document in wrong}
     assert (lines[0]["labels"], lines[0]["suggested"]) == (["财经"], ["体育"])
-    assert project.versions.count() == trained
+    assert project.first_field.versions.count() == trained
 
 
 def test_tags_imported_since_the_training_are_checked_too(project):
@@ -65,30 +65,34 @@ def test_a_settled_suspect_never_returns(project, editor, wrong):
     train(project)
     confirmed, fixed, retagged = (document.pk for document in wrong)
     assert queued(project) == {confirmed, fixed, retagged}
-    settle(project, confirmed, [make_label(project, "财经").pk], editor)
-    settle(project, fixed, [make_label(project, "汽车").pk], editor)
-    tag_document(project, retagged, [make_label(project, "体育").pk], editor, Origin.PICKED)
+    settle(project.first_field, confirmed, [make_label(project, "财经").pk], editor)
+    settle(project.first_field, fixed, [make_label(project, "汽车").pk], editor)
+    tag_document(
+        project.first_field, retagged, [make_label(project, "体育").pk], editor, Origin.PICKED
+    )
     assert not queued(project)
     train(project)
     assert not queued(project)
-    assert Document.objects.get(pk=confirmed).origin == Origin.IMPORTED
+    assert reread(confirmed).origin == Origin.IMPORTED
 
 
 @pytest.mark.parametrize("name", ["财经", "体育"])
 def test_undoing_brings_a_suspect_back(project, editor, wrong, name):
     train(project)
-    undo_tags(settle(project, wrong[0].pk, [make_label(project, name).pk], editor), editor)
+    undo_tags(
+        settle(project.first_field, wrong[0].pk, [make_label(project, name).pk], editor), editor
+    )
     assert wrong[0].pk in queued(project)
 
 
 def test_an_experiment_that_is_not_live_leaves_the_queue_alone(project, wrong):
     train(project)
-    project.pinned = True
-    project.save()
-    start_training(project, None, "bayes-jieba", top_words=1)
+    project.first_field.pinned = True
+    project.first_field.save()
+    start_training(project.first_field, None, "bayes-jieba", top_words=1)
     run_jobs("train")
-    project.refresh_from_db()
-    assert (project.versions.count(), project.live.number) == (2, 1)
+    project.first_field.refresh_from_db()
+    assert (project.first_field.versions.count(), project.first_field.live.number) == (2, 1)
     assert queued(project) == {document.pk for document in wrong}
 
 
@@ -96,9 +100,9 @@ def test_a_suspect_settled_while_the_next_is_chosen_is_not_offered(
     project, editor, wrong, monkeypatch
 ):
     train(project)
-    listed_before = list(suspects(project))
+    listed_before = list(suspects(project.first_field))
     monkeypatch.setattr(queues, "suspects", lambda project: iter(listed_before))
-    settle(project, wrong[0].pk, [make_label(project, "财经").pk], editor)
+    settle(project.first_field, wrong[0].pk, [make_label(project, "财经").pk], editor)
     (source,) = queues.SOURCES[queues.SUSPECTS]
-    offered = source(queues.Turn(project, editor, queues.Queue(queues.SUSPECTS)))
+    offered = source(queues.Turn(project.first_field, editor, queues.Queue(queues.SUSPECTS)))
     assert {pk for pk, _ in offered} == {wrong[1].pk, wrong[2].pk}

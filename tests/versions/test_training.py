@@ -5,7 +5,7 @@ from django.core.files.storage import default_storage
 
 from classifier.errors import UserError
 from classifier.ml import TextClassifier
-from classifier.models import Document, Job, Label, Origin, Project, Tag
+from classifier.models import Document, Job, Label, Origin, Tag
 from classifier.tags.changes import tag_document
 from classifier.tags.merging import merge_label
 from classifier.versions import promotion, stored_files
@@ -39,8 +39,8 @@ def inputs(documents):
 
 
 def change(project, **settings):
-    Project.objects.filter(pk=project.pk).update(**settings)
-    project.refresh_from_db()
+    project.fields.update(**settings)
+    project.first_field.refresh_from_db()
 
 
 def test_thirty_percent_of_a_hundred_is_thirty_and_the_version_learns_all(project, fits):
@@ -50,7 +50,7 @@ def test_thirty_percent_of_a_hundred_is_thirty_and_the_version_learns_all(projec
     assert [score["support"] for score in version.evaluation.report["scores"]] == [10, 10, 10]
     assert [fit["texts"] for fit in fits] == [inputs(documents) - inputs(held), inputs(documents)]
     assert version.evaluation.too_few
-    assert project.live == version
+    assert project.first_field.live == version
 
 
 def test_a_small_project_is_cross_validated(project, fits):
@@ -85,7 +85,7 @@ def test_with_no_honest_tag_there_is_no_figure(project, admin_client):
     make_documents(project, stories(30), Origin.PICKED)
     version = train(project)
     assert version.evaluation is None
-    assert project.live == version
+    assert project.first_field.live == version
     assert "Not measured" in admin_client.get(version.get_absolute_url()).text
 
 
@@ -132,19 +132,19 @@ def test_texts_from_one_template_still_give_a_report_with_a_warning(project, adm
 )
 def test_training_without_two_labels_says_what_to_do(project, rows, words):
     make_documents(project, rows)
-    start_training(project, None)
+    start_training(project.first_field, None)
     assert words in run_jobs("train", may_fail=True)[0].error
 
 
 @pytest.mark.parametrize("options", [{"recipe": "magic"}, {"holdout": 30}, {"holdout": 0}])
 def test_bad_settings_are_refused_at_once(project, options):
     with pytest.raises(UserError):
-        start_training(project, None, **options)
+        start_training(project.first_field, None, **options)
 
 
 def test_one_document_for_each_label_trains(project):
     make_documents(project, stories(2))
-    assert train(project) == project.live
+    assert train(project) == project.first_field.live
 
 
 def test_a_training_cancelled_at_the_last_moment_leaves_nothing(project, monkeypatch):
@@ -156,10 +156,10 @@ def test_a_training_cancelled_at_the_last_moment_leaves_nothing(project, monkeyp
         Job.objects.update(cancel_asked=True)
 
     monkeypatch.setattr(job, "beside_live", cancel)
-    start_training(project, None, "linear", holdout=0.2)
+    start_training(project.first_field, None, "linear", holdout=0.2)
     assert run_jobs("train")[0].state == "cancelled"
-    assert not project.versions.exists()
-    assert not project.evaluations.exists()
+    assert not project.first_field.versions.exists()
+    assert not project.first_field.evaluations.exists()
     assert stored
     assert not any(map(default_storage.exists, stored))
 
@@ -169,11 +169,11 @@ def test_a_worse_version_waits_and_a_rollback_pins(project, admin):
     make_documents(project, stories(120, seed=1), is_test=True)
     first = train(project)
     same = train(project)
-    assert (project.live, same.comparison.verdict) == (same, "close")
+    assert (project.first_field.live, same.comparison.verdict) == (same, "close")
 
     change(project, muted_words="\n".join(" ".join(TOPICS.values()).split()))
     worse = train(project)
-    assert (project.live, worse.waiting, worse.reason) == (
+    assert (project.first_field.live, worse.waiting, worse.reason) == (
         same,
         True,
         "It is worse than version 2.",
@@ -181,14 +181,14 @@ def test_a_worse_version_waits_and_a_rollback_pins(project, admin):
 
     promotion.make_live(worse, admin)
     change(project, muted_words="")
-    assert (project.live, project.pinned) == (worse, False)
+    assert (project.first_field.live, project.first_field.pinned) == (worse, False)
     assert train(project).comparison.verdict == "better"
 
     promotion.make_live(first, admin)
     assert train(project).reason == "Version 1 is pinned."
-    assert project.live == first
-    promotion.unpin(project, admin)
-    assert train(project) == project.live
+    assert project.first_field.live == first
+    promotion.unpin(project.first_field, admin)
+    assert train(project) == project.first_field.live
 
 
 def test_a_version_waits_when_a_small_label_collapses(project):
@@ -201,7 +201,7 @@ def test_a_version_waits_when_a_small_label_collapses(project):
     first = train(project)
     Tag.objects.filter(label__name="汽车", document__dataset__is_test=False).delete()
     second = train(project)
-    assert (second.comparison.verdict, project.live) == ("close", first)
+    assert (second.comparison.verdict, project.first_field.live) == ("close", first)
     assert "汽车" in second.reason
 
 
@@ -225,9 +225,9 @@ def test_versions_are_never_compared_on_what_either_learnt(project, admin):
     train(project, holdout=0.4)
 
     def compared():
-        start_comparison(project, admin, 1, 2)
+        start_comparison(project.first_field, admin, 1, 2)
         job = run_jobs("compare", may_fail=True)[0]
-        comparison = project.comparisons.order_by("pk").last()
+        comparison = project.first_field.comparisons.order_by("pk").last()
         return job.error or set(read_outcomes(comparison.new_file.name).keys.tolist())
 
     assert compared() == {document.pk for document in documents}, "each by its fold"
@@ -241,21 +241,32 @@ def test_old_automatic_versions_are_pruned_with_their_files(project, admin):
     make_documents(project, stories(15))
     train(project, holdout=0.2)
     promotion.make_live(train(project, automatic=True, holdout=0.2), admin, pin=True)
-    promotion.unpin(project, admin)
+    promotion.unpin(project.first_field, admin)
     doomed = train(project, automatic=True, holdout=0.2)
     names = [doomed.file.name, doomed.check_file.name, doomed.evaluation.outcomes_file.name]
     for _ in range(5):
         train(project, automatic=True, holdout=0.2)
-    assert sorted(project.versions.values_list("number", flat=True)) == [1, 2, 4, 5, 6, 7, 8]
+    assert sorted(project.first_field.versions.values_list("number", flat=True)) == [
+        1,
+        2,
+        4,
+        5,
+        6,
+        7,
+        8,
+    ]
     assert not any(map(default_storage.exists, names))
-    assert (project.evaluations.count(), project.comparisons.count()) == (7, 6)
+    assert (project.first_field.evaluations.count(), project.first_field.comparisons.count()) == (
+        7,
+        6,
+    )
 
 
 def test_files_that_a_killed_job_left_are_removed_and_no_others(project, monkeypatch):
     make_documents(project, stories(15))
     version = train(project, holdout=0.2)
     Job.objects.all().delete()
-    leftover = stored_files.NewFiles(project).write(lambda file: file.write(b"half"))
+    leftover = stored_files.NewFiles(project.first_field).write(lambda file: file.write(b"half"))
     stored_files.remove_leftovers()
     assert default_storage.exists(leftover)
     monkeypatch.setattr(stored_files, "LEFTOVER_AGE", timedelta(seconds=-5))
@@ -289,8 +300,16 @@ def test_advice_names_thin_labels_and_pairs_that_people_dispute(project, admin, 
     version = train(project)
     assert not any("people disagreed" in advice.text for advice in advice_for(version))
     for document in Document.objects.all()[:3]:
-        tag_document(project, document.pk, [make_label(project, "财经").pk], admin, Origin.PICKED)
-        tag_document(project, document.pk, [make_label(project, "汽车").pk], editor, Origin.PICKED)
+        tag_document(
+            project.first_field, document.pk, [make_label(project, "财经").pk], admin, Origin.PICKED
+        )
+        tag_document(
+            project.first_field,
+            document.pk,
+            [make_label(project, "汽车").pk],
+            editor,
+            Origin.PICKED,
+        )
     version = train(project)
     before = advice_for(version)
     merge_label(make_label(project, "汽车"), admin, make_label(project, "财经").pk)

@@ -35,20 +35,24 @@ def visit(project, editor, client_of):
 
 
 def count(project):
-    counting.start_counting(project)
+    counting.start_counting(project.first_field)
     return run_jobs("words")
 
 
 def train(project, recipe="linear"):
-    project.recipe = recipe
-    project.save(update_fields=["recipe"])
-    start_training(project, None)
+    project.first_field.recipe = recipe
+    project.first_field.save(update_fields=["recipe"])
+    start_training(project.first_field, None)
     run_jobs("train", "words")
-    project.refresh_from_db()
+    project.first_field.refresh_from_db()
 
 
 def holding(project, word):
-    return {row.label.name: row.holding for row in word_use(project, word).labels if row.holding}
+    return {
+        row.label.name: row.holding
+        for row in word_use(project.first_field, word).labels
+        if row.holding
+    }
 
 
 def test_each_label_shows_its_own_words(project, visit):
@@ -83,7 +87,13 @@ def test_counts_follow_changes_and_nothing_is_segmented_twice(project, editor, s
     documents = make_documents(project, [*news(30), ("熊猫，竹子", "体育"), ("熊猫，树", "体育")])
     train(project, "bayes-jieba")
     assert len(splits) == 32
-    tag_document(project, documents[-1].pk, [make_label(project, "汽车").pk], editor, Origin.PICKED)
+    tag_document(
+        project.first_field,
+        documents[-1].pk,
+        [make_label(project, "汽车").pk],
+        editor,
+        Origin.PICKED,
+    )
     Document.objects.filter(pk=documents[-2].pk).update(text="老虎", digest=1)
     make_documents(project, [("老虎，山", "财经")])
     train(project, "bayes-jieba")
@@ -105,8 +115,10 @@ def test_slices_add_up_to_the_whole(project, monkeypatch):
 
 def test_counting_gives_way_to_another_job(project, splits):
     make_documents(project, news(6))
-    Job.objects.create(project=project, kind="train", state="running")
-    job = Job.objects.create(project=project, kind="words", state="running")
+    Job.objects.create(project=project, field=project.first_field, kind="train", state="running")
+    job = Job.objects.create(
+        project=project, field=project.first_field, kind="words", state="running"
+    )
     counting.count_words(job, Progress(job))
     assert not splits
     assert Job.objects.filter(kind="words", state="queued").exists()
@@ -115,12 +127,12 @@ def test_counting_gives_way_to_another_job(project, splits):
 def test_a_muted_word_leaves_the_page_and_the_next_version(project, visit):
     make_documents(project, news(60))
     train(project)
-    assert answerer(project).model.word_weights(["球队"]).any()
+    assert answerer(project.first_field).model.word_weights(["球队"]).any()
     visit("word-steer", {"word": "球队"}, "post")
     assert "球队" not in dict(visit("words").context["labels"][0].telling)
     run_jobs("train")
-    project.refresh_from_db()
-    assert not answerer(project).model.word_weights(["球队"]).any()
+    project.first_field.refresh_from_db()
+    assert not answerer(project.first_field).model.word_weights(["球队"]).any()
     visit("word-steer", {"word": "球队", "undo": ""}, "post")
     assert "球队" in dict(visit("words").context["labels"][0].telling)
     assert project.events.filter(values__word="球队").count() == 2
@@ -141,7 +153,7 @@ def test_a_dictionary_is_the_projects_own_and_a_version_keeps_it(project, admin,
     file = SimpleUploadedFile("d.txt", "\ufeff八一双鹿 3 nz \r\n\r\n台中\r\n".encode())
     visit("word-lists", {"name": "dictionary", "entries": "台中", "file": file}, "post")
     train(project), count(other)
-    assert project.dictionary == "台中\n八一双鹿 3 nz"
+    assert project.first_field.dictionary == "台中\n八一双鹿 3 nz"
     assert (holding(project, "八一双鹿"), holding(other, "八一双鹿")) == ({"体育": 1}, {})
     page = visit("word-lists", {"name": "dictionary", "entries": ""}, "post")
     assert "八一双鹿" not in page.text
@@ -152,8 +164,8 @@ def test_a_bad_list_is_refused_and_what_was_typed_is_kept(project, visit):
     page = visit("word-lists", {"name": "stop_words", "entries": "好词\n" + "长" * 101}, "post")
     assert "a line of its own" in page.text
     assert "好词" in page.text
-    project.refresh_from_db()
-    assert not project.stop_words
+    project.first_field.refresh_from_db()
+    assert not project.first_field.stop_words
 
 
 @pytest.mark.parametrize(
@@ -174,8 +186,11 @@ def test_bylines_are_muted_in_one_step_and_leave_no_halves(project, visit):
     for _ in range(2):
         visit("bylines", {"name": ["李四", "房小梁"]}, "post")
     run_jobs("words")
-    project.refresh_from_db()
-    assert project.muted_words == "李四\n房小梁" and not visit("bylines").context["bylines"]
+    project.first_field.refresh_from_db()
+    assert (
+        project.first_field.muted_words == "李四\n房小梁"
+        and not visit("bylines").context["bylines"]
+    )
     telling = "".join(word for row in visit("words").context["labels"] for word, _ in row.telling)
     assert "球队" in telling and not {"房", "梁", "李"} & set(telling)
 
@@ -209,5 +224,5 @@ def test_the_page_sets_k(project, admin, client_of):
     make_documents(project, news(30))
     client_of(admin).post(reverse("train", args=[project.slug]), {"recipe": "bayes-jieba", "k": 2})
     run_jobs("train")
-    project.refresh_from_db()
-    assert answerer(project).model.k == project.live.settings["k"] == 2
+    project.first_field.refresh_from_db()
+    assert answerer(project.first_field).model.k == project.first_field.live.settings["k"] == 2

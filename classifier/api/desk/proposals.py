@@ -4,7 +4,7 @@ from typing import Any
 from ninja import Router
 from pydantic import BaseModel, Field
 
-from classifier.api.base import Call, Id, In, Items, Text, about, project_for
+from classifier.api.base import Call, Id, In, Items, Text, about, field_for
 from classifier.api.documents import visible_document
 from classifier.desk import proposals
 from classifier.desk.proposals import proposed_labels
@@ -37,15 +37,15 @@ class Accepted(BaseModel):
 @router.post("/projects/{slug}/documents/{id}/proposals", response={204: None})
 def propose_label(request: Call, slug: str, id: Id, body: NewProposal) -> None:
     """Name a label that it needs. Unless a person has tagged it, it becomes "none of these"."""
-    project = project_for(request, slug, Role.EDITOR)
-    visible_document(project, id)
+    field = field_for(request, slug, Role.EDITOR)
+    visible_document(field, id)
     with about("name"):
-        proposals.propose_label(project, request.auth.user, id, body.name)
+        proposals.propose_label(field, request.auth.user, id, body.name)
 
 
 @router.get("/projects/{slug}/proposals", response=Items[ProposalOut])
 def list_proposals(request: Call, slug: str) -> dict[str, Any]:
-    found = proposed_labels(project_for(request, slug, Role.VIEWER))
+    found = proposed_labels(field_for(request, slug, Role.VIEWER))
     return {"items": [asdict(one) | {"documents": one.document_ids} for one in found]}
 
 
@@ -54,11 +54,11 @@ def accept_proposal(
     request: Call, slug: str, id: Id, body: Acceptance = Acceptance()
 ) -> dict[str, int]:
     """Make the label if it is new, and tag the proposal's documents with it."""
-    project = project_for(request, slug, Role.ADMIN)
-    label, tagged, left = proposals.accept(project, request.auth.user, id, body.name)
+    field = field_for(request, slug, Role.ADMIN)
+    label, tagged, left = proposals.accept(field, request.auth.user, id, body.name)
     return {"label": label.pk, "tagged": tagged, "left": left}
 
 
 @router.delete("/projects/{slug}/proposals/{id}", response={204: None})
 def decline_proposal(request: Call, slug: str, id: Id) -> None:
-    proposals.decline(project_for(request, slug, Role.ADMIN), request.auth.user, id)
+    proposals.decline(field_for(request, slug, Role.ADMIN), request.auth.user, id)

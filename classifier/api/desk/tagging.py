@@ -17,7 +17,7 @@ from classifier.api.base import (
     Parameters,
     Text,
     about,
-    project_for,
+    field_for,
 )
 from classifier.api.documents import DocumentOut, document_out, visible_document
 from classifier.api.projects.labels import label_ids
@@ -80,52 +80,54 @@ class Settlement(In):
 @router.post("/projects/{slug}/next", response={200: DocumentOut, 204: None})
 def next_document(request: Call, slug: str, asking: Query[Asking]) -> Status[Any]:
     """Your next document, held for you. It stays the same until you tag or skip it."""
-    project = project_for(request, slug, Role.EDITOR)
-    label = label_ids(project, [asking.label], "label")[0] if asking.queue == "label" else None
+    field = field_for(request, slug, Role.EDITOR)
+    label = label_ids(field, [asking.label], "label")[0] if asking.queue == "label" else None
     queue = Queue(asking.queue, label, asking.q if asking.queue == "search" else "")
-    document = saving.next_document(project, request.auth.user, queue)
-    return Status(200, record_of(project, document)) if document else Status(204, None)
+    document = saving.next_document(field, request.auth.user, queue)
+    return Status(200, record_of(field, document)) if document else Status(204, None)
 
 
 @router.put("/projects/{slug}/documents/{id}/labels", response=DocumentOut)
 def tag_document(request: Call, slug: str, id: Id, body: Answer) -> dict[str, Any]:
     """Give the document exactly these labels."""
-    project = project_for(request, slug, Role.EDITOR)
-    wanted = label_ids(project, body.labels, "labels")
+    field = field_for(request, slug, Role.EDITOR)
+    wanted = label_ids(field, body.labels, "labels")
     try:
-        document = saving.save_tags(project, request.auth.user, id, wanted, body.none_of_these)
+        document = saving.save_tags(field, request.auth.user, id, wanted, body.none_of_these)
     except UserError as error:
         # If there is no such document, this says so instead.
-        visible_document(project, id)
+        visible_document(field, id)
         raise ApiError(400, str(error), "labels") from None
-    return record_of(project, document, wanted)
+    return record_of(field, document, wanted)
 
 
 @router.post("/projects/{slug}/documents/{id}/skip", response={204: None})
 def skip_document(request: Call, slug: str, id: Id) -> None:
     """Let go of it, so that `next` gives another."""
-    project = project_for(request, slug, Role.EDITOR)
-    holds.skip(project, request.auth.user, visible_document(project, id).pk)
+    field = field_for(request, slug, Role.EDITOR)
+    holds.skip(field, request.auth.user, visible_document(field, id).pk)
 
 
 @router.put("/projects/{slug}/documents/{id}/flag", response={204: None})
 def flag_document(request: Call, slug: str, id: Id, body: Note = Note()) -> None:
     """It waits in the queue `flagged`, and in no other, until it is tagged from there."""
-    project = project_for(request, slug, Role.EDITOR)
-    saving.flag_document(project, request.auth.user, visible_document(project, id).pk, body.note)
+    field = field_for(request, slug, Role.EDITOR)
+    saving.flag_document(
+        field.project, request.auth.user, visible_document(field, id).pk, body.note
+    )
 
 
 @router.delete("/projects/{slug}/documents/{id}/flag", response={204: None})
 def clear_flag(request: Call, slug: str, id: Id) -> None:
     """Its tags stay as they are."""
-    project = project_for(request, slug, Role.EDITOR)
-    saving.clear_flag(project, request.auth.user, visible_document(project, id).pk)
+    field = field_for(request, slug, Role.EDITOR)
+    saving.clear_flag(field.project, request.auth.user, visible_document(field, id).pk)
 
 
 @router.get("/projects/{slug}/flags", response=Page[FlagOut])
 def list_flags(request: Call, slug: str, paging: Paged) -> dict[str, Any]:
-    project = project_for(request, slug, Role.VIEWER)
-    flags = open_flags().filter(project=project, document__deleted_in=None)
+    field = field_for(request, slug, Role.VIEWER)
+    flags = open_flags().filter(project=field.project, document__deleted_in=None)
     found, after = paging.of(flags.select_related("user"))
     items = [vars(f) | {"document": f.pk, "user": f.user and f.user.username} for f in found]
     return {"items": items, "next": after}
@@ -134,31 +136,31 @@ def list_flags(request: Call, slug: str, paging: Paged) -> dict[str, Any]:
 @router.get("/projects/{slug}/suspects", response=Items[SuspectOut])
 def list_suspects(request: Call, slug: str, top: int = Query(20, ge=1, le=1000)) -> dict[str, Any]:  # type: ignore[type-arg]
     """The tags most likely wrong, as of the last training."""
-    project = project_for(request, slug, Role.VIEWER)
-    labels = current_labels(project)
+    field = field_for(request, slug, Role.VIEWER)
+    labels = current_labels(field)
     suggested = {
         suspect.document_id: [labels[pk].name for pk in suspect.suggested_ids]
-        for suspect in islice(suspects(project), top)
+        for suspect in islice(suspects(field), top)
     }
-    records = document_records(project, list(suggested))
+    records = document_records(field, list(suggested))
     return {"items": [record | {"suggested": suggested[record["id"]]} for record in records]}
 
 
 @router.put("/projects/{slug}/suspects/{id}", response=DocumentOut)
 def settle_suspect(request: Call, slug: str, id: Id, body: Labels) -> dict[str, Any]:
     """Fix the document's labels, or send those that it has to confirm them."""
-    project = project_for(request, slug, Role.EDITOR)
-    visible_document(project, id)
+    field = field_for(request, slug, Role.EDITOR)
+    visible_document(field, id)
     with about("labels"):
-        settle(project, id, label_ids(project, body.labels, "labels"), request.auth.user)
-    return document_out(project, id)
+        settle(field, id, label_ids(field, body.labels, "labels"), request.auth.user)
+    return document_out(field, id)
 
 
 @router.get("/projects/{slug}/conflicts", response=Page[ConflictOut])
 def list_conflicts(request: Call, slug: str, paging: Paged) -> dict[str, Any]:
     """Imported repeats whose labels differ from the stored document's."""
-    project = project_for(request, slug, Role.EDITOR)
-    (repeats, after), labels = paging.of(open_conflicts(project)), current_labels(project)
+    field = field_for(request, slug, Role.EDITOR)
+    (repeats, after), labels = paging.of(open_conflicts(field)), current_labels(field)
     items = [
         {"id": repeat.pk, "document": repeat.document_id, "dataset": repeat.dataset_id}
         | {"labels": [labels[pk].name for pk in repeat.label_ids]}
@@ -169,7 +171,7 @@ def list_conflicts(request: Call, slug: str, paging: Paged) -> dict[str, Any]:
 
 @router.post("/projects/{slug}/conflicts/{id}", response=DocumentOut)
 def settle_a_conflict(request: Call, slug: str, id: int, body: Settlement) -> dict[str, Any]:
-    project = project_for(request, slug, Role.EDITOR)
-    document_id = get_object_or_404(open_conflicts(project), pk=id).document_id
-    settle_conflict(project, request.auth.user, document_id, id if body.keep == "repeat" else None)
-    return document_out(project, document_id)
+    field = field_for(request, slug, Role.EDITOR)
+    document_id = get_object_or_404(open_conflicts(field), pk=id).document_id
+    settle_conflict(field, request.auth.user, document_id, id if body.keep == "repeat" else None)
+    return document_out(field, document_id)

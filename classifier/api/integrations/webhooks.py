@@ -6,7 +6,18 @@ from django.urls import reverse
 from ninja import Router
 from pydantic import BaseModel, Field
 
-from classifier.api.base import Call, Id, In, Items, Page, Paged, Text, about, project_for
+from classifier.api.base import (
+    Call,
+    Id,
+    In,
+    Items,
+    Page,
+    Paged,
+    Text,
+    about,
+    field_for,
+    project_for,
+)
 from classifier.integrations import webhooks
 from classifier.models import Label, LabelFeed, Role, Webhook
 
@@ -113,19 +124,19 @@ def send_test_message(request: Call, slug: str, id: int) -> None:
 
 @router.get("/projects/{slug}/label-feeds", response=Items[LabelFeedOut])
 def list_label_feeds(request: Call, slug: str) -> dict[str, Any]:
-    feeds = LabelFeed.objects.filter(label__project=project_for(request, slug, Role.ADMIN))
+    feeds = LabelFeed.objects.filter(label__field__project=project_for(request, slug, Role.ADMIN))
     return {"items": [_label_feed(request, feed) for feed in feeds.order_by("pk")]}
 
 
 @router.post("/projects/{slug}/labels/{id}/feed", response={201: LabelFeedOut})
 def publish_label(request: Call, slug: str, id: int) -> dict[str, Any]:
     """A secret address for the label's Atom feed. Any earlier one stops working."""
-    label = get_object_or_404(Label.objects.active(project_for(request, slug, Role.ADMIN)), pk=id)
+    label = get_object_or_404(Label.objects.active(field_for(request, slug, Role.ADMIN)), pk=id)
     return _label_feed(request, webhooks.publish_label(label, request.auth.user))
 
 
 @router.delete("/projects/{slug}/labels/{id}/feed", response={204: None})
 def revoke_label_feed(request: Call, slug: str, id: Id) -> None:
     project = project_for(request, slug, Role.ADMIN)
-    feed = get_object_or_404(LabelFeed, label__project=project, label__pk=id)
+    feed = get_object_or_404(LabelFeed, label__field__project=project, label__pk=id)
     webhooks.revoke_label_feed(feed, request.auth.user)

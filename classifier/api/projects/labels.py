@@ -6,9 +6,10 @@ from django.shortcuts import get_object_or_404
 from ninja import File, Form, Router, UploadedFile
 from pydantic import BaseModel, Field
 
-from classifier.api.base import ApiError, Call, Id, In, Items, Text, about, project_for
+from classifier.api.base import ApiError, Call, Id, In, Items, Text, about, field_for
 from classifier.forms.datasets import uploaded_sources
-from classifier.models import Label, Project, Role
+from classifier.models import Field as TagField
+from classifier.models import Label, Role
 from classifier.projects import labels
 from classifier.projects.label_lookup import labels_named
 from classifier.projects.label_tree import counted_label_tree
@@ -57,12 +58,12 @@ class Added(BaseModel):
     added: int
 
 
-def label_ids(project: Project, names: Iterable[str], field: str) -> list[int]:
+def label_ids(field: TagField, names: Iterable[str], where: str) -> list[int]:
     """A former name stands for the label that it was renamed to or merged into."""
-    found = labels_named(project, names)
+    found = labels_named(field, names)
     for name, label_id in found.items():
         if label_id is None:
-            raise ApiError(400, f"This project has no label “{name}”.", field)
+            raise ApiError(400, f"This project has no label “{name}”.", where)
     return list(dict.fromkeys(filter(None, found.values())))
 
 
@@ -71,22 +72,22 @@ def _out(label: Label) -> dict[str, Any]:
 
 
 def _label(request: Call, slug: str, label_id: int) -> Label:
-    project = project_for(request, slug, Role.ADMIN)
-    return get_object_or_404(Label.objects.listed(project), pk=label_id)
+    field = field_for(request, slug, Role.ADMIN)
+    return get_object_or_404(Label.objects.listed(field), pk=label_id)
 
 
 @router.get("/projects/{slug}/labels", response=Items[CountedLabel])
 def list_labels(request: Call, slug: str) -> dict[str, Any]:
-    branches = counted_label_tree(project_for(request, slug, Role.VIEWER))
+    branches = counted_label_tree(field_for(request, slug, Role.VIEWER))
     return {"items": [_out(branch.label) | {"documents": branch.count} for branch in branches]}
 
 
 @router.post("/projects/{slug}/labels", response={201: LabelOut})
 def add_label(request: Call, slug: str, body: NewLabel) -> dict[str, Any]:
-    project = project_for(request, slug, Role.ADMIN)
-    _check_parent(project, body.parent)
+    field = field_for(request, slug, Role.ADMIN)
+    _check_parent(field, body.parent)
     with about("name"):
-        return _out(labels.add_label(project, request.auth.user, **body.given()))
+        return _out(labels.add_label(field, request.auth.user, **body.given()))
 
 
 @router.post("/projects/{slug}/iptc-labels", response=Added)
@@ -96,17 +97,17 @@ def add_iptc_labels(
     """From IPTC's own Media Topics workbook."""
     from classifier.files.iptc import read_topics
 
-    project = project_for(request, slug, Role.ADMIN)
+    field = field_for(request, slug, Role.ADMIN)
     with about("file"), uploaded_sources([file]) as (source,):
         found = read_topics(source, topics.language, topics.depth)
-        return {"added": labels.add_topics(project, request.auth.user, found)}
+        return {"added": labels.add_topics(field, request.auth.user, found)}
 
 
 @router.patch("/projects/{slug}/labels/{id}", response=LabelOut)
 def change_label(request: Call, slug: str, id: int, body: LabelChanges) -> dict[str, Any]:
     """Rename, describe, nest or retire it."""
     label, user = _label(request, slug, id), request.auth.user
-    _check_parent(label.project, body.parent)
+    _check_parent(label.field, body.parent)
     description = label.description if body.description is None else body.description
     parent = body.parent if "parent" in body.model_fields_set else label.parent_id
     with transaction.atomic(), about("parent" if body.name is None else "name"):
@@ -125,6 +126,6 @@ def merge_label(request: Call, slug: str, id: int, body: Merge) -> dict[str, Any
         return _out(merging.merge_label(label, request.auth.user, body.into))
 
 
-def _check_parent(project: Project, parent: int | None) -> None:
-    if parent is not None and not Label.objects.listed(project).filter(pk=parent).exists():
+def _check_parent(field: TagField, parent: int | None) -> None:
+    if parent is not None and not Label.objects.listed(field).filter(pk=parent).exists():
         raise ApiError(400, f"This project has no label with the id {parent}.", "parent")

@@ -11,9 +11,10 @@ from classifier import access
 from classifier.accounts import links
 from classifier.accounts.links import open_links
 from classifier.accounts.members import set_role
-from classifier.api.base import ApiError, Call, In, Items, Text, about, project_for
+from classifier.api.base import ApiError, Call, In, Items, Text, about, field_for, project_for
 from classifier.api.versions.listing import Recipe
-from classifier.models import Project, Role
+from classifier.models import Field as TagField
+from classifier.models import Role
 from classifier.projects import lifecycle
 from classifier.versions.promotion import change_settings
 
@@ -66,14 +67,16 @@ class Invitation(BaseModel):
     link: str = Field(description="It works once, within 7 days.")
 
 
-def _out(project: Project) -> dict[str, Any]:
-    return vars(project) | {"live": project.live and project.live.number}
+def _out(field: TagField) -> dict[str, Any]:
+    """The project, with the settings of one field."""
+    own = {name: getattr(field.project, name) for name in ("slug", "name", "created_at")}
+    return vars(field) | own | {"live": field.live and field.live.number}
 
 
 @router.get("/projects", response=Items[ProjectOut])
 def list_projects(request: Call) -> dict[str, Any]:
-    mine = access.projects_of_token(request.auth).select_related("live").order_by("pk")
-    return {"items": list(map(_out, mine))}
+    mine = access.projects_of_token(request.auth).order_by("pk")
+    return {"items": [_out(project.first_field) for project in mine]}
 
 
 @router.post("/projects", response={201: ProjectOut})
@@ -81,20 +84,20 @@ def create_project(request: Call, body: NewProject) -> dict[str, Any]:
     """For site admins."""
     access.require_site_admin_token(request.auth)
     with about("name"):
-        return _out(lifecycle.create_project(user=request.auth.user, **body.given()))
+        return _out(lifecycle.create_project(user=request.auth.user, **body.given()).first_field)
 
 
 @router.get("/projects/{slug}", response=ProjectOut)
 def get_project(request: Call, slug: str) -> dict[str, Any]:
-    return _out(project_for(request, slug, Role.VIEWER))
+    return _out(field_for(request, slug, Role.VIEWER))
 
 
 @router.patch("/projects/{slug}", response=ProjectOut)
 def change_project(request: Call, slug: str, body: ProjectChanges) -> dict[str, Any]:
-    project = project_for(request, slug, Role.ADMIN)
+    field = field_for(request, slug, Role.ADMIN)
     with about("name" if body.name and body.name.isspace() else "multi_label"):
-        change_settings(project, request.auth.user, **body.given())
-    return _out(project)
+        change_settings(field, request.auth.user, **body.given())
+    return _out(field)
 
 
 @router.delete("/projects/{slug}", response={204: None})

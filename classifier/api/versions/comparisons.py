@@ -4,7 +4,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Router
 from pydantic import BaseModel, Field
 
-from classifier.api.base import Call, Id, In, Started, about, project_for
+from classifier.api.base import Call, Id, In, Started, about, field_for
 from classifier.models import Role
 from classifier.predictions.answers import get_version
 from classifier.versions import requests
@@ -36,16 +36,16 @@ class ComparisonOut(BaseModel):
 @router.post("/projects/{slug}/comparisons", response={202: Started})
 def compare_versions(request: Call, slug: str, body: Pair) -> dict[str, int]:
     """The job's result has the id of the `comparison`."""
-    project = project_for(request, slug, Role.EDITOR, starts_job=True)
-    for field, number in body:
-        with about(field):
-            get_version(project, number)
-    return {"job": requests.start_comparison(project, request.auth.user, body.old, body.new).pk}
+    field = field_for(request, slug, Role.EDITOR, starts_job=True)
+    for side, number in body:
+        with about(side):
+            get_version(field, number)
+    return {"job": requests.start_comparison(field, request.auth.user, body.old, body.new).pk}
 
 
 @router.get("/projects/{slug}/comparisons/{id}", response=ComparisonOut)
 def get_comparison(request: Call, slug: str, id: int) -> dict[str, Any]:
-    comparison = get_object_or_404(project_for(request, slug, Role.VIEWER).comparisons, pk=id)
+    comparison = get_object_or_404(field_for(request, slug, Role.VIEWER).comparisons, pk=id)
     report = comparison.report
     sides = zip(label_rows(report, "old"), label_rows(report, "new"), strict=True)
     return vars(comparison) | {

@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404
 from ninja import File, Form, Router, UploadedFile
 from pydantic import BaseModel, Field
 
-from classifier.api.base import FILE, Call, Id, Page, Paged, Started, about, project_for
+from classifier.api.base import FILE, Call, Id, Page, Paged, Started, about, field_for
 from classifier.api.datasets import Reading
 from classifier.api.versions.reports import Report, report_out
 from classifier.models import Evaluation, Role
@@ -32,13 +32,13 @@ class EvaluationOut(BaseModel):
 
 
 def _batch(request: Call, slug: str, evaluation_id: int, role: Role = Role.VIEWER) -> Evaluation:
-    project = project_for(request, slug, role)
-    return get_object_or_404(project.evaluations, method=Method.FILE, pk=evaluation_id)
+    field = field_for(request, slug, role)
+    return get_object_or_404(field.evaluations, method=Method.FILE, pk=evaluation_id)
 
 
 @router.get("/projects/{slug}/evaluations", response=Page[EvaluationOut])
 def list_evaluations(request: Call, slug: str, paging: Paged) -> dict[str, Any]:
-    batches = project_for(request, slug, Role.VIEWER).evaluations.filter(method=Method.FILE)
+    batches = field_for(request, slug, Role.VIEWER).evaluations.filter(method=Method.FILE)
     found, after = paging.of(batches.defer("report"))
     return {"items": [vars(one) | {"version": one.version_number} for one in found], "next": after}
 
@@ -48,12 +48,12 @@ def evaluate_file(
     request: Call, slug: str, file: File[UploadedFile], asked: Form[Evaluating]
 ) -> dict[str, int]:
     """Score a version on a labelled file. The job's result has the id of the `evaluation`."""
-    project = project_for(request, slug, Role.EDITOR, starts_job=True)
+    field = field_for(request, slug, Role.EDITOR, starts_job=True)
     with about("label_names"):
         choices = asked.choices()
     with about("version"):
         user, name = request.auth.user, str(file)
-        job = requests.start_evaluation(project, user, name, file, asked.version, choices)
+        job = requests.start_evaluation(field, user, name, file, asked.version, choices)
     return {"job": job.pk}
 
 

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from ninja import File, Router, UploadedFile
 from pydantic import BaseModel, Field
 
-from classifier.api.base import FILE, Call, In, Page, Paged, Started, about, project_for
+from classifier.api.base import FILE, Call, In, Page, Paged, Started, about, field_for
 from classifier.api.versions.reports import Report, report_out
 from classifier.downloads import download
 from classifier.ml.recipes.registry import RECIPES
@@ -94,7 +94,7 @@ def _out(version: Version) -> dict[str, Any]:
 
 
 def _version(request: Call, slug: str, number: int, role: Role) -> Version:
-    return get_object_or_404(project_for(request, slug, role).versions, number=number)
+    return get_object_or_404(field_for(request, slug, role).versions, number=number)
 
 
 def _evaluation(request: Call, slug: str, number: int) -> Evaluation:
@@ -105,7 +105,7 @@ def _evaluation(request: Call, slug: str, number: int) -> Evaluation:
 
 @router.get("/projects/{slug}/versions", response=Page[VersionOut])
 def list_versions(request: Call, slug: str, paging: Paged) -> dict[str, Any]:
-    every = project_for(request, slug, Role.VIEWER).versions.select_related("evaluation")
+    every = field_for(request, slug, Role.VIEWER).versions.select_related("evaluation")
     found, after = paging.of(every.defer("evaluation__report", "evaluation__extras"))
     return {"items": list(map(_out, found)), "next": after}
 
@@ -113,29 +113,29 @@ def list_versions(request: Call, slug: str, paging: Paged) -> dict[str, Any]:
 @router.get("/projects/{slug}/accuracy", response=Accuracy)
 def measure_accuracy(request: Call, slug: str) -> dict[str, Any]:
     """Of the live version, on the latest blind tags. `next` with the queue `measure` adds more."""
-    blind = blind_accuracy(project_for(request, slug, Role.VIEWER))
+    blind = blind_accuracy(field_for(request, slug, Role.VIEWER))
     return {name: getattr(blind, name) for name in Accuracy.model_fields}
 
 
 @router.post("/projects/{slug}/versions", response={202: Started})
 def train_version(request: Call, slug: str, body: Training = Training()) -> dict[str, int]:
     """The job's result has the new `version`, and whether it went `live`."""
-    project = project_for(request, slug, Role.ADMIN, starts_job=True)
-    return {"job": requests.start_training(project, request.auth.user, **body.given()).pk}
+    field = field_for(request, slug, Role.ADMIN, starts_job=True)
+    return {"job": requests.start_training(field, request.auth.user, **body.given()).pk}
 
 
 @router.post("/projects/{slug}/rankings", response={202: Started})
 def train_every_recipe(request: Call, slug: str) -> dict[str, int]:
     """The job's result ranks them."""
-    project = project_for(request, slug, Role.ADMIN, starts_job=True)
-    return {"job": requests.start_training_all(project, request.auth.user).pk}
+    field = field_for(request, slug, Role.ADMIN, starts_job=True)
+    return {"job": requests.start_training_all(field, request.auth.user).pk}
 
 
 @router.post("/projects/{slug}/uploaded-versions", response={202: Started})
 def upload_version(request: Call, slug: str, file: File[UploadedFile]) -> dict[str, int]:
-    project = project_for(request, slug, Role.ADMIN, starts_job=True)
+    field = field_for(request, slug, Role.ADMIN, starts_job=True)
     with about("file"):
-        job = requests.start_upload(project, request.auth.user, str(file), file.size or 0, file)
+        job = requests.start_upload(field, request.auth.user, str(file), file.size or 0, file)
     return {"job": job.pk}
 
 
@@ -179,7 +179,7 @@ def download_version(request: Call, slug: str, number: int) -> FileResponse:
     from classifier.versions.transfer import write_download
 
     version = _version(request, slug, number, Role.VIEWER)
-    version = answers.get_version(version.project, number)
+    version = answers.get_version(version.field, number)
     return download(f"{slug}-v{number}.nbweb", partial(write_download, version))
 
 
@@ -217,4 +217,4 @@ def delete_version(request: Call, slug: str, number: int) -> None:
 
 @router.delete("/projects/{slug}/pin", response={204: None})
 def lift_pin(request: Call, slug: str) -> None:
-    promotion.unpin(project_for(request, slug, Role.ADMIN), request.auth.user)
+    promotion.unpin(field_for(request, slug, Role.ADMIN), request.auth.user)

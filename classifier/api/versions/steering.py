@@ -4,8 +4,9 @@ from django.shortcuts import get_object_or_404
 from ninja import Router
 from pydantic import BaseModel, Field
 
-from classifier.api.base import Call, In, Items, Text, about, project_for
-from classifier.models import Label, Project, Role, Threshold, WordCounts
+from classifier.api.base import Call, In, Items, Text, about, field_for
+from classifier.models import Field as TagField
+from classifier.models import Label, Role, Threshold, WordCounts
 from classifier.predictions import thresholds
 from classifier.predictions.batches import waiting_batches
 from classifier.predictions.outlook import outlooks
@@ -56,8 +57,8 @@ class AutoTaggingOut(BaseModel):
 
 @router.get("/projects/{slug}/words", response=Items[LabelWords])
 def list_telling_words(request: Call, slug: str) -> dict[str, Any]:
-    project = project_for(request, slug, Role.VIEWER)
-    rows = telling_words(project, WordCounts.objects.filter(project=project).first())
+    field = field_for(request, slug, Role.VIEWER)
+    rows = telling_words(field, WordCounts.objects.filter(field=field).first())
     items = [
         {"label": row.label.name, "telling": [word for word, _ in row.telling], "given": row.given}
         for row in rows
@@ -68,49 +69,49 @@ def list_telling_words(request: Call, slug: str) -> dict[str, Any]:
 @router.post("/projects/{slug}/labels/{id}/words", response={204: None})
 def give_word(request: Call, slug: str, id: int, body: Word) -> None:
     """Add a word to a label."""
-    project = project_for(request, slug, Role.EDITOR)
-    label = get_object_or_404(Label.objects.active(project), pk=id)
+    field = field_for(request, slug, Role.EDITOR)
+    label = get_object_or_404(Label.objects.active(field), pk=id)
     with about("word"):
-        lists.give_word(project, request.auth.user, body.word, label.pk, not body.remove)
+        lists.give_word(field, request.auth.user, body.word, label.pk, not body.remove)
 
 
 @router.get("/projects/{slug}/word-lists/{name}", response=WordList)
 def get_word_list(request: Call, slug: str, name: ListName) -> dict[str, Any]:
-    return {"entries": getattr(project_for(request, slug, Role.VIEWER), name).splitlines()}
+    return {"entries": getattr(field_for(request, slug, Role.VIEWER), name).splitlines()}
 
 
 @router.put("/projects/{slug}/word-lists/{name}", response=WordList)
 def set_word_list(request: Call, slug: str, name: ListName, body: WordList) -> dict[str, Any]:
-    project = project_for(request, slug, Role.EDITOR)
+    field = field_for(request, slug, Role.EDITOR)
     with about("entries"):
-        lists.set_word_list(project, request.auth.user, name, body.entries)
-    return {"entries": getattr(project, name).splitlines()}
+        lists.set_word_list(field, request.auth.user, name, body.entries)
+    return {"entries": getattr(field, name).splitlines()}
 
 
 @router.get("/projects/{slug}/auto-tagging", response=AutoTaggingOut)
 def get_auto_tagging(request: Call, slug: str) -> dict[str, Any]:
-    return _auto_tagging(project_for(request, slug, Role.VIEWER))
+    return _auto_tagging(field_for(request, slug, Role.VIEWER))
 
 
 @router.put("/projects/{slug}/auto-tagging", response=AutoTaggingOut)
 def set_auto_tagging(request: Call, slug: str, body: AutoTagging) -> dict[str, Any]:
-    project = project_for(request, slug, Role.ADMIN)
-    target = project.precision_target if body.target is None else body.target
-    thresholds.set_auto_tagging(project, request.auth.user, on=body.on, target=target)
-    return _auto_tagging(project)
+    field = field_for(request, slug, Role.ADMIN)
+    target = field.precision_target if body.target is None else body.target
+    thresholds.set_auto_tagging(field, request.auth.user, on=body.on, target=target)
+    return _auto_tagging(field)
 
 
-def _auto_tagging(project: Project) -> dict[str, Any]:
-    outlook = outlooks(project, [project.precision_target])[0]
-    live = Threshold.objects.filter(version=project.live_id or 0).first()
+def _auto_tagging(field: TagField) -> dict[str, Any]:
+    outlook = outlooks(field, [field.precision_target])[0]
+    live = Threshold.objects.filter(version=field.live_id or 0).first()
     return {
-        "on": project.auto_tags,
-        "target": project.precision_target,
+        "on": field.auto_tags,
+        "target": field.precision_target,
         "threshold": live and live.confidence,
         "share": outlook.tagged_share,
         "waiting": [
             {"dataset": batch.dataset_id, "reason": batch.doubt}
             | {"checks": batch.checks_needed, "documents": batch.releasable}
-            for batch in waiting_batches(project)
+            for batch in waiting_batches(field)
         ],
     }

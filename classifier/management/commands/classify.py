@@ -5,17 +5,16 @@ from django.core.management.base import CommandParser
 
 from classifier.datasets.classifying import answer_rows, write_classified
 from classifier.errors import UserError
-from classifier.management.base import NbwebCommand, progress_bar
+from classifier.management.base import NbwebCommand, add_project_and_field, field_from, progress_bar
 from classifier.management.reading import add_reading_options, choices_from, source_at
 from classifier.predictions.answers import answerer, get_version
-from classifier.projects.lookup import get_project
 
 
 class Command(NbwebCommand):
     help = "Classify every row of a file, in order."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("project")
+        add_project_and_field(parser)
         parser.add_argument("file")
         parser.add_argument("--model", type=int, metavar="N", help="Not the live version, but N.")
         parser.add_argument(
@@ -24,8 +23,8 @@ class Command(NbwebCommand):
         add_reading_options(parser, labelled=False)
 
     def handle(self, *_: Any, **options: Any) -> None:
-        project = get_project(options["project"])
-        model = answerer(project, get_version(project, options["model"]))
+        field = field_from(options)
+        model = answerer(field, get_version(field, options["model"]))
         source, choices = source_at(options["file"]), choices_from(options)
         notes: list[UserError] = []
         with progress_bar("Classify") as progress:

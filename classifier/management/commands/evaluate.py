@@ -4,10 +4,9 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from classifier.jobs.queueing import new_job
-from classifier.management.base import NbwebCommand
+from classifier.management.base import NbwebCommand, add_project_and_field, field_from
 from classifier.management.reading import add_reading_options, choices_from, source_at
 from classifier.predictions.answers import get_version
-from classifier.projects.lookup import get_project
 from classifier.versions.evaluation import batch
 from classifier.versions.evaluation.reports import evaluation_data
 from classifier.versions.requests import EVALUATE
@@ -17,18 +16,18 @@ class Command(NbwebCommand):
     help = "Score a version on a labelled file."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("project")
+        add_project_and_field(parser)
         parser.add_argument("file")
         parser.add_argument("--model", type=int, metavar="N", help="Not the live version, but N.")
         add_reading_options(parser, labelled=True)
 
     def handle(self, *_: Any, **options: Any) -> None:
-        project = get_project(options["project"])
-        version = get_version(project, options["model"])
-        job = new_job(EVALUATE, project, None, {"version": version.number})
+        field = field_from(options)
+        version = get_version(field, options["model"])
+        job = new_job(EVALUATE, field, None, {"version": version.number})
         evaluate = partial(batch.evaluate, source_at(options["file"]), choices_from(options))
         result = self.run_here(job, evaluate)
-        data = evaluation_data(project.evaluations.get(pk=result["evaluation"]))
+        data = evaluation_data(field.evaluations.get(pk=result["evaluation"]))
         self.say(data, _in_words(data))
         for note in data["notes"]:
             self.stderr.write(note, str)

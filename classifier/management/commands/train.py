@@ -3,10 +3,9 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from classifier.jobs.queueing import new_job
-from classifier.management.base import NbwebCommand
+from classifier.management.base import NbwebCommand, add_project_and_field, field_from
 from classifier.ml.recipes.registry import RECIPES
 from classifier.models import Version
-from classifier.projects.lookup import get_project
 from classifier.versions.requests import TRAIN, training_arguments
 from classifier.versions.training.job import train
 
@@ -15,7 +14,7 @@ class Command(NbwebCommand):
     help = "Train a new version on a project's tags, and report how good it is."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("project")
+        add_project_and_field(parser)
         parser.add_argument("--recipe", metavar="R", help=f"One of {', '.join(RECIPES)}.")
         parser.add_argument(
             "--holdout", type=float, metavar="SHARE", help="The share to score on, such as 0.3."
@@ -29,12 +28,12 @@ class Command(NbwebCommand):
         )
 
     def handle(self, *_: Any, **options: Any) -> None:
-        project = get_project(options["project"])
+        field = field_from(options)
         names = ("recipe", "holdout", "seed", "top_words", "k")
         arguments = training_arguments(*(options[name] for name in names))
-        result = self.run_here(new_job(TRAIN, project, None, arguments), train)
+        result = self.run_here(new_job(TRAIN, field, None, arguments), train)
         del result["url"]
-        self.say(result, _in_words(project.versions.get(number=result["version"])))
+        self.say(result, _in_words(field.versions.get(number=result["version"])))
 
 
 def _in_words(version: Version) -> str:

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from classifier.ml.recipes.registry import SEMANTIC
-from classifier.models import Label, Project, Version
+from classifier.models import Field, Label, Version
 from classifier.models.evaluations import ENOUGH_TO_TELL
 from classifier.tags.disputes import disputed_pairs
 from classifier.versions.evaluation.reports import confused_pairs
@@ -34,38 +34,38 @@ class Advice(NamedTuple):
 def advice_for(version: Version) -> list[Advice]:
     if version.uploaded:
         return []
-    project, evaluation = version.project, version.evaluation
+    field, evaluation = version.field, version.evaluation
     report, extras = (evaluation.report, evaluation.extras or {}) if evaluation else ({}, {})
     return [
-        *_rough(project, evaluation.stories if evaluation else 0),
-        *_leaks(project, extras),
+        *_rough(field, evaluation.stories if evaluation else 0),
+        *_leaks(field, extras),
         *_few_tags(version, report),
-        *(_mixed_up(project, report) if report else ()),
-        *(_swallowed(project, report) if report else ()),
-        *_more_tags(project, extras),
+        *(_mixed_up(field, report) if report else ()),
+        *(_swallowed(field, report) if report else ()),
+        *_more_tags(field, extras),
         *_language_model(version),
     ]
 
 
-def disputes_behind(project: Project, report: dict[str, Any]) -> list[int]:
+def disputes_behind(field: Field, report: dict[str, Any]) -> list[int]:
     """For each pair that the advice may name, how often people have disagreed on it."""
     pairs = [frozenset((p["one"]["id"], p["other"]["id"])) for p in _common_pairs(report)]
-    disputes = disputed_pairs(project) if pairs else {}
+    disputes = disputed_pairs(field) if pairs else {}
     return [disputes.get(pair, 0) for pair in pairs]
 
 
-def _link(name: str, project: Project, **query: Any) -> str:
-    return reverse(name, args=[project.slug]) + (f"?{urlencode(query)}" if query else "")
+def _link(name: str, field: Field, **query: Any) -> str:
+    return reverse(name, args=[field.address]) + (f"?{urlencode(query)}" if query else "")
 
 
-def _rough(project: Project, count: int) -> Iterator[Advice]:
+def _rough(field: Field, count: int) -> Iterator[Advice]:
     if count < ENOUGH_TO_TELL:
         text = _("A short run of blind tags at the desk will tell better how often it is right.")
-        yield Advice(text, _("Measure it now"), _link("desk", project, queue="measure"))
+        yield Advice(text, _("Measure it now"), _link("desk", field, queue="measure"))
 
 
-def _leaks(project: Project, extras: dict[str, Any]) -> Iterator[Advice]:
-    muted = set(project.muted_words.casefold().splitlines())
+def _leaks(field: Field, extras: dict[str, Any]) -> Iterator[Advice]:
+    muted = set(field.muted_words.casefold().splitlines())
     leaks = [leak for leak in extras.get("leaks", []) if leak["phrase"].casefold() not in muted]
     for leak in leaks[:MOST_OF_A_KIND]:
         text = _(
@@ -73,11 +73,11 @@ def _leaks(project: Project, extras: dict[str, Any]) -> Iterator[Advice]:
             "%(label)s and little else, so the model may lean on it and fail on other sources."
         )
         values = leak | {"share": f"{leak['coverage']:.0%}"}
-        yield Advice(text % values, _("Mute it"), _link("word", project, word=leak["phrase"]))
+        yield Advice(text % values, _("Mute it"), _link("word", field, word=leak["phrase"]))
 
 
 def _few_tags(version: Version, report: dict[str, Any]) -> Iterator[Advice]:
-    names = dict(Label.objects.filter(project=version.project).values_list("pk", "name"))
+    names = dict(Label.objects.filter(field=version.field).values_list("pk", "name"))
     names |= {label["id"]: label["name"] for label in report.get("labels", [])}
     scores = zip(report.get("labels", []), report.get("scores", []), strict=True)
     good = {label["id"] for label, s in scores if s["f1"] >= GOOD_F1 and s["support"] >= 10}
@@ -88,16 +88,16 @@ def _few_tags(version: Version, report: dict[str, Any]) -> Iterator[Advice]:
     )
     for count, pk in few[: MOST_OF_A_KIND - 1] if len(few) > MOST_OF_A_KIND else few:
         text = _("%(label)s has too few tags to learn well: %(count)s. Aim for %(needed)s or more.")
-        url = _link("desk", version.project, queue="label", label=pk)
+        url = _link("desk", version.field, queue="label", label=pk)
         values = {"label": names[pk], "count": count, "needed": FEW_TAGS}
         yield Advice(text % values, _("Find more"), url)
     if len(few) > MOST_OF_A_KIND:
         text = _("%(count)s more labels have fewer than %(needed)s tags.")
         values = {"count": len(few) - MOST_OF_A_KIND + 1, "needed": FEW_TAGS}
-        yield Advice(text % values, _("See the labels"), _link("labels", version.project))
+        yield Advice(text % values, _("See the labels"), _link("labels", version.field))
 
 
-def _mixed_up(project: Project, report: dict[str, Any]) -> Iterator[Advice]:
+def _mixed_up(field: Field, report: dict[str, Any]) -> Iterator[Advice]:
     for place, pair in enumerate(_common_pairs(report)):
         people = report["disputes"][place] if "disputes" in report else 0
         values = _names(pair) | {"count": pair["count"] + pair["back"], "people": people}
@@ -106,17 +106,17 @@ def _mixed_up(project: Project, report: dict[str, Any]) -> Iterator[Advice]:
                 "The model mixed up %(one)s and %(other)s %(count)s times, and people disagreed "
                 "on them %(people)s times. Merge them, or describe where one ends."
             )
-            yield Advice(text % values, _("Edit the labels"), _link("labels", project))
+            yield Advice(text % values, _("Edit the labels"), _link("labels", field))
         elif not place:
             text = _(
                 "The model mixed up %(one)s and %(other)s %(count)s times. "
                 "Wrong tags are a common cause."
             )
-            url = _link("desk", project, queue="suspects")
+            url = _link("desk", field, queue="suspects")
             yield Advice(text % values, _("Check the suspects"), url)
 
 
-def _swallowed(project: Project, report: dict[str, Any]) -> Iterator[Advice]:
+def _swallowed(field: Field, report: dict[str, Any]) -> Iterator[Advice]:
     """The worst case of a label of which half or more is taken for one other."""
     for pair in confused_pairs(report):
         values = _names(pair) | {"count": pair["count"], "total": pair["one"]["support"]}
@@ -125,7 +125,7 @@ def _swallowed(project: Project, report: dict[str, Any]) -> Iterator[Advice]:
                 "%(count)s of %(total)s documents of %(one)s were taken for %(other)s. "
                 "Merge the two, or give the first a description and words of its own."
             )
-            yield Advice(text % values, _("Edit the labels"), _link("labels", project))
+            yield Advice(text % values, _("Edit the labels"), _link("labels", field))
             return
 
 
@@ -143,7 +143,7 @@ def _common_pairs(report: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _language_model(version: Version) -> Iterator[Advice]:
     evaluation = version.evaluation
-    if version.recipe != "auto" or version.project.recipe == SEMANTIC:
+    if version.recipe != "auto" or version.field.recipe == SEMANTIC:
         return
     if evaluation and evaluation.accuracy >= MEANING_ACCURACY:
         return
@@ -153,18 +153,16 @@ def _language_model(version: Version) -> Iterator[Advice]:
         text = _("On texts this short, a language model is worth trying. It often adds 2 points.")
     else:
         return
-    yield Advice(text, _("Try it"), _link("semantic", version.project), for_admins=True)
+    yield Advice(text, _("Try it"), _link("semantic", version.field), for_admins=True)
 
 
-def _more_tags(project: Project, extras: dict[str, Any]) -> Iterator[Advice]:
+def _more_tags(field: Field, extras: dict[str, Any]) -> Iterator[Advice]:
     if not extras.get("curve"):
         return
     values = {"more": extras["more"], "points": f"{extras['gain'] * 100:.1f}"}
     if extras["gain"] >= 0.002:
         text = _("%(more)s more tags should add about %(points)s points of accuracy.")
-        yield Advice(text % values, _("Open the desk"), _link("desk", project))
+        yield Advice(text % values, _("Open the desk"), _link("desk", field))
     else:
         text = _("%(more)s more tags would add under 0.2 points. Fixing wrong tags may do more.")
-        yield Advice(
-            text % values, _("Check the suspects"), _link("desk", project, queue="suspects")
-        )
+        yield Advice(text % values, _("Check the suspects"), _link("desk", field, queue="suspects"))

@@ -36,16 +36,16 @@ Parts = list[dict[str, Any]]
 
 
 def evaluate(source: Source, choices: Choices, job: Job, progress: Progress) -> dict[str, Any]:
-    project = job.project
-    version = get_version(project, job.arguments["version"])
-    loaded, columns = answerer(project, version), Columns(project)
-    choices = with_known_names(project, source, choices)
+    field = job.field
+    version = get_version(field, job.arguments["version"])
+    loaded, columns = answerer(field, version), Columns(field)
+    choices = with_known_names(field, source, choices)
     notes: list[UserError] = []
     model = {"model": version.file.name, "targets": loaded.targets}
-    with new_files(project) as files:
+    with new_files(field) as files:
         step = progress.part(0, 0.95, gettext_noop("Classifying the rows"))
         # How a row lists several labels is learnt from the file as a whole.
-        cutting = None if project.multi_label else plan_cutting(source, choices)
+        cutting = None if field.multi_label else plan_cutting(source, choices)
         parts = _answer(_pieces(cutting, files), model, job, files, step) if cutting else []
         if not parts or not all(parts):
             rows = noting_unread(read(source, choices, step.part(0, 0.5), notes), notes)
@@ -148,7 +148,7 @@ def _joined(parts: Parts, columns: Columns, known: list[int]) -> tuple[Outcomes,
 def _publish(evaluation: Evaluation, progress: Progress) -> dict[str, Any]:
     evaluation.save()
     record(
-        evaluation.project,
+        evaluation.field,
         evaluation.user,
         Event.Kind.VERSIONS,
         gettext_noop("Evaluated version %(number)s on %(name)s"),

@@ -48,7 +48,7 @@ def _shows_something(row: Row) -> bool:
 
 
 def answer_part(job: Job, progress: Progress) -> dict[str, Any]:
-    return answer(job.arguments, NewFiles(job.project), progress)
+    return answer(job.arguments, NewFiles(job.field), progress)
 
 
 def answer(asked: dict[str, Any], files: NewFiles, progress: Progress) -> dict[str, Any]:

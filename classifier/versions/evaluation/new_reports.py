@@ -9,15 +9,15 @@ import numpy as np
 from classifier.ml.arrays import Array
 from classifier.ml.evaluation import report
 from classifier.ml.evaluation.outcomes import Outcomes
-from classifier.models import Evaluation, Label, Method, Project
+from classifier.models import Evaluation, Field, Label, Method
 from classifier.versions.stored_files import NewFiles
 from classifier.versions.training.examples import Examples
 
 Slices = dict[str, tuple[Array, list[str]]]
 
 
-def slices_of(project: Project, examples: Examples) -> Slices:
-    names = dict(project.datasets.values_list("pk", "name"))
+def slices_of(field: Field, examples: Examples) -> Slices:
+    names = dict(field.project.datasets.values_list("pk", "name"))
     return {
         "dataset": report.by_name([names.get(pk, "") for pk in examples.datasets.tolist()]),
         "source": report.by_name(examples.sources.tolist()),
@@ -45,9 +45,9 @@ def new_evaluation(
     codes = {kind: codes for kind, (codes, _) in slices.items()}
     outcomes = replace(outcomes.columns(used), slices=codes)
     figures = report.full_report(outcomes, stories, {k: names for k, (_, names) in slices.items()})
-    several = files.project.multi_label or bool(np.any(outcomes.truth.sum(1) > 1))
+    several = files.field.multi_label or bool(np.any(outcomes.truth.sum(1) > 1))
     return Evaluation(
-        project=files.project,
+        field=files.field,
         method=method,
         count=len(outcomes),
         stories=stories,

@@ -12,7 +12,7 @@ from classifier.errors import UserError, gettext_noop
 from classifier.ml.arrays import Array
 from classifier.ml.evaluation import metrics
 from classifier.ml.evaluation.outcomes import Outcomes
-from classifier.models import Document, Evaluation, Method, Project
+from classifier.models import Document, Evaluation, Field, Method
 from classifier.versions.stored_files import read_outcomes, read_rows
 
 SHOWN_OF_A_ROW = 5000
@@ -78,11 +78,11 @@ def answer_of(outcomes: Outcomes, row: int, names: list[str]) -> dict[str, Any]:
     }
 
 
-def document_texts(project: Project, ids: list[int]) -> Mapping[int, dict[str, Any]]:
+def document_texts(field: Field, ids: list[int]) -> Mapping[int, dict[str, Any]]:
     """A deleted document has no key."""
     return {
         row.id: {"url": row.url, "heading": row.heading[0], "excerpt": "".join(row.excerpt)}
-        for row in document_rows(project, ids)
+        for row in document_rows(field, ids)
     }
 
 
@@ -110,7 +110,7 @@ def predictions(evaluation: Evaluation) -> Iterator[list[Any]]:
     outcomes = read_outcomes(evaluation.outcomes_file.name)
     names = [label["name"] for label in evaluation.report["labels"]]
     is_file = evaluation.method == Method.FILE
-    rows = _file_rows(evaluation) if is_file else _documents(evaluation.project, outcomes.keys)
+    rows = _file_rows(evaluation) if is_file else _documents(evaluation.field, outcomes.keys)
     for index, row in enumerate(rows):
         answer = answer_of(outcomes, index, names)
         confidence = round(answer["confidence"], 4)
@@ -122,10 +122,10 @@ def _file_rows(evaluation: Evaluation) -> Iterator[tuple[int, str, str]]:
         yield from ((before + number, title, text) for number, title, text, *_ in read_rows(name))
 
 
-def _documents(project: Project, ids: Array) -> Iterator[tuple[int, str, str]]:
+def _documents(field: Field, ids: Array) -> Iterator[tuple[int, str, str]]:
     """A deleted document keeps its line, without its words."""
     for start in range(0, len(ids), READ_AT_ONCE):
         page = ids[start : start + READ_AT_ONCE].tolist()
-        stored = Document.objects.visible(project).filter(pk__among=page)
+        stored = Document.objects.of(field).filter(pk__among=page)
         found = {row[0]: row for row in stored.values_list("pk", "title", "text")}
         yield from (found.get(pk, (pk, "", "")) for pk in page)

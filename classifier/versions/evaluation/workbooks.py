@@ -30,13 +30,13 @@ def download_report(evaluation: Evaluation) -> FileResponse:
         _("Most confused"): _pairs(report),
         _("Breakdown"): _breakdown(evaluation),
     }
-    name = f"{evaluation.project.slug}-v{evaluation.version_number}-report.xlsx"
+    name = f"{evaluation.field.address}-v{evaluation.version_number}-report.xlsx"
     return download_table(name, lambda path: write_workbook(path, sheets))
 
 
 def _summary(evaluation: Evaluation) -> Sheet:
     report = evaluation.report
-    yield [_("Project"), evaluation.project.name]
+    yield [_("Project"), evaluation.field.project.name]
     yield [_("Version"), evaluation.version_number]
     yield [_("Scored on"), evaluation.name or str(evaluation.get_method_display())]
     yield [_("Documents"), evaluation.count]
@@ -99,6 +99,6 @@ def download_predictions(evaluation: Evaluation, format: str) -> FileResponse:
         _("Label"),
     ]
     header += [_("The model said"), _("Confidence"), _("Right")]
-    stem = PurePath(evaluation.name).stem or f"{evaluation.project.slug}-predictions"
+    stem = PurePath(evaluation.name).stem or f"{evaluation.field.address}-predictions"
     name = f"{stem}-v{evaluation.version_number}.{format}"
     return download_table(name, lambda path: write_table(path, header, predictions(evaluation)))

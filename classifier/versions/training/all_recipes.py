@@ -24,18 +24,18 @@ from classifier.versions.training.publishing import beside_live, save_draft
 
 
 def train_all(job: Job, progress: Progress) -> dict[str, Any]:
-    project = job.project
+    field = job.field
     step = progress.part(0, 0.05, gettext_noop("Reading the documents"))
-    project_data = read_project_data(project, step, UNTAGGED)
+    project_data = read_project_data(field, step, UNTAGGED)
     require_two_labels(project_data)
-    bench = bench_of(project_data, project.holdout)
+    bench = bench_of(project_data, field.holdout)
     # A tie goes to the project's own recipe.
-    recipes = list(dict.fromkeys([project.recipe, *RECIPES]))
+    recipes = list(dict.fromkeys([field.recipe, *RECIPES]))
     drafts, seconds = [], {}
-    with new_files(project) as files:
+    with new_files(field) as files:
         for place, recipe in enumerate(recipes):
             step = progress.part(0.05, 0.95).part(place / len(recipes), (place + 1) / len(recipes))
-            new_model = partial(new_classifier, project, recipe)
+            new_model = partial(new_classifier, field, recipe)
             started = time.monotonic()
             learner = Learner.prepare(project_data, new_model, step.part(0, 0.4))
             drafts.append(
@@ -56,7 +56,7 @@ def train_all(job: Job, progress: Progress) -> dict[str, Any]:
             rows[0]["version"] = winner.number
             promotion.consider(winner)
             start_extras(winner)
-            url = reverse("ranking", args=[project.slug, job.pk])
+            url = reverse("ranking", args=[field.address, job.pk])
             return progress.finish({"url": url, "ranking": rows})
 
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from classifier.jobs.runner import Progress
-from classifier.models import OutOfFold, Project, Threshold, Version
+from classifier.models import Field, OutOfFold, Threshold, Version
 from classifier.versions.suspects import MOST_SUSPECTS
 from classifier.versions.words.counting import start_counting
 
@@ -56,12 +56,12 @@ def keep(version: Version, found: CrossCheck) -> None:
     from classifier.ml.confidence.thresholds import find_threshold
 
     # The target may have changed while the version was trained.
-    project = Project.objects.select_for_update().get(pk=version.project_id)
+    field = Field.objects.select_for_update().get(pk=version.field_id)
     OutOfFold.objects.create(version=version, sample=found.sample.to_bytes(), ranking=found.ranking)
-    confidence = find_threshold(found.sample, project.precision_target)
+    confidence = find_threshold(found.sample, field.precision_target)
     Threshold.objects.create(version=version, confidence=confidence)
     # A moment later, so that the report is shown first.
-    start_counting(project, timedelta(seconds=1))
+    start_counting(field, timedelta(seconds=1))
 
 
 def _label_lists(table: Array, label_ids: Sequence[int]) -> list[list[int]]:

@@ -25,12 +25,12 @@ MORE_TAGS = 500
 
 
 def add_diagnostics(job: Job, progress: Progress) -> None:
-    version = job.project.versions.usable().filter(number=job.arguments["version"]).first()
+    version = job.field.versions.usable().filter(number=job.arguments["version"]).first()
     if not version or not version.evaluation or version.evaluation.extras is not None:
         return
-    project_data = read_project_data(job.project, progress.part(0, 0.1), FEW_UNTAGGED)
+    project_data = read_project_data(job.field, progress.part(0, 0.1), FEW_UNTAGGED)
     settings = version.settings["seed"], version.settings["top_words"], version.settings.get("k")
-    new_model = partial(new_classifier, job.project, version.recipe, *settings)
+    new_model = partial(new_classifier, job.field, version.recipe, *settings)
     learner = Learner.prepare(project_data, new_model, progress.part(0.1, 0.15))
     learnt, ids = learnt_by(version), project_data.tagged.ids
     rows = np.random.default_rng(0).permutation(np.flatnonzero(np.isin(ids, learnt.ids)))

@@ -34,7 +34,7 @@ def draft_version(
 ) -> Draft:
     """With no split, the version is scored on the test datasets."""
     project_data, tagged = learner.project_data, learner.project_data.tagged
-    version = Version(project=project_data.project, document_count=len(tagged))
+    version = Version(field=project_data.field, document_count=len(tagged))
     everything, evaluation = np.ones(len(tagged), bool), None
     if split:
         step = progress.part(0, 0.3, gettext_noop("Checking on held-out documents"))
@@ -52,7 +52,7 @@ def draft_version(
         )
 
     if evaluation:
-        evaluation.report["disputes"] = disputes_behind(project_data.project, evaluation.report)
+        evaluation.report["disputes"] = disputes_behind(project_data.field, evaluation.report)
         evaluation.report["unlabelled"] = _unlabelled(project_data, evaluation)
 
     step = progress.part(0.65, 1, gettext_noop("Finding out when it can be sure"))
@@ -89,7 +89,7 @@ def tested(
         Method.TEST,
         project_data.labels,
         outcomes_on(tests, project_data.labels, fitted, progress),
-        slices_of(project_data.project, tests),
+        slices_of(project_data.field, tests),
         stories=len(np.unique(project_data.test_groups[rows])),
         left_out=int((~rows).sum()),
     )
@@ -116,7 +116,7 @@ def _run_check(
         checked.method,
         project_data.labels,
         checked.outcomes,
-        slices_of(project_data.project, scored),
+        slices_of(project_data.field, scored),
         stories=len(np.unique(project_data.groups[checked.rows])),
         share=split.share,
         check_learnt=int((~split.held).sum()),
@@ -131,9 +131,9 @@ def _run_check(
 
 def _unlabelled(project_data: ProjectData, evaluation: Evaluation) -> dict[str, float] | None:
     """What "none of these" costs a model that must give one label, and is not scored on those."""
-    project, on_tests = project_data.project, evaluation.method == Method.TEST
-    sample = scoring_documents(project) if on_tests else in_sample(training_documents(project))
-    if project.multi_label or not (count := sample.none_of_these().count()):
+    field, on_tests = project_data.field, evaluation.method == Method.TEST
+    sample = scoring_documents(field) if on_tests else in_sample(training_documents(field))
+    if field.multi_label or not (count := sample.none_of_these().count()):
         return None
     share = count / (
         count + int((project_data.tests if on_tests else project_data.tagged).unbiased.sum())

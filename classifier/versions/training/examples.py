@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from classifier.ml.arrays import Array
 from classifier.ml.evaluation.outcomes import table_of
-from classifier.models import Document, Label, Origin, Project, Tag
+from classifier.models import Document, Field, Label, Origin, Tag
 from classifier.models.documents import NOT_BY_PEOPLE, DocumentQuerySet, model_input
 from classifier.projects.label_lookup import merge_targets
 from classifier.tags.samples import UNBIASED, corrections, pages_of, untagged_documents
@@ -63,7 +63,7 @@ class Examples:
 
 
 def read_examples(
-    project: Project,
+    field: Field,
     documents: DocumentQuerySet,
     labels: list[Label],
     progress: Callable[[float], object],
@@ -73,28 +73,28 @@ def read_examples(
     Where a document takes several labels, "none of these" is an example too: the empty set.
     """
     column_of = {label.pk: column for column, label in enumerate(labels)}
-    columns = {pk: column_of.get(target) for pk, target in merge_targets(project).items()}
+    columns = {pk: column_of.get(target) for pk, target in merge_targets(field).items()}
     pages = [_examples([], {}, len(labels))]
-    for rows in pages_of(documents, COLUMNS, progress):
-        tags = Tag.objects.filter(document_id__in=[row[0] for row in rows])
+    for rows in pages_of(field, documents, COLUMNS, progress):
+        tags = Tag.objects.filter(field=field, document_id__in=[row[0] for row in rows])
         tagged, labelled = defaultdict(list), set()
         for document_id, label_id in tags.values_list("document_id", "label_id"):
             labelled.add(document_id)
             if (column := columns.get(label_id)) is not None:
                 tagged[document_id].append(column)
-        if project.multi_label:
+        if field.multi_label:
             tagged.update({row[0]: [] for row in rows if row[0] not in labelled})
         # The model may have tagged it, or a person untagged it, since its id was read.
         kept = [row for row in rows if row[0] in tagged and row[3] not in NOT_BY_PEOPLE]
-        pages.append(_examples(_with_first_origins(kept), tagged, len(labels)))
+        pages.append(_examples(_with_first_origins(field, kept), tagged, len(labels)))
     return Examples(
         *(np.concatenate([getattr(page, c.name) for page in pages]) for c in fields(Examples))
     )
 
 
-def _with_first_origins(rows: list[Any]) -> list[Any]:
+def _with_first_origins(field: Field, rows: list[Any]) -> list[Any]:
     changes = corrections(*UNBIASED).filter(
-        document__in=[r[0] for r in rows if r[3] not in UNBIASED]
+        field=field, document__in=[r[0] for r in rows if r[3] not in UNBIASED]
     )
     first = dict(changes.values_list("document", "old_origin"))
     return [(*row[:3], first[row[0]], *row[4:]) if row[0] in first else row for row in rows]
@@ -127,13 +127,13 @@ class Untagged:
         return Untagged(self.ids[rows], self.sample_keys[rows], self.texts[rows])
 
 
-def read_untagged(project: Project, characters: int) -> Untagged:
+def read_untagged(field: Field, characters: int) -> Untagged:
     """As many as fit in about that many characters. The sample is the same from run to run."""
-    drawn = untagged_documents(project).order_by("-sample_key").values_list("pk", flat=True)
+    drawn = untagged_documents(field).order_by("-sample_key").values_list("pk", flat=True)
     ids = list(drawn[:MOST_TEXTS]) if characters else []
     rows: list[tuple[int, float, str]] = []
     for start in range(0, len(ids), PAGE):
-        page = Document.objects.filter(pk__in=ids[start : start + PAGE])
+        page = Document.objects.in_field(field).filter(pk__in=ids[start : start + PAGE])
         for pk, sample_key, title, text in page.values_list("pk", "sample_key", "title", "text"):
             rows.append((pk, sample_key, model_input(title, text)))
             characters -= len(title) + len(text)

@@ -14,7 +14,7 @@ from classifier.ml.arrays import Array
 from classifier.ml.evaluation.holdout import deal
 from classifier.ml.evaluation.outcomes import Outcomes, widen
 from classifier.ml.recipes.registry import SEMANTIC
-from classifier.models import Label, Method, Project
+from classifier.models import Field, Label, Method
 from classifier.predictions.analyses import prepared_texts, with_cached_vectors
 from classifier.tags.samples import label_hints
 from classifier.versions.training.examples import Examples
@@ -85,7 +85,7 @@ class Learner:
     def labels_of(self, rows: Array) -> list[Any]:
         truth = self.project_data.tagged.truth[rows]
         names = np.array([label.name for label in self.project_data.labels], object)
-        if self.project_data.project.multi_label:
+        if self.project_data.field.multi_label:
             return [names[row].tolist() for row in truth]
         return names[truth.argmax(1)].tolist()
 
@@ -158,7 +158,7 @@ def check(learner: Learner, split: Split, fold_below: int, progress: Progress) -
 
 
 def new_classifier(
-    project: Project,
+    field: Field,
     recipe: str | None = None,
     seed: int = 0,
     top_words: int | None = None,
@@ -169,11 +169,11 @@ def new_classifier(
     from classifier.ml.protocol import Settings
 
     return TextClassifier(
-        recipe or project.recipe,
+        recipe or field.recipe,
         top_words=top_words,
         k=k or Settings.k,
-        stop_words=project.stop_words.splitlines() or None,
-        dictionary=project.dictionary.splitlines() or None,
-        muted_words=project.muted_words.splitlines() or None,
+        stop_words=field.stop_words.splitlines() or None,
+        dictionary=field.dictionary.splitlines() or None,
+        muted_words=field.muted_words.splitlines() or None,
         seed=seed,
     )

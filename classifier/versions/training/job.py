@@ -8,7 +8,7 @@ from django.db import transaction
 
 from classifier.errors import UserError, gettext_noop
 from classifier.jobs.runner import Progress
-from classifier.models import Job, Project, Version
+from classifier.models import Field, Job, Version
 from classifier.models.evaluations import ENOUGH_TO_TELL
 from classifier.versions import promotion
 from classifier.versions.comparison import bench_of
@@ -24,21 +24,21 @@ from classifier.versions.training.project_data import (
 )
 from classifier.versions.training.publishing import beside_live, save_draft
 
-DEFAULT_SHARE = Project._meta.get_field("holdout").default
+DEFAULT_SHARE = Field._meta.get_field("holdout").default
 # With fewer documents held out, the interval is wider than about 4 points either way.
 ROUGH_SHARE = 400
 
 
 def train(job: Job, progress: Progress) -> dict[str, Any]:
-    project, asked = job.project, job.arguments
+    field, asked = job.field, job.arguments
     automatic = asked.get("automatic", False)
     step = progress.part(0, 0.1, gettext_noop("Reading the documents"))
-    project_data = read_project_data(project, step, FEW_UNTAGGED if automatic else UNTAGGED)
+    project_data = read_project_data(field, step, FEW_UNTAGGED if automatic else UNTAGGED)
     require_two_labels(project_data)
-    bench = bench_of(project_data, asked.get("holdout") or project.holdout)
+    bench = bench_of(project_data, asked.get("holdout") or field.holdout)
     settings = {name: asked[name] for name in ("recipe", "seed", "top_words", "k") if name in asked}
-    new_model = partial(new_classifier, project, **settings)
-    with new_files(project) as files:
+    new_model = partial(new_classifier, field, **settings)
+    with new_files(field) as files:
         learner = Learner.prepare(project_data, new_model, progress.part(0.1, 0.2))
         step = progress.part(0.2, 0.93)
         draft = draft_version(learner, bench.split, fold_below(job, project_data), files, step)
@@ -57,7 +57,7 @@ def train(job: Job, progress: Progress) -> dict[str, Any]:
 def fold_below(job: Job, project_data: ProjectData) -> int:
     """The size of held-out share below which the project is cross-validated."""
     # Someone who has set the share gets exactly that share, however small.
-    if job.arguments.get("holdout") or job.project.holdout != DEFAULT_SHARE:
+    if job.arguments.get("holdout") or job.field.holdout != DEFAULT_SHARE:
         return 0
     if not job.arguments.get("automatic"):
         return ROUGH_SHARE

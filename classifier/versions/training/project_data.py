@@ -9,7 +9,7 @@ from classifier.jobs.runner import Progress
 from classifier.ml.arrays import Array
 from classifier.ml.evaluation import holdout
 from classifier.ml.text.near_duplicates import near_duplicate_groups
-from classifier.models import Label, Origin, Project, Version
+from classifier.models import Field, Label, Origin, Version
 from classifier.models.documents import BLIND_SHARE
 from classifier.predictions.out_of_fold import learnt_by
 from classifier.tags.samples import scoring_documents, teaching_uploads, training_documents
@@ -32,7 +32,7 @@ class Split:
 
 @dataclass(frozen=True)
 class ProjectData:
-    project: Project
+    field: Field
     labels: list[Label]
     tagged: Examples
     tests: Examples
@@ -75,10 +75,10 @@ class ProjectData:
 
     def last_share(self) -> float:
         last = self._last_split()
-        return (last and last.holdout) or self.project.holdout
+        return (last and last.holdout) or self.field.holdout
 
     def _last_split(self) -> Version | None:
-        return self.project.versions.usable().exclude(holdout=None).order_by("number").last()
+        return self.field.versions.usable().exclude(holdout=None).order_by("number").last()
 
     def _last_sides(self) -> tuple[Array, float | None]:
         before = np.full(len(self.tagged), holdout.NEW)
@@ -96,19 +96,19 @@ def among(examples: Examples, ids: Array, digests: Array) -> Array:
 
 
 def read_project_data(
-    project: Project, progress: Progress, untagged_characters: int = 0
+    field: Field, progress: Progress, untagged_characters: int = 0
 ) -> ProjectData:
-    labels, upload_ids = list(Label.objects.active(project)), teaching_uploads(project)
-    tagged = read_examples(project, training_documents(project), labels, progress.part(0, 0.7))
-    tests = read_examples(project, scoring_documents(project), labels, progress.part(0.7, 0.9))
-    untagged = read_untagged(project, untagged_characters)
+    labels, upload_ids = list(Label.objects.active(field)), teaching_uploads(field)
+    tagged = read_examples(field, training_documents(field), labels, progress.part(0, 0.7))
+    tests = read_examples(field, scoring_documents(field), labels, progress.part(0.7, 0.9))
+    untagged = read_untagged(field, untagged_characters)
     if len(tests):
         tested = set(map(_article, tests.texts))
         tagged = tagged[np.array([_article(text) not in tested for text in tagged.texts], bool)]
         untagged = untagged[np.array([_article(t) not in tested for t in untagged.texts], bool)]
     # An upload may have been finished or undone during the reading.
-    upload_ids = sorted({*upload_ids, *teaching_uploads(project)})
-    return ProjectData(project, labels, tagged, tests, untagged, upload_ids)
+    upload_ids = sorted({*upload_ids, *teaching_uploads(field)})
+    return ProjectData(field, labels, tagged, tests, untagged, upload_ids)
 
 
 def _article(model_input: str) -> int:

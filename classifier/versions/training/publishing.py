@@ -17,12 +17,12 @@ def beside_live(
     bench: Bench, draft: Draft, files: NewFiles, progress: Progress
 ) -> Comparison | None:
     """How the draft compares with the version that is live now, and with the best so far."""
-    project = bench.project_data.project
-    project.refresh_from_db(fields=["live"])
-    if not project.live:
+    field = bench.project_data.field
+    field.refresh_from_db(fields=["live"])
+    if not field.live:
         return None
-    comparison = compare(bench, project.live, draft.version, files, progress.part(0, 0.5))
-    best = project.versions.filter(best=True).exclude(pk=project.live.pk).first()
+    comparison = compare(bench, field.live, draft.version, files, progress.part(0, 0.5))
+    best = field.versions.filter(best=True).exclude(pk=field.live.pk).first()
     if comparison and best:
         other = compare(bench, best, draft.version, files, progress.part(0.5, 1))
         comparison.report["best"] = other.findings if other else []
@@ -32,9 +32,9 @@ def beside_live(
 def save_draft(draft: Draft, job: Job, comparison: Comparison | None = None) -> Version:
     """Call it inside the transaction that finishes the job."""
     version = draft.version
-    project = lookup.locked_project(job.project)
-    last = project.versions.aggregate(last=Max("number", default=0))["last"]
-    version.number = max(last, project.highest_deleted_version) + 1
+    field = lookup.locked_field(job.field)
+    last = field.versions.aggregate(last=Max("number", default=0))["last"]
+    version.number = max(last, field.highest_deleted_version) + 1
     version.user = job.user
     if draft.evaluation:
         draft.evaluation.version_number, draft.evaluation.user = version.number, job.user
@@ -52,7 +52,7 @@ def save_draft(draft: Draft, job: Job, comparison: Comparison | None = None) -> 
         else gettext_noop("Trained version %(number)s (%(recipe)s)")
     )
     record(
-        job.project,
+        job.field,
         job.user,
         Event.Kind.VERSIONS,
         template,

@@ -25,7 +25,7 @@ from classifier.ml.text.words import (
     StemmedWords,
     dictionary_phrases,
 )
-from classifier.models import Document, Job, Project, Tag, WordCounts
+from classifier.models import Document, Field, Job, Tag, WordCounts
 from classifier.models.documents import model_input
 from classifier.predictions.analyses import analysed, splitting
 from classifier.tags.samples import training_documents
@@ -51,8 +51,8 @@ class _GiveWay(Exception):
     pass
 
 
-def start_counting(project: Project, delay: timedelta | None = None) -> Job:
-    return start_job(COUNTING, project, None, delay=delay)
+def start_counting(field: Field, delay: timedelta | None = None) -> Job:
+    return start_job(COUNTING, field, None, delay=delay)
 
 
 def count_words(job: Job, progress: Progress) -> None:
@@ -63,31 +63,31 @@ def count_words(job: Job, progress: Progress) -> None:
             raise _GiveWay
 
     try:
-        if not _count_a_slice(job.project, check):
-            start_counting(job.project)
+        if not _count_a_slice(job.field, check):
+            start_counting(job.field)
     except _GiveWay:
         # What was segmented is stored, so little is lost.
-        start_counting(job.project, GIVE_WAY_FOR)
+        start_counting(job.field, GIVE_WAY_FOR)
 
 
-def _count_a_slice(project: Project, check: Callable[[], None]) -> bool:
+def _count_a_slice(field: Field, check: Callable[[], None]) -> bool:
     """Bring the counts nearer to today's documents and tags, and say whether they are whole."""
     from classifier.ml.text.word_index import pairs
 
     check()
-    started, jieba = time.monotonic(), JiebaWords(project.dictionary.splitlines())
-    documents = pairs(training_documents(project).values_list("pk", "digest").iterator())
+    started, jieba = time.monotonic(), JiebaWords(field.dictionary.splitlines())
+    documents = pairs(training_documents(field).values_list("pk", "digest").iterator())
     # A phrase is counted whole, or the halves of a muted name would be left as telling words.
-    muted = [entry for entry in project.muted_words.splitlines() if len(jieba.split(entry)) > 1]
+    muted = [entry for entry in field.muted_words.splitlines() if len(jieba.split(entry)) > 1]
     phrases = [*muted, *dictionary_phrases(jieba.dictionary)]
     key = hashlib.sha256(repr([jieba.key, phrases]).encode()).hexdigest()[:32]
-    index = _stored_index(project, key).keeping(documents)
+    index = _stored_index(field, key).keeping(documents)
     # By digest, which is as good as random, so that the first slice is a fair sample.
     lacking = index.lacking(documents[documents[:, 1].argsort()])
     index = index.adding(_words_of(lacking, jieba, phrases, _slice_end(started), check))
     check()
-    tags = Tag.objects.filter(label__project=project).values_list("document_id", "label_id")
-    _publish(project, index.tagged(pairs(tags.iterator())), key, len(documents))
+    tags = Tag.objects.filter(label__field=field).values_list("document_id", "label_id")
+    _publish(field, index.tagged(pairs(tags.iterator())), key, len(documents))
     return len(index.documents) == len(documents)
 
 
@@ -97,10 +97,10 @@ def _slice_end(started: float) -> float:
     return now + max(SLICE_SECONDS, 10 * (now - started))
 
 
-def _stored_index(project: Project, key: str) -> WordIndex:
+def _stored_index(field: Field, key: str) -> WordIndex:
     from classifier.ml.text.word_index import WordIndex
 
-    counts = WordCounts.objects.filter(project=project, key=key).first()
+    counts = WordCounts.objects.filter(field=field, key=key).first()
     if not counts or not default_storage.exists(counts.file.name or ""):
         return WordIndex()
     with counts.file.open("rb") as file:
@@ -142,13 +142,13 @@ def _steps(ids: list[int]) -> Iterator[list[tuple[int, int, str]]]:
     yield step
 
 
-def _publish(project: Project, index: WordIndex, key: str, total: int) -> None:
-    own = set(map(fold_word, project.stop_words.splitlines()))
+def _publish(field: Field, index: WordIndex, key: str, total: int) -> None:
+    own = set(map(fold_word, field.stop_words.splitlines()))
     stop_words = own or CHINESE_STOP_WORDS | ENGLISH_STOP_WORDS
     telling = index.telling_words(
         lambda word: word not in stop_words and any(map(str.isalpha, word)), TELLING_WORDS
     )
-    with new_files(project) as files:
+    with new_files(field) as files:
         values = {
             "file": files.write(index.save),
             "key": key,
@@ -158,5 +158,5 @@ def _publish(project: Project, index: WordIndex, key: str, total: int) -> None:
             "counted_at": timezone.now(),
         }
         with transaction.atomic():
-            delete_files(WordCounts.objects.filter(project=project).values_list("file", flat=True))
-            WordCounts.objects.update_or_create(project=project, defaults=values)
+            delete_files(WordCounts.objects.filter(field=field).values_list("file", flat=True))
+            WordCounts.objects.update_or_create(field=field, defaults=values)

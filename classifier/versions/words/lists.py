@@ -9,7 +9,7 @@ from django.db.models.functions import Left, Length, Right
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.ml.text.bylines import EDGE, find_bylines
-from classifier.models import Document, Event, Label, Project
+from classifier.models import Document, Event, Field, Label
 from classifier.tags.samples import training_documents
 from classifier.versions.requests import start_training
 from classifier.versions.words.counting import start_counting
@@ -29,50 +29,50 @@ NEWEST = 3000
 
 
 @transaction.atomic
-def set_word_list(project: Project, user: User, name: str, lines: Iterable[str]) -> None:
+def set_word_list(field: Field, user: User, name: str, lines: Iterable[str]) -> None:
     """Replace one of `LISTS`."""
     entries = _entries(lines)
-    if entries == getattr(project, name).splitlines():
+    if entries == getattr(field, name).splitlines():
         return
-    setattr(project, name, "\n".join(entries))
-    project.save(update_fields=[name])
-    record(project, user, Event.Kind.SETTINGS, _CHANGED[name], count=len(entries))
-    start_counting(project)
-    _retrain(project)
+    setattr(field, name, "\n".join(entries))
+    field.save(update_fields=[name])
+    record(field, user, Event.Kind.SETTINGS, _CHANGED[name], count=len(entries))
+    start_counting(field)
+    _retrain(field)
 
 
 @transaction.atomic
-def mute_word(project: Project, user: User, word: str, muted: bool = True) -> None:
-    stored = Project.objects.select_for_update().get(pk=project.pk).muted_words
+def mute_word(field: Field, user: User, word: str, muted: bool = True) -> None:
+    stored = Field.objects.select_for_update().get(pk=field.pk).muted_words
     if (lines := _changed(stored, word, muted)) is None:
         return
-    project.muted_words = lines
-    project.save(update_fields=["muted_words"])
+    field.muted_words = lines
+    field.save(update_fields=["muted_words"])
     did = gettext_noop("Muted the word “%(word)s”")
     undid = gettext_noop("Unmuted the word “%(word)s”")
-    record(project, user, Event.Kind.SETTINGS, did if muted else undid, word=word)
-    _retrain(project)
+    record(field, user, Event.Kind.SETTINGS, did if muted else undid, word=word)
+    _retrain(field)
 
 
 @transaction.atomic
-def mute_bylines(project: Project, user: User, names: Iterable[str]) -> int:
+def mute_bylines(field: Field, user: User, names: Iterable[str]) -> int:
     """Returns how many of the names were not muted already."""
-    stored = Project.objects.select_for_update().get(pk=project.pk).muted_words.splitlines()
+    stored = Field.objects.select_for_update().get(pk=field.pk).muted_words.splitlines()
     muted = set(map(fold_word, stored))
     if new := [name for name in _entries(names) if fold_word(name) not in muted]:
-        project.muted_words = "\n".join(_entries([*stored, *new]))
-        project.save(update_fields=["muted_words"])
+        field.muted_words = "\n".join(_entries([*stored, *new]))
+        field.save(update_fields=["muted_words"])
         did = gettext_noop("Muted bylines: %(count)s")
-        record(project, user, Event.Kind.SETTINGS, did, count=len(new))
-        start_counting(project)
-        _retrain(project)
+        record(field, user, Event.Kind.SETTINGS, did, count=len(new))
+        start_counting(field)
+        _retrain(field)
     return len(new)
 
 
 @transaction.atomic
-def give_word(project: Project, user: User, word: str, label_id: int, given: bool = True) -> None:
+def give_word(field: Field, user: User, word: str, label_id: int, given: bool = True) -> None:
     """Add a word to a label, or take it away again."""
-    label = Label.objects.active(project).select_for_update().filter(pk=label_id).first()
+    label = Label.objects.active(field).select_for_update().filter(pk=label_id).first()
     if not label:
         raise UserError(gettext_noop("That label was retired or merged. Pick another."))
     if (lines := _changed(label.words, word, given)) is None:
@@ -81,8 +81,8 @@ def give_word(project: Project, user: User, word: str, label_id: int, given: boo
     label.save(update_fields=["words"])
     did = gettext_noop("Added the word “%(word)s” to the label “%(label)s”")
     undid = gettext_noop("Took the word “%(word)s” from the label “%(label)s”")
-    record(project, user, Event.Kind.LABELS, did if given else undid, word=word, label=label.name)
-    _retrain(project)
+    record(field, user, Event.Kind.LABELS, did if given else undid, word=word, label=label.name)
+    _retrain(field)
 
 
 def _changed(lines: str, word: str, wanted: bool) -> str | None:
@@ -117,13 +117,13 @@ def _entries(lines: Iterable[str]) -> list[str]:
     return entries
 
 
-def _retrain(project: Project) -> None:
-    if project.live_id:
-        start_training(project, None, automatic=True)
+def _retrain(field: Field) -> None:
+    if field.live_id:
+        start_training(field, None, automatic=True)
 
 
-def unmuted_bylines(project: Project) -> list[tuple[str, int]]:
-    ids = list(training_documents(project).order_by("-pk").values_list("pk", flat=True)[:NEWEST])
+def unmuted_bylines(field: Field) -> list[tuple[str, int]]:
+    ids = list(training_documents(field).order_by("-pk").values_list("pk", flat=True)[:NEWEST])
     rows = Document.objects.filter(pk__among=ids).order_by("pk")
     edges = [
         f"{start}\n{end}" if length > 2 * EDGE else start + end[len(start) + len(end) - length :]
@@ -131,5 +131,5 @@ def unmuted_bylines(project: Project) -> list[tuple[str, int]]:
             Left("text", EDGE), Right("text", EDGE), Length("text")
         )
     ]
-    muted = set(map(fold_word, project.muted_words.splitlines()))
+    muted = set(map(fold_word, field.muted_words.splitlines()))
     return [row for row in find_bylines(edges) if fold_word(row[0]) not in muted]

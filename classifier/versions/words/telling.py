@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from django.core.files.storage import default_storage
 
-from classifier.models import Label, Project, WordCounts
+from classifier.models import Field, Label, WordCounts
 from classifier.predictions.answers import answerer
 from classifier.predictions.preloading import is_warm
 from classifier.predictions.working import Entry, entry_for
@@ -56,24 +56,24 @@ def has_word(lines: str, word: str) -> bool:
     return fold_word(word) in map(fold_word, lines.splitlines())
 
 
-def telling_words(project: Project, counts: WordCounts | None) -> list[LabelWords]:
+def telling_words(field: Field, counts: WordCounts | None) -> list[LabelWords]:
     counted = {pk: (size, words) for pk, size, words in (counts.telling if counts else ())}
-    muted, found = set(map(fold_word, project.muted_words.splitlines())), []
-    for label in Label.objects.active(project):
+    muted, found = set(map(fold_word, field.muted_words.splitlines())), []
+    for label in Label.objects.active(field):
         size, words = counted.get(label.pk, (0, []))
         shown = [(word, holding) for word, holding in words if word not in muted][:SHOWN_WORDS]
         found.append(LabelWords(label, size, shown, label.words.splitlines()))
     return found
 
 
-def word_use(project: Project, word: str, label_id: int | None = None) -> WordUse:
+def word_use(field: Field, word: str, label_id: int | None = None) -> WordUse:
     import numpy as np
 
-    index, (weights, entry) = _index_of(project), _in_live_version(project, word)
+    index, (weights, entry) = _index_of(field), _in_live_version(field, word)
     rows = index.rows_holding(fold_word(word))
-    members, none = index.rows_by_label(merge_targets(project)), rows[:0]
+    members, none = index.rows_by_label(merge_targets(field)), rows[:0]
     labels = []
-    for label in Label.objects.active(project):
+    for label in Label.objects.active(field):
         own = members.get(label.pk, none)
         holding = int(np.isin(own, rows).sum())
         shares = holding / max(len(own), 1), holding / max(len(rows), 1)
@@ -84,20 +84,20 @@ def word_use(project: Project, word: str, label_id: int | None = None) -> WordUs
     return WordUse(labels, len(rows), np.sort(index.documents[listed, 0])[::-1].tolist(), entry)
 
 
-def _in_live_version(project: Project, word: str) -> tuple[dict[Label, float], Entry | None]:
-    if not project.live_id or not is_warm():
+def _in_live_version(field: Field, word: str) -> tuple[dict[Label, float], Entry | None]:
+    if not field.live_id or not is_warm():
         return {}, None
-    live = answerer(project)
+    live = answerer(field)
     entry = entry_for(live.version, word)
     spelling = (entry.stem if entry and live.version.recipe == "bayes-jieba" else None) or word
     weights = live.model.word_weights([spelling])[0].tolist()
     return {label: weights[live.targets.index(c)] for c, label in enumerate(live.labels)}, entry
 
 
-def _index_of(project: Project) -> WordIndex:
+def _index_of(field: Field) -> WordIndex:
     from classifier.ml.text.word_index import WordIndex
 
-    names = WordCounts.objects.filter(project=project).values_list("file", flat=True)
+    names = WordCounts.objects.filter(field=field).values_list("file", flat=True)
     try:
         return _load_index(name) if (name := names.first()) else WordIndex()
     except FileNotFoundError:

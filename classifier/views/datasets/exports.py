@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from classifier.access import Request, project_view
+from classifier.access import Request, field_view, project_view
 from classifier.datasets.classifying import CLASSIFY_FILE, start_classifying
 from classifier.datasets.exports import EXPORT, start_export
 from classifier.downloads import attachment
@@ -13,18 +13,16 @@ from classifier.errors import UserError
 from classifier.files import ChoiceError, preview
 from classifier.forms.datasets import ClassifyFileForm, ticked_ids, uploaded_sources
 from classifier.forms.documents import FilterForm
-from classifier.models import Job, Project, Role
+from classifier.models import Field, Job, Project, Role
 from classifier.predictions.answers import get_version
 from classifier.views.middleware import translated
 
 
-@project_view(Role.VIEWER)
+@field_view(Role.VIEWER)
 @require_POST
-def export(request: Request, project: Project) -> HttpResponse:
+def export(request: Request, field: Field) -> HttpResponse:
     filter, ids = FilterForm(request.GET).filter(), ticked_ids(request.POST.getlist("id"))
-    return redirect(
-        start_export(project, request.user, request.POST.get("format", ""), filter, ids)
-    )
+    return redirect(start_export(field, request.user, request.POST.get("format", ""), filter, ids))
 
 
 @project_view(Role.VIEWER)
@@ -45,26 +43,26 @@ def _finished(project: Project, job_id: int) -> Job:
     return get_object_or_404(jobs, pk=job_id)
 
 
-@project_view(Role.VIEWER)
-def classify_file(request: Request, project: Project) -> HttpResponse:
+@field_view(Role.VIEWER)
+def classify_file(request: Request, field: Field) -> HttpResponse:
     """htmx sends the form, so that the file stays picked while a question about it is answered."""
     is_post = request.method == "POST"
     form = ClassifyFileForm(request.POST, request.FILES) if is_post else ClassifyFileForm()
     context: dict[str, object] = {"form": form}
     if is_post:
         try:
-            url = _start_classifying(request, project, form).get_absolute_url()
+            url = _start_classifying(request, field, form).get_absolute_url()
             return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
         except UserError as error:
             context |= {"problem": translated(error), "curable": isinstance(error, ChoiceError)}
     if request.htmx:
         return render(request, "datasets/classify_questions.html", context)
-    done = project.jobs.filter(kind=CLASSIFY_FILE.name, result__has_key="download")
+    done = field.jobs.filter(kind=CLASSIFY_FILE.name, result__has_key="download")
     return render(request, "datasets/classify.html", context | {"recent": done.order_by("-pk")[:5]})
 
 
-def _start_classifying(request: Request, project: Project, form: ClassifyFileForm) -> Job:
-    version = get_version(project)
+def _start_classifying(request: Request, field: Field, form: ClassifyFileForm) -> Job:
+    version = get_version(field)
     with uploaded_sources([form.checked()["file"]]) as (source,):
         seen = preview(source, form.choices())
         form.offer(seen)

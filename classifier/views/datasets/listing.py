@@ -46,7 +46,7 @@ def dataset_page(request: Request, project: Project, dataset_id: int) -> HttpRes
         "skipped": skipped,
         "undone": undo_result(dataset),
         "conflicts": conflict_count(dataset),
-        "needs_tags": not project.live_id and not can_train(project),
+        "needs_tags": not any(one.live_id or can_train(one) for one in project.all_fields),
     }
     return render(request, "datasets/dataset.html", context)
 

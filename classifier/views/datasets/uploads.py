@@ -149,7 +149,7 @@ def tally(request: Request, project: Project, dataset_id: int) -> HttpResponse:
         "label_count": len(labels),
         "more": len(labels[SHOWN_LABELS:]),
         "rare": sum(count < 5 for _, count in labels),
-        "takes_several": takes_several_labels(project),
+        "takes_several": takes_several_labels(project.first_field),
     }
     return render(request, "datasets/tally.html", context)
 

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
-from classifier.access import Request, project_view
+from classifier.access import Request, field_view
 from classifier.desk import actions, holds, queues
 from classifier.desk.cards import Card, Shown, cards
 from classifier.desk.proposals import proposed_labels
@@ -24,23 +24,23 @@ from classifier.forms.desk import (
     QueueForm,
     SaveForm,
 )
-from classifier.models import Document, Label, Project, Role
+from classifier.models import Document, Field, Label, Role
 from classifier.predictions.accuracy import blind_accuracy
 from classifier.predictions.preloading import is_warm
 
 
-@project_view(Role.EDITOR)
-def page(request: Request, project: Project) -> HttpResponse:
+@field_view(Role.EDITOR)
+def page(request: Request, field: Field) -> HttpResponse:
     queue = QueueForm(request.GET).chosen()
     titles = dict(QUEUE_TITLES)
-    if not project.auto_tags and queue.name != queues.AUDIT:
+    if not field.auto_tags and queue.name != queues.AUDIT:
         del titles[queues.AUDIT]
-    if not project.live_id and queue.name != queues.MEASURE:
+    if not field.live_id and queue.name != queues.MEASURE:
         del titles[queues.MEASURE]
     context = {
         "queue": queue,
         "queue_titles": titles,
-        "labels": Label.objects.active(project).values_list("pk", "name"),
+        "labels": Label.objects.active(field).values_list("pk", "name"),
         "needs_choice": queue.name in (queues.LABEL, queues.SEARCH) and queue.key == queue.name,
         "note_length": MAX_NOTE_LENGTH,
         "name_length": MAX_LABEL_CHARACTERS,
@@ -48,71 +48,71 @@ def page(request: Request, project: Project) -> HttpResponse:
     return render(request, "desk/desk.html", context)
 
 
-@project_view(Role.EDITOR)
-def labels(request: Request, project: Project) -> HttpResponse:
-    proposed = [label.name for label in proposed_labels(project)]
-    return JsonResponse({"labels": label_choices(project), "proposed": proposed})
+@field_view(Role.EDITOR)
+def labels(request: Request, field: Field) -> HttpResponse:
+    proposed = [label.name for label in proposed_labels(field)]
+    return JsonResponse({"labels": label_choices(field), "proposed": proposed})
 
 
-@project_view(Role.EDITOR)
-def progress(request: Request, project: Project) -> HttpResponse:
+@field_view(Role.EDITOR)
+def progress(request: Request, field: Field) -> HttpResponse:
     context = {
-        "progress": desk_progress(project, request.user),
+        "progress": desk_progress(field, request.user),
         "query": request.GET.urlencode(),
-        "blind": request.GET.get("queue") == queues.MEASURE and blind_accuracy(project),
+        "blind": request.GET.get("queue") == queues.MEASURE and blind_accuracy(field),
     }
     return render(request, "desk/progress.html", context)
 
 
-@project_view(Role.EDITOR)
+@field_view(Role.EDITOR)
 @require_POST
-def next_cards(request: Request, project: Project) -> HttpResponse:
-    turn = Turn(project, request.user, QueueForm(request.GET).chosen())
+def next_cards(request: Request, field: Field) -> HttpResponse:
+    turn = Turn(field, request.user, QueueForm(request.GET).chosen())
     asked = NextForm(request.POST).checked()
     held, documents = fill_desk(turn, asked["count"], asked["had"], asked["unsaved"])
-    stale = [holds.load(pk) for pk in asked["stale"][:MOST_CARDS] if pk in held]
+    stale = [holds.load(pk, field) for pk in asked["stale"][:MOST_CARDS] if pk in held]
     answer = {
         "held": held,
         "cards": _cards(turn, documents),
         "refreshed": _cards(turn, list(filter(None, stale))),
-        "version": project.live_id,
+        "version": field.live_id,
         "elsewhere": "" if held or documents else _elsewhere(turn),
     }
     return JsonResponse(answer, json_dumps_params={"ensure_ascii": False})
 
 
-@project_view(Role.EDITOR)
+@field_view(Role.EDITOR)
 @require_POST
-def leave(request: Request, project: Project) -> HttpResponse:
+def leave(request: Request, field: Field) -> HttpResponse:
     holds.make_firm(request.user, NextForm(request.POST).checked()["had"], None)
     return JsonResponse({})
 
 
-@project_view(Role.EDITOR)
+@field_view(Role.EDITOR)
 @require_POST
-def save(request: Request, project: Project) -> HttpResponse:
+def save(request: Request, field: Field) -> HttpResponse:
     asked = SaveForm(request.POST).checked()
     shown, user = Shown.of(asked["ticket"]), request.user
     # Someone else has signed in on this browser. The save waits for its own editor.
     if shown.user != user.pk:
         raise PermissionDenied
     try:
-        _apply(request, project, shown, asked)
+        _apply(request, field, shown, asked)
     except actions.Conflict as conflict:
         theirs = {"by": conflict.by, "labels": conflict.label_ids, "revision": conflict.revision}
         return JsonResponse({"conflict": theirs | {"untagged": conflict.untagged}}, status=409)
     return JsonResponse({})
 
 
-@project_view(Role.EDITOR)
+@field_view(Role.EDITOR)
 @require_POST
-def bring_back_skipped(request: Request, project: Project) -> HttpResponse:
-    holds.forget_skips(project, request.user)
-    return redirect(f"{reverse('desk', args=[project.slug])}?{request.GET.urlencode()}")
+def bring_back_skipped(request: Request, field: Field) -> HttpResponse:
+    holds.forget_skips(field.project, request.user)
+    return redirect(f"{reverse('desk', args=[field.address])}?{request.GET.urlencode()}")
 
 
-def _apply(request: Request, project: Project, shown: Shown, asked: dict[str, Any]) -> None:
-    who_and_what = project, request.user, shown, asked["key"]
+def _apply(request: Request, field: Field, shown: Shown, asked: dict[str, Any]) -> None:
+    who_and_what = field, request.user, shown, asked["key"]
     match asked["action"]:
         case "tag" | "none":
             label_ids = asked["labels"] if asked["action"] == "tag" else []
@@ -127,7 +127,7 @@ def _apply(request: Request, project: Project, shown: Shown, asked: dict[str, An
         case "flag":
             actions.flag(*who_and_what, asked["note"])
         case "skip":
-            holds.skip(project, request.user, shown.document)
+            holds.skip(field, request.user, shown.document)
         case "undo":
             actions.undo(*who_and_what)
 
@@ -139,24 +139,26 @@ def _elsewhere(turn: Turn) -> str:
             "The rest of this queue is with %(names)s. What they leave comes here by itself."
         )
         return sentence % {"names": ", ".join(names)}
-    if turn.queue.name == queues.FLAGGED and skipped_flags(turn.project, turn.user):
+    if turn.queue.name == queues.FLAGGED and skipped_flags(turn.field.project, turn.user):
         return gettext("You have skipped the flagged documents. You can bring them back below.")
     return ""
 
 
 def _cards(turn: Turn, documents: list[Document]) -> list[dict[str, Any]]:
     # A process that is still loading the model's code may send no suggestions.
-    version = turn.project.live_id if is_warm(0) else None
-    return [_as_json(turn.project, card) | {"version": version} for card in cards(turn, documents)]
+    version = turn.field.live_id if is_warm(0) else None
+    return [_as_json(turn.field, card) | {"version": version} for card in cards(turn, documents)]
 
 
-def _as_json(project: Project, card: Card) -> dict[str, Any]:
+def _as_json(field: Field, card: Card) -> dict[str, Any]:
     document = card.document
     return {
         "id": document.pk,
         "ticket": card.shown.ticket,
         "heading": (document.title or document.text)[:80],
-        "html": render_to_string("desk/card.html", {"project": project, "card": card}),
+        "html": render_to_string(
+            "desk/card.html", {"project": field.project, "tag_field": field, "card": card}
+        ),
         "blind": card.shown.hidden,
         "tags": card.shown.tags,
         "suggested": card.shown.suggested,

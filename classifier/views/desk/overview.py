@@ -4,10 +4,10 @@ from typing import NamedTuple
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from classifier.access import Request, project_view
+from classifier.access import Request, field_view
 from classifier.desk.overview import next_steps, totals
 from classifier.desk.team import activity, agreement
-from classifier.models import Job, Project, Role
+from classifier.models import Field, Job, Role
 from classifier.predictions.accuracy import blind_accuracy
 
 BAR_HEIGHT = 110
@@ -28,19 +28,19 @@ class Bar(NamedTuple):
     has_tick: bool
 
 
-@project_view(Role.VIEWER)
-def overview(request: Request, project: Project) -> HttpResponse:
-    counts, tagged = totals(project), activity(project)
-    jobs = project.jobs.filter(state__in=Job.OPEN).filter(housekeeping=False).order_by("pk")
+@field_view(Role.VIEWER)
+def overview(request: Request, field: Field) -> HttpResponse:
+    counts, tagged = totals(field), activity(field)
+    jobs = field.project.jobs.filter(state__in=Job.OPEN).filter(housekeeping=False).order_by("pk")
     context = {
         "totals": counts,
-        "steps": next_steps(project, counts, request.role),
-        "blind": project.live_id and blind_accuracy(project),
+        "steps": next_steps(field, counts, request.role),
+        "blind": field.live_id and blind_accuracy(field),
         "jobs": jobs[:JOBS_SHOWN],
         "bars": _bars(tagged.days),
         "most": max(tagged.days.values()),
         "people": tagged.people,
-        "agreement": agreement(project),
+        "agreement": agreement(field),
     }
     return render(request, "desk/overview/overview.html", context)
 

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from classifier.access import Request, project_view
+from classifier.access import Request, field_view
 from classifier.datasets.erasing import start_erasing
 from classifier.desk.queues import open_flags
 from classifier.desk.saving import clear_flag
@@ -15,7 +15,7 @@ from classifier.documents.similar import reprint_ids, similar_ids
 from classifier.errors import UserError
 from classifier.forms.desk import UnflagForm
 from classifier.forms.documents import ListForm, TagsForm
-from classifier.models import Document, Project, Role
+from classifier.models import Document, Field, Role
 from classifier.models.documents import NOT_BY_PEOPLE, hides_answer
 from classifier.predictions.analyses import prepared_text
 from classifier.predictions.answers import answerer
@@ -31,18 +31,21 @@ LABELS_SHOWN = 3
 SIMILAR_SHOWN = 6
 
 
-@project_view(Role.VIEWER, to_post=Role.EDITOR)
-def document_page(request: Request, project: Project, document_id: int) -> HttpResponse:
+@field_view(Role.VIEWER, to_post=Role.EDITOR)
+def document_page(request: Request, field: Field, document_id: int) -> HttpResponse:
     seen = last_tag_change()
-    documents = Document.objects.select_related("dataset", "tagged_by")
-    document = get_object_or_404(documents, project=project, pk=document_id)
-    if not Document.objects.visible(project).filter(pk=document_id).exists():
+    documents = Document.objects.in_field(field).with_tagger().select_related("dataset")
+    document = get_object_or_404(documents, pk=document_id)
+    if not Document.objects.of(field).filter(pk=document_id).exists():
         return render(request, "documents/gone.html", {"document": document}, status=404)
     if request.method == "POST":
-        return _save_tags(request, project, document)
+        return _save_tags(request, field, document)
     asked = ListForm(request.GET).checked()
-    pattern, tagged = term_pattern(asked["q"]), set(document.tags.values_list("label", flat=True))
-    labels = [(branch.label, branch.label.pk in tagged) for branch in label_tree(project)]
+    pattern, tagged = (
+        term_pattern(asked["q"]),
+        set(document.tags.filter(field=field).values_list("label", flat=True)),
+    )
+    labels = [(branch.label, branch.label.pk in tagged) for branch in label_tree(field)]
     context = {
         "document": document,
         "last_change": seen,
@@ -55,26 +58,28 @@ def document_page(request: Request, project: Project, document_id: int) -> HttpR
         "columns": list(document.extra.items()),
         "blind": hides_answer(document.origin, document.sample_key),
         "flag": open_flags().filter(document=document).first(),
-        "changes": read_changes(project, document.tag_changes.all(), CHANGES_SHOWN),
+        "changes": read_changes(field.project, document.tag_changes.all(), CHANGES_SHOWN),
         "done": own_entry(request, asked["done"]),
     }
     return render(request, "documents/document.html", context)
 
 
-@project_view(Role.EDITOR)
+@field_view(Role.EDITOR)
 @require_POST
-def unflag(request: Request, project: Project, document_id: int) -> HttpResponse:
-    document = get_object_or_404(Document.objects.visible(project), pk=document_id)
-    clear_flag(project, request.user, document.pk, UnflagForm(request.POST).checked()["raised_at"])
+def unflag(request: Request, field: Field, document_id: int) -> HttpResponse:
+    document = get_object_or_404(Document.objects.of(field), pk=document_id)
+    clear_flag(
+        field.project, request.user, document.pk, UnflagForm(request.POST).checked()["raised_at"]
+    )
     return redirect(document)
 
 
-@project_view(Role.VIEWER)
-def answer(request: Request, project: Project, document_id: int) -> HttpResponse:
-    documents = Document.objects.visible(project).with_open_answer()
+@field_view(Role.VIEWER)
+def answer(request: Request, field: Field, document_id: int) -> HttpResponse:
+    documents = Document.objects.of(field).with_open_answer()
     document = get_object_or_404(documents, pk=document_id)
     try:
-        live = answerer(project)
+        live = answerer(field)
     except UserError as error:
         return render(request, "documents/answer.html", {"problem": translated(error)})
     answers = live.answer([prepared_text(live.model, document)])
@@ -88,44 +93,48 @@ def answer(request: Request, project: Project, document_id: int) -> HttpResponse
         "chosen": chosen,
         "doubt": answers.doubts[0],
         "learnt": learnt,
-        "unseen": document_rows(project, [document.pk]) if learnt else [],
+        "unseen": document_rows(field, [document.pk]) if learnt else [],
     }
     return render(request, "documents/answer.html", context)
 
 
-@project_view(Role.VIEWER)
-def similar(request: Request, project: Project, document_id: int) -> HttpResponse:
-    document = get_object_or_404(Document.objects.visible(project), pk=document_id)
+@field_view(Role.VIEWER)
+def similar(request: Request, field: Field, document_id: int) -> HttpResponse:
+    document = get_object_or_404(Document.objects.of(field), pk=document_id)
     # The answer for a reprint is as good as the answer for the document itself.
     answers = not hides_answer(document.origin, document.sample_key)
     reprints = reprint_ids(document, SIMILAR_SHOWN)
     others = [pk for pk in similar_ids(document, 2 * SIMILAR_SHOWN) if pk not in reprints]
     context = {
-        "reprints": document_rows(project, reprints, answers=answers),
-        "others": document_rows(project, others[:SIMILAR_SHOWN], answers=answers),
+        "reprints": document_rows(field, reprints, answers=answers),
+        "others": document_rows(field, others[:SIMILAR_SHOWN], answers=answers),
     }
     return render(request, "documents/similar.html", context)
 
 
-@project_view(Role.ADMIN)
+@field_view(Role.ADMIN)
 @require_POST
-def erase(request: Request, project: Project, document_id: int) -> HttpResponse:
-    document = get_object_or_404(project.documents, pk=document_id)
+def erase(request: Request, field: Field, document_id: int) -> HttpResponse:
+    document = get_object_or_404(field.project.documents, pk=document_id)
     return redirect(start_erasing(document, request.user))
 
 
-def _save_tags(request: Request, project: Project, document: Document) -> HttpResponse:
+def _save_tags(request: Request, field: Field, document: Document) -> HttpResponse:
     asked = TagsForm(request.POST).checked()
     said_none = "none_of_these" in request.POST
     label_ids = () if asked["untag"] or said_none else asked["label"]
     # With nothing ticked, "Save" leaves an earlier "none of these" as it is.
-    still_none = not asked["untag"] and bool(document.origin) and not document.tags.exists()
+    still_none = (
+        not asked["untag"]
+        and bool(document.origin)
+        and not document.tags.filter(field=field).exists()
+    )
     event = retag_document(
-        project,
+        field,
         document.pk,
         label_ids,
         request.user,
         asked["revision"],
         none_of_these=said_none or still_none,
     )
-    return redirect(f"{reverse('document', args=[project.slug, document.pk])}?done={event.pk}")
+    return redirect(f"{reverse('document', args=[field.address, document.pk])}?done={event.pk}")

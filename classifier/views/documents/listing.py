@@ -7,13 +7,13 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from classifier.access import Request, project_view
+from classifier.access import Request, field_view
 from classifier.documents import filters
 from classifier.documents.filters import DocumentFilter, filtered_documents
 from classifier.documents.paging import document_page
 from classifier.documents.rows import document_rows
 from classifier.forms.documents import ORIGINS, FilterForm, ListForm, SelectionForm
-from classifier.models import Job, Project, Role
+from classifier.models import Field, Job, Role
 from classifier.projects.label_tree import label_tree
 from classifier.tags.bulk_changes import Action, change_selection, last_tag_change, url_after
 from classifier.views.tags import own_entry
@@ -27,43 +27,43 @@ IN_SIGHT: dict[str, Any] = {
 CONFIDENCES = {0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99}
 
 
-@project_view(Role.VIEWER)
-def document_list(request: Request, project: Project) -> HttpResponse:
+@field_view(Role.VIEWER)
+def document_list(request: Request, field: Field) -> HttpResponse:
     form = ListForm(request.GET)
     filter, asked = form.filter(), form.checked()
     seen = last_tag_change()
-    page = document_page(project, filter, PAGE_SIZE, before=asked["before"], after=asked["after"])
+    page = document_page(field, filter, PAGE_SIZE, before=asked["before"], after=asked["after"])
     context = {
         "filter": filter,
         "query": filter.query_string,
         "page": page,
         "last_change": seen,
-        "rows": document_rows(project, page.ids, filter.q),
+        "rows": document_rows(field, page.ids, filter.q),
         "done": own_entry(request, asked["done"]),
     }
-    return render(request, "documents/list.html", context | _choices(project, filter))
+    return render(request, "documents/list.html", context | _choices(field, filter))
 
 
-@project_view(Role.VIEWER)
-def document_count(request: Request, project: Project) -> HttpResponse:
+@field_view(Role.VIEWER)
+def document_count(request: Request, field: Field) -> HttpResponse:
     """Apart from the page, which needs only the newest matches and so need not wait for this."""
-    total = filtered_documents(project, FilterForm(request.GET).filter()).count()
+    total = filtered_documents(field, FilterForm(request.GET).filter()).count()
     return render(request, "documents/count.html", {"total": total})
 
 
-@project_view(Role.EDITOR)
+@field_view(Role.EDITOR)
 @require_POST
-def change(request: Request, project: Project) -> HttpResponse:
+def change(request: Request, field: Field) -> HttpResponse:
     filter, form = FilterForm(request.GET).filter(), SelectionForm(request.POST)
     selection, asked = form.selection(filter), form.checked()
     outcome = change_selection(
-        project, request.user, selection, Action(asked["action"]), asked["label"]
+        field, request.user, selection, Action(asked["action"]), asked["label"]
     )
-    return redirect(outcome if isinstance(outcome, Job) else url_after(project, filter, outcome))
+    return redirect(outcome if isinstance(outcome, Job) else url_after(field, filter, outcome))
 
 
-def _choices(project: Project, filter: DocumentFilter) -> dict[str, Any]:
-    tree = label_tree(project)
+def _choices(field: Field, filter: DocumentFilter) -> dict[str, Any]:
+    tree = label_tree(field)
     names = {branch.label: "\u3000" * branch.depth + branch.label.name for branch in tree}
     confidences = CONFIDENCES | {
         share for share in (filter.confidence_from, filter.confidence_to) if share is not None
@@ -71,8 +71,8 @@ def _choices(project: Project, filter: DocumentFilter) -> dict[str, Any]:
     return {
         "labels": [(label.pk, name) for label, name in names.items()],
         "active_labels": [(label.pk, name) for label, name in names.items() if not label.retired],
-        "datasets": filters.dataset_choices(project),
-        "people": filters.people_choices(project),
+        "datasets": filters.dataset_choices(field.project),
+        "people": filters.people_choices(field.project),
         "origins": ORIGINS,
         "confidences": [(share, f"{share * 100:.4g}%") for share in sorted(confidences)],
         "more_filters": replace(filter, **IN_SIGHT) != DocumentFilter(),

@@ -21,12 +21,12 @@ TEXT_LENGTH = 20_000
 @require_safe
 @conditional_page
 def label_feed(request: HttpRequest, secret: str) -> HttpResponse:
-    published = get_object_or_404(LabelFeed, secret=secret, label__project__deleted=False)
-    project = published.label.project
-    labels = current_labels(project)
+    published = get_object_or_404(LabelFeed, secret=secret, label__field__project__deleted=False)
+    field = published.label.field
+    project, labels = field.project, current_labels(field)
     label = labels[published.label_id]
     documents = latest_tagged(label)
-    tags = label_ids_by_document([document.pk for document in documents])
+    tags = label_ids_by_document(field, [document.pk for document in documents])
     home = request.build_absolute_uri(project.get_absolute_url())
     feed = Atom1Feed(
         title=_xml(f"{project.name}: {label.name}"),

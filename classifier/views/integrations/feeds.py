@@ -38,7 +38,7 @@ def _preview(request: Request, project: Project, url: str) -> HttpResponse:
     title, rows = feeds.preview_feed(url)
     categories = list(dict.fromkeys(name for row in rows for name in row.labels))
     # A category named like a label is offered that label.
-    names = dict(Label.objects.active(project).values_list("key", "name"))
+    names = dict(Label.objects.active(project.first_field).values_list("key", "name"))
     return _form_page(
         request,
         FeedForm(initial={"name": title[:300], "minutes": 15}),
@@ -97,7 +97,7 @@ def remove(request: Request, project: Project, feed_id: int) -> HttpResponse:
 def _form_page(
     request: Request, form: FeedForm, categories: list[tuple[str, str]] | None = None, **more: Any
 ) -> HttpResponse:
-    labels = Label.objects.active(request.project)
+    labels = Label.objects.active(request.project.first_field)
     context = {
         "form": form,
         "categories": categories or typed_categories(form.data),

@@ -26,8 +26,10 @@ def ways_out(request: Request, project: Project) -> HttpResponse:
     context = {
         "form": form,
         "webhooks": listed_webhooks(project),
-        "label_feeds": LabelFeed.objects.filter(label__project=project).select_related("label"),
-        "labels": Label.objects.active(project).filter(feed=None),
+        "label_feeds": LabelFeed.objects.filter(label__field__project=project).select_related(
+            "label"
+        ),
+        "labels": Label.objects.active(request.field).filter(feed=None),
     }
     return render(request, "integrations/ways_out.html", context)
 
@@ -76,7 +78,7 @@ def remove(request: Request, project: Project, webhook_id: int) -> HttpResponse:
 @require_POST
 def publish_label(request: Request, project: Project) -> HttpResponse:
     label_id = request.POST.get("label", "")
-    labels = Label.objects.active(project)
+    labels = Label.objects.active(request.field)
     label = get_object_or_404(labels, pk=label_id if label_id.isdecimal() else 0)
     webhooks.publish_label(label, request.user)
     return redirect("webhooks", project.slug)
@@ -85,7 +87,7 @@ def publish_label(request: Request, project: Project) -> HttpResponse:
 @project_view(Role.ADMIN)
 @require_POST
 def revoke_label_feed(request: Request, project: Project, feed_id: int) -> HttpResponse:
-    feed = get_object_or_404(LabelFeed, label__project=project, pk=feed_id)
+    feed = get_object_or_404(LabelFeed, label__field__project=project, pk=feed_id)
     webhooks.revoke_label_feed(feed, request.user)
     return redirect("webhooks", project.slug)
 

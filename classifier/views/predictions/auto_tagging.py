@@ -7,10 +7,10 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from classifier.access import Request, project_view
+from classifier.access import Request, field_view
 from classifier.forms.predictions import AutoTaggingForm
 from classifier.forms.stale import locks_project
-from classifier.models import Document, Origin, Project, Role, TaggingThreshold
+from classifier.models import Document, Field, Origin, Role, TaggingThreshold
 from classifier.predictions import releasing
 from classifier.predictions.audits import Period, precision_by_period, waiting_audits
 from classifier.predictions.batches import waiting_batches
@@ -22,28 +22,28 @@ LEFT, RIGHT = 18, 86
 TOP, BOTTOM = 18, 200
 
 
-@project_view(Role.VIEWER, to_post=Role.ADMIN)
+@field_view(Role.VIEWER, to_post=Role.ADMIN)
 @locks_project
-def auto_tagging_page(request: Request, project: Project) -> HttpResponse:
-    initial = {"target": f"{100 * project.precision_target:.4g}", "on": project.auto_tags}
+def auto_tagging_page(request: Request, field: Field) -> HttpResponse:
+    initial = {"target": f"{100 * field.precision_target:.4g}", "on": field.auto_tags}
     form = AutoTaggingForm(request.POST if request.method == "POST" else None, initial=initial)
     if form.is_valid():
         target = float(form.cleaned_data["target"] / 100)
-        set_auto_tagging(project, request.user, on=form.cleaned_data["on"], target=target)
+        set_auto_tagging(field, request.user, on=form.cleaned_data["on"], target=target)
         messages.success(request, _("Saved."))
-        return redirect("auto-tagging", project.slug)
-    target = project.precision_target
-    rows, periods = outlooks(project, [*USUAL_TARGETS, target]), precision_by_period(project)
+        return redirect("auto-tagging", field.address)
+    target = field.precision_target
+    rows, periods = outlooks(field, [*USUAL_TARGETS, target]), precision_by_period(field)
     checked = sum(period.checked for period in periods)
     context = {
         "form": form,
         "outlooks": rows,
         "outlook": next(row for row in rows if row.target == target),
         "target": f"{100 * target:.4g}",
-        "least": TaggingThreshold.objects.filter(project=project).first(),
-        "batches": waiting_batches(project),
-        "tagged": Document.objects.visible(project).filter(origin=Origin.MODEL).count(),
-        "waiting": waiting_audits(project).count(),
+        "least": TaggingThreshold.objects.filter(field=field).first(),
+        "batches": waiting_batches(field),
+        "tagged": Document.objects.of(field).filter(origin=Origin.MODEL).count(),
+        "waiting": waiting_audits(field).count(),
         "periods": periods,
         "checked": checked,
         "agreed": range_of(sum(period.right for period in periods), checked),
@@ -52,11 +52,11 @@ def auto_tagging_page(request: Request, project: Project) -> HttpResponse:
     return render(request, "predictions/auto_tagging.html", context)
 
 
-@project_view(Role.ADMIN)
+@field_view(Role.ADMIN)
 @require_POST
-def drift(request: Request, project: Project) -> HttpResponse:
-    releasing.note_drift_read(project)
-    return redirect("auto-tagging", project.slug)
+def drift(request: Request, field: Field) -> HttpResponse:
+    releasing.note_drift_read(field)
+    return redirect("auto-tagging", field.address)
 
 
 def _chart(periods: list[Period], target: float) -> dict[str, Any]:

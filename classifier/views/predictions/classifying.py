@@ -3,11 +3,11 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from classifier.access import Request, project_view
+from classifier.access import Request, field_view
 from classifier.errors import UserError
 from classifier.forms.predictions import ClassifyForm
 from classifier.integrations.articles import article_at
-from classifier.models import Project, Role
+from classifier.models import Field, Role
 from classifier.predictions.answers import answerer, get_version
 from classifier.predictions.explanations import classify
 from classifier.predictions.preloading import is_warm
@@ -18,13 +18,13 @@ PATIENCE_SECONDS = 2
 
 
 @changes_nothing
-@project_view(Role.VIEWER)
-def classify_page(request: Request, project: Project) -> HttpResponse:
+@field_view(Role.VIEWER)
+def classify_page(request: Request, field: Field) -> HttpResponse:
     """It is a POST only because an article is too long for an address."""
     form = ClassifyForm(request.POST if request.method == "POST" else None)
     context: dict[str, Any] = {
         "form": form,
-        "numbers": project.versions.usable().order_by("-number").values_list("number", "pk"),
+        "numbers": field.versions.usable().order_by("-number").values_list("number", "pk"),
         "asked": request.POST.get("version", request.GET.get("version", "")),
     }
     if form.is_valid() and not is_warm(PATIENCE_SECONDS):
@@ -32,7 +32,7 @@ def classify_page(request: Request, project: Project) -> HttpResponse:
     elif form.is_valid():
         asked = form.cleaned_data
         try:
-            version = answerer(project, get_version(project, asked["version"]))
+            version = answerer(field, get_version(field, asked["version"]))
             title, text = article_at(asked["text"]) or (asked["title"], asked["text"])
             context["answer"] = classify(version, title, text, asked["label"])
         except UserError as error:

@@ -4,14 +4,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
-from classifier.access import Request, project_view
+from classifier.access import Request, field_view
 from classifier.desk.proposals import proposed_labels
 from classifier.documents.rows import document_rows
 from classifier.errors import UserError
 from classifier.forms.datasets import uploaded_sources
 from classifier.forms.projects import LabelForm, MergeForm, TopicsForm
 from classifier.forms.stale import locks_project
-from classifier.models import Label, Project, Role
+from classifier.models import Field, Label, Role
 from classifier.projects import labels
 from classifier.projects.label_tree import counted_label_tree, label_family, label_tree
 from classifier.tags import merging
@@ -22,16 +22,16 @@ EXAMPLES_SHOWN = 5
 PROPOSALS_SHOWN = 20
 
 
-@project_view(Role.VIEWER, to_post=Role.ADMIN)
-def label_list(request: Request, project: Project) -> HttpResponse:
-    form = LabelForm(request.POST or None, parents=label_tree(project))
+@field_view(Role.VIEWER, to_post=Role.ADMIN)
+def label_list(request: Request, field: Field) -> HttpResponse:
+    form = LabelForm(request.POST or None, parents=label_tree(field))
     if form.is_valid():
         try:
-            labels.add_label(project, request.user, **form.cleaned_data)
+            labels.add_label(field, request.user, **form.cleaned_data)
             return redirect(f"{request.path}#id_name")
         except UserError as error:
             form.add_error(None, translated(error))
-    branches = counted_label_tree(project)
+    branches = counted_label_tree(field)
     context = {
         "branches": branches,
         "largest": max((branch.count for branch in branches), default=0),
@@ -41,9 +41,9 @@ def label_list(request: Request, project: Project) -> HttpResponse:
         "proposals": [
             (
                 proposal,
-                document_rows(project, proposal.document_ids[:EXAMPLES_SHOWN], answers=False),
+                document_rows(field, proposal.document_ids[:EXAMPLES_SHOWN], answers=False),
             )
-            for proposal in (proposed_labels(project) if request.role == Role.ADMIN else [])[
+            for proposal in (proposed_labels(field) if request.role == Role.ADMIN else [])[
                 :PROPOSALS_SHOWN
             ]
         ],
@@ -51,11 +51,11 @@ def label_list(request: Request, project: Project) -> HttpResponse:
     return render(request, "projects/labels/list.html", context)
 
 
-@project_view(Role.ADMIN)
+@field_view(Role.ADMIN)
 @locks_project
-def label_page(request: Request, project: Project, label_id: int) -> HttpResponse:
-    label = get_object_or_404(Label.objects.listed(project), pk=label_id)
-    branches, family = label_tree(project), set(label_family(project, label.pk))
+def label_page(request: Request, field: Field, label_id: int) -> HttpResponse:
+    label = get_object_or_404(Label.objects.listed(field), pk=label_id)
+    branches, family = label_tree(field), set(label_family(field, label.pk))
     form = LabelForm(
         request.POST or None,
         parents=[one for one in branches if one.label.pk not in family],
@@ -64,7 +64,7 @@ def label_page(request: Request, project: Project, label_id: int) -> HttpRespons
     if form.is_valid():
         try:
             labels.change_label(label, request.user, **form.cleaned_data)
-            return redirect("labels", project.slug)
+            return redirect("labels", field.address)
         except UserError as error:
             label.refresh_from_db()
             form.add_error(None, translated(error))
@@ -73,31 +73,31 @@ def label_page(request: Request, project: Project, label_id: int) -> HttpRespons
         "label": label,
         "form": form,
         "merge_form": MergeForm(targets=targets) if targets else None,
-        "former_names": project.labels.filter(merged_into=label).values_list("name", flat=True),
+        "former_names": field.labels.filter(merged_into=label).values_list("name", flat=True),
     }
     return render(request, "projects/labels/label.html", context)
 
 
-@project_view(Role.ADMIN)
+@field_view(Role.ADMIN)
 @require_POST
-def merge(request: Request, project: Project, label_id: int) -> HttpResponse:
-    label = get_object_or_404(Label.objects.listed(project), pk=label_id)
+def merge(request: Request, field: Field, label_id: int) -> HttpResponse:
+    label = get_object_or_404(Label.objects.listed(field), pk=label_id)
     target_id = MergeForm(request.POST, targets=[]).checked()["target"]
     names = {"name": label.name, "other": merging.merge_label(label, request.user, target_id).name}
     messages.success(request, gettext("Merged the label %(name)s into %(other)s") % names)
-    return redirect("labels", project.slug)
+    return redirect("labels", field.address)
 
 
-@project_view(Role.ADMIN)
+@field_view(Role.ADMIN)
 @require_POST
-def retire(request: Request, project: Project, label_id: int) -> HttpResponse:
-    label = get_object_or_404(Label.objects.listed(project), pk=label_id)
+def retire(request: Request, field: Field, label_id: int) -> HttpResponse:
+    label = get_object_or_404(Label.objects.listed(field), pk=label_id)
     labels.set_retired(label, request.user, "bring_back" not in request.POST)
-    return redirect("labels", project.slug)
+    return redirect("labels", field.address)
 
 
-@project_view(Role.ADMIN)
-def topics(request: Request, project: Project) -> HttpResponse:
+@field_view(Role.ADMIN)
+def topics(request: Request, field: Field) -> HttpResponse:
     from classifier.files.iptc import read_topics
 
     language = "en-GB" if request.LANGUAGE_CODE == "en" else "zh-Hans"
@@ -107,10 +107,10 @@ def topics(request: Request, project: Project) -> HttpResponse:
         try:
             with uploaded_sources([asked["file"]]) as sources:
                 found = read_topics(sources[0], asked["language"], asked["depth"])
-            count = labels.add_topics(project, request.user, found)
+            count = labels.add_topics(field, request.user, found)
             sentence = gettext("Added labels from IPTC Media Topics: %(count)s")
             messages.success(request, sentence % {"count": count})
-            return redirect("labels", project.slug)
+            return redirect("labels", field.address)
         except UserError as error:
             form.add_error(None, translated(error))
     return render(request, "projects/labels/iptc.html", {"form": form})

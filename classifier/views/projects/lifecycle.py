@@ -5,11 +5,11 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from classifier import access
-from classifier.access import Request, project_view, site_admin_view
+from classifier.access import Request, field_view, project_view, site_admin_view
 from classifier.errors import UserError, gettext_noop
 from classifier.forms.projects import NewProjectForm, ProjectForm
 from classifier.forms.stale import locks_project
-from classifier.models import Project, Role
+from classifier.models import Field, Project, Role
 from classifier.projects.lifecycle import create_project, delete_project
 from classifier.projects.lookup import with_counts
 from classifier.versions.promotion import change_settings
@@ -28,16 +28,16 @@ def new_project(request: Request) -> HttpResponse:
     return render(request, "projects/new.html", {"form": form})
 
 
-@project_view(Role.ADMIN)
+@field_view(Role.ADMIN)
 @locks_project
-def project_settings(request: Request, project: Project) -> HttpResponse:
-    initial = vars(project) | {"holdout": round(project.holdout * 100)}
+def project_settings(request: Request, field: Field) -> HttpResponse:
+    initial = vars(field) | {"name": field.project.name, "holdout": round(field.holdout * 100)}
     form = ProjectForm(request.POST or None, initial=initial)
     if form.is_valid():
         changes = form.cleaned_data | {"holdout": form.cleaned_data["holdout"] / 100}
-        change_settings(project, request.user, **changes)
+        change_settings(field, request.user, **changes)
         messages.success(request, _("The settings are saved."))
-        return redirect("project-settings", project.slug)
+        return redirect("project-settings", field.address)
     return render(request, "projects/settings.html", {"form": form})
 
 

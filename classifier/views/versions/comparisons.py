@@ -6,9 +6,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from classifier.access import Request, project_view
+from classifier.access import Request, field_view
 from classifier.forms.versions import CompareForm, PickForm
-from classifier.models import Comparison, Job, Project, Role
+from classifier.models import Comparison, Field, Job, Role
 from classifier.versions.evaluation import scored
 from classifier.versions.evaluation.reports import counts_of, label_rows
 from classifier.versions.requests import TRAIN_ALL, start_comparison
@@ -16,15 +16,15 @@ from classifier.views.versions.matrix import change_matrix
 from classifier.views.versions.report import PAGE_SIZE, title_of
 
 
-@project_view(Role.EDITOR)
+@field_view(Role.EDITOR)
 @require_POST
-def compare(request: Request, project: Project) -> HttpResponse:
-    return redirect(start_comparison(project, request.user, **CompareForm(request.POST).checked()))
+def compare(request: Request, field: Field) -> HttpResponse:
+    return redirect(start_comparison(field, request.user, **CompareForm(request.POST).checked()))
 
 
-@project_view(Role.VIEWER)
-def comparison_page(request: Request, project: Project, comparison_id: int) -> HttpResponse:
-    comparison = get_object_or_404(project.comparisons, pk=comparison_id)
+@field_view(Role.VIEWER)
+def comparison_page(request: Request, field: Field, comparison_id: int) -> HttpResponse:
+    comparison = get_object_or_404(field.comparisons, pk=comparison_id)
     report = comparison.report
     labels: list[dict[str, Any]] = [
         new | {"old": old, "change": _shown_change(old["f1"], new["f1"])}
@@ -32,7 +32,7 @@ def comparison_page(request: Request, project: Project, comparison_id: int) -> H
     ]
     before, after = counts_of(report["old"]), counts_of(report["new"])
     changes = {cell: after.get(cell, 0) - before.get(cell, 0) for cell in before | after}
-    versions = project.versions.select_related("evaluation").defer("evaluation__report")
+    versions = field.versions.select_related("evaluation").defer("evaluation__report")
     context = {
         "comparison": comparison,
         "report": report,
@@ -47,17 +47,17 @@ def comparison_page(request: Request, project: Project, comparison_id: int) -> H
     return render(request, "versions/comparison.html", context)
 
 
-@project_view(Role.VIEWER)
-def comparison_documents(request: Request, project: Project, comparison_id: int) -> HttpResponse:
+@field_view(Role.VIEWER)
+def comparison_documents(request: Request, field: Field, comparison_id: int) -> HttpResponse:
     from classifier.versions.stored_files import read_outcomes
 
-    comparison = get_object_or_404(project.comparisons, pk=comparison_id)
+    comparison = get_object_or_404(field.comparisons, pk=comparison_id)
     asked = PickForm(request.GET).checked()
     old, new = read_outcomes(comparison.old_file.name), read_outcomes(comparison.new_file.name)
     rows = scored.mistakes_first(new, scored.changed_rows(old, new, scored.Pick(**asked)))
     page = Paginator(rows.tolist(), PAGE_SIZE).get_page(request.GET.get("page"))
     keys = new.keys[list(page)].tolist()
-    texts = scored.document_texts(project, keys)
+    texts = scored.document_texts(field, keys)
     names = [label["name"] for label in comparison.report["labels"]]
     sides = {comparison.old_number: old, comparison.new_number: new}
     context = {
@@ -90,11 +90,11 @@ def _title(asked: dict[str, Any], comparison: Comparison) -> str:
     return f"{title} · {comparison.report['labels'][asked['true']]['name']}"
 
 
-@project_view(Role.VIEWER)
-def ranking_page(request: Request, project: Project, job_id: int) -> HttpResponse:
-    job = get_object_or_404(project.jobs, pk=job_id, kind=TRAIN_ALL.name, state=Job.State.DONE)
+@field_view(Role.VIEWER)
+def ranking_page(request: Request, field: Field, job_id: int) -> HttpResponse:
+    job = get_object_or_404(field.jobs, pk=job_id, kind=TRAIN_ALL.name, state=Job.State.DONE)
     ranking = job.result["ranking"]
-    trained = project.versions.filter(number__in=[row["version"] for row in ranking])
+    trained = field.versions.filter(number__in=[row["version"] for row in ranking])
     versions = {version.number: version for version in trained.select_related("evaluation")}
     rows = [
         row | {"version": versions[row["version"]]} for row in ranking if row["version"] in versions

@@ -4,9 +4,9 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from classifier.access import Request, project_view
+from classifier.access import Request, field_view
 from classifier.forms.versions import EvaluateForm
-from classifier.models import Evaluation, Method, Project, Role
+from classifier.models import Evaluation, Field, Method, Role
 from classifier.versions.evaluation.workbooks import download_predictions, download_report
 from classifier.versions.requests import start_evaluation
 from classifier.versions.stored_files import delete_evaluation
@@ -16,61 +16,59 @@ from classifier.views.versions.report import report_context, scored_page
 MOST_XLSX_ROWS = 50_000
 
 
-@project_view(Role.VIEWER, to_post=Role.EDITOR)
-def evaluation_list(request: Request, project: Project) -> HttpResponse:
+@field_view(Role.VIEWER, to_post=Role.EDITOR)
+def evaluation_list(request: Request, field: Field) -> HttpResponse:
     if request.method == "POST":
         form = EvaluateForm(request.POST, request.FILES)
         file, number = (form.checked()[name] for name in ("file", "version"))
         return redirect(
-            start_evaluation(project, request.user, file.name, file, number, form.choices())
+            start_evaluation(field, request.user, file.name, file, number, form.choices())
         )
-    batches = project.evaluations.filter(method=Method.FILE).select_related("user")
+    batches = field.evaluations.filter(method=Method.FILE).select_related("user")
     light = (
         batches.defer("report", "row_files").annotate(learnt=F("report__learnt")).order_by("-pk")
     )
     context = {
         "page": Paginator(light, 50).get_page(request.GET.get("page")),
-        "versions": project.versions.usable().order_by("-number").values("pk", "number", "recipe"),
+        "versions": field.versions.usable().order_by("-number").values("pk", "number", "recipe"),
         "form": EvaluateForm(),
     }
     return render(request, "versions/evaluations.html", context)
 
 
-@project_view(Role.VIEWER)
-def evaluation_page(request: Request, project: Project, evaluation_id: int) -> HttpResponse:
-    evaluation = _batch(project, evaluation_id)
+@field_view(Role.VIEWER)
+def evaluation_page(request: Request, field: Field, evaluation_id: int) -> HttpResponse:
+    evaluation = _batch(field, evaluation_id)
     context = report_context(request, evaluation) | {
-        "version": project.versions.filter(number=evaluation.version_number).first(),
+        "version": field.versions.filter(number=evaluation.version_number).first(),
         "fits_xlsx": evaluation.count <= MOST_XLSX_ROWS,
     }
     return render(request, "versions/evaluation.html", context)
 
 
-@project_view(Role.VIEWER)
-def evaluation_rows(request: Request, project: Project, evaluation_id: int) -> HttpResponse:
-    return scored_page(request, _batch(project, evaluation_id))
+@field_view(Role.VIEWER)
+def evaluation_rows(request: Request, field: Field, evaluation_id: int) -> HttpResponse:
+    return scored_page(request, _batch(field, evaluation_id))
 
 
-@project_view(Role.VIEWER)
-def evaluation_report(request: Request, project: Project, evaluation_id: int) -> HttpResponseBase:
-    return download_report(_batch(project, evaluation_id))
+@field_view(Role.VIEWER)
+def evaluation_report(request: Request, field: Field, evaluation_id: int) -> HttpResponseBase:
+    return download_report(_batch(field, evaluation_id))
 
 
-@project_view(Role.VIEWER)
-def evaluation_predictions(
-    request: Request, project: Project, evaluation_id: int
-) -> HttpResponseBase:
-    evaluation = _batch(project, evaluation_id)
+@field_view(Role.VIEWER)
+def evaluation_predictions(request: Request, field: Field, evaluation_id: int) -> HttpResponseBase:
+    evaluation = _batch(field, evaluation_id)
     xlsx = request.GET.get("format") == "xlsx" and evaluation.count <= MOST_XLSX_ROWS
     return download_predictions(evaluation, "xlsx" if xlsx else "csv")
 
 
-@project_view(Role.ADMIN)
+@field_view(Role.ADMIN)
 @require_POST
-def delete(request: Request, project: Project, evaluation_id: int) -> HttpResponse:
-    delete_evaluation(_batch(project, evaluation_id), request.user)
-    return redirect("evaluations", project.slug)
+def delete(request: Request, field: Field, evaluation_id: int) -> HttpResponse:
+    delete_evaluation(_batch(field, evaluation_id), request.user)
+    return redirect("evaluations", field.address)
 
 
-def _batch(project: Project, evaluation_id: int) -> Evaluation:
-    return get_object_or_404(project.evaluations, method=Method.FILE, pk=evaluation_id)
+def _batch(field: Field, evaluation_id: int) -> Evaluation:
+    return get_object_or_404(field.evaluations, method=Method.FILE, pk=evaluation_id)

@@ -6,11 +6,11 @@ from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from classifier.access import Request, project_view
+from classifier.access import Request, field_view
 from classifier.downloads import download
 from classifier.forms.stale import locks_project, require_seen
 from classifier.forms.versions import ModelFileForm, TrainForm
-from classifier.models import Evaluation, Job, Project, Role, Version
+from classifier.models import Evaluation, Field, Job, Role, Version
 from classifier.predictions.answers import get_version
 from classifier.tags.samples import training_documents
 from classifier.versions import promotion, requests
@@ -21,15 +21,15 @@ from classifier.versions.requests import start_upload
 from classifier.views.versions.report import report_context, scored_page
 
 
-@project_view(Role.VIEWER)
-def version_list(request: Request, project: Project) -> HttpResponse:
-    versions = project.versions.select_related("evaluation", "user").order_by("-number")
+@field_view(Role.VIEWER)
+def version_list(request: Request, field: Field) -> HttpResponse:
+    versions = field.versions.select_related("evaluation", "user").order_by("-number")
     light = versions.defer("evaluation__report", "evaluation__extras", "settings")
     page = Paginator(light, 50).get_page(request.GET.get("page"))
-    jobs = project.jobs.filter(concurrency_key=requests.CONCURRENCY_KEY.format(project=project.pk))
+    jobs = field.jobs.filter(concurrency_key=requests.CONCURRENCY_KEY.format(field=field.pk))
     last = jobs.defer("result").order_by("pk").last()
     numbers = list(versions.usable().values_list("number", flat=True))
-    live = project.live.number if project.live else None
+    live = field.live.number if field.live else None
     context = {
         "page": page,
         "numbers": numbers,
@@ -37,101 +37,101 @@ def version_list(request: Request, project: Project) -> HttpResponse:
         "old": live if live != next(iter(numbers), None) else next(iter(numbers[1:]), None),
         "job": last if last and (last.is_open or last.state == Job.State.FAILED) else None,
         "ranking": jobs.filter(kind=requests.TRAIN_ALL.name, state=Job.State.DONE).last(),
-        "has_tags": bool(numbers) or training_documents(project).exists(),
-        "form": TrainForm(initial={"recipe": project.recipe}),
+        "has_tags": bool(numbers) or training_documents(field).exists(),
+        "form": TrainForm(initial={"recipe": field.recipe}),
     }
     return render(request, "versions/list.html", context)
 
 
-@project_view(Role.VIEWER)
-def version_page(request: Request, project: Project, number: int) -> HttpResponse:
-    version = _version(project, number)
+@field_view(Role.VIEWER)
+def version_page(request: Request, field: Field, number: int) -> HttpResponse:
+    version = _version(field, number)
     context: dict[str, Any] = {
         "version": version,
-        "live": project.live,
+        "live": field.live,
         "advice": advice_for(version),
     }
     if requests.lacks_extras(version):
-        jobs = project.jobs.filter(kind=requests.EXTRAS.name, state__in=Job.OPEN)
+        jobs = field.jobs.filter(kind=requests.EXTRAS.name, state__in=Job.OPEN)
         context |= {"lacks_extras": True, "job": jobs.filter(arguments__version=number).first()}
     if version.evaluation:
         context |= report_context(request, version.evaluation)
     return render(request, "versions/version.html", context)
 
 
-@project_view(Role.VIEWER)
-def version_documents(request: Request, project: Project, number: int) -> HttpResponse:
-    return scored_page(request, _evaluation(project, number))
+@field_view(Role.VIEWER)
+def version_documents(request: Request, field: Field, number: int) -> HttpResponse:
+    return scored_page(request, _evaluation(field, number))
 
 
-@project_view(Role.VIEWER)
-def version_report(request: Request, project: Project, number: int) -> HttpResponseBase:
-    return download_report(_evaluation(project, number))
+@field_view(Role.VIEWER)
+def version_report(request: Request, field: Field, number: int) -> HttpResponseBase:
+    return download_report(_evaluation(field, number))
 
 
-@project_view(Role.VIEWER)
-def version_predictions(request: Request, project: Project, number: int) -> HttpResponseBase:
-    return download_predictions(_evaluation(project, number), "csv")
+@field_view(Role.VIEWER)
+def version_predictions(request: Request, field: Field, number: int) -> HttpResponseBase:
+    return download_predictions(_evaluation(field, number), "csv")
 
 
-@project_view(Role.VIEWER)
-def version_file(request: Request, project: Project, number: int) -> HttpResponseBase:
+@field_view(Role.VIEWER)
+def version_file(request: Request, field: Field, number: int) -> HttpResponseBase:
     from classifier.versions.transfer import write_download
 
-    write = partial(write_download, get_version(project, _version(project, number).number))
-    return download(f"{project.slug}-v{number}.nbweb", write)
+    write = partial(write_download, get_version(field, _version(field, number).number))
+    return download(f"{field.address}-v{number}.nbweb", write)
 
 
-@project_view(Role.ADMIN)
+@field_view(Role.ADMIN)
 @require_POST
-def train(request: Request, project: Project) -> HttpResponse:
+def train(request: Request, field: Field) -> HttpResponse:
     if "all" in request.POST:
-        return redirect(requests.start_training_all(project, request.user))
+        return redirect(requests.start_training_all(field, request.user))
     asked = TrainForm(request.POST).checked()
-    return redirect(requests.start_training(project, request.user, **asked))
+    return redirect(requests.start_training(field, request.user, **asked))
 
 
-@project_view(Role.ADMIN)
+@field_view(Role.ADMIN)
 @require_POST
-def upload(request: Request, project: Project) -> HttpResponse:
+def upload(request: Request, field: Field) -> HttpResponse:
     file = ModelFileForm(request.POST, request.FILES).checked()["file"]
-    return redirect(start_upload(project, request.user, file.name, file.size, file))
+    return redirect(start_upload(field, request.user, file.name, file.size, file))
 
 
-@project_view(Role.ADMIN)
+@field_view(Role.ADMIN)
 @require_POST
 @locks_project
-def decide(request: Request, project: Project, number: int) -> HttpResponse:
-    version, action = _version(project, number), request.POST.get("action")
-    require_seen(request, project.live_id, project.pinned, version.kept)
+def decide(request: Request, field: Field, number: int) -> HttpResponse:
+    version, action = _version(field, number), request.POST.get("action")
+    require_seen(request, field.live_id, field.pinned, version.kept)
     if action in ("live", "pin"):
         promotion.make_live(version, request.user, pin=action == "pin")
     elif action == "unpin":
-        promotion.unpin(project, request.user)
+        promotion.unpin(field, request.user)
     elif action == "decline":
         promotion.decline(version, request.user)
     elif action in ("keep", "unkeep"):
         keep_version(version, request.user, action == "keep")
     elif action == "delete":
         delete_version(version, request.user)
-        return redirect("versions", project.slug)
-    return redirect(version) if "list" not in request.POST else redirect("versions", project.slug)
+        return redirect("versions", field.address)
+    return redirect(version) if "list" not in request.POST else redirect("versions", field.address)
 
 
-@project_view(Role.EDITOR)
+@field_view(Role.EDITOR)
 @require_POST
-def add_extras(request: Request, project: Project, number: int) -> HttpResponse:
-    version = _version(project, number)
+def add_extras(request: Request, field: Field, number: int) -> HttpResponse:
+    version = _version(field, number)
     requests.start_extras(version)
     return redirect(f"{version.get_absolute_url()}#extras")
 
 
-def _version(project: Project, number: int) -> Version:
-    versions = project.versions.select_related("evaluation", "comparison", "user")
+def _version(field: Field, number: int) -> Version:
+    versions = field.versions.select_related("evaluation", "comparison", "user")
     return get_object_or_404(versions, number=number)
 
 
-def _evaluation(project: Project, number: int) -> Evaluation:
-    if evaluation := _version(project, number).evaluation:
+def _evaluation(field: Field, number: int) -> Evaluation:
+    if evaluation := _version(field, number).evaluation:
         return evaluation
     raise Http404

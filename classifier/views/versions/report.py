@@ -61,7 +61,7 @@ def scored_page(request: Request, evaluation: Evaluation) -> HttpResponse:
     if evaluation.method == Method.FILE:
         texts = scored.row_texts(evaluation, keys)
     else:
-        texts = scored.document_texts(request.project, keys)
+        texts = scored.document_texts(request.field, keys)
     names = [label["name"] for label in evaluation.report["labels"]]
     context = {
         "evaluation": evaluation,

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from classifier.access import Request, project_view
+from classifier.access import Request, field_view
 from classifier.documents.rows import document_rows
 from classifier.downloads import download_table
 from classifier.errors import UserError, gettext_noop
@@ -17,7 +17,7 @@ from classifier.files.writers.tables import write_table
 from classifier.forms.datasets import uploaded_sources
 from classifier.forms.stale import locks_project
 from classifier.forms.versions import WordForm, WordListForm
-from classifier.models import Job, Project, Role, WordCounts
+from classifier.models import Field, Job, Role, WordCounts
 from classifier.predictions.answers import get_version
 from classifier.predictions.loaded_models import load_model
 from classifier.predictions.working import word_table
@@ -35,11 +35,11 @@ from classifier.versions.words.telling import has_word, telling_words, word_use
 from classifier.views.middleware import translated
 
 
-@project_view(Role.VIEWER)
-def words_page(request: Request, project: Project) -> HttpResponse:
-    context = _state_of_counts(project)
-    context["labels"] = telling_words(project, context["counts"])
-    context["muted"] = project.muted_words.splitlines()
+@field_view(Role.VIEWER)
+def words_page(request: Request, field: Field) -> HttpResponse:
+    context = _state_of_counts(field)
+    context["labels"] = telling_words(field, context["counts"])
+    context["muted"] = field.muted_words.splitlines()
     return render(
         request,
         "versions/words/telling.html" if request.htmx else "versions/words/words.html",
@@ -47,49 +47,49 @@ def words_page(request: Request, project: Project) -> HttpResponse:
     )
 
 
-@project_view(Role.VIEWER)
-def word_page(request: Request, project: Project) -> HttpResponse:
+@field_view(Role.VIEWER)
+def word_page(request: Request, field: Field) -> HttpResponse:
     if not request.GET.get("word", "").strip():
-        return redirect("words", project.slug)
+        return redirect("words", field.address)
     word, label_id = _word_and_label(request.GET)
-    use = word_use(project, word, label_id)
+    use = word_use(field, word, label_id)
     page = Paginator(use.document_ids, 20).get_page(request.GET.get("page"))
-    context = _state_of_counts(project) | {
+    context = _state_of_counts(field) | {
         "word": word,
         "use": use,
         "listed": next((row.label for row in use.labels if row.label.pk == label_id), None),
         "page": page,
-        "rows": document_rows(project, list(page), word),
-        "is_muted": has_word(project.muted_words, word),
+        "rows": document_rows(field, list(page), word),
+        "is_muted": has_word(field.muted_words, word),
     }
     return render(request, "versions/words/word.html", context)
 
 
-@project_view(Role.EDITOR)
+@field_view(Role.EDITOR)
 @require_POST
-def steer(request: Request, project: Project) -> HttpResponse:
+def steer(request: Request, field: Field) -> HttpResponse:
     """Mute a word or give it to a label, or take that back."""
     word, label_id = _word_and_label(request.POST)
     wanted = "undo" not in request.POST
     if label_id:
-        give_word(project, request.user, word, label_id, wanted)
+        give_word(field, request.user, word, label_id, wanted)
     else:
-        mute_word(project, request.user, word, wanted)
-    if label_id and wanted and project.recipe == "linear":
+        mute_word(field, request.user, word, wanted)
+    if label_id and wanted and field.recipe == "linear":
         messages.warning(
             request, _("Saved, but the project’s recipe, linear, ignores added words.")
         )
     else:
         messages.success(request, _("Saved. The change shows from the next version on."))
-    return redirect(reverse("word", args=[project.slug], query={"word": word}))
+    return redirect(reverse("word", args=[field.address], query={"word": word}))
 
 
-@project_view(Role.VIEWER, to_post=Role.EDITOR)
+@field_view(Role.VIEWER, to_post=Role.EDITOR)
 @locks_project
-def lists_page(request: Request, project: Project) -> HttpResponse:
+def lists_page(request: Request, field: Field) -> HttpResponse:
     forms = {
         name: WordListForm(
-            initial={"name": name, "entries": getattr(project, name)}, auto_id=f"{name}_%s"
+            initial={"name": name, "entries": getattr(field, name)}, auto_id=f"{name}_%s"
         )
         for name in LISTS
     }
@@ -99,39 +99,39 @@ def lists_page(request: Request, project: Project) -> HttpResponse:
         )
         if forms[name].is_valid() and _save_list(request, forms[name]):
             messages.success(request, _("Saved. The change shows from the next version on."))
-            return redirect("word-lists", project.slug)
-    lists = {name: getattr(project, name).splitlines() for name in forms}
+            return redirect("word-lists", field.address)
+    lists = {name: getattr(field, name).splitlines() for name in forms}
     return render(request, "versions/words/lists.html", {"forms": forms, "lists": lists})
 
 
-@project_view(Role.VIEWER)
-def version_lists(request: Request, project: Project, number: int) -> HttpResponse:
+@field_view(Role.VIEWER)
+def version_lists(request: Request, field: Field, number: int) -> HttpResponse:
     """The lists are in the model's file, so an uploaded version shows its own too."""
-    version = get_version(project, number)
+    version = get_version(field, number)
     model = load_model(version.file.name or "")
     lists = {name: list(getattr(model, name) or ()) for name in LISTS}
     return render(request, "versions/words/lists.html", {"version": version, "lists": lists})
 
 
-@project_view(Role.VIEWER, to_post=Role.EDITOR)
-def bylines(request: Request, project: Project) -> HttpResponse:
+@field_view(Role.VIEWER, to_post=Role.EDITOR)
+def bylines(request: Request, field: Field) -> HttpResponse:
     if request.method != "POST":
-        return render(request, "versions/words/bylines.html", {"bylines": unmuted_bylines(project)})
-    if mute_bylines(project, request.user, request.POST.getlist("name")):
+        return render(request, "versions/words/bylines.html", {"bylines": unmuted_bylines(field)})
+    if mute_bylines(field, request.user, request.POST.getlist("name")):
         messages.success(request, _("Saved. The change shows from the next version on."))
-    return redirect("words", project.slug)
+    return redirect("words", field.address)
 
 
-@project_view(Role.VIEWER)
-def download_words(request: Request, project: Project, number: int) -> FileResponse:
-    header, rows = word_table(get_version(project, number))
-    name = f"{project.slug}-v{number}-words.csv"
+@field_view(Role.VIEWER)
+def download_words(request: Request, field: Field, number: int) -> FileResponse:
+    header, rows = word_table(get_version(field, number))
+    name = f"{field.address}-v{number}-words.csv"
     return download_table(name, lambda path: write_table(path, header, rows))
 
 
-def _state_of_counts(project: Project) -> dict[str, Any]:
-    counts = WordCounts.objects.filter(project=project).first()
-    jobs = project.jobs.filter(kind=COUNTING.name, state__in=Job.OPEN)
+def _state_of_counts(field: Field) -> dict[str, Any]:
+    counts = WordCounts.objects.filter(field=field).first()
+    jobs = field.jobs.filter(kind=COUNTING.name, state__in=Job.OPEN)
     unfinished = not counts or counts.counted < counts.total
     return {"counts": counts, "counting": unfinished and jobs.exists()}
 
@@ -152,7 +152,7 @@ def _save_list(request: Request, form: WordListForm) -> bool:
         if file := form.cleaned_data["file"]:
             with uploaded_sources([file]) as (source,):
                 lines += read_word_list(source)
-        set_word_list(request.project, request.user, form.cleaned_data["name"], lines)
+        set_word_list(request.field, request.user, form.cleaned_data["name"], lines)
     except UserError as error:
         form.add_error(None, translated(error))
     return not form.errors

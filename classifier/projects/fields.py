@@ -1,0 +1,56 @@
+"""Adding a field to a project."""
+
+from django.contrib.auth.models import User
+from django.db import connection, transaction
+
+from classifier.errors import UserError, gettext_noop
+from classifier.events import record
+from classifier.files.text import label_key
+from classifier.models import Event, Field, Kind, Project
+
+MAX_FIELDS = 20
+MAX_NAME_LENGTH = 100
+
+
+@transaction.atomic
+def add_field(project: Project, user: User | None, name: str, kind: Kind = Kind.ONE) -> Field:
+    """Every document starts untagged in it."""
+    Project.objects.select_for_update(no_key=True).filter(pk=project.pk).exists()
+    others = list(project.fields.all())
+    if len(others) >= MAX_FIELDS:
+        raise UserError(gettext_noop("A project can have %(limit)s fields."), limit=MAX_FIELDS)
+    field = project.fields.create(
+        number=others[-1].number + 1,
+        name=checked_field_name(name, others),
+        multi_label=kind != Kind.ONE,
+        takes_keywords=kind == Kind.KEYWORDS,
+    )
+    project.all_fields = [*others, field]
+    add_missing_taggings(field)
+    template = gettext_noop("Added the field %(name)s")
+    record(field, user, Event.Kind.SETTINGS, template, name=field.name)
+    return field
+
+
+def checked_field_name(name: str, others: list[Field]) -> str:
+    name = " ".join(name.replace("\0", " ").split())
+    if not label_key(name) or len(name) > MAX_NAME_LENGTH:
+        template = gettext_noop("A field's name needs 1 to %(limit)s characters.")
+        raise UserError(template, limit=MAX_NAME_LENGTH)
+    if label_key(name) in (label_key(other.name) for other in others):
+        raise UserError(gettext_noop("There is a field named “%(name)s” already."), name=name)
+    return name
+
+
+def add_missing_taggings(field: Field) -> None:
+    """Scoring calls this too: on PostgreSQL, documents may arrive while their field is added."""
+    if field.number == 1:
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "INSERT INTO classifier_tagging (document_id, field_id, origin, sample_key, dated_at)"
+            " SELECT document_id, %s, '', sample_key, dated_at FROM classifier_tagging AS first"
+            " WHERE field_id = %s AND NOT EXISTS (SELECT 1 FROM classifier_tagging"
+            " WHERE document_id = first.document_id AND field_id = %s) ON CONFLICT DO NOTHING",
+            [field.pk, field.project.first_field.pk, field.pk],
+        )
