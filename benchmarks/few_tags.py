@@ -1,4 +1,6 @@
-"""What untagged documents are worth: `python -m benchmarks.few_tags [goal|sizes|speed]`.
+"""What names and untagged documents are worth.
+
+`python -m benchmarks.few_tags [names|goal|curve|sizes|speed]`.
 
 Tags are drawn at random from a training file, and the rest of it is untagged. Scores are on the
 test file, whose texts are never among the untagged.
@@ -16,6 +18,7 @@ from benchmarks.harness.peers import PEERS, FastText
 from classifier.ml import TextClassifier
 
 GOAL_CORPORA = ("thucnews_titles", "ag_news_7600", "huffpost_10k", "sogou_news")
+TOPICAL_CORPORA = (*GOAL_CORPORA, "sib200_zh_hans", "sib200_zh_hant", "sib200_en", "chinanews_2020")
 DRAWS = 5
 
 
@@ -32,6 +35,16 @@ class Trial:
     def fit(self, tagged: Iterable[int], untagged: Iterable[int]) -> TextClassifier:
         texts = subset(self.train, untagged).texts
         return TextClassifier().fit(*subset(self.train, tagged), untagged=texts)
+
+    def with_names(self, tags: int) -> float:
+        """As in the app, where the labels are known before any has a tag."""
+        names = dict.fromkeys(self.train.labels, "")
+
+        def fit(order: Any) -> TextClassifier:
+            untagged = subset(self.train, order[tags:]).texts
+            return TextClassifier().fit(*subset(self.train, order[:tags]), untagged, names)
+
+        return self.mean(fit) if tags else self.score(fit(self.orders[0]))
 
     def score(self, model: Any) -> float:
         return 100 * score(model.predict(self.test.texts), self.test.labels)
@@ -62,6 +75,21 @@ def print_table(header: list[str], rows: Iterable[tuple[str, list[float]]], form
         seen.append(figures)
         print(f"| {name} |", " | ".join(format(x, form) for x in figures), "|", flush=True)
     print("| **Mean** |", " | ".join(format(x, form) for x in np.mean(seen, 0)), "|")
+
+
+def names() -> None:
+    def figures(trial: Trial) -> list[float]:
+        return [trial.with_names(0), trial.best_peer(70), trial.best_peer(700)]
+
+    header = ["`auto`, no tags", "Best peer, 70", "Best peer, 700"]
+    print_table(header, ((name, figures(Trial(name))) for name in TOPICAL_CORPORA), ".1f")
+
+
+def curve() -> None:
+    counts = (0, 20, 70, 300)
+    trials = ((name, Trial(name, draws=3)) for name in TOPICAL_CORPORA)
+    rows = ((name, [trial.with_names(count) for count in counts]) for name, trial in trials)
+    print_table([f"{count} tags" for count in counts], rows, ".1f")
 
 
 def goal() -> None:
@@ -105,7 +133,7 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    tables = {"goal": goal, "sizes": sizes, "speed": speed}
+    tables = {"names": names, "goal": goal, "curve": curve, "sizes": sizes, "speed": speed}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", nargs="?", default="goal", choices=tables)
     tables[parser.parse_args().table]()

@@ -22,6 +22,7 @@ _SEED_TAGS = 20  # seed words weigh as much as this many tags of each label
 _SEED_WEIGHT = 0.25  # of seed words in every round, beside the spread labels
 _FEW_TEXTS = 20  # for each label: with fewer, seed words outweigh the spread labels
 _SHARE_NOISE = 0.15  # how far the logarithm of a label's guessed share strays by chance
+_AGREES = 0.6  # the standard score that tagged texts need on their seed words for full trust
 _SHARE_STEP = 0.7
 _SEED_FLOOR = 0.3  # of the widest label's deviation, added to each one's
 
@@ -64,17 +65,16 @@ class LabelPropagation:
         """Learn without the tags in `left_out` [n], or the seed words of `unknown` labels [K]."""
         matrix, tags = self._pool.matrix, self._tags * ~left_out[:, None]
         tagged, (texts, label_count) = len(tags), self._seed_scores.shape
-        doubt = 1 / (1 + tags.sum() / label_count / _SEED_TAGS)
+        # Seed words fade as a label's tags come.
+        fading = 1 / (1 + tags.sum(0) / _SEED_TAGS)
         trust = self._trust(tags) * ~unknown
         shares = self._first_shares(tags, trust)
-        scores = self._first_scores(tags, self._seed_scores * trust, doubt)
-        # Seed words fade as the tags come, but not for a label that has none.
-        fading = 1 / (1 + tags.sum(0) / _SEED_TAGS)
+        scores = self._first_scores(tags, self._seed_scores * trust, fading)
         anchor = (_SEED_WEIGHT + _FEW_TEXTS * label_count / texts) * fading * trust
         anchored = self._seed_scores * anchor
         for _ in range(_ROUNDS):
             guesses, _ = balance(scores, shares)
-            shares = _next_shares(scores, shares)
+            shares = _next_shares(scores, shares, tags)
             guesses[:tagged] = tags
             votes = guesses - guesses.sum(1, keepdims=True) * (
                 guesses.sum(0) / (guesses.sum() + 1e-9)
@@ -110,15 +110,18 @@ class LabelPropagation:
         """
         scores = self._seed_scores[: len(tags)]
         agreement, counts = (tags * scores).sum(0), tags.sum(0)
-        usual = min((agreement.sum() + 3) / (counts.sum() + 3), 1)
-        return np.clip((agreement + 2 * usual) / (counts + 2), 0, 1).astype(np.float32)
+        usual = (agreement.sum() + 3) / (counts.sum() + 3)
+        own = (agreement + 4 * usual) / (counts + 4)
+        return (np.clip(own / _AGREES, 0, 1) * np.clip(usual / _AGREES, 0, 1)).astype(np.float32)
 
     def _first_shares(self, tags: Array, trust: Array) -> Array:
+        """By the tags, or by the texts that seed words find while a label has none."""
         by_seeds = (self._seed_counts + 1) ** (trust.mean() / 2)
-        by_tags = tags.sum() / (tags.sum() + len(trust))
-        return by_tags * _label_shares(tags.sum(0)) + (1 - by_tags) * by_seeds / by_seeds.sum()
+        by_tags = tags.any(0) * tags.sum() / (tags.sum() + len(trust))
+        shares = by_tags * _label_shares(tags.sum(0)) + (1 - by_tags) * by_seeds / by_seeds.sum()
+        return shares / shares.sum()
 
-    def _first_scores(self, tags: Array, seeded: Array, doubt: float) -> Array:
+    def _first_scores(self, tags: Array, seeded: Array, fading: Array) -> Array:
         """Seed words and likeness to each label's tagged texts, evened out between texts."""
         matrix, is_tagged = self._pool.matrix, tags.any(1, keepdims=True)
         votes = tags / (tags.sum(0) + 1)
@@ -126,8 +129,8 @@ class LabelPropagation:
         scores = matrix @ (matrix[: len(tags)].T @ votes)
         scores[: len(tags)] -= votes
         scores -= scores.mean(0)
-        scores *= np.sqrt(1 - doubt) / (scores.std(0) + 1e-9)
-        scores += np.sqrt(doubt) * seeded
+        scores *= np.sqrt(1 - fading) / (scores.std(0) + 1e-9)
+        scores += np.sqrt(fading) * seeded
         scores -= scores.mean(1, keepdims=True)
         lengths = np.sqrt(np.square(scores).mean(1, keepdims=True))
         return _FIRST_SHARPNESS * scores / (lengths + deviation(scores) / 2)
@@ -141,10 +144,15 @@ def _label_shares(counts: Array) -> Array:
     return (even + (1 - even) * counts / expected) / len(counts)
 
 
-def _next_shares(scores: Array, shares: Array) -> Array:
+def _next_shares(scores: Array, shares: Array, tags: Array) -> Array:
     """A step of EM for the labels' shares, shrunk towards even ones if they are nearly even."""
     powers = np.exp(np.clip(scores, -25, 25))
-    found = shares * ((1 / (powers @ shares.astype(np.float32))) @ powers) / len(scores)
+    scales, is_tagged = 1 / (powers @ shares.astype(np.float32)), tags.any(1)
+    found = shares * (scales @ powers) / len(scores)
+    # A label with no tag is wrong about every tagged text that it claims. If it claims them as
+    # readily as untagged ones, then it is likely to be wrong about those too.
+    wrong = shares * ((scales[: len(tags)] * is_tagged) @ powers[: len(tags)])
+    found *= np.where(tags.any(0), 1, np.maximum(1 - wrong / (found * is_tagged.sum() + 1), 0))
     logs = np.log((1 - _SHARE_STEP) * shares + _SHARE_STEP * found)
     shrunk = np.exp(logs * logs.var() / (logs.var() + _SHARE_NOISE**2))
     return shrunk / shrunk.sum()

@@ -16,17 +16,19 @@ from classifier.ml.recipes.one_vs_rest import OneVsRest
 from classifier.ml.text.shared_features import as_sparse
 from classifier.ml.text.vocabulary import Rows
 
-_STEPS = 6
+_STEPS = 8
+_TAGS_WORTH = 500  # a few tags are repeated to count for up to this many guesses
 _LARGEST_HALF = 3500
 _LONG_TEXT = 300  # features
 _TEXTS_PER_LABEL = 300
-_SVM = Svm(smoothing=15.0, power=1.0, cost=0.1, passes=2)
+_MOST_TAGS = 50  # for each label: with more, the tags alone teach as much
+_SVM = Svm(smoothing=15.0, power=2.0, cost=0.1, passes=2)
 
 
 def suits_self_training(rows: Rows, training_set: TrainingSet) -> bool:
     """With short texts or few of them, the SVM learns the guesses' mistakes instead."""
     (tagged, label_count), texts = training_set.truth.shape, len(rows.words)
-    is_plenty = texts >= max(_TEXTS_PER_LABEL * label_count, 3 * tagged)
+    is_plenty = texts >= _TEXTS_PER_LABEL * label_count and tagged < _MOST_TAGS * label_count
     return not training_set.multi_label and is_plenty and np.median(rows.features) > _LONG_TEXT
 
 
@@ -34,28 +36,27 @@ def self_train(
     rows: Rows, training_set: TrainingSet, scores: Array, shares: Array, seed: int
 ) -> tuple[Array, Array]:
     """Weights [F, K] and a bias [K], from first `scores` [n, K] of the tagged and untagged rows."""
-    truth, random = training_set.truth, np.random.default_rng(seed)
-    untagged = len(truth) + random.permutation(len(scores) - len(truth))[: 2 * _LARGEST_HALF]
-    halves = [
-        _subset(rows, np.append(np.arange(len(truth)), h)) for h in (untagged[::2], untagged[1::2])
-    ]
-    guesses = scores[untagged[::2]].argmax(1)
+    truth = training_set.truth
+    tagged = np.arange(len(truth)).repeat(np.clip(_TAGS_WORTH // (len(truth) + 1), 1, 6))
+    drawn = len(truth) + np.random.default_rng(seed).permutation(len(scores) - len(truth))
+    first, second = drawn[::2][:_LARGEST_HALF], drawn[1::2][:_LARGEST_HALF]
+    taught, judged = (_subset(rows, np.append(tagged, half)) for half in (first, second))
+    guesses = scores[first].argmax(1)
+    models: list[tuple[Array, Array]] = []
     for step in range(_STEPS):
-        labels = np.concatenate([truth, np.eye(len(shares), dtype=bool)[guesses]])
+        labels = np.concatenate([truth[tagged], np.eye(len(shares), dtype=bool)[guesses]])
         guessed = replace(training_set, truth=labels, folds=np.zeros(len(labels), np.int8))
-        learnt, _ = OneVsRest(halves[step % 2], guessed, seed).weights(
-            [_SVM], np.ones(1), lambda _: None
-        )
-        other = (as_sparse(halves[1 - step % 2]) @ learnt)[len(truth) :]
-        scale = SHARPNESS / deviation(other - other.mean(1, keepdims=True))
-        centre = other.mean(0)
-        probabilities, offsets = balance((other - centre) * scale, shares)
-        guesses = probabilities.argmax(1)
-        # The last two steps, one on each half, make the model.
-        if step == _STEPS - 2:
-            weights, bias = learnt * (scale / 2), (offsets - centre * scale) / 2
+        weights, _ = OneVsRest(taught, guessed, seed).weights([_SVM], np.ones(1), lambda _: None)
+        scores = (as_sparse(judged) @ weights)[len(tagged) :]
+        scale = SHARPNESS / deviation(scores - scores.mean(1, keepdims=True))
+        probabilities, offsets = balance((scores - scores.mean(0)) * scale, shares)
+        guesses, taught, judged = probabilities.argmax(1), judged, taught
+        weights *= scale
+        models = [*models[-1:], (weights, offsets - scores.mean(0) * scale)]
         training_set.progress((step + 1) / _STEPS)
-    return weights + learnt * (scale / 2), bias + (offsets - centre * scale) / 2
+    # The mean of the last two steps has learnt from both halves.
+    (weights, bias), (other_weights, other_bias) = models
+    return (weights + other_weights) / 2, (bias + other_bias) / 2
 
 
 def _subset(rows: Rows, chosen: Array) -> Rows:
