@@ -1,0 +1,1 @@
+"""Topics found in texts that have no labels."""
