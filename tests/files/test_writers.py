@@ -1,6 +1,6 @@
 import csv
 import random
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import openpyxl
 import pytest
@@ -97,6 +97,17 @@ def test_a_workbook_keeps_numbers_and_dates(tmp_path):
     book = openpyxl.load_workbook(tmp_path / "a.xlsx")
     assert book.sheetnames == ["a b", "空"]
     assert next(book.active.values) == (0.5, day, "2024-03-05 09:30:00+00:00", str(row[3]))
+
+
+def test_a_workbook_keeps_other_values_and_tells_its_sheets_apart(tmp_path):
+    day = datetime(2024, 3, 5, 9, 30)
+    row = (0, False, day.time(), timedelta(hours=30), " <a> & b ")
+    write_workbook(tmp_path / "a.xlsx", {"a&b": [row, [day.date(), day.replace(1850)]], "A&B": []})
+    book = openpyxl.load_workbook(tmp_path / "a.xlsx")
+    assert book.sheetnames == ["a&b", "2 A&B"]
+    first, second = book.active.values
+    assert (first, second[:2]) == (row, (datetime(2024, 3, 5), "1850-03-05 09:30:00"))
+    assert book.active.freeze_panes == "A2"
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
