@@ -34,6 +34,6 @@ pins:
 	$(COMPILE)
 	touch $@
 
-.venv/installed-dev: .venv/installed requirements-dev.txt requirements-s3.txt
-	$(INSTALL) -r requirements-dev.txt -r requirements-s3.txt
+.venv/installed-dev: .venv/installed requirements-dev.txt requirements-parquet.txt requirements-s3.txt
+	$(INSTALL) -r requirements-dev.txt -r requirements-parquet.txt -r requirements-s3.txt
 	touch $@

@@ -1,12 +1,24 @@
 """What a file really is, and which reader takes it."""
 
 import re
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files.decoding import DAMAGED, find_encoding, not_text, open_text
-from classifier.files.readers import archives, articles, json_records, lines, sheets, syndication
-from classifier.files.rows import Choices
+from classifier.files.readers import (
+    archives,
+    articles,
+    json_records,
+    lines,
+    parquet,
+    sheets,
+    syndication,
+    wires,
+    wordpress_export,
+    xml_records,
+)
+from classifier.files.readers.streams import TextFile
+from classifier.files.rows import ChoiceError, Choices
 from classifier.files.tables import File, Table, damaged_file, empty_file, unknown_format
 
 WORKBOOKS = ("xlsx", "xlsb", "xls", "ods")
@@ -18,9 +30,7 @@ _UNREADABLE = {
     b"GIF89a": "GIF",
     b"Rar!\x1a": "RAR",
     b"7z\xbc\xaf": "7z",
-    b"\x1f\x8b": "gzip",
     b"{\\rtf": "RTF",
-    b"PAR1\x15": "Parquet",
     b"SQLite format": "SQLite",
 }
 # What a file of each name may turn out to be. Excel itself opens text and HTML that are named .xls.
@@ -29,26 +39,41 @@ _EXPECTED = {
     ".xls": (*WORKBOOKS, "html", "text"),
     **dict.fromkeys([".csv", ".tsv"], ("text",)),
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], ("json",)),
-    **dict.fromkeys([".xml", ".rss", ".atom", ".rdf"], ("feed",)),
+    **dict.fromkeys([".rss", ".atom", ".rdf"], ("feed",)),
+    ".xml": ("feed", "wordpress", "xml"),
     **dict.fromkeys([".html", ".htm", ".xhtml"], ("html", "text")),
-    ".txt": ("text", "json", "html", "feed"),
+    ".txt": ("text", "json", "html", "feed", "wordpress", "xml"),
+    ".parquet": ("parquet",),
+    ".tar": ("tar",),
+    **dict.fromkeys(archives.GZIP_SUFFIXES, ("gz",)),
     ".docx": ("docx",),
     ".zip": ("zip", "docx", *WORKBOOKS),
 }
 _HEAD = 4096
 _JSON = re.compile(rb'\s*(\{\s*["\'}]|\[\s*(\{\s*"|\[|"[^\n]*"\s*[,\]]\s*("|$)|\]\s*$))')
-_FEED = re.compile(rb"\s*(<[?!].*?>\s*)?<(\w+:)?(rss|feed|RDF)[\s>]", re.S)
-_HTML = re.compile(rb"\s*(<[?!].*?>\s*)?<(!doctype html|html|head|body|table|meta)\b", re.S | re.I)
+_PROLOG = rb"\s*+(?:(?><!--.*?-->|<[?!](?:[^>\[]|\[.*?\])*+>)\s*+)*"
+_FEED = re.compile(_PROLOG + rb"<(\w+:)?(rss|feed|RDF)[\s>]", re.S)
+_XML = re.compile(
+    rb"\s*+<(?:\?xml|!doctype|!--|(?!(?:div|p|h\d|article|section|ul|b|span|a)\b)"
+    rb"[\w\x80-\xff.:-]++(?:\s[^<>]*+)?>\s*+<[\w\x80-\xff!])",
+    re.I,
+)
+_DECLARED = re.compile(rb"\s*<\?xml[^>]*encoding=[\"']([\w-]+)")
+_HTML = re.compile(_PROLOG + rb"<(!doctype html|html|head|body|table|meta)\b", re.S | re.I)
 
 
 def find_format(file: File) -> str:
-    """One of WORKBOOKS, "docx", "zip", "feed", "html", "json" or "text"."""
+    """One of WORKBOOKS, "text", "json", "xml", "feed" or another name in `_EXPECTED`."""
     found = _by_content(file)
     expected = _EXPECTED.get(file.suffix, (found,))
     if found == "text" and expected == ("json",):
         return "json"  # Its reader says where the JSON goes wrong.
+    if found == "xml" and file.suffix in (".csv", ".tsv", *articles.HTML_SUFFIXES):
+        return "text"  # Markup in its first cell, or XHTML.
+    if found == "text" and file.suffix == ".xml" and _markup(file).lstrip().startswith(b"<"):
+        return "xml"
     if found not in expected:
-        if file.suffix == ".xml":
+        if "xml" in (found, file.suffix[1:]) and found != "gz":
             raise unknown_format(file.name, "XML")
         raise UserError(
             gettext_noop(
@@ -57,7 +82,9 @@ def find_format(file: File) -> str:
             ),
             name=file.name,
             suffix=file.suffix,
-            found={"text": ".txt / .csv", "feed": ".xml"}.get(found, f".{found}"),
+            found={"text": ".txt / .csv", "feed": ".xml", "wordpress": ".xml"}.get(
+                found, f".{found}"
+            ),
         )
     return found
 
@@ -70,19 +97,31 @@ def _by_content(file: File) -> str:
         if file.suffix in (".doc", ".wps", ".ppt"):
             raise unknown_format(file.name, file.suffix)
         return "xls"
+    if head.startswith((b"\x1f\x8b", b"PAR1\x15")):
+        return "parquet" if head.startswith(b"PAR1") else "gz"
+    if head.startswith((b"ustar\0", b"ustar  \0"), 257):
+        return "tar"
     for signature, kind in _UNREADABLE.items():
         if head.startswith(signature):
             raise unknown_format(file.name, kind)
-    # Without byte-order marks and NULs, markup looks the same in every encoding.
-    head = head.lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\0", b"")
-    if _FEED.match(head) and b"//wordpress.org/export/1." in head:
-        raise unknown_format(file.name, "WordPress")
+    head = _markup(file)
+    if _FEED.match(head) and wordpress_export.SIGNATURE.search(head):
+        return "wordpress"
     if not head.strip() and file.size <= _HEAD:
         raise empty_file(file.name)
-    for kind, pattern in (("json", _JSON), ("feed", _FEED), ("html", _HTML)):
+    for kind, pattern in (("json", _JSON), ("feed", _FEED), ("html", _HTML), ("xml", _XML)):
         if pattern.match(head):
             return kind
     return "text"
+
+
+def _markup(file: File) -> bytes:
+    """Without byte-order marks and NULs, markup looks the same in every encoding."""
+    return file.head(_HEAD).lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\0", b"")
+
+
+def is_xml(file: File) -> bool:
+    return _by_content(file) in ("xml", "wordpress", "feed")
 
 
 def _kind_of_zip(file: File) -> str:
@@ -103,7 +142,7 @@ def read_tables(file: File, choices: Choices, stack: ExitStack) -> list[Table]:
     kind = find_format(file)
     if kind in WORKBOOKS:
         return sheets.read_workbook(file, kind, stack)
-    if kind == "zip":
+    if kind in ("zip", "tar", "gz"):
         raise UserError(
             gettext_noop("%(name)s is an archive inside an archive. Unpack it first."),
             name=file.name,
@@ -112,11 +151,18 @@ def read_tables(file: File, choices: Choices, stack: ExitStack) -> list[Table]:
         return [syndication.read_feed(file, choices.encoding)]
     if kind == "docx":
         return [articles.read_article(file, kind, None)]
-    encoding = find_encoding(file, choices.encoding)
+    if kind == "parquet":
+        return [parquet.read_parquet(file)]
+    encoding = find_encoding(file, choices.encoding or _declared_encoding(file))
     with open_text(file, encoding) as stream:
         head = stream.read(_HEAD)
     if len(re.findall(rf"[\0\x02-\x08\x0e-\x19{DAMAGED}]", head)) > 8 + len(head) / 10:
         raise not_text(file)
+    if kind == "wordpress":
+        return [wordpress_export.read_export(TextFile(file, encoding), choices.sheet)]
+    if kind == "xml":
+        read_xml = wires.read_wire if wires.SIGNATURE.search(head) else xml_records.read_records
+        return [read_xml(TextFile(file, encoding))]
     if kind == "json":
         return [json_records.read_json(file, encoding)]
     if kind == "html" and file.suffix == ".xls":
@@ -127,10 +173,20 @@ def read_tables(file: File, choices: Choices, stack: ExitStack) -> list[Table]:
     if file.suffix == ".xls" and not table.separator:
         raise damaged_file(file.name, file.suffix)
     # Under an ending that we do not know, only a plain table shows that the file is ours to read.
-    is_table = table.format == "fasttext" or table.separator.strip(" :：@\u3000")
+    is_table = table.format in ("fasttext", "annif") or table.separator.strip(" :：@\u3000")
     is_text = file.suffix in (*_EXPECTED, ".pos", ".neg") or lines.TEXT_SUFFIX.fullmatch(
         file.suffix
     )
     if not (is_table or is_text) and choices.lines is None:
         raise unknown_format(file.name, file.suffix)
     return [table]
+
+
+def _declared_encoding(file: File) -> str | None:
+    """What XML says of itself, unless detection does better: "GB2312" often means GB18030."""
+    found = _DECLARED.match(file.head(200))
+    name = found[1].decode().lower() if found else ""
+    with suppress(ChoiceError):
+        if name and not name.startswith(("utf", "gb", "big5", "us-ascii")):
+            return find_encoding(file, "cp1252" if name == "iso-8859-1" else name)
+    return None

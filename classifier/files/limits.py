@@ -28,6 +28,15 @@ def check_size(name: str, size: int, limit: int) -> None:
         )
 
 
+def check_unpacked(name: str, size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise UserError(
+            gettext_noop("%(name)s is over the limit of %(limit)s MB when unpacked."),
+            name=name,
+            limit=MAX_UNPACKED_BYTES // MB,
+        )
+
+
 def check_columns(name: str, count: int) -> None:
     if count > MAX_COLUMNS:
         raise UserError(

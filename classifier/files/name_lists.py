@@ -15,6 +15,7 @@ _BETWEEN = r"(?:\s*[\t:：=,，;、.)]\s*|\s+-\s+|\s+)"
 _CODE_FIRST = re.compile(rf"(?P<code>{_CODE}){_BETWEEN}(?P<name>\S.*)")
 _CODE_LAST = re.compile(rf"(?P<name>.*?\S){_BETWEEN}(?P<code>\d+)")
 _ANY_PAIR = re.compile(r"(?P<code>[^\t=]+?)\s*[\t=]\s*(?P<name>\S.*)")
+ANNIF_SUBJECT = re.compile(r"^(<\w+:[^\s<>]+>)(?:\t([^\t\n]*))?", re.M)  # Its address and name.
 _HEADINGS = {"label", "labels", "class", "category", "name", "标签", "类别", "分类", "名称"}
 _LONGEST_ITEM = 500
 
@@ -24,6 +25,8 @@ def parse_label_names(text: str) -> LabelNames:
     text = text.strip().lstrip("\ufeff")
     if (from_json := _from_json(text)) is not None:
         return from_json
+    if ANNIF_SUBJECT.match(text) and "\t" in text:
+        return _by_code((code, name.strip()) for code, name in ANNIF_SUBJECT.findall(text) if name)
     items = text.splitlines()
     if len(items) == 1:
         items = re.split(r"[,，、;；|\t]", text.strip("[]{}"))

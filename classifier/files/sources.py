@@ -29,10 +29,10 @@ def open_source(source: Source, choices: Choices, stack: ExitStack) -> Opened:
     if source.path.is_dir():
         files = archives.folder_files(source)
         return Opened(_open_bundle(source.name, files, choices, stack), format="folder")
-    file = source_file(source)
-    if find_format(file) == "zip":
-        files = archives.zip_files(file, stack)
-        return Opened(_open_bundle(source.name, files, choices, stack), format="zip")
+    [file] = archives.gunzipped(source.name, [source_file(source)])
+    if (kind := find_format(file)) in ("zip", "tar"):
+        files = (archives.zip_files if kind == "zip" else archives.tar_files)(file, stack)
+        return Opened(_open_bundle(source.name, files, choices, stack), format=kind)
     return _open_file(file, choices, stack)
 
 
@@ -48,11 +48,15 @@ def _open_file(file: File, choices: Choices, stack: ExitStack) -> Opened:
     tables = read_tables(file, choices, stack)
     if all(table.format in WORKBOOKS for table in tables):
         return Opened(lay_out_sheets(file.name, tables, choices), [t.name for t in tables])
-    tables[0].name = PurePosixPath(file.name).stem
-    return Opened([lay_out(tables[0], choices)])
+    if not tables[0].sheets:
+        tables[0].name = PurePosixPath(file.name).stem
+    layout = lay_out(tables[0], choices)
+    layout.questions[:0] = tables[0].questions
+    return Opened([layout], tables[0].sheets)
 
 
 def _open_bundle(name: str, files: list[File], choices: Choices, stack: ExitStack) -> list[Layout]:
+    files = archives.gunzipped(name, files)
     archives.check_unpacked(name, files)
     contents = bundles.sort_out(files, choices)
     layouts, problems = [], contents.problems
@@ -62,12 +66,15 @@ def _open_bundle(name: str, files: list[File], choices: Choices, stack: ExitStac
         except UserError as error:
             problems.append(error)
             continue
-        if not any(layout.volume or layout.picked["text"] is not None for layout in opened.layouts):
+        has_text = any(one.volume or one.picked["text"] is not None for one in opened.layouts)
+        if not has_text or opened.layouts[0].table.questions:
             problems += [question.error for question in opened.layouts[0].questions]
             continue
         if len(opened.layouts) == 1:
             folder = contents.folders.get(file.name)
-            opened.layouts[0].table.name = folder or PurePosixPath(file.name).stem
+            # A file of one record is named after that record, not after a label.
+            stem = PurePosixPath(file.name).stem if opened.layouts[0].sampled > 1 else ""
+            opened.layouts[0].table.name = folder or stem
             if folder and choices.lines is None and opened.layouts[0].table.may_be_article:
                 opened.layouts[0].questions.append(_lines_or_article(file.name))
         layouts += opened.layouts

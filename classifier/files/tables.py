@@ -14,6 +14,7 @@ from typing import IO, Any
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
+from classifier.files.rows import Question
 
 SAMPLE_ROWS = 1000
 SAMPLE_CHARACTERS = 2_000_000
@@ -62,12 +63,14 @@ class Table:
     header: list[str] | None = None
     roles: Mapping[str, str] | None = None  # Set where the format also fixes their meaning.
     name: str = ""  # The sheet's or file's name, which may be the label of its rows.
+    sheets: list[str] = field(default_factory=list)  # Set where it is one of the parts of a file.
     hidden: bool = False
     may_be_article: bool = False  # Its lines may as well be paragraphs.
     separator: str = ""  # Between the cells of a text file.
     width: int = 0  # Set where further cells come of a separator inside a text.
     label_names: Sequence[str] | Mapping[str, str] | None = None
     notes: list[UserError] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
 
     def sample(self) -> Sample:
         """The first rows that hold anything, as text."""
@@ -180,7 +183,8 @@ def damaged_file(name: str, kind: str) -> UserError:
 def unknown_format(name: str, kind: str) -> UserError:
     template = gettext_noop(
         "%(name)s is a kind of %(kind)s file that cannot be read. Use xlsx, xls, ods, CSV, "
-        "JSON, text, docx, HTML, RSS or Atom, or a zip of these."
+        "JSON, Parquet, text, docx, HTML, RSS, Atom, NewsML, a WordPress export or XML with an "
+        "element for each document, or a zip or gzip of these."
     )
     return UserError(template, name=name, kind=kind)
 

@@ -3,9 +3,11 @@
 import csv
 import io
 import json
+import tarfile
 import zipfile
 
 import openpyxl
+import pyarrow.parquet
 
 NEWS = [
     ("国足在主场以二比一战胜对手，晋级下一轮", "体育"),
@@ -88,3 +90,20 @@ def docx(body, prolog=""):
 
 def rss(items, prolog='<?xml version="1.0" encoding="utf-8"?>'):
     return f'{prolog}<rss version="2.0"><channel><title>晚报</title>{items}</channel></rss>'
+
+
+def tarred(files):
+    content = io.BytesIO()
+    with tarfile.open(fileobj=content, mode="w:gz") as archive:
+        for name, text in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(text.encode())
+            archive.addfile(member, io.BytesIO(text.encode()))
+    return content.getvalue()
+
+
+def parquet(records, schema=None, **metadata):
+    content = io.BytesIO()
+    table = pyarrow.Table.from_pylist(records, schema).replace_schema_metadata(metadata)
+    pyarrow.parquet.write_table(table, content)
+    return content.getvalue()

@@ -1,3 +1,4 @@
+import gzip
 import json
 import random
 import subprocess
@@ -8,7 +9,18 @@ import pytest
 
 from classifier.errors import UserError
 from classifier.files import Choices, Source, limits, preview, read
-from tests.files.samples import NEWS, csv_text, docx, json_lines, ods, rss, xlsx, zipped
+from tests.files.samples import (
+    NEWS,
+    csv_text,
+    docx,
+    json_lines,
+    ods,
+    parquet,
+    rss,
+    tarred,
+    xlsx,
+    zipped,
+)
 
 TABLE = csv_text([("text", "label", "date"), *((*pair, "3/4/2024 9:30") for pair in NEWS)])
 RECORDS = [{"text": text, "labels": [label], "meta": {"id": 1}} for text, label in NEWS]
@@ -23,6 +35,11 @@ SOUND = {
     "a.json": json.dumps([TASK, NINJS]),
     "b.json": json.dumps({"items": RECORDS[:2]}, indent=1),
     "a.xml": rss("<item><title>a</title><pubDate>5 Mar 2024</pubDate><link>/b</link></item>"),
+    "b.xml": "<a><text>a &amp; b</text><cats><c>x</c></cats></a>\n<a><text><p>c</p></text></a>",
+    "c.xml": "<nitf><body><hl1>a</hl1><body.content><p>b</p></body.content></body></nitf>",
+    "a.csv.gz": gzip.compress(TABLE.encode(), mtime=0),
+    "a.parquet": parquet(RECORDS),
+    "a.tgz": tarred({"体育/1.txt": "a", "b/2.txt": "b"}),
     "a.html": "<html><title>a</title><h1>b</h1><article><p>c</p></article></html>",
     "a.docx": docx("<w:p><w:r><w:t>a</w:t></w:r></w:p>"),
     "a.zip": zipped({"体育/1.txt": "a", "b/2.html": "<p>b</p>", "c.csv": TABLE, "class.txt": "a"}),
@@ -121,6 +138,9 @@ def test_a_missing_file(tmp_path):
         ("MAX_WHOLE_BYTES", "a.xml", "size limit"),
         ("MAX_UNPACKED_BYTES", "a.zip", "when unpacked"),
         ("MAX_UNPACKED_BYTES", "a.xlsx", "when unpacked"),
+        ("MAX_UNPACKED_BYTES", "a.csv.gz", "when unpacked"),
+        ("MAX_UNPACKED_BYTES", "a.parquet", "when unpacked"),
+        ("MAX_RECORD_CHARACTERS", "b.xml", "2 characters"),
         ("MAX_ARCHIVE_FILES", "a.zip", "2 files"),
         ("MAX_ROWS", "a.csv", "2 rows"),
         ("MAX_COLUMNS", "a.csv", "2 columns"),

@@ -126,11 +126,11 @@ def test_a_plain_number_needs_no_guard():
     [
         ("a.arff", "@relation news\n@attribute text string\n@data\n'a b',x\n'c d',y\n"),
         ("a.txt", "% News\n\n@RELATION news\n@attribute text string\n@data\n'a b',x\n"),
-        ("a.txt", "<doc>\n<content>Some news</content>\n</doc>\n"),
+        ("a.txt", "<config>\n<port>80</port>\n</config>\n"),
         ("a.sql", "-- Dump\nDROP TABLE n;\nCREATE TABLE n (a, b);\nINSERT INTO n VALUES (1, 2);\n"),
         ("a.bib", "@article{li2020,\n  title={Some news},\n}\n" * 5),
         ("a.yaml", "- text: Some news\n  label: sport\n" * 20),
-        ("a.xml", '<rss xmlns:wp="http://wordpress.org/export/1.2/"><channel/></rss>'),
+        ("a.xml", "<Workbook><Row><Cell>Some news</Cell></Row><Row/></Workbook>"),
     ],
 )
 def test_other_formats_are_refused(rows_in, name, content):

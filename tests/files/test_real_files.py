@@ -46,14 +46,18 @@ def test_documents_read_as_expected(subtests):
 
 def test_awkward_files_read_as_expected(subtests):
     entries = json.loads(shared_path("misread/expected.json").read_text(encoding="utf-8"))
-    for expected in (entry for entry in entries if entry["issue"] == 9):
+    for expected in (entry for entry in entries if entry["issue"] in (9, 14)):
         with subtests.test(name := expected["file"]):
             choices = Choices(encoding=expected.get("options", [None])[-1])
             found = read(Source(name, shared_path(f"misread/{name}")), choices)
             rows, count = [row for row in found if not row.problem], expected["documents"]
-            assert len(rows) in (count if isinstance(count, list) else [count])
-            assert sorted(label_counts(rows)) == expected["labels"]
-            assert any(expected.get("contains", "") in row.text for row in rows)
+            counts, labels = count if isinstance(count, list) else [count], label_counts(rows)
+            assert counts[0] <= len(rows) <= counts[-1]
+            if "labels" in expected:
+                assert sorted(labels) == expected["labels"]
+            if "label_count" in expected:
+                assert len(labels) == expected["label_count"]
+            assert any(expected.get("contains", "") in row.title + row.text for row in rows)
 
 
 def test_titles_are_found(subtests):

@@ -1,17 +1,22 @@
-"""The files in a zip or a folder. Nothing is unpacked to disk, and no link is followed."""
+"""The files in a zip, a tar or a folder. None is written under its name, and no link followed."""
 
+import gzip
 import io
 import os
 import re
+import shutil
 import stat
 import struct
+import tarfile
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
@@ -19,10 +24,11 @@ from classifier.files.rows import Source
 from classifier.files.tables import File, damaged_file, locked_file
 
 _BROKEN = (
-    *(zipfile.BadZipFile, zlib.error, struct.error),
+    *(zipfile.BadZipFile, tarfile.TarError, zlib.error, struct.error),
     *(EOFError, OSError, NotImplementedError, ValueError, OverflowError),
 )
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+GZIP_SUFFIXES = {".gz": "", ".tgz": ".tar"}  # And what is left of each when unpacked.
 _LITTER = re.compile(r"(^|/)(\.(?!\.?/)|__MACOSX/|~\$|thumbs\.db$|desktop\.ini$)", re.I)
 
 
@@ -57,12 +63,7 @@ def _check_bulk(name: str, sizes: list[int]) -> None:
             name=name,
             limit=limits.MAX_ARCHIVE_FILES,
         )
-    if sum(sizes) > limits.MAX_UNPACKED_BYTES:
-        raise UserError(
-            gettext_noop("%(name)s is over the limit of %(limit)s MB when unpacked."),
-            name=name,
-            limit=limits.MAX_UNPACKED_BYTES // limits.MB,
-        )
+    limits.check_unpacked(name, sum(sizes))
 
 
 class _Guarded(io.RawIOBase):
@@ -132,6 +133,51 @@ def zip_files(file: File, stack: ExitStack) -> list[File]:
 def _is_unmarked(member: zipfile.ZipInfo) -> bool:
     unchanged = member.filename.replace("/", "\\") == member.orig_filename.replace("/", "\\")
     return unchanged and not member.flag_bits & _UTF8_NAME and not member.filename.isascii()
+
+
+def gunzipped(name: str, files: list[File]) -> list[File]:
+    """Each gzip file as the file inside it. All are measured first, as their sizes may lie."""
+    found, total = [], 0
+    for file in files:
+        if file.suffix in GZIP_SUFFIXES and file.head(2) == b"\x1f\x8b":
+            size = 0
+            try:
+                with _open_gzip(file) as stream:
+                    while block := stream.read(limits.MB):
+                        size += len(block)
+                        limits.check_unpacked(name, total + size)
+            except UserError:
+                raise
+            except _BROKEN:
+                raise damaged_file(file.name, file.suffix) from None
+            inner = file.name[: -len(file.suffix)] + GZIP_SUFFIXES[file.suffix]
+            file = File(inner, size, partial(_open_gzip, file))
+        found.append(file)
+        total += file.size
+    return found
+
+
+def _open_gzip(file: File) -> IO[bytes]:
+    stream = gzip.GzipFile(fileobj=(packed := file.open()))
+    stream.myfileobj = packed  # type: ignore[assignment]  # GzipFile closes this with itself.
+    return cast(IO[bytes], stream)
+
+
+def tar_files(file: File, stack: ExitStack) -> list[File]:
+    # Each step back in a gzip stream would unpack it again from its start.
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    with file.open() as stream:
+        shutil.copyfileobj(stream, copy)
+    copy.seek(0)
+    try:
+        archive = stack.enter_context(tarfile.open(fileobj=copy, mode="r:", errors="replace"))  # noqa: SIM115
+        members = list(islice(archive, limits.MAX_ARCHIVE_FILES + 1))
+    except _BROKEN:
+        raise damaged_file(file.name, ".tar") from None
+    _check_bulk(file.name, [member.size for member in members])
+    open_member = cast(Callable[[tarfile.TarInfo], IO[bytes]], archive.extractfile)
+    wanted = [member for member in members if member.isfile() and not _LITTER.search(member.name)]
+    return _in_order([File(m.name, m.size, partial(open_member, m)) for m in wanted])
 
 
 def folder_files(source: Source) -> list[File]:

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
-from classifier.files.readers.json_shapes import flatten, records_in, simplified
+from classifier.files.readers.json_shapes import KeyedRecords, flatten, records_in
 from classifier.files.readers.streams import BOM, TextFile
 from classifier.files.tables import (
     File,
@@ -39,28 +39,14 @@ def read_json(file: File, encoding: str) -> Table:
     if first is None:
         problem = next((v for _, v in values(text) if isinstance(v, UserError)), None)
         raise problem or empty_file(file.name)
-    header: list[str] = []
-    indexes: dict[str, int] = {}
-
-    def cells_of(record: dict[str, Any]) -> list[Any]:
-        cells = list(record.values())
-        # Nearly every record is flat, with the same keys in the same order.
-        if list(record) == header and {dict, list}.isdisjoint(map(type, cells)):
-            return cells
-        record = flatten(simplified(record), file.name)
-        for key in record:
-            if key not in indexes:
-                indexes[key] = len(header)
-                header.append(key)
-                limits.check_columns(file.name, len(header))
-        return [record.get(key) for key in header]
+    columns = KeyedRecords(file.name)
 
     def records() -> Records:
         for number, value in values(text):
             if isinstance(value, dict) and (problem := withdrawal(value)):
                 yield number, problem
             elif isinstance(value, dict) and keyed:
-                yield number, cells_of(value) or [""]
+                yield number, columns.cells(value) or [""]
             elif isinstance(value, UserError):
                 yield number, value
             elif keyed:
@@ -73,7 +59,7 @@ def read_json(file: File, encoding: str) -> Table:
     table = Table(file.name, "json", records, text.share_read, encoding)
     table.notes = left_out(file.name, unread)
     if not isinstance(first, list):
-        table.header = header if keyed else ["text"]
+        table.header = columns.header if keyed else ["text"]
     return table
 
 

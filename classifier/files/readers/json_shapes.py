@@ -11,7 +11,29 @@ from classifier.files.writers.ninjs import is_ninjs, ninjs_record, objects_in
 
 Record = dict[str, Any]
 Lists = dict[str, list[Record]]
-_NAME_KEYS = ("name", "label", "term", "value", "event_type", "title", "text")
+_NAME_KEYS = ("name", "label", "term", "value", "event_type", "title", "text", "uri")
+
+
+class KeyedRecords:
+    """Cells for records with named values. The header grows as new keys turn up."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.header: list[str] = []
+        self._known: set[str] = set()
+
+    def cells(self, record: Record) -> list[Any]:
+        cells = list(record.values())
+        # Nearly every record is flat, with the same keys in the same order.
+        if list(record) == self.header and {dict, list}.isdisjoint(map(type, cells)):
+            return cells
+        record = flatten(simplified(record), self.name)
+        for key in record:
+            if key not in self._known:
+                self._known.add(key)
+                self.header.append(key)
+                limits.check_columns(self.name, len(self.header))
+        return [record.get(key) for key in self.header]
 
 
 def records_in(whole: Record, unread: dict[str, int]) -> list[Any]:
@@ -113,7 +135,7 @@ def flatten(record: dict[Any, Any], name: str, prefix: str = "", depth: int = 1)
         if isinstance(value, list):
             if not {dict, list}.isdisjoint(map(type, value)):
                 _check_depth(value, name, depth + 1)
-                value = list(map(_name_of, value))
+                value = list(map(name_of, value))
             if meaning(str(key))[0] in ("text", "title"):  # Paragraphs.
                 value = "\n".join(map(cell_text, value))
         flat[f"{prefix}{key}"] = value
@@ -128,7 +150,7 @@ def _check_depth(value: list[Any], name: str, depth: int) -> None:
         value, depth = [item for items in inner for item in items], depth + 1
 
 
-def _name_of(item: Any) -> Any:
+def name_of(item: Any) -> Any:
     if isinstance(item, dict):
         return next((item[key] for key in _NAME_KEYS if isinstance(item.get(key), str)), item)
     return item

@@ -1,4 +1,4 @@
-"""Text files: a table, fastText's form, a document a line, or one article."""
+"""Text files: a table, fastText's or Annif's form, a document a line, or one article."""
 
 import io
 import re
@@ -19,7 +19,6 @@ TEXT_SUFFIX = re.compile(r"|\.(txt|text|md|utf8|train|test|valid|dev|\d+)")
 _NOT_READ = {
     "ARFF": r"(?:\s*+%.*+\n)*+\s*+@relation\s",
     "BibTeX": r"(?:\s*+%.*+\n)*+\s*+@\w++\{",
-    "XML": r"\s*+<(?:\?xml|!doctype|(?!div|p\b|h\d|article|section)\w+[^<>\n]*+>\s*+<\w)",
     "SQL": r"(?:\s*+(?:--.*+|.*;))*+\s*+(?:create table|insert into) [^,\n]*\(",
 }
 _SAMPLE_CHARACTERS = 200_000
@@ -28,6 +27,8 @@ _LINES_SEARCHED = 200_000
 _LONGEST_ARTICLE = 200  # Lines.
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
 _FASTTEXT_CELL = re.compile(r"__label__[^\s,]+,[^\s_]")
+_ANNIF_LINE = re.compile(r"\t(?:(?: *<\w+:[^\s<>]+>)+|https?://\S+(?: +https?://\S+)+)\s*$")
+_NO_TAB = UserError(gettext_noop("The line has no tab between a text and its subjects."))
 _SEPARATOR_LINE = re.compile(r"(sep=.)\r?\n")  # Excel's hint.
 _SENTENCE_END = re.compile(r"""[.。!！?？…:：]["'”’）)」]*$""")
 
@@ -52,8 +53,10 @@ def read_text_file(file: File, encoding: str, choices: Choices) -> Table:
         lines.pop()
     lines = [line for line in lines if line != skip][:_SAMPLE_LINES]
     table = partial(Table, file.name, share_read=text.share_read, encoding=encoding)
+    roles = {"text": "text", "label": "label"}
+    if _is_annif(lines):
+        return table("annif", partial(_annif, text), header=list(roles), roles=roles)
     if _is_fasttext(lines):
-        roles = {"text": "text", "label": "label"}
         return table("fasttext", partial(_fasttext, text), header=list(roles), roles=roles)
     is_csv = file.suffix in (".csv", ".tsv")
     if (is_csv or choices.lines is None) and (found := find_dialect(lines, is_csv)):
@@ -91,6 +94,22 @@ def _fasttext(text: TextFile) -> Records:
             number,
             ["".join(parts[::2]).strip().removeprefix(", "), labels] if line.strip() else [],
         )
+
+
+def _is_annif(lines: list[str]) -> bool:
+    """A text, a tab, and its subjects' addresses. A lone bare address may be the text's link."""
+    if not lines or "text" in known_roles(lines[0].strip().split("\t")):
+        return False
+    tagged = [line for line in lines if "\t" in line.strip()]
+    fitting = sum(line.count("\t") == 1 and bool(_ANNIF_LINE.search(line)) for line in tagged)
+    return fitting > len(tagged) / 4
+
+
+def _annif(text: TextFile) -> Records:
+    for number, line in enumerate(text.lines(), 1):
+        words, tab, subjects = line.partition("\t")
+        labels = [f"<{address.strip('<>')}>" for address in subjects.split()]
+        yield number, [] if line.isspace() else [words, labels] if tab else _NO_TAB
 
 
 def _is_list(lines: list[str]) -> bool:

@@ -127,8 +127,13 @@ def _text(item: Item) -> str:
     return html_to_text(text) if is_html else text
 
 
+def topic_code(address: str) -> str:
+    """A Media Topic's address as its code. Any other address stays."""
+    return _TOPIC_ADDRESS.sub("medtop:", address)
+
+
 def _label(subject: Item) -> str:
     """Its name or else its code, by which an import finds the label that has it."""
-    address = _TOPIC_ADDRESS.sub("medtop:", cell_text(subject.get("uri")))
+    address = topic_code(cell_text(subject.get("uri")))
     codes = (subject.get(key) for key in ("literal", "qcode", "code"))
     return cell_text(subject.get("name") or address or next(filter(None, codes), ""))
