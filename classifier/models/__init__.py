@@ -11,6 +11,7 @@ from classifier.models.predictions import Audit, Batch, Confirmation, OutOfFold,
 from classifier.models.projects import Field, Kind, Label, Member, Project, Role
 from classifier.models.search import SearchText
 from classifier.models.tags import Event, TagChange
+from classifier.models.topics import Topic, TopicDocument
 from classifier.models.versions import Threshold, Version
 from classifier.models.words import Analysis, EmbeddingModel, WordCounts
 
@@ -62,6 +63,8 @@ __all__ = [
     "TaggingThreshold",
     "Threshold",
     "Token",
+    "Topic",
+    "TopicDocument",
     "Version",
     "Webhook",
     "WordCounts",
