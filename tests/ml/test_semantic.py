@@ -13,6 +13,9 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from classifier.errors import UserError
 from classifier.ml import TextClassifier, embeddings
 from classifier.ml.embeddings import Embedded, Embedder
+from classifier.ml.model_file import read_model
+from classifier.ml.model_file import write_model as write_file
+from classifier.ml.recipes.kernel_ridge import Solver
 from tests.ml.samples import noisy
 
 WIDTH, HEADS, LONGEST = 8, 2, 6
@@ -79,10 +82,10 @@ def folder(tmp_path, monkeypatch):
     return tmp_path / "model"
 
 
-def with_meaning(count, seed):
+def with_meaning(count, seed, clarity=0.1, noise=0.25):
     """Texts whose words say little and whose vectors say much."""
-    texts, labels = noisy(count, [1, 1, 1], seed, clarity=0.1)
-    vectors = np.eye(WIDTH)[labels] + np.random.default_rng(seed).normal(0, 0.25, (count, WIDTH))
+    texts, labels = noisy(count, [1, 1, 1], seed, clarity=clarity)
+    vectors = np.eye(WIDTH)[labels] + np.random.default_rng(seed).normal(0, noise, (count, WIDTH))
     return list(map(Embedded, texts, vectors)), labels.tolist()
 
 
@@ -91,6 +94,27 @@ def test_vectors_match_the_obvious_formula(folder):
     expected = [obvious_vector(folder, tokens) for tokens in texts.values()]
     vectors = embeddings.current().embed(list(texts) * 5)
     np.testing.assert_allclose(vectors, expected * 5, atol=0.06)
+
+
+def test_a_plain_bert_gives_the_mean_of_its_tokens_in_lower_case(folder):
+    expected = obvious_vector(folder, [0, 2, 4])
+    (folder / "modules.json").unlink()
+    weights = load_file(path := folder / "model.safetensors").items()
+    save_file({f"bert.{k}".replace("Norm.weight", "Norm.gamma"): v for k, v in weights}, path)
+    np.testing.assert_allclose(Embedder(folder).embed(["GOAL Bank"])[0], expected, atol=0.06)
+
+
+def test_kernel_ridge_matches_scikit_learn():
+    from sklearn.kernel_ridge import KernelRidge
+
+    random, held = np.random.default_rng(0), np.arange(40) < 10
+    vectors, targets = random.random((40, 5), np.float32), random.random((40, 3))
+    solver = Solver(vectors, np.full(40, 0.3))
+    head, peer = solver.fit(targets), KernelRidge(0.3, kernel="rbf", gamma=1)
+    expected = peer.fit(head.support, targets).predict(head.support)
+    np.testing.assert_allclose(head.scores(vectors), 2 * expected - 1, atol=0.01)
+    expected = peer.fit(head.support[~held], targets[~held]).predict(head.support[held])
+    np.testing.assert_allclose(solver.held_out(held, targets), 2 * expected - 1, atol=0.01)
 
 
 @pytest.mark.parametrize("several", [False, True])
@@ -102,6 +126,73 @@ def test_meaning_helps_where_words_do_not(folder, several):
     assert model.score(*test) > 0.9 > 0.7 > TextClassifier().fit(texts, labels).score(*test)
     assert (model.out_of_fold(texts, labels).chosen.argmax(1) == np.ravel(labels)).mean() > 0.9
     assert model.explain(texts[0]) and model.predict_proba([]).shape == (0, 3)
+
+
+def test_only_unsure_texts_are_embedded(folder, monkeypatch):
+    model = TextClassifier("semantic").fit(*with_meaning(1200, 0, clarity=0.5))
+    (texts, labels), asked = with_meaning(400, 1, clarity=0.5), []
+
+    def vectors(self, texts):
+        asked.extend(texts)
+        return np.array([text.vector for text in texts], np.float32)
+
+    monkeypatch.setattr(Embedder, "vectors", vectors)
+    assert model.score(texts, labels) > 0.97
+    assert 0 < len(asked) < 200
+
+
+def test_a_language_model_that_does_not_help_is_not_needed(folder):
+    texts, labels = with_meaning(1200, 0, clarity=0.35, noise=100)
+    TextClassifier("semantic").fit(texts, labels).save(file := io.BytesIO())
+    embeddings._known.clear()
+    model = TextClassifier.load(file)
+    assert model.language_model_trial.asked == 0
+    expected = TextClassifier().fit(texts, labels).predict_proba(texts[:50])
+    np.testing.assert_allclose(model.predict_proba(texts[:50]), expected)
+
+
+@pytest.mark.parametrize("tags", [0, 6])
+def test_untagged_texts_carry_the_names_to_texts_without_them(folder, tags):
+    def texts(words, label):
+        vectors = np.eye(WIDTH)[label] + random.normal(0, 0.1, (len(words), WIDTH))
+        return list(map(Embedded, words, vectors))
+
+    random, names = np.random.default_rng(0), ["football", "banking"]
+    sides = [texts([f"{name} a{n}" for n in range(40)], k) for k, name in enumerate(names)]
+    pool = [text for pair in zip(*sides, strict=True) for text in pair]
+    model = TextClassifier("semantic").fit(
+        pool[:tags], names * (tags // 2), pool[tags:], dict.fromkeys(names, "")
+    )
+    assert model.predict(texts(["zzz"], 0) + texts(["zzz"], 1)).tolist() == names
+
+
+def test_a_model_file_from_the_first_release_answers(folder):
+    TextClassifier("semantic").fit(["goal", "bank"] * 3, [0, 1] * 3).save(file := io.BytesIO())
+    header, parts = read_model(file)
+    kept = ("recipe.words.", "recipe.key", "calibration.", "familiarity.")
+    arrays = {name: array for name, array in parts._arrays.items() if name.startswith(kept)}
+    weights = np.random.default_rng(0).standard_normal((WIDTH + 1, 2), np.float32)
+    arrays |= {"recipe.weights": weights, "recipe.shares": [0.0, 2.0], "recipe.bias": [0.0, 1.0]}
+    write_file(file := io.BytesIO(), header, arrays)
+    first, second = 2 * (obvious_vector(folder, [0, 3]) @ weights[:-1] + weights[-1]) + [0, 1]
+    assert TextClassifier.load(file).decision_function(["match"]) == pytest.approx(
+        second - first, abs=0.2
+    )
+
+
+@pytest.mark.parametrize(
+    ("texts", "language"),
+    [
+        (["NBA总决赛开打", "央行下調利率"], "zh"),
+        (["Bank cuts rates for the first time", "Beyoncé wins again"], "en"),
+        (["La banque baisse ses taux", "Die Bank senkt die Zinsen"], ""),
+        (["日銀が金利を下げた"], ""),
+        (["央行下调利率", "Bank cuts rates for the first time"], ""),
+        ([], ""),
+    ],
+)
+def test_the_language_picks_the_model(texts, language):
+    assert embeddings.language_of(texts) == language
 
 
 def test_a_text_that_carries_its_vector_gets_the_same_answer(folder):

@@ -254,11 +254,12 @@ class Semantic:
 
 
 def _helps(trial: Trial) -> bool:
-    """A sign test. It helps nearly always with few tags, where the test is weak too, so the bar
-    rises with their number: from z = -1 at 50 tags to z = 1 at 5,000.
+    """A sign test, whose bar rises from z = -1 at 50 tags to z = 2 at 5,000.
+
+    With few tags the test is weak, and a language model nearly always helps.
     """
     z = (trial.wins - trial.losses) / np.sqrt(trial.wins + trial.losses + 1)
-    return bool(z > np.clip(np.log10(trial.count / 500), -1, 1))
+    return bool(z > np.interp(np.log(trial.count), np.log([50, 5000]), [-1, 2]))
 
 
 def _to_guess(training_set: TrainingSet) -> list[str]:
