@@ -152,10 +152,10 @@ def _reading_options(choices: Choices, preview: Preview | None) -> dict[str, Opt
     if len(preview.sheets) > 1:
         found = "" if choices.sheet else f" ({', '.join(preview.sheets_read)})"
         options["sheet"] = [("", find_out[1] + found), *((name, name) for name in preview.sheets)]
-    if preview.format in ("text", "lines", "zip") or choices.lines is not None:
+    if preview.format in ("text", "lines", "zip", "tar") or choices.lines is not None:
         lines = [("yes", gettext("A document a line")), ("no", gettext("One article"))]
         options["lines"] = [find_out, *lines]
-    if preview.format in ("xlsx", "xls", "ods", "csv", "tsv", "zip"):
+    if preview.format in ("xlsx", "xls", "ods", "csv", "tsv", "zip", "tar"):
         options["header"] = [
             ("yes", gettext("Names the columns")),
             ("no", gettext("Is a document")),
