@@ -25,15 +25,15 @@ class Part(NamedTuple):
     labels: list[Any]  # a label each, or a list of labels each
 
 
-def corpus_path(name: str, part: str) -> Path:
+def corpus_path(name: str, part: str, shelf: str = "corpora") -> Path:
     """The file of a corpus's `train` or `test` part."""
     if not (folder := os.environ.get("NBWEB_SHARED")):
         sys.exit("Set NBWEB_SHARED to the folder that holds corpora/NAME/train.jsonl.")
-    return Path(folder) / "corpora" / name / f"{part}.jsonl"
+    return Path(folder) / shelf / name / f"{part}.jsonl"
 
 
-def read_rows(name: str, part: str) -> list[dict[str, Any]]:
-    with corpus_path(name, part).open(encoding="utf-8") as lines:
+def read_rows(name: str, part: str, shelf: str = "corpora") -> list[dict[str, Any]]:
+    with corpus_path(name, part, shelf).open(encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
 
 

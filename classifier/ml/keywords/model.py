@@ -1,0 +1,259 @@
+"""`KeywordModel` ranks candidates from the text, the known terms and the nearest tagged texts."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import expit
+
+from classifier.errors import UserError, gettext_noop
+from classifier.ml import inputs, model_file
+from classifier.ml.arrays import Array
+from classifier.ml.keywords.candidates import MOST_CHARACTERS, Reading, find_candidates
+from classifier.ml.keywords.ranker import Ranker
+from classifier.ml.keywords.salience import Archive, describe
+from classifier.ml.keywords.spans import Spans, keys_of
+from classifier.ml.keywords.terms import Term, Terms
+from classifier.ml.keywords.usage import Tagged, Usage, ones
+from classifier.ml.model_file import PathOrFile, prefixed, require
+from classifier.ml.protocol import Progress
+from classifier.ml.text.features import batches
+
+RECIPE = "keywords"
+FEWEST_TAGGED = 10  # texts, below which their keywords are only added to the desk's list
+FIGURES = 87
+_MOST_CHOSEN = 100
+_ARCHIVE_CHARACTERS = 4_000_000
+_RANKED_CHARACTERS = 600_000  # of the tagged texts that teach the ranker
+_RANKED_TEXTS = 6000
+_ABSENT = -5.0  # the salience of a term that is not in the text
+_FOLDS = 5
+
+
+class Keyword(NamedTuple):
+    name: str  # a known term's own name, or else as the text has it
+    probability: float
+    chosen: bool  # False for a runner-up
+
+
+def confidence_of(keywords: Sequence[Keyword]) -> float:
+    """The share of the chosen ones that should be right."""
+    chances = [keyword.probability for keyword in keywords if keyword.chosen]
+    return sum(chances) / max(len(chances), 1)
+
+
+class _Offer(NamedTuple):
+    """The m candidates of a batch of texts. Those that stand in their text come first."""
+
+    owners: Array
+    terms: Array  # or -1
+    starts: Array  # only of those that stand in their text
+    stops: Array
+    salience: Array
+    figures: Array  # [F, m]
+
+
+@dataclass(frozen=True)
+class KeywordModel:
+    terms: Terms
+    archive: Archive
+    usage: Usage | None = None  # these two, only if there were tags
+    ranker: Ranker | None = None
+    threshold: float = 0.17
+
+    # As a `TextClassifier` says of itself: no work on a text is worth storing for it.
+    recipe = RECIPE
+    splitter = None
+
+    @classmethod
+    def fit(
+        cls,
+        texts: Iterable[str] = (),
+        keywords: Iterable[Iterable[str]] = (),
+        *,
+        untagged: Iterable[str] = (),
+        terms: Iterable[Term] = (),
+        groups: Iterable[int] | None = None,
+        seed: int = 0,
+        progress: Progress = lambda share: None,
+    ) -> Self:
+        """`keywords` has a list for each text. Any of the inputs may be empty.
+
+        Texts that share a number in `groups` stay in one fold. `progress(share)` is called
+        between steps, and may raise to cancel.
+        """
+        texts, given = inputs.text_list(texts), [inputs.text_list(names) for names in keywords]
+        if len(texts) != len(given):
+            raise UserError(gettext_noop("Give one list of keywords for each text."))
+        random = np.random.default_rng(seed)
+        known = _gather(list(terms), given, as_listed=len(texts) < FEWEST_TAGGED)
+        ranked = _sample(texts, _RANKED_CHARACTERS, random)[:_RANKED_TEXTS]
+        others = [*np.delete(np.array(texts, object), ranked), *inputs.text_list(untagged)]
+        archived = [others[row] for row in _sample(others, _ARCHIVE_CHARACTERS, random)]
+        model = cls(known, Archive.learn([*(texts[row] for row in ranked), *archived]))
+        progress(0.15)
+        if len(texts) < FEWEST_TAGGED or not any(given):
+            return model
+        numbers = known.number(list(chain.from_iterable(given)))
+        owners = np.repeat(np.arange(len(texts)), list(map(len, given)))
+        tags = ones(owners[numbers >= 0], numbers[numbers >= 0], shape=(len(texts), len(known)))
+        tagged = Tagged.read(texts, tags, known, lambda share: progress(0.15 + 0.25 * share))
+        folds = _folds(len(texts), groups, random)
+        return model._taught(texts, tagged, ranked, folds, seed, progress)
+
+    def answer(self, texts: Iterable[str], runners_up: int = 0) -> list[list[Keyword]]:
+        """Each text's keywords, the likeliest first, and then so many that were not chosen."""
+        answers = []
+        for part in batches(inputs.text_list(texts)):
+            names, chances, chosen, ends = self._choose(Reading(part), runners_up)
+            keywords = list(map(Keyword, names, chances.tolist(), chosen.tolist()))
+            answers += [keywords[start:stop] for start, stop in pairwise(ends)]
+        return answers
+
+    def predict(self, texts: Iterable[str]) -> list[list[str]]:
+        """The names of the chosen keywords alone."""
+        found = (self._choose(Reading(part), 0) for part in batches(inputs.text_list(texts)))
+        return [names[start:stop] for names, _, _, ends in found for start, stop in pairwise(ends)]
+
+    def save(self, target: PathOrFile) -> None:
+        header = {"recipe": RECIPE, "terms": self.terms.terms, "threshold": self.threshold}
+        arrays = prefixed("archive", self.archive.parts())
+        if self.usage and self.ranker:
+            arrays |= prefixed("usage", self.usage.parts()) | prefixed(
+                "ranker", self.ranker.parts()
+            )
+        model_file.write_model(target, header, arrays)
+
+    @classmethod
+    def load(cls, source: PathOrFile) -> Self:
+        """Raises `UserError` for a damaged or foreign file."""
+        header, parts = model_file.read_model(source)
+        try:
+            require(header["recipe"] == RECIPE and 0 <= header["threshold"] <= 1)
+            terms = Terms([Term(*term) for term in header["terms"]])
+            require(terms.listed.shape == (len(terms),))
+        except (KeyError, TypeError, ValueError) as error:
+            raise model_file.damaged() from error
+        model = cls(terms, Archive.restore(parts.under("archive")), threshold=header["threshold"])
+        if "ranker.output" not in parts:
+            return model
+        usage = Usage.restore(parts.under("usage"), len(terms))
+        return replace(model, usage=usage, ranker=Ranker.restore(parts.under("ranker"), FIGURES))
+
+    def _taught(
+        self, texts: list[str], tagged: Tagged, ranked: Array, folds: Array, seed: int,
+        progress: Progress,
+    ) -> Self:  # fmt: skip
+        """The ranker sees each text as it would a new one: by the tags of the other folds."""
+        taught = []
+        for fold in range(_FOLDS):
+            usage = Usage.learn(tagged, np.flatnonzero(folds != fold))
+            rows, done = ranked[folds[ranked] == fold], 0
+            for reading in map(Reading, batches([texts[row] for row in rows])):
+                offer, truth = self._offer(reading, usage, tagged.tags[rows[done:]])
+                taught.append((offer.figures, offer.salience, truth))
+                done += reading.count
+            progress(0.4 + 0.07 * (fold + 1))
+        figures, salience, truth = (np.hstack(part) for part in zip(*taught, strict=True))
+        if not truth.any():
+            return self
+        ranker = Ranker.learn(figures, salience, truth, seed, lambda x: progress(0.75 + 0.2 * x))
+        chances = ranker.chances(figures, salience)
+        threshold = _best_threshold(chances, truth, tagged.tags[ranked].nnz)
+        usage = Usage.learn(tagged, np.arange(len(texts)))
+        return replace(self, usage=usage, ranker=ranker, threshold=threshold)
+
+    def _offer(
+        self, reading: Reading, usage: Usage | None, tags: csr_array | None = None
+    ) -> tuple[_Offer, Array]:
+        """With the `tags` of these texts, which are in the archive: and which are right."""
+        mentions = self.terms.find(reading.passages)
+        is_known = self.terms.listed[mentions.numbers]
+        if usage:
+            is_known |= usage.term_counts[0, mentions.numbers] > 0
+        known = Spans(*(values[is_known] for values in mentions))
+        found = find_candidates(reading, known, self.terms.keys)
+        listed = np.append(self.terms.listed, False)[found.terms]
+        salience, of_text = describe(reading, found, self.archive, int(tags is not None), listed)
+        owners, terms, count = found.owners, found.terms, len(salience)
+        figures = np.zeros((0, count), np.float32)
+        if usage:
+            absent_owners, absent_terms, of_tags = usage.consult(reading, found)
+            of_text += [*usage.word_figures(reading, found), np.ones(count)]
+            owners, terms = np.append(owners, absent_owners), np.append(terms, absent_terms)
+            salience = np.append(salience - 1, np.full(len(absent_terms), _ABSENT))
+            figures = np.zeros((FIGURES, len(terms)), np.float32)
+            for row, values in zip(figures, [*of_text, *of_tags], strict=True):
+                row[: len(values)] = values
+        terms = terms.copy()
+        unknown = np.flatnonzero(terms < 0)
+        terms[unknown] = self.terms.having(found.keys[unknown])
+        truth = np.zeros(len(terms), np.float32)
+        if tags is not None and (rows := np.flatnonzero(terms >= 0)).size:
+            truth[rows] = tags[owners[rows], terms[rows]]
+        salience = salience.astype(np.float32)
+        return _Offer(owners, terms, found.starts, found.stops, salience, figures), truth
+
+    def _choose(
+        self, reading: Reading, runners_up: int
+    ) -> tuple[list[str], Array, Array, list[int]]:
+        """The columns of `Keyword` for all the texts, and the n + 1 places where texts meet."""
+        offer, _ = self._offer(reading, self.usage)
+        if self.ranker:
+            chances = self.ranker.chances(offer.figures, offer.salience)
+            most = np.full(reading.count, _MOST_CHOSEN)
+        else:
+            chances = expit(offer.salience)
+            most = (np.diff(reading.passages.ends) ** 0.5 / 2).clip(4, 12)
+        order = np.argsort(offer.owners + 0.5 * (1 - chances.astype(float)))
+        owners = offer.owners[order]
+        places = np.arange(len(order)) - np.searchsorted(owners, np.arange(reading.count))[owners]
+        chosen = (chances[order] >= self.threshold) & (places < most[owners])
+        chosen |= (places == 0) & (order < len(offer.starts))
+        counts = np.bincount(owners[chosen], minlength=reading.count)
+        shown = places < counts[owners] + runners_up
+        rows, ends = order[shown], np.searchsorted(owners[shown], np.arange(reading.count + 1))
+        terms = offer.terms[rows]
+        new = rows[terms < 0]
+        spelt = iter(reading.passages.spell(offer.starts[new], offer.stops[new]))
+        names = [self.terms.names[term] if term >= 0 else next(spelt) for term in terms.tolist()]
+        return names, chances[rows], chosen[shown], ends.tolist()
+
+
+def _gather(terms: list[Term], given: list[list[str]], as_listed: bool) -> Terms:
+    """The desk's terms, and those that only its tags name, in their commonest spelling."""
+    names = [name for name, _ in Counter(chain.from_iterable(given)).most_common()]
+    known = Terms(terms)
+    numbers, keys = known.number(names), keys_of(names)
+    new = np.flatnonzero((numbers < 0) & (keys != 0))
+    new = np.sort(new[np.unique(keys[new], return_index=True)[1]])
+    if not (len(new) or (as_listed and names)):
+        return known
+    if as_listed:
+        for number in numbers[numbers >= 0].tolist():
+            terms[number] = terms[number]._replace(listed=True)
+    return Terms([*terms, *(Term(names[place], (), as_listed) for place in new.tolist())])
+
+
+def _sample(texts: Sequence[str], characters: int, random: np.random.Generator) -> Array:
+    order = random.permutation(len(texts))
+    sizes = np.fromiter(map(len, texts), int, len(texts)).clip(max=MOST_CHARACTERS)
+    return order[sizes[order].cumsum() <= characters]
+
+
+def _folds(count: int, groups: Iterable[int] | None, random: np.random.Generator) -> Array:
+    numbers = np.arange(count) if groups is None else np.fromiter(groups, int, count)
+    return random.permutation(count)[np.unique(numbers, return_inverse=True)[1]] % _FOLDS
+
+
+def _best_threshold(chances: Array, truth: Array, tag_count: int) -> float:
+    """The one that gives the best F1, over tags that were no candidates too.
+
+    With calibrated chances that is half of the best F1, which is steadier than the place of a peak.
+    """
+    right = truth[np.argsort(-chances)].cumsum()
+    return float((right / (np.arange(1, len(right) + 1) + tag_count)).max())

@@ -1,0 +1,85 @@
+"""A small network that turns a candidate's figures into a correction of its salience."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import expit, logit
+
+from classifier.ml.arrays import Array
+from classifier.ml.model_file import Parts
+from classifier.ml.protocol import Progress
+
+_HIDDEN = 32
+_BATCH = 512
+_MOST_STEPS = 5000
+_EPOCHS = 15
+_HALF_TRUST = 200  # tags
+_RATE = 0.01
+_DECAY = 1000.0  # over the number of tags, so that a few tags move it little
+
+
+@dataclass(frozen=True)
+class Ranker:
+    """log odds = trust * salience + base + output · relu(hidden @ figures + biases)"""
+
+    hidden: Array  # [H, F]
+    biases: Array  # [H]
+    output: Array  # [H]
+    trust: float  # in salience: from 1 with no tags towards 0 with many
+    base: float
+
+    def chances(self, figures: Array, salience: Array) -> Array:
+        """`figures` is [F, m]."""
+        active = self.hidden @ figures
+        active += self.biases[:, None]
+        odds = self.output @ np.maximum(active, 0, out=active)
+        chances: Array = expit(odds + self.trust * salience + self.base)
+        return chances
+
+    @classmethod
+    def learn(
+        cls, figures: Array, salience: Array, truth: Array, seed: int, progress: Progress
+    ) -> Self:
+        """Logistic loss, by AdamW with a rate that falls to nothing."""
+        random = np.random.default_rng(seed)
+        trust = _HALF_TRUST / (_HALF_TRUST + float(truth.sum()))
+        base = (1 - trust) * float(logit((truth.sum() + 1) / (len(truth) + 2)))
+        offsets = trust * salience + base
+        centre, scale = figures.mean(1), figures.std(1) + np.float32(0.1)
+        rows = np.ones((len(truth), len(figures) + 1), np.float32)
+        rows[:, :-1] = (figures.T - centre) / scale
+        flat = np.zeros((rows.shape[1] + 1) * _HIDDEN, np.float32)
+        gradient, speed, size = np.zeros((3, len(flat)), np.float32)
+        hidden, output = flat[_HIDDEN:].reshape(-1, _HIDDEN), flat[:_HIDDEN]
+        hidden[:] = random.normal(0, 0.1, hidden.shape)
+        steps = int(np.clip(_EPOCHS * len(rows) // _BATCH, 100, _MOST_STEPS))
+        decay = min(0.05 + _DECAY / (truth.sum() + 1), 0.4)
+        for step in range(1, steps + 1):
+            batch = random.integers(len(rows), size=_BATCH)
+            given = rows[batch]
+            active = np.maximum(given @ hidden, 0)
+            errors = expit(offsets[batch] + active @ output) - truth[batch]
+            gradient[:_HIDDEN] = errors @ active
+            gradient[_HIDDEN:] = (given.T @ ((active > 0) * output * errors[:, None])).ravel()
+            speed += 0.1 * (gradient - speed)
+            size += max(0.01, 1 / step) * (gradient**2 - size)
+            flat -= _RATE * (1 - step / steps) * (speed / (np.sqrt(size) + 1e-4) + decay * flat)
+            if step % 200 == 0:
+                progress(step / steps)
+        weights = hidden[:-1].T / scale
+        biases = hidden[-1] - weights @ centre
+        return cls(np.ascontiguousarray(weights), biases, output.copy(), trust, base)
+
+    def parts(self) -> dict[str, Array]:
+        more = np.array([self.trust, self.base])
+        return {"hidden": self.hidden, "biases": self.biases, "output": self.output, "more": more}
+
+    @classmethod
+    def restore(cls, parts: Parts, figure_count: int) -> Self:
+        return cls(
+            parts.array("hidden", np.float32, _HIDDEN, figure_count),
+            parts.array("biases", np.float32, _HIDDEN),
+            parts.array("output", np.float32, _HIDDEN),
+            *parts.array("more", np.float64, 2).tolist(),
+        )

@@ -1,0 +1,150 @@
+import io
+import zipfile
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+from classifier.errors import UserError
+from classifier.ml import TextClassifier
+from classifier.ml.keywords.kinds import guess_kinds
+from classifier.ml.keywords.model import KeywordModel
+from classifier.ml.keywords.near_duplicates import near_duplicate_pairs
+from classifier.ml.keywords.spans import NameIndex, Passages
+from classifier.ml.keywords.terms import Term
+from classifier.ml.keywords.usage import _top_products
+
+HUAWEI = "华为创始人任正非在深圳宣布裁员"
+TEAMS, FIRMS = ["湖人", "火箭", "勇士", "马刺"], ["腾讯", "小米", "百度", "联想"]
+CITIES = ["北京", "上海", "深圳", "杭州", "成都"]
+# This desk adds a topic that is never in the text, and never tags the city.
+TAGGED = [
+    *((f"{team}在{city}赢得比赛", [team, "篮球"]) for team in TEAMS for city in CITIES),
+    *((f"{firm}在{city}发布新手机", [firm, "科技"]) for firm in FIRMS for city in CITIES),
+]
+
+
+@pytest.fixture(scope="module")
+def taught():
+    return KeywordModel.fit(*zip(*TAGGED, strict=True))
+
+
+def saved(model):
+    file = io.BytesIO()
+    model.save(file)
+    return file
+
+
+def test_with_no_tags_keywords_are_the_names_in_the_text():
+    english = "Huawei founder Ren Zhengfei said in Shenzhen that Huawei would cut jobs."
+    chinese, latin, titled = KeywordModel.fit().predict(
+        [HUAWEI, english, "他说《你好，明天》很好看"]
+    )
+    assert set(chinese) == {"华为", "任正非", "深圳"}
+    assert set(latin) == {"Huawei", "Ren Zhengfei", "Shenzhen"}
+    assert titled == ["你好，明天"]
+
+
+def test_what_the_whole_archive_says_is_no_keyword():
+    archive = [f"深圳{word}" for word in ["下雨", "开会", "修路", "放假"] * 10]
+    assert set(KeywordModel.fit(untagged=archive).predict([HUAWEI])[0]) == {"华为", "任正非"}
+
+
+def test_tags_teach_which_terms_the_desk_uses(taught):
+    found = taught.predict(["火箭在南京赢得比赛", "小米在深圳发布新手机"])
+    assert list(map(set, found)) == [{"火箭", "篮球"}, {"小米", "科技"}]
+
+
+def test_other_names_count_as_the_keyword():
+    model = KeywordModel.fit(terms=[Term("华为", ["Huawei"]), Term("裁员", ["job cuts"])])
+    found = model.predict(["ＨＵＡＷＥＩ announces job  cuts", "華為和Huawei"])
+    assert list(map(set, found)) == [{"华为", "裁员"}, {"华为"}]
+
+
+def test_a_few_tags_count_as_a_list():
+    model = KeywordModel.fit(["公司宣布裁员"], [["裁员"]])
+    assert "裁员" in model.predict([HUAWEI])[0]
+
+
+def test_runners_up_follow_the_chosen(taught):
+    (found,) = taught.answer(["火箭在南京赢得比赛"], runners_up=3)
+    assert [keyword.chosen for keyword in found] == [True, True, False, False, False]
+    chances = [keyword.probability for keyword in found]
+    assert chances == sorted(chances, reverse=True)
+
+
+def test_an_answer_does_not_depend_on_the_texts_beside_it(taught):
+    random = np.random.default_rng(0)
+    pieces = [*"华为任正非火箭《》·-. \n\ud800😀3", "Ab", "cd", "the", "小米", "比赛", "U"]
+    texts = ["".join(random.choice(pieces, random.integers(12))) for _ in range(120)]
+    for model in (taught, KeywordModel.fit(untagged=texts)):
+        for text, together in zip(texts, model.answer(texts), strict=True):
+            (alone,) = model.answer([text])
+            assert sorted(k.probability for k in alone) == pytest.approx(
+                sorted(k.probability for k in together), abs=1e-4
+            )
+        assert model.predict([]) == []
+        assert model.predict(["", "。"]) == [[], []]
+
+
+@pytest.mark.parametrize("texts", [[""] * 12, ["一样的话"] * 12])
+def test_tags_that_teach_nothing_still_fit(texts):
+    model = KeywordModel.fit(texts, [["别的"], []] * 6, groups=[0] * 12)
+    assert set(model.predict([HUAWEI])[0]) >= {"任正非"}
+
+
+def test_a_saved_model_answers_the_same(taught):
+    for model in (taught, KeywordModel.fit(untagged=[HUAWEI] * 3, terms=[Term("a", ["深圳"])])):
+        assert KeywordModel.load(saved(model)).answer([HUAWEI], 5) == model.answer([HUAWEI], 5)
+
+
+def test_a_foreign_or_damaged_file_is_refused(taught):
+    damaged = io.BytesIO()
+    with zipfile.ZipFile(saved(taught)) as whole, zipfile.ZipFile(damaged, "w") as archive:
+        for name in whole.namelist():
+            content = whole.read(name)
+            is_index = name == "usage.postings.columns.npy"
+            archive.writestr(name, content[:-4] + b"\xff\xff\xff\x0f" if is_index else content)
+    for file in (damaged, saved(TextClassifier().fit(["a", "b"], ["a", "b"]))):
+        with pytest.raises(UserError, match="damaged"):
+            KeywordModel.load(file)
+
+
+def test_names_are_found_wherever_a_slow_search_finds_them():
+    random = np.random.default_rng(1)
+    names, texts = (
+        sorted({"".join(random.choice([*"甲乙丙"], random.integers(1, most))) for _ in range(30)})
+        for most in (5, 12)
+    )
+    passages = Passages(texts)
+    starts, stops, numbers = NameIndex(names).find(passages)
+    assert passages.spell(starts, stops) == [names[number] for number in numbers]
+    uses = (text.startswith(name, i) for text in texts for name in names for i in range(12))
+    assert len(set(zip(starts, stops, strict=True))) == sum(uses)
+
+
+def test_top_products_are_those_of_the_whole_product():
+    random = np.random.default_rng(2)
+    left, right = (random.random((20, 20)) * (random.random((20, 20)) < 0.3) for _ in range(2))
+    product = left @ right
+    product[product < np.sort(product)[:, [-4]]] = 0
+    assert _top_products(csr_array(left), csr_array(right), 4).toarray() == pytest.approx(product)
+
+
+def test_kinds_are_guessed():
+    kinds = guess_kinds(["华为", "任正非", "深圳", "裁员"], [HUAWEI] * 4)
+    assert kinds == ["organisation", "person", "place", ""]
+    text = "Jane Okoro joined Acme Corp in Leeds in March. It makes glue, Okoro said."
+    kinds = guess_kinds(["Acme Corp", "Jane Okoro", "Leeds", "glue", "March"], [text] * 5)
+    assert kinds == ["organisation", "person", "place", "", ""]
+
+
+def test_near_duplicates():
+    same = [
+        ("华为", "华为公司"), ("特朗普", "特郎普"), ("蓝色星球", "藍色星球"), ("歼-15", "歼15"),
+        ("Apple", "Apple Inc."), ("policy", "Policies"), ("Gaddafi", "Gadhafi"),
+        ("e-mail", "email"),
+    ]  # fmt: skip
+    others = ["C++", "C#", "iPhone 7", "iPhone 8", "3.5", "35", "present", "prevent"]
+    names = [*(name for pair in same for name in pair), *others, "!", "?"]
+    assert [(names[a], names[b]) for a, b in near_duplicate_pairs(names)] == same
