@@ -27,6 +27,10 @@ LONGEST_WAIT = timedelta(days=7)
 NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
+class TooMuch(UserError):
+    """The answer was too large or too slow. A smaller one may get through."""
+
+
 @dataclass(frozen=True)
 class Reply:
     url: str
@@ -97,7 +101,7 @@ def request(url: str, headers: Mapping[str, str] | None = None, post: bytes | No
     """GET, following redirects, or POST, following none. Any status is a reply."""
     with _Sockets() as sockets:
         for _ in range(MAX_REDIRECTS + 1):
-            reply = _exchange(sockets, url, headers or {}, post)
+            reply = _exchange(sockets, url, headers or {}, post, reads=post is None)
             target = reply.headers.get("Location")
             if post is not None or reply.status not in (301, 302, 303, 307, 308) or not target:
                 return reply
@@ -107,6 +111,12 @@ def request(url: str, headers: Mapping[str, str] | None = None, post: bytes | No
             except ValueError:
                 url = ""
     raise UserError(gettext_noop("The address redirects too many times."))
+
+
+def call(url: str, headers: Mapping[str, str], post: bytes | None = None) -> Reply:
+    """For an API that takes credentials: it follows no redirect, and reads a POST's answer too."""
+    with _Sockets() as sockets:
+        return _exchange(sockets, url, headers, post, reads=True)
 
 
 class _Sockets:
@@ -152,7 +162,9 @@ class _Sockets:
                 opened.shutdown(socket.SHUT_RDWR)
 
 
-def _exchange(sockets: _Sockets, url: str, headers: Mapping[str, str], post: bytes | None) -> Reply:
+def _exchange(
+    sockets: _Sockets, url: str, headers: Mapping[str, str], post: bytes | None, *, reads: bool
+) -> Reply:
     parts = checked_url(url)
     host = parts.host or ""
     own_headers = urllib3.make_headers(
@@ -178,13 +190,14 @@ def _exchange(sockets: _Sockets, url: str, headers: Mapping[str, str], post: byt
                 preload_content=False,
             )
             with response:
-                content = _read(response, host) if post is None else b""
+                content = _read(response, host) if reads else b""
         if sockets.late:
             raise TimeoutError
     except UserError:
         raise
     except (urllib3.exceptions.HTTPError, OSError, ValueError) as error:
-        raise UserError(_reason(error, sockets.late), host=host) from None
+        kind = TooMuch if sockets.late else UserError
+        raise kind(_reason(error, sockets.late), host=host) from None
     return Reply(url, response.status, response.headers, content)
 
 
@@ -193,7 +206,7 @@ def _read(response: urllib3.HTTPResponse, host: str) -> bytes:
     for chunk in response.stream(2**16):
         content += chunk
         if len(content) > MAX_MEGABYTES * 2**20:
-            raise UserError(
+            raise TooMuch(
                 gettext_noop("%(host)s sent more than the limit of %(limit)s MB."),
                 host=host,
                 limit=MAX_MEGABYTES,
