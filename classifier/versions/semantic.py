@@ -14,7 +14,7 @@ from classifier.jobs.runner import Progress
 from classifier.ml import embeddings
 from classifier.ml.recipes.registry import SEMANTIC
 from classifier.models import Document, EmbeddingModel, Event, Field, Job
-from classifier.tags.samples import training_documents
+from classifier.tags.samples import can_train
 from classifier.versions.requests import start_training
 
 TURN_ON = JobKind(
@@ -50,7 +50,7 @@ def offer_for(field: Field) -> Offer:
 
 
 def start_turning_on(field: Field, user: User, source: str = "") -> Job:
-    """`source` is a Hugging Face name or a folder. Without one, the project's offer is taken."""
+    """`source` is a Hugging Face name or a folder. Without one, the offer is taken."""
     return start_job(TURN_ON, field, user, {"source": source})
 
 
@@ -64,9 +64,10 @@ def turn_on(job: Job, progress: Progress) -> dict[str, Any]:
         # The newest row for a language is the one that trains.
         EmbeddingModel.objects.filter(source=source, language=offer.language).delete()
         EmbeddingModel.objects.create(source=source, language=offer.language)
-        Field.objects.filter(pk=field.pk).update(recipe=SEMANTIC)
+        field.recipe = SEMANTIC
+        field.save(update_fields=["recipe"])
         template = gettext_noop("Turned the semantic recipe on")
         record(field, job.user, Event.Kind.SETTINGS, template)
-        if job.user and training_documents(field).exists():
+        if job.user and can_train(field):
             return progress.finish({"url": start_training(field, job.user).get_absolute_url()})
         return progress.finish({"source": source})

@@ -254,12 +254,9 @@ class Semantic:
 
 
 def _helps(trial: Trial) -> bool:
-    """A sign test, whose bar rises from z = -1 at 50 tags to z = 2 at 5,000.
-
-    With few tags the test is weak, and a language model nearly always helps.
-    """
+    """A sign test, whose bar rises with the tags: with few it is weak, and the gain is large."""
     z = (trial.wins - trial.losses) / np.sqrt(trial.wins + trial.losses + 1)
-    return bool(z > np.interp(np.log(trial.count), np.log([50, 5000]), [-1, 2]))
+    return bool(z >= np.interp(np.log(trial.count), np.log([20, 50, 200, 5000]), [-1, 0, 0, 2]))
 
 
 def _to_guess(training_set: TrainingSet) -> list[str]:

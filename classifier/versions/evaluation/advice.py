@@ -143,7 +143,7 @@ def _common_pairs(report: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _language_model(version: Version) -> Iterator[Advice]:
     evaluation = version.evaluation
-    if version.recipe != "auto" or version.field.recipe == SEMANTIC:
+    if version.recipe != "auto" or version.field.recipe == SEMANTIC or version.field.takes_keywords:
         return
     if evaluation and evaluation.accuracy >= MEANING_ACCURACY:
         return
