@@ -11,6 +11,8 @@ from classifier.files.reading import label_codes
 from classifier.files.text import label_key
 from classifier.models import Dataset, DatasetFile, Field
 
+_ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
+
 
 def with_known_names(field: Field, source: Source, choices: Choices) -> Choices:
     files = DatasetFile.objects.filter(
@@ -20,7 +22,7 @@ def with_known_names(field: Field, source: Source, choices: Choices) -> Choices:
     earlier = [
         file
         for file in files.exclude(file="").order_by("-pk")
-        if file.choices.get("label_names") or file.name.lower().endswith(".zip")
+        if file.choices.get("label_names") or file.name.lower().endswith(_ARCHIVES)
     ]
     if choices.label_names or not earlier:
         return choices
