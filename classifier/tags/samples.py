@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from classifier.ml.recipes.registry import LEARN_FROM_NAMES
 from classifier.models import (
     Dataset,
     Document,
@@ -105,6 +106,17 @@ def pages_of(
 
 
 def can_train(field: Field) -> bool:
+    return has_tags_of_two_labels(field) or can_start_from_names(field)
+
+
+def can_start_from_names(field: Field) -> bool:
+    """Whether it can train without tags, on its labels and its untagged documents."""
+    if field.takes_keywords or field.recipe not in LEARN_FROM_NAMES:
+        return False
+    return Label.objects.active(field)[:2].count() == 2 and untagged_documents(field).exists()
+
+
+def has_tags_of_two_labels(field: Field) -> bool:
     documents = Document.objects.of(field).tagged_by_people().filter(dataset__is_test=False)
     tags = Tag.objects.filter(
         Exists(documents.filter(pk=OuterRef("document"))), label=OuterRef("pk")

@@ -1,6 +1,7 @@
 """Training again as tags arrive. The worker watches the history, so a save pays nothing for it."""
 
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
@@ -9,7 +10,12 @@ from django.utils import timezone
 
 from classifier.jobs.follow_up import QUEUE_LENGTH, SCORE, start_ranking
 from classifier.models import Event, Field, Job, Label, Tag, Version
-from classifier.tags.samples import training_documents
+from classifier.tags.samples import (
+    can_start_from_names,
+    has_tags_of_two_labels,
+    training_documents,
+    untagged_documents,
+)
 from classifier.versions.requests import TRAIN, start_training
 
 # A run starts after this many changes, or a pause in tagging, or this long a wait.
@@ -19,6 +25,9 @@ LONGEST_WAIT = timedelta(minutes=2)
 # The worker rests this many times as long as it last worked, which leaves most of it to others.
 REST = 3
 FEWEST_TAGS = 10
+# With no tags yet, someone is waiting to see what the labels do.
+FIRST_PAUSE = timedelta(seconds=2)
+ENOUGH_UNTAGGED = 10_000
 # A job's time includes its wait for a worker, which may have been switched off.
 LONGEST_REST = timedelta(minutes=30)
 
@@ -26,6 +35,12 @@ LONGEST_REST = timedelta(minutes=30)
 def retrain_fields() -> None:
     for field, since in _changed_fields():
         if _is_due(field, since) and _has_rested(field) and _can_learn(field):
+            _retrain(field)
+    untaught = _with_trained_at().filter(
+        Q(live=None) | Q(live__document_count=0, live__uploaded=False)
+    )
+    for field in untaught.select_related("live"):
+        if _is_due_a_start(field, field.trained_at) and _has_rested(field):
             _retrain(field)
 
 
@@ -47,24 +62,39 @@ def _peoples_changes(project: int | OuterRef, field: int | OuterRef) -> QuerySet
     ).order_by("-pk")
 
 
-def _changed_fields() -> list[tuple[Field, datetime]]:
-    """Those with changes that no training has seen, and when the last one was asked for."""
+def _latest(rows: QuerySet[Event] | QuerySet[Job] | QuerySet[Version]) -> Subquery:
+    return Subquery(rows.order_by("-pk").values("created_at")[:1])
 
-    def latest(rows: QuerySet[Event] | QuerySet[Job] | QuerySet[Version]) -> Subquery:
-        return Subquery(rows.order_by("-pk").values("created_at")[:1])
 
+def _with_trained_at() -> QuerySet[Any]:
+    """The fields, with when their last training was asked for."""
     own = Q(field=OuterRef("pk"))
-    changes = _peoples_changes(OuterRef("project"), OuterRef("pk"))
     # The row of an automatic run is forgotten after a while, but its version remains.
     trainings = (
-        latest(Job.objects.filter(own, kind=TRAIN.name)),
-        latest(Version.objects.filter(own)),
+        _latest(Job.objects.filter(own, kind=TRAIN.name)),
+        _latest(Version.objects.filter(own)),
     )
-    fields = Field.objects.filter(project__deleted=False).annotate(
-        trained_at=Coalesce(*trainings, "created_at"), changed_at=latest(changes)
-    )
-    changed = fields.filter(changed_at__gt=F("trained_at"))
-    return [(field, field.trained_at) for field in changed]
+    fields = Field.objects.filter(project__deleted=False)
+    return fields.annotate(trained_at=Coalesce(*trainings, "created_at"))
+
+
+def _changed_fields() -> list[tuple[Field, datetime]]:
+    """Those with changes that no training has seen, and when the last one was asked for."""
+    changes = _peoples_changes(OuterRef("project"), OuterRef("pk"))
+    fields = _with_trained_at().annotate(changed_at=_latest(changes))
+    return [(field, field.trained_at) for field in fields.filter(changed_at__gt=F("trained_at"))]
+
+
+def _is_due_a_start(field: Field, since: datetime) -> bool:
+    """Whether a field with no tags to learn from has new labels, or half again as many texts."""
+    if has_tags_of_two_labels(field) or not can_start_from_names(field):
+        return False
+    changes = field.project.events.filter(field=field, kind=Event.Kind.LABELS, created_at__gt=since)
+    if last := changes.order_by("pk").last():
+        return timezone.now() - last.created_at > FIRST_PAUSE
+    learnt = field.live.settings.get("untagged", 0) if field.live else 0
+    arrivals = untagged_documents(field).order_by("-pk").values_list("created_at", flat=True)
+    return learnt < ENOUGH_UNTAGGED and any(time > since for time in arrivals[learnt // 2 :][:1])
 
 
 def _is_due(field: Field, since: datetime) -> bool:
@@ -77,6 +107,8 @@ def _is_due(field: Field, since: datetime) -> bool:
 
 
 def _can_learn(field: Field) -> bool:
+    if can_start_from_names(field):
+        return True
     trains = Exists(training_documents(field).filter(pk=OuterRef("document")))
     tags = Tag.objects.filter(trains, label__in=Label.objects.active(field))
     first = list(tags.values_list("label", flat=True)[:FEWEST_TAGS])

@@ -31,6 +31,8 @@ class Noise(NamedTuple):
 def estimate_noise(probabilities: Array, given: Array) -> Noise:
     """`probabilities` [n, K] are out-of-fold, and `given` [n] has each text's column."""
     count, label_count = probabilities.shape
+    if not count:
+        return Noise(0.0, np.empty(0))
     step = 1 + count // _SAMPLE
     sample = _centred_logs(probabilities[::step])
     spread = float(sample.std()) or 1.0

@@ -32,7 +32,7 @@ class Draft:
 def draft_version(
     learner: Learner, split: Split | None, fold_below: int, files: NewFiles, progress: Progress
 ) -> Draft:
-    """With no split, the version is scored on the test datasets."""
+    """With no split, the version is scored on the test datasets, if there are any."""
     project_data, tagged = learner.project_data, learner.project_data.tagged
     version = Version(field=project_data.field, document_count=len(tagged))
     everything, evaluation = np.ones(len(tagged), bool), None
@@ -45,7 +45,7 @@ def draft_version(
     version.recipe, version.label_ids = fitted.model.recipe, fitted.label_ids
     version.settings = _settings(project_data, fitted)
     version.file = files.write(fitted.model.save)
-    if not split:
+    if not split and len(project_data.tests):
         step = progress.part(0.6, 0.65, gettext_noop("Scoring on the test datasets"))
         evaluation = tested(
             project_data, fitted, np.ones(len(project_data.tests), bool), files, step

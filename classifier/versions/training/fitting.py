@@ -61,7 +61,12 @@ class Learner:
         return cls(project_data, new_model, prepared, untagged)
 
     def can_fit(self, rows: Array) -> bool:
-        return bool(self.project_data.tagged.truth[rows].any(0).sum() >= 2)
+        """From these rows, if the others are scored."""
+        project_data = self.project_data
+        if project_data.tagged.truth[rows].any(0).sum() >= 2:
+            return True
+        from_names = project_data.can_start_from_names(self.new_model().recipe)
+        return from_names and bool(len(project_data.untagged_apart_from(~rows)))
 
     def fit(self, rows: Array, progress: Progress, scored: Array | None = None) -> Fitted:
         """Learn from these rows, and from the untagged texts that are unlike the `scored` rows."""

@@ -34,7 +34,8 @@ def train(job: Job, progress: Progress) -> dict[str, Any]:
     automatic = asked.get("automatic", False)
     step = progress.part(0, 0.1, gettext_noop("Reading the documents"))
     project_data = read_project_data(field, step, FEW_UNTAGGED if automatic else UNTAGGED)
-    require_two_labels(project_data)
+    if not project_data.can_start_from_names(asked.get("recipe") or field.recipe):
+        require_two_labels(project_data)
     bench = bench_of(project_data, asked.get("holdout") or field.holdout)
     settings = {name: asked[name] for name in ("recipe", "seed", "top_words", "k") if name in asked}
     new_model = partial(new_classifier, field, **settings)
@@ -79,7 +80,8 @@ def require_two_labels(project_data: ProjectData) -> None:
         raise UserError(
             gettext_noop(
                 "There are no tags to learn from outside the test datasets. "
-                "Import a file with labels, or tag documents at the desk."
+                "Import a file with labels, or tag documents at the desk. "
+                "The recipe auto can also start from two labels and some untagged documents."
             )
         )
 

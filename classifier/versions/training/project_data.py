@@ -8,6 +8,7 @@ import numpy as np
 from classifier.jobs.runner import Progress
 from classifier.ml.arrays import Array
 from classifier.ml.evaluation import holdout
+from classifier.ml.recipes.registry import LEARN_FROM_NAMES
 from classifier.ml.text.near_duplicates import near_duplicate_groups
 from classifier.models import Field, Label, Origin, Version
 from classifier.models.documents import BLIND_SHARE
@@ -51,6 +52,10 @@ class ProjectData:
     def groups(self) -> Array:
         """[len(tagged)] equal for reprints, and below len(tagged)."""
         return np.unique(self._groups[: len(self.tagged)], return_inverse=True)[1]
+
+    def can_start_from_names(self, recipe: str) -> bool:
+        has_both = len(self.labels) >= 2 and len(self.untagged.ids) > 0
+        return has_both and recipe in LEARN_FROM_NAMES and not self.field.takes_keywords
 
     def untagged_apart_from(self, scored: Array) -> Array:
         """The rows of `untagged` that give away no scored document, nor one drawn to be blind."""

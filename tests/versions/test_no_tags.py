@@ -1,0 +1,95 @@
+"""A project's first day: labels and untagged documents, and no tags."""
+
+from datetime import timedelta
+
+import pytest
+
+from classifier.models import Document, Origin, Prediction
+from classifier.projects.labels import add_label
+from classifier.tags.changes import tag_document
+from classifier.versions import retraining
+from classifier.versions.requests import start_training
+from tests.support.factories import TOPICS, make_documents, make_label, run_jobs
+from tests.support.stories import stories
+
+ARCHIVE = stories(90)
+UNTAGGED = [(text, None) for text, _ in ARCHIVE]
+
+
+@pytest.fixture
+def work(project, monkeypatch):
+    """What the worker does by itself, with no waiting. It returns the live version."""
+    for name in ("PAUSE", "FIRST_PAUSE", "LONGEST_REST"):
+        monkeypatch.setattr(retraining, name, timedelta())
+
+    def work():
+        retraining.retrain_fields()
+        run_jobs("train", "score")
+        project.first_field.refresh_from_db()
+        return project.first_field.live
+
+    return work
+
+
+def add_labels(project, names=TOPICS):
+    return [add_label(project.first_field, None, name) for name in names]
+
+
+def suggestions():
+    return dict(Prediction.objects.values_list("document__text", "top_label__name"))
+
+
+@pytest.mark.parametrize(("labels_first", "several"), [(True, False), (False, True)])
+def test_every_document_gets_a_suggestion_unasked(project, work, api, labels_first, several):
+    project.fields.update(multi_label=several)
+    steps = [lambda: make_documents(project, UNTAGGED), lambda: add_labels(project)]
+    steps.pop(labels_first)()
+    assert work() is None
+    steps.pop()()
+    assert work().evaluation is None
+    assert suggestions() == dict(ARCHIVE)
+    assert work().number == 1, "nothing is new"
+    answers = api("POST", "classify", {"texts": [text for text, _ in ARCHIVE]})["results"]
+    assert {answer["sure"] for answer in answers} == {False}
+
+
+def test_it_starts_again_for_a_new_label_and_for_many_more_documents(project, work):
+    make_documents(project, UNTAGGED[:30])
+    add_labels(project, ["体育", "财经"])
+    assert work().number == 1
+    add_labels(project, ["汽车"])
+    assert len(work().label_ids) == 3
+    make_documents(project, UNTAGGED[30:35])
+    assert work().number == 2
+    make_documents(project, UNTAGGED[35:])
+    assert work().number == 3
+
+
+@pytest.mark.parametrize(("origin", "measured"), [(Origin.ACCEPTED, False), (Origin.BLIND, True)])
+def test_the_first_tags_train_and_only_fair_ones_measure(project, work, editor, origin, measured):
+    make_documents(project, UNTAGGED)
+    add_labels(project)
+    work()
+    for document in Document.objects.order_by("pk")[:12:3]:
+        tag_document(
+            project.first_field, document.pk, [make_label(project, "体育").pk], editor, origin
+        )
+    live = work()
+    assert (live.number, live.document_count, len(live.label_ids)) == (2, 4, 3)
+    assert bool(live.evaluation) == measured
+    assert live.threshold.confidence is None
+
+
+def test_a_test_dataset_scores_a_version_that_has_no_tags(project, work):
+    make_documents(project, UNTAGGED)
+    make_documents(project, stories(30, seed=1), is_test=True)
+    assert work().evaluation.accuracy == 1
+
+
+def test_a_recipe_that_needs_tags_says_so(project, work):
+    project.fields.update(recipe="linear")
+    make_documents(project, UNTAGGED)
+    add_labels(project)
+    assert work() is None
+    start_training(project.first_field, None)
+    assert "no tags to learn from" in run_jobs("train", may_fail=True)[0].error
