@@ -11,7 +11,15 @@ from celery import shared_task
 from django.db import close_old_connections, connection
 
 from classifier.accounts import submissions
-from classifier.datasets import classifying, cleanup, erasing, exports, importing, undoing
+from classifier.datasets import (
+    classifying,
+    cleanup,
+    erasing,
+    exports,
+    importing,
+    kept_columns,
+    undoing,
+)
 from classifier.desk import holds, ranking
 from classifier.integrations import delivery, fetching
 from classifier.jobs import follow_up, queueing, runner, workers
@@ -39,6 +47,7 @@ _quiet_until: dict[tuple[str, type], float] = {}
 
 HANDLERS: dict[str, runner.Handler] = {
     importing.IMPORT.name: importing.import_dataset,
+    kept_columns.TAKE_COLUMN.name: kept_columns.take_column,
     undoing.UNDO.name: undoing.undo_upload,
     erasing.ERASE.name: erasing.erase_document,
     cleanup.TIDY.name: cleanup.tidy_uploads,

@@ -1,7 +1,7 @@
 from dataclasses import replace
 from datetime import datetime
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from classifier.api.base import (
     FILE,
     Call,
+    In,
     Page,
     Paged,
     Started,
@@ -20,16 +21,18 @@ from classifier.api.base import (
     project_for,
 )
 from classifier.datasets import uploads
+from classifier.datasets.arriving_fields import check_kind, with_fields
 from classifier.datasets.importing import start_import
+from classifier.datasets.kept_columns import start_taking_column
 from classifier.datasets.tally import report_lines
 from classifier.datasets.undoing import start_undo
 from classifier.datasets.uploads import MAX_FILES, SHOWN_ROWS
 from classifier.downloads import attachment
 from classifier.files import Choices, preview
+from classifier.files.columns.fields import column_and_kind
 from classifier.files.lists import parse_label_names
 from classifier.forms.datasets import uploaded_sources
 from classifier.models import Dataset, Role
-from classifier.projects.label_numbers import with_known_names
 
 router = Router(tags=["Datasets"])
 
@@ -40,6 +43,9 @@ class Reading(BaseModel):
     text: Text | None = None
     title: Text | None = None
     label: Text | None = None
+    field: list[Text] = Field(
+        default=[], description="COL[:KIND], once for each field. KIND is one, several or keywords."
+    )
     header: bool | None = None
     sheet: Text | None = None
     encoding: Text | None = None
@@ -48,9 +54,10 @@ class Reading(BaseModel):
     label_names: Text | None = Field(default=None, description="For label numbers: a name a line.")
 
     def choices(self) -> Choices:
-        given = self.model_dump(include=set(Reading.model_fields))
+        given = self.model_dump(include=set(Reading.model_fields) - {"field"})
         names = parse_label_names(self.label_names) if self.label_names else None
-        return replace(Choices(**given), label_names=names)
+        fields = list(map(column_and_kind, self.field))
+        return replace(Choices(**given), label_names=names, fields=fields)
 
 
 class Upload(Reading):
@@ -66,6 +73,19 @@ class PreviewRow(BaseModel):
     title: str
     text: str
     labels: list[str]
+    fields: dict[str, list[str]] = Field(description="The labels of the further fields.")
+
+
+class FieldColumnOut(BaseModel):
+    column: str
+    kind: str = Field(description="one, several or keywords. Empty if the values will decide.")
+
+
+class KeptColumn(In):
+    column: Text
+    kind: Literal["", "one", "several", "keywords"] = Field(
+        default="", description="Left out, the values decide between one and several."
+    )
 
 
 class PreviewOut(BaseModel):
@@ -75,6 +95,8 @@ class PreviewOut(BaseModel):
     header: bool
     columns: list[str]
     picked: dict[str, str]
+    fields: list[FieldColumnOut] = Field(description="The columns that are read as fields.")
+    offers: list[FieldColumnOut] = Field(description="Other columns that look like labels.")
     rows: list[PreviewRow]
     questions: list[str] = Field(description="What must be settled before it can be imported.")
     notes: list[str] = Field(description="What would be left out, or was decided.")
@@ -135,9 +157,11 @@ def preview_file(
     """How a file would be read. Nothing is stored."""
     project = project_for(request, slug, Role.ADMIN)
     with about("file"), uploaded_sources([file]) as (source,):
-        seen = preview(source, with_known_names(project.first_field, source, reading.choices()))
+        seen = preview(source, uploads.choices_for(project, source, reading.choices()))
     return vars(seen) | {
         "columns": [column.name for column in seen.columns],
+        "fields": [vars(column) for column in seen.fields if column.column],
+        "offers": list(map(vars, seen.offers)),
         "rows": [
             PreviewRow.model_validate(r, from_attributes=True) for r in seen.rows[:SHOWN_ROWS]
         ],
@@ -156,10 +180,21 @@ def upload_dataset(
     with about("file"), uploaded_sources(file) as sources:
         choices = upload.choices()
         for source in sources:
-            if questions := preview(source, choices).questions:
-                raise questions[0].error
+            seen = preview(source, with_fields(project, choices))
+            if seen.questions:
+                raise seen.questions[0].error
+            for column in seen.fields:
+                check_kind(project, column)
         dataset = uploads.create_upload(project, user, sources, choices, is_test=upload.test)
     return {"job": start_import(dataset, user, train=upload.train).pk, "dataset": dataset.pk}
+
+
+@router.post("/projects/{slug}/column-imports", response={202: Started})
+def import_column(request: Call, slug: str, body: KeptColumn) -> dict[str, int]:
+    """A column in the documents' `extra` tags them in the field of its name, which may be new."""
+    project = project_for(request, slug, Role.ADMIN, starts_job=True)
+    with about("column"):
+        return {"job": start_taking_column(project, request.auth.user, body.column, body.kind).pk}
 
 
 @router.get("/projects/{slug}/datasets/{id}", response=DatasetOut)

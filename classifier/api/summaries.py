@@ -70,6 +70,7 @@ SUMMARIES = {
     "get_dataset": _("Read a dataset"),
     "list_rows_not_added": _("List the rows that were not added"),
     "download_original": _("Download an uploaded file"),
+    "import_column": _("Make a field of a column"),
     "undo_upload": _("Undo an upload"),
     "list_versions": _("List the versions"),
     "train_version": _("Train a version"),

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+from django.db import IntegrityError, transaction
+
+from classifier.bulk import batches, insert_rows
 from classifier.files.text import label_key
 from classifier.models import Dataset, Field, Label
 from classifier.projects.labels import check_label_count, checked_name
@@ -20,12 +23,28 @@ class ArrivingLabels:
     def expect(self, names: Iterable[str]) -> None:
         """Find or make these labels. They are listed in this order, but numbers by their value."""
         unknown = [name for name in dict.fromkeys(names) if name not in self.ids_by_name]
-        for name in sorted(unknown, key=lambda name: name.zfill(20) if name.isdecimal() else "~"):
-            defaults = {"name": checked_name(name), "pending_in": self.dataset}
-            label, _ = self.labels.get_or_create(
-                field=self.field, key=label_key(name), defaults=defaults
-            )
-            self.ids_by_name[name] = label.merged_into_id or label.pk
+        unknown.sort(key=lambda name: name.zfill(20) if name.isdecimal() else "~")
+        for batch in batches(unknown):
+            keys = {name: label_key(name) for name in batch}
+            try:
+                ids = self._find_or_make(keys)
+            except IntegrityError:  # On PostgreSQL, someone made one of them meanwhile.
+                ids = self._find_or_make(keys)
+            self.ids_by_name |= {name: ids[key] for name, key in keys.items()}
+
+    @transaction.atomic
+    def _find_or_make(self, keys: dict[str, str]) -> dict[str, int]:
+        stored = self.labels.filter(key__in=keys.values()).order_by()
+        ids = {
+            key: target or pk for key, pk, target in stored.values_list("key", "pk", "merged_into")
+        }
+        new: dict[str, str] = {}
+        for name, key in keys.items():
+            if key not in ids:
+                new.setdefault(key, checked_name(name))
+        shared = {"field_id": self.field.pk, "pending_in_id": self.dataset.pk}
+        made = insert_rows(Label, ("key", "name"), list(new.items()), **shared)
+        return ids | dict(zip(new, made, strict=True))
 
     def ids(self, names: list[str]) -> list[int]:
         """The ids of names that were expected, in rising order."""
@@ -35,15 +54,15 @@ class ArrivingLabels:
 
     def publish(self) -> list[int]:
         """Show the new labels that rows used, and return their ids."""
-        used = self.labels.filter(pk__in=self.used)
+        used = self.labels.filter(pk__among=self.used)
         for pk, target in used.exclude(merged_into=None).values_list("pk", "merged_into"):
             move_tags(pk, target)  # It was merged while the rows arrived.
         new_ids = list(used.exclude(pending_in=None).values_list("pk", flat=True))
         if new_ids:
-            self.labels.filter(pk__in=new_ids).update(pending_in=None, retired=False)
+            self.labels.filter(pk__among=new_ids).update(pending_in=None, retired=False)
             check_label_count(self.field)
         self.labels.filter(pending_in=self.dataset).delete()
         return new_ids
 
     def names(self) -> list[str]:
-        return list(self.labels.filter(pk__in=self.used).values_list("name", flat=True))
+        return list(self.labels.filter(pk__among=self.used).values_list("name", flat=True))

@@ -8,6 +8,7 @@ from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from classifier.bulk import BATCH_SIZE, erase_rows
+from classifier.datasets.arriving_fields import take_back_fields
 from classifier.datasets.uploads import discard_upload
 from classifier.errors import UserError
 from classifier.jobs.queueing import JobKind, start_job
@@ -31,6 +32,7 @@ def erase_hidden(project: Project, progress: Progress) -> None:
                 progress.hold()
                 Label.objects.filter(pending_in=dataset).delete()
                 Dataset.objects.filter(pk=dataset.pk).update(state=Dataset.State.DRAFT)
+                take_back_fields(project, None)
         else:
             with transaction.atomic():
                 remove_files(dataset)

@@ -19,6 +19,7 @@ from classifier.models import (
     Field,
     Label,
     Origin,
+    Project,
     Repeat,
     TagChange,
 )
@@ -132,9 +133,15 @@ def open_conflicts(field: Field) -> QuerySet[Repeat]:
     return raised.filter(~Exists(decisions), ~Exists(untagged), document__deleted_in=None)
 
 
+def conflict_counts(project: Project, **among: Dataset) -> dict[Field, int]:
+    """The documents in conflict, for each field that has any."""
+    each = {field: open_conflicts(field).filter(**among) for field in project.all_fields}
+    counts = {field: rows.values("document").distinct().count() for field, rows in each.items()}
+    return {field: count for field, count in counts.items() if count}
+
+
 def conflict_count(dataset: Dataset) -> int:
-    each = (open_conflicts(field).filter(dataset=dataset) for field in dataset.project.all_fields)
-    return sum(conflicts.values("document").distinct().count() for conflicts in each)
+    return sum(conflict_counts(dataset.project, dataset=dataset).values())
 
 
 def describe_conflicts(field: Field, document_ids: Collection[int]) -> list[Conflict]:

@@ -55,6 +55,7 @@ def import_dataset(job: Job, progress: Progress) -> dict[str, Any]:
         dataset.job = job
         dataset.save(update_fields=["job"])
     erase_hidden(job.project, progress)
+    dataset.refresh_from_db(fields=["field_changes"])
     drafts.filter(pk=dataset.pk).update(state=Dataset.State.IMPORTING)
     try:
         with storage.scratch_folder() as folder:
@@ -89,7 +90,9 @@ def _rows(intake: Triage, progress: Progress) -> Generator[Row, None, None]:
     files = list(intake.dataset.files.all())
     for done, file in enumerate(files):
         names = file.choices.get("label_names") or []
-        intake.labels.expect(filter(None, names.values() if isinstance(names, dict) else names))
+        intake.first.labels.expect(
+            filter(None, names.values() if isinstance(names, dict) else names)
+        )
         part = progress.part(done / len(files), (done + 1) / len(files))
         yield from read_file(file, part, intake.notes)
 
@@ -110,14 +113,17 @@ def _nothing_to_import(dataset: Dataset, problem: UserError | None) -> UserError
 def _publish(intake: Triage, progress: Progress) -> dict[str, Any]:
     progress.hold()
     dataset, counts, user = intake.dataset, intake.counts, progress.job.user
-    project, field = dataset.project, intake.field
+    project, brought = (
+        dataset.project,
+        sorted(intake.intakes.values(), key=lambda one: one.field.number),
+    )
     dataset.state, dataset.created_at = Dataset.State.READY, timezone.now()
     dataset.added, dataset.repeated = counts["added"], counts["repeated"]
     dataset.skipped, dataset.model_tagged = counts["skipped"], counts["model"]
-    dataset.new_label_ids = intake.labels.publish()
-    if intake.has_several:
+    dataset.new_label_ids = [pk for one in brought for pk in one.labels.publish()]
+    for field in (one.field for one in brought if one.becomes_several):
         if Field.objects.filter(pk=field.pk, multi_label=False).update(multi_label=True):
-            dataset.multi_label_field_ids = [field.pk]
+            dataset.multi_label_field_ids.append(field.pk)
         field.multi_label = True
     dataset.save()
     template = gettext_noop(
@@ -125,11 +131,12 @@ def _publish(intake: Triage, progress: Progress) -> dict[str, Any]:
     )
     shown = {outcome: counts[outcome] for outcome in ("added", "repeated", "skipped")}
     record(project, user, Event.Kind.DATASETS, template, name=dataset.name, **shown)
-    gave_tags = _give_tags(dataset, field, user)
+    retagged = _give_tags(dataset, [one.field for one in brought], user)
     result = _result(intake)
-    brought_tags = intake.labels.used and (dataset.added or dataset.is_test or gave_tags)
-    if progress.job.arguments.get("train") and brought_tags and can_train(field):
-        result["training_job"] = start_training(field, user, after_upload=True).pk
+    for field in (one.field for one in brought if one.labels.used):
+        has_new_tags = dataset.added or dataset.is_test or field in retagged
+        if progress.job.arguments.get("train") and has_new_tags and can_train(field):
+            result.setdefault("training_job", start_training(field, user, after_upload=True).pk)
     transaction.on_commit(refresh_statistics, robust=True)
     start_scoring(project)
     return progress.finish(result)
@@ -137,26 +144,29 @@ def _publish(intake: Triage, progress: Progress) -> dict[str, Any]:
 
 def _result(intake: Triage) -> dict[str, Any]:
     dataset = intake.dataset
+    fields = {one.field.name: one.labels.names() for one in intake.intakes.values()}
     return {
         "dataset": dataset.pk,
         "added": dataset.added,
         "duplicates": dataset.repeated,
         "skipped": dataset.skipped,
         "model_tagged": dataset.model_tagged,
-        "labels": intake.labels.names(),
+        "labels": fields[intake.first.field.name],
+        "fields": fields,
         **stored_notes(intake.notes),
         "url": reverse("dataset-imported", args=[dataset.project.slug, dataset.pk]),
     }
 
 
-def _give_tags(dataset: Dataset, field: Field, user: User | None) -> bool:
-    """A repeat's labels go to its document, if that still has none from a person."""
-    offers = dataset.repeats.filter(field=field, gave_tags=True)
-    by_people = Document.objects.in_field(field).tagged_by_people().filter(pk=OuterRef("document"))
-    offers.filter(Exists(by_people)).update(gave_tags=False)
-    document_ids = list(offers.values_list("document", flat=True).distinct())
-    if document_ids:
-        tag_from_repeats(
-            record_given_tags(dataset, user), field, document_ids, dataset.repeats.all()
-        )
-    return bool(document_ids)
+def _give_tags(dataset: Dataset, fields: list[Field], user: User | None) -> list[Field]:
+    """A repeat's labels go to its document, in each field where that has none from a person."""
+    event, changed = None, []
+    for field in fields:
+        offers = dataset.repeats.filter(field=field, gave_tags=True)
+        by_people = Document.objects.in_field(field).tagged_by_people()
+        offers.filter(Exists(by_people.filter(pk=OuterRef("document")))).update(gave_tags=False)
+        if document_ids := list(offers.values_list("document", flat=True).distinct()):
+            event = event or record_given_tags(dataset, user)
+            tag_from_repeats(event, field, document_ids, dataset.repeats.all())
+            changed.append(field)
+    return changed

@@ -23,7 +23,7 @@ from classifier.documents.storing import (
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.files import limits
-from classifier.files.text import plain_text
+from classifier.files.text import label_key, plain_text
 from classifier.jobs.follow_up import start_scoring
 from classifier.models import (
     Dataset,
@@ -41,6 +41,7 @@ from classifier.models.documents import digest_of
 from classifier.projects.announcing import announce_tags
 from classifier.projects.label_lookup import label_ids_by_document
 from classifier.projects.labels import checked_name
+from classifier.projects.lookup import get_field
 from classifier.tags.changes import set_tags
 
 
@@ -54,6 +55,8 @@ class NewDocument:
     source: str = ""
     outside_id: str = ""
     extra: dict[str, str] = field(default_factory=dict)
+    # The labels of any field, by its name. `labels` are the first field's.
+    fields: dict[str, list[str]] = field(default_factory=dict)
 
 
 class BadDocument(UserError):
@@ -82,16 +85,15 @@ def add_documents(dataset: Dataset, rows: Iterable[Content], user: User | None) 
 
     Repeats stay. An outside id that the dataset holds already updates its document, whose tags
     only change if no editor has set, removed or confirmed them. A document that someone deleted
-    stays deleted.
+    stays deleted. A field for which a row has no labels is left as it is.
     """
     list(Dataset.objects.select_for_update(no_key=True).filter(pk=dataset.pk).values("pk"))
-    field = dataset.project.first_field
-    labels = ArrivingLabels(dataset, field)
-    rows = [_checked(row, place) for place, row in enumerate(rows)]
-    labels.expect(name for row in rows for name in row.labels)
-    arrivals = [_arrival(row, field, labels.ids(row.labels)) for row in rows]
-    labels.publish()
-    _check_labels(field, arrivals, labels.used)
+    rows = [_checked(dataset.project, row, place) for place, row in enumerate(rows)]
+    arrivals = [Arrival(row, digest_of(row.title, row.text), {}) for row in rows]
+    named = {name for row in rows for name in row.fields}
+    fields = [one for one in dataset.project.all_fields if one.name in named]
+    for one in fields:
+        _give_labels(dataset, one, arrivals)
 
     # Of rows that share an outside id, the last one counts.
     keys = [row.outside_id or number for number, row in enumerate(rows)]
@@ -104,16 +106,25 @@ def add_documents(dataset: Dataset, rows: Iterable[Content], user: User | None) 
         tagged = [key for key in batch if any(one.origin for one in latest[key].given.values())]
         announce_tags(dataset.project, [ids[key] for key in tagged])
     edited = sum(_edit(document, latest[key]) for key, document in stored.items())
-    _retag(dataset, field, user, [(document, latest[key]) for key, document in stored.items()])
+    pairs = [(document, latest[key]) for key, document in stored.items()]
+    if changes := [(one, wanted) for one in fields if (wanted := _corrections(one, pairs))]:
+        event = record_given_tags(dataset, user)
+        for one, wanted in changes:
+            set_tags(event, one, wanted, Origin.IMPORTED)
     if new_keys or edited:
         _note_arrival(dataset, user, len(new_keys), edited)
         start_scoring(dataset.project)
     return [ids[key] for key in keys]
 
 
-def _arrival(row: Content, field: Field, label_ids: list[int]) -> Arrival:
-    origin = Origin.IMPORTED if label_ids else ""
-    return Arrival(row, digest_of(row.title, row.text), {field.pk: Given(label_ids, origin)})
+def _give_labels(dataset: Dataset, field: Field, arrivals: list[Arrival]) -> None:
+    labels = ArrivingLabels(dataset, field)
+    names = [arrival.row.fields.get(field.name, []) for arrival in arrivals]
+    labels.expect(name for each in names for name in each)
+    for arrival, label_ids in zip(arrivals, map(labels.ids, names), strict=True):
+        arrival.given[field.pk] = Given(label_ids, Origin.IMPORTED if label_ids else "")
+    labels.publish()
+    _check_labels(field, arrivals, labels.used)
 
 
 def _storable(text: str) -> str:
@@ -121,7 +132,7 @@ def _storable(text: str) -> str:
     return text.replace("\0", "").encode(errors="replace").decode().strip()
 
 
-def _checked(row: Content, place: int) -> NewDocument:
+def _checked(project: Project, row: Content, place: int) -> NewDocument:
     def refuse(field: str, template: str, *, too_large: bool = False, **values: int) -> None:
         error = UserError(template, number=place + 1, **values)
         raise BadDocument(error, place, field, too_large)
@@ -139,22 +150,39 @@ def _checked(row: Content, place: int) -> NewDocument:
         refuse("text", gettext_noop("Document %(number)s has no text."))
     link, source, outside_id = map(_storable, (row.link, row.source, row.outside_id))
     extra = {_storable(name): _storable(value) for name, value in row.extra.items()}
-    try:
-        labels = [checked_name(_storable(name)) for name in row.labels]
-    except UserError as error:
-        raise BadDocument(error, place, "labels") from None
-    return NewDocument(text, title, labels, row.date, link, source, outside_id, extra)
+    fields = _labels_by_field(project, row, place)
+    return NewDocument(text, title, [], row.date, link, source, outside_id, extra, fields)
+
+
+def _labels_by_field(project: Project, row: Content, place: int) -> dict[str, list[str]]:
+    """Only the fields that it has labels for, under their own names, the first among them."""
+    fields: dict[str, list[str]] = {}
+    for name, labels in [("", row.labels), *row.fields.items()]:
+        try:
+            field_name = get_field(project, name).name
+            if not (names := [checked_name(_storable(label)) for label in labels]):
+                continue
+            if {*map(label_key, fields.setdefault(field_name, names))} != {*map(label_key, names)}:
+                template = gettext_noop("The field “%(name)s” is given twice, with other labels.")
+                raise UserError(template, name=field_name)
+        except UserError as error:
+            raise BadDocument(error, place, f"fields.{name}" if name else "labels") from None
+    return fields
 
 
 def _check_labels(field: Field, arrivals: list[Arrival], label_ids: set[int]) -> None:
-    retired = Label.objects.filter(pk__in=label_ids, retired=True).in_bulk()
+    retired = Label.objects.filter(pk__among=label_ids, retired=True).in_bulk()
+    where = "labels" if field.number == 1 else f"fields.{field.name}"
     for place, one in enumerate(arrival.given[field.pk] for arrival in arrivals):
         if len(one.label_ids) > 1 and not field.multi_label:
             error = UserError(gettext_noop("This project takes one label per document."))
-            raise BadDocument(error, place, "labels")
+            if field.project.all_fields[1:]:
+                template = gettext_noop("The field “%(name)s” takes one label per document.")
+                error = UserError(template, name=field.name)
+            raise BadDocument(error, place, where)
         if names := [retired[pk].name for pk in one.label_ids if pk in retired]:
             error = UserError(gettext_noop("The label “%(name)s” is retired."), name=names[0])
-            raise BadDocument(error, place, "labels")
+            raise BadDocument(error, place, where)
 
 
 def _by_outside_id(dataset: Dataset, outside_ids: list[str]) -> dict[str, Document]:
@@ -177,9 +205,7 @@ def _edit(document: Document, arrival: Arrival) -> bool:
     return True
 
 
-def _retag(
-    dataset: Dataset, field: Field, user: User | None, pairs: list[tuple[Document, Arrival]]
-) -> None:
+def _corrections(field: Field, pairs: list[tuple[Document, Arrival]]) -> dict[int, list[int]]:
     """The sender may correct its own labels, and the model's, until an editor has decided."""
     given = {old.pk: new.given[field.pk].label_ids for old, new in pairs if not old.deleted_in_id}
     sent = {pk: label_ids for pk, label_ids in given.items() if label_ids}
@@ -190,8 +216,7 @@ def _retag(
     decisions = TagChange.objects.decisions().filter(field=field, document__among=wanted)
     for pk in decisions.values_list("document", flat=True):
         del wanted[pk]
-    if wanted:
-        set_tags(record_given_tags(dataset, user), field, wanted, Origin.IMPORTED)
+    return wanted
 
 
 def record_given_tags(dataset: Dataset, user: User | None) -> Event:

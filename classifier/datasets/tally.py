@@ -9,10 +9,10 @@ from itertools import islice
 
 from django.utils.translation import gettext
 
-from classifier.datasets.export_rows import has_model_tags
-from classifier.files.rows import Row
+from classifier.datasets.exported_tags import origin_of
+from classifier.files.rows import FieldColumn, Row
 from classifier.files.text import label_key
-from classifier.models import Document, Field
+from classifier.models import Document, Field, Origin
 
 COUNTING_SECONDS = 3
 
@@ -27,15 +27,22 @@ class ReportLine:
 
 
 @dataclass
+class FieldTally:
+    column: FieldColumn
+    labelled: int = 0
+    several: int = 0
+    labels: Counter[str] = field(default_factory=Counter)
+
+
+@dataclass
 class Tally:
     """A quick count of an upload's rows. Past `COUNTING_SECONDS` it stops, and is not whole."""
 
     rows: int = 0
     skipped: int = 0
-    unlabelled: int = 0
-    several: int = 0
     model_tagged: int = 0
-    labels: Counter[str] = field(default_factory=Counter)
+    # By the field's name, which is empty for the first.
+    fields: dict[str, FieldTally] = field(default_factory=dict)
     is_whole: bool = True
 
 
@@ -58,7 +65,6 @@ def first_skipped(lines: Iterable[bytes], count: int) -> list[ReportLine]:
 
 def tally_rows(rows: Iterable[Row]) -> Tally:
     tally, deadline = Tally(), 0.0
-    names: Counter[str] = Counter()
     for row in rows:
         # Opening a workbook may take longer than counting all its rows.
         deadline = deadline or time.monotonic() + COUNTING_SECONDS
@@ -69,12 +75,18 @@ def tally_rows(rows: Iterable[Row]) -> Tally:
         if row.problem:
             tally.skipped += 1
             continue
-        for name in row.labels:
-            names[name] += 1
-        tally.unlabelled += not row.labels
-        tally.several += len(row.labels) > 1
-        tally.model_tagged += bool(row.labels) and has_model_tags(row)
-    spellings: dict[str, str] = {}
-    for name, count in names.items():
-        tally.labels[spellings.setdefault(label_key(name), name)] += count
+        by_model = False
+        for column in row.field_columns:
+            names, key = row.labels_in(column), "" if column.is_first else column.name
+            counted = tally.fields.get(key) or tally.fields.setdefault(key, FieldTally(column))
+            counted.labels.update(names)
+            counted.labelled += bool(names)
+            counted.several += len(names) > 1
+            by_model |= origin_of(row, column, bool(names)) == Origin.MODEL
+        tally.model_tagged += by_model
+    for counted in tally.fields.values():
+        spelt, counted.labels = counted.labels, Counter()
+        spellings: dict[str, str] = {}
+        for name, count in spelt.items():
+            counted.labels[spellings.setdefault(label_key(name), name)] += count
     return tally

@@ -1,21 +1,23 @@
 """Sorting an upload's rows, a batch at a time, into new documents, repeats and skipped rows."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import IO
 
 from django.db import transaction
 
 from classifier.bulk import insert_rows
+from classifier.datasets.arriving_fields import field_of
 from classifier.datasets.arriving_labels import ArrivingLabels
-from classifier.datasets.export_rows import has_model_tags, own_columns, says_none_of_these
+from classifier.datasets.exported_tags import origin_of, own_columns
 from classifier.datasets.tally import takes_several_labels
-from classifier.documents.storing import Arrival, Given, insert_documents
+from classifier.documents.storing import NOTHING_GIVEN, Arrival, Given, insert_documents
 from classifier.errors import UserError, gettext_noop
 from classifier.files.row_maker import EMPTY
-from classifier.files.rows import Row
+from classifier.files.rows import FieldColumn, Row
 from classifier.jobs.runner import Progress
-from classifier.models import Dataset, Document, Origin, Repeat
+from classifier.models import Dataset, Document, Field, Kind, Origin, Repeat
 from classifier.models.documents import digest_of
 from classifier.projects.label_lookup import label_ids_by_document, merge_targets, todays_ids
 
@@ -25,27 +27,47 @@ SEVERAL_LABELS = UserError(
         "An admin can allow several in the project's settings."
     )
 )
+SEVERAL_IN_FIELD = gettext_noop("The row has several labels for “%(name)s”, which takes one.")
 SAME = gettext_noop("It repeats document %(id)s.")
 DIFFERENT = gettext_noop("It repeats document %(id)s, with other labels.")
+
+
+class Intake:
+    """What an upload brings to one field."""
+
+    def __init__(self, dataset: Dataset, field: Field) -> None:
+        self.field = field
+        self.labels = ArrivingLabels(dataset, field)
+        self.takes_several = takes_several_labels(field)
+        self.becomes_several = False
+
+
+# A row's names for one field, and the column that they come from.
+Named = list[tuple[Intake, FieldColumn, list[str]]]
 
 
 class Triage:
     def __init__(self, dataset: Dataset, progress: Progress, report: IO[str]) -> None:
         self.dataset, self.progress, self.report = dataset, progress, report
-        self.field = dataset.project.first_field
-        self.labels = ArrivingLabels(dataset, self.field)
+        self.first = Intake(dataset, dataset.project.first_field)
+        self.intakes = {self.first.field.pk: self.first}
         self.counts: Counter[str] = Counter()
-        self.takes_several = takes_several_labels(self.field)
-        self.has_several = False
         self.first_problem: UserError | None = None  # Other than a row with no text.
         self.notes: list[UserError] = []
         ready = dataset.project.datasets.filter(state=Dataset.State.READY)
         self.dataset_ids = {dataset.pk, *ready.values_list("pk", flat=True)}
+        self.columns: Sequence[FieldColumn] | None = None
+        self.targets: list[tuple[Intake, FieldColumn]] = []
 
     def take(self, rows: list[Row]) -> None:
-        rows = [row for row in rows if self._is_sound(row)]
-        self.labels.expect(name for row in rows for name in row.labels)
-        pairs = [(row, self._arrival(row)) for row in rows]
+        sound = [(row, named) for row in rows if (named := self._named(row))]
+        expected = defaultdict(list)
+        for _, named in sound:
+            for intake, _, names in named:
+                expected[intake] += names
+        for intake, names in expected.items():
+            intake.labels.expect(names)
+        pairs = [(row, self._arrival(row, named)) for row, named in sound]
         stored = self._stored([arrival.digest for _, arrival in pairs])
         new: dict[int, Arrival] = {}
         repeats = []
@@ -61,29 +83,55 @@ class Triage:
                 self._note_repeats(repeats, stored | dict(zip(new, ids, strict=True)))
         self.counts["added"] += len(new)
 
-    def _is_sound(self, row: Row) -> bool:
-        several = len(row.labels) > 1
-        if problem := row.problem or (several and not self.takes_several and SEVERAL_LABELS):
-            self._write("skipped", row, problem.template, **problem.values)
-            if not self.first_problem and problem is not EMPTY:
-                self.first_problem = problem
-            return False
-        self.has_several |= several
-        return True
+    def _named(self, row: Row) -> Named | None:
+        """None if the row is skipped."""
+        if row.problem:
+            return self._skip(row, row.problem)
+        if row.field_columns is not self.columns:
+            self._find_fields(row.field_columns)
+        named = [(intake, column, row.labels_in(column)) for intake, column in self.targets]
+        several = [one for one, _, names in named if len(names) > 1]
+        for intake in several:
+            if not intake.takes_several:
+                error = UserError(SEVERAL_IN_FIELD, name=intake.field.name)
+                return self._skip(
+                    row, error if self.dataset.project.all_fields[1:] else SEVERAL_LABELS
+                )
+        for intake in several:
+            intake.becomes_several = True
+        return named
 
-    def _arrival(self, row: Row) -> Arrival:
-        label_ids = self.labels.ids(row.labels)
-        origin = Origin.IMPORTED if label_ids else ""
+    def _skip(self, row: Row, problem: UserError) -> Named | None:
+        self._write("skipped", row, problem.template, **problem.values)
+        if not self.first_problem and problem is not EMPTY:
+            self.first_problem = problem
+        return None
+
+    @transaction.atomic
+    def _find_fields(self, columns: Sequence[FieldColumn]) -> None:
+        self.progress.hold()
+        self.columns, self.targets = columns, []
+        for column in columns:
+            field = field_of(self.dataset, self.dataset.user, column)
+            intake = self.intakes.get(field.pk) or Intake(self.dataset, field)
+            self.intakes[field.pk], intake.field, intake.labels.field = intake, field, field
+            if column.kind:
+                intake.takes_several = column.kind != Kind.ONE
+                intake.becomes_several |= intake.takes_several
+            if intake is not self.first or column.is_first:
+                self.targets.append((intake, column))
+
+    def _arrival(self, row: Row, named: Named) -> Arrival:
+        given = {}
+        for intake, column, names in named:
+            origin = Origin.IMPORTED if names else ""
+            if row.extra:
+                origin = origin_of(row, column, bool(names))
+            given[intake.field.pk] = Given(intake.labels.ids(names), origin)
         if row.extra:
-            if label_ids and has_model_tags(row):
-                origin = Origin.MODEL
-                self.counts["model"] += 1
-            elif says_none_of_these(row):
-                origin = Origin.IMPORTED
+            self.counts["model"] += any(one.origin == Origin.MODEL for one in given.values())
             row.extra = own_columns(row)
-        return Arrival(
-            row, digest_of(row.title, row.text), {self.field.pk: Given(label_ids, origin)}
-        )
+        return Arrival(row, digest_of(row.title, row.text), given)
 
     def _stored(self, digests: list[int]) -> dict[int, int]:
         """The first document with each digest, if people can see it or this upload brought it."""
@@ -96,29 +144,38 @@ class Triage:
         }
 
     def _note_repeats(self, repeats: list[tuple[Row, Arrival]], ids: dict[int, int]) -> None:
-        document_ids = {ids[arrival.digest] for _, arrival in repeats}
-        documents = Document.objects.in_field(self.field).filter(pk__among=document_ids)
-        by_people = list(documents.tagged_by_people().values_list("pk", flat=True))
-        tags = {pk: list[int]() for pk in by_people} | label_ids_by_document(self.field, by_people)
-        targets = merge_targets(self.field)
-        raised = self._raised_before(by_people, targets)
-        rows = []
-        for row, arrival in repeats:
-            pk = ids[arrival.digest]
-            given = arrival.given[self.field.pk]
-            label_ids = given.label_ids if given.origin == Origin.IMPORTED else []
-            differs = bool(label_ids) and tags.get(pk, label_ids) != label_ids
-            conflicts = differs and (pk, *label_ids) not in raised
-            rows.append((pk, label_ids, conflicts, bool(label_ids) and pk not in tags))
-            self._write("repeated", row, DIFFERENT if differs else SAME, id=pk)
-        names = ("document_id", "label_ids", "conflicts", "gave_tags")
-        insert_rows(Repeat, names, rows, dataset_id=self.dataset.pk, field_id=self.field.pk)
+        pairs = [(ids[arrival.digest], arrival) for _, arrival in repeats]
+        differing = [self._note_in(intake.field, pairs) for intake in self.intakes.values()]
+        for (row, arrival), *differs in zip(repeats, *differing, strict=True):
+            self._write(
+                "repeated", row, DIFFERENT if any(differs) else SAME, id=ids[arrival.digest]
+            )
 
-    def _raised_before(self, ids: list[int], targets: dict[int, int]) -> set[tuple[int, ...]]:
+    def _note_in(self, field: Field, pairs: list[tuple[int, Arrival]]) -> list[bool]:
+        """Whether each repeat has other labels than its document, in this field."""
+        documents = Document.objects.in_field(field).filter(pk__among=[pk for pk, _ in pairs])
+        by_people = list(documents.tagged_by_people().values_list("pk", flat=True))
+        tags = {pk: list[int]() for pk in by_people} | label_ids_by_document(field, by_people)
+        raised = self._raised_before(field, by_people)
+        rows, differing = [], []
+        for pk, arrival in pairs:
+            given = arrival.given.get(field.pk, NOTHING_GIVEN)
+            label_ids = given.label_ids if given.origin == Origin.IMPORTED else []
+            differing.append(bool(label_ids) and tags.get(pk, label_ids) != label_ids)
+            conflicts = differing[-1] and (pk, *label_ids) not in raised
+            # The first field's row also says that this upload holds the document.
+            if label_ids or field.number == 1:
+                rows.append((pk, label_ids, conflicts, bool(label_ids) and pk not in tags))
+        names = ("document_id", "label_ids", "conflicts", "gave_tags")
+        insert_rows(Repeat, names, rows, dataset_id=self.dataset.pk, field_id=field.pk)
+        return differing
+
+    def _raised_before(self, field: Field, ids: list[int]) -> set[tuple[int, ...]]:
         """A conflict is raised once, so that a second upload does not reopen a settled one."""
-        earlier = Repeat.objects.filter(field=self.field, document__among=ids).exclude(
+        earlier = Repeat.objects.filter(field=field, document__among=ids).exclude(
             dataset=self.dataset
         )
+        targets = merge_targets(field) if earlier.exists() else {}
         return {
             (pk, *todays_ids(label_ids, targets))
             for pk, label_ids, dataset in earlier.values_list("document", "label_ids", "dataset")

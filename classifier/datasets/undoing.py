@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 
 from classifier.bulk import batches
+from classifier.datasets.arriving_fields import take_back_fields
 from classifier.datasets.cleanup import CONCURRENCY_KEY, TIDY, remove_files
 from classifier.datasets.conflicts import offered_labels, review_repeats
 from classifier.errors import UserError, gettext_noop
@@ -66,6 +67,7 @@ def undo_upload(job: Job, progress: Progress) -> dict[str, Any]:
     dataset.save(update_fields=["state"])
     for field in project.all_fields:
         _take_back_labels(dataset, field)
+    take_back_fields(project, job.user)
     remove_files(dataset)
     template = gettext_noop("Undid the upload %(name)s: %(removed)s removed, %(kept)s kept")
     counts = {"removed": len(leaving), "kept": kept}
@@ -162,7 +164,7 @@ def _take_back_labels(dataset: Dataset, field: Field) -> None:
     ):
         brought -= {pk for ids in lists.distinct() for pk in ids}
     plain = {"description": "", "words": "", "code": "", "parent": None}
-    unused = Label.objects.listed(field).filter(pk__in=brought, **plain)
+    unused = Label.objects.listed(field).filter(pk__among=brought, **plain)
     unused = unused.exclude(Exists(tags.filter(label=OuterRef("pk"))))
     relatives = Label.objects.filter(Q(parent=OuterRef("pk")) | Q(merged_into=OuterRef("pk")))
     # Retired too, so that no version answers with them.

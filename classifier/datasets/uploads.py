@@ -12,9 +12,11 @@ from pathlib import Path, PurePath
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import Q
 from django.utils.translation import gettext
 
 from classifier import storage
+from classifier.datasets.arriving_fields import with_fields
 from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
 from classifier.files.formats import WORKBOOKS, find_format
@@ -65,11 +67,21 @@ def create_upload(
     try:
         with _with_folders_packed(sources) as plain_sources:
             for source in plain_sources:
-                _keep(dataset, source, with_known_names(project.first_field, source, choices))
+                _keep(dataset, source, choices_for(project, source, choices))
     except BaseException:
         discard_upload(dataset)
         raise
     return dataset
+
+
+def choices_for(project: Project, source: Source, choices: Choices) -> Choices:
+    """With what the project knows: its fields, and the names of its label numbers."""
+    return with_known_names(project.first_field, source, with_fields(project, choices))
+
+
+def choices_of(file: DatasetFile) -> Choices:
+    """The fields may have changed since the file was stored."""
+    return with_fields(file.dataset.project, Choices(**file.choices))
 
 
 def create_sample(user: User) -> Dataset:
@@ -115,7 +127,7 @@ def discard_upload(dataset: Dataset) -> bool:
     dataset.delete()
     in_use = (
         project.datasets.exists()
-        or project.first_field.labels.exists()
+        or project.fields.filter(Q(number__gt=1) | Q(labels__isnull=False)).exists()
         or project.members.count() > 1
     )
     unused = dataset.made_project and not in_use
@@ -140,7 +152,7 @@ def read_file(
     notes: list[UserError] | None = None,
 ) -> Iterator[Row]:
     with source_of(file) as source:
-        yield from read(source, Choices(**file.choices), progress, notes)
+        yield from read(source, choices_of(file), progress, notes)
 
 
 @contextmanager

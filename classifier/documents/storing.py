@@ -24,6 +24,7 @@ class Content(Protocol):
     title: str
     text: str
     labels: list[str]
+    fields: dict[str, list[str]]
     date: datetime | None
     link: str
     source: str

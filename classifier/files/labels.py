@@ -13,10 +13,12 @@ from classifier.files.rows import ChoiceError
 from classifier.files.tables import SAMPLE_ROWS, cell_text, python_literal
 from classifier.files.text import label_key, unescape
 
-_SURE_SEPARATOR = re.compile(r"[|｜;；]|(?<=>) (?=<)")  # Annif lists <addresses> with spaces.
+_SURE_SEPARATOR = re.compile(r"[|｜;；]|(?<=>) (?=<)| (?=https?://)")  # Annif's addresses.
 _COMMA = re.compile(r"[,，、]|\b#\b")  # doccano's CSV joins labels with #.
 _BARE_COMMA = re.compile(r",(?!\s|\d{3}\b)")  # As programs write it, and names do not.
 ANY_SEPARATOR = re.compile(r"[|｜;；,，、\n#]")
+_KEYWORD_COMMA = re.compile(r"[，、\n]|(?<!\d),|,(?!\d{3}(?!\d))")
+_HAN_GAP = re.compile(r"[\u4e00-\u9fff]\s+[\u4e00-\u9fff]")
 _CONJUNCTION = re.compile(r"\b(?:and|or)\b| & |\w[和与與及]\w")
 WHOLE_NUMBER = re.compile(r"-?\d{1,9}(\.0+|\.?\d{0,20}[eE]\+0?\d)?")
 _MISSING = {"nan", "NaN", "null", "NULL", "#N/A", "#VALUE!", "#REF!", "\\N"}
@@ -90,19 +92,37 @@ def _between(gap: str, counts: Counter[str]) -> re.Pattern[str] | None:
     return pattern if lists > max(2, len(joined) / 3) else None
 
 
+def _keyword_gap(sample: Sequence[str], gaps: bool) -> re.Pattern[str]:
+    """Chinese keywords often have only spaces between them."""
+    spaced = sum(bool(_HAN_GAP.search(cell)) for cell in sample)
+    marked = sum(bool(ANY_SEPARATOR.search(cell)) for cell in sample)
+    return re.compile(r"[\s,，、]") if gaps and spaced > marked else _KEYWORD_COMMA
+
+
 class LabelSplitter:
     """Splits the cells of one column.
 
     A comma may also be part of a name, as in "crime, law and justice". It separates where the
-    column shows that the parts have a life of their own.
+    column shows that the parts have a life of their own. Keywords seldom recur, so between them
+    a comma always separates.
     """
 
-    def __init__(self, sample: Sequence[str], separator: str | None, *, gaps: bool = True) -> None:
+    def __init__(
+        self,
+        sample: Sequence[str],
+        separator: str | None,
+        *,
+        gaps: bool = True,
+        keywords: bool = False,
+    ) -> None:
         self.separator = separator
+        self.keyword_gap = _keyword_gap(sample, gaps) if keywords else None
         self.cells_by_part: Counter[str] = Counter()
         self.seen: set[str] = set()
         self.combinations: set[tuple[str, ...]] = set()
         counts = Counter(piece for cell in sample for piece in _pieces(cell[:_LONGEST_CELL]))
+        if keywords:
+            counts.clear()
         for piece in counts:
             self._learn(piece)
         with_commas = [c for c in counts if _COMMA.search(c) and not _CONJUNCTION.search(c)]
@@ -125,6 +145,9 @@ class LabelSplitter:
             parts = [cell]
         elif cell.startswith("__label__"):
             parts = cell.split("__label__")
+        elif self.keyword_gap:
+            parts = _SURE_SEPARATOR.split(cell)
+            parts = parts if parts[1:] else self.keyword_gap.split(cell)
         elif self.between and not (_COMMA.search(cell) or _SURE_SEPARATOR.search(cell)):
             parts = self.between.findall(cell)
         else:
@@ -160,18 +183,21 @@ class LabelSplitter:
 class LabelBook:
     """The labels of one source: one spelling for each, and names in place of numbers."""
 
-    def __init__(self, place: str, names: Mapping[str, str], every_number_named: bool) -> None:
-        self.place = place
+    def __init__(
+        self, place: str, names: Mapping[str, str], every_number_named: bool, keywords: bool = False
+    ) -> None:
+        self.place, self.keywords = place, keywords
         self.names = {_code_key(code): name for code, name in names.items()}
         self.every_number_named = every_number_named
         self.spellings: dict[str, str] = {}
+        self.spelling = lru_cache(maxsize=limits.MAX_KEYWORDS)(self._spelling)
 
     def labels(self, parts: Iterable[str]) -> list[str]:
-        found = (self._spelling(part) for part in parts if label_key(part))
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys(filter(None, map(self.spelling, parts))))
 
     def _spelling(self, part: str) -> str:
-        code = _code_key(part)
+        if not (code := _code_key(part)):
+            return ""
         if self.every_number_named and code.isdecimal() and code not in self.names:
             raise ChoiceError(
                 gettext_noop(
@@ -184,14 +210,15 @@ class LabelBook:
             )
         name = self.names.get(code, part)
         spelling = self.spellings.setdefault(label_key(name), name)
-        if len(self.spellings) > limits.MAX_LABELS:
+        limit = limits.MAX_KEYWORDS if self.keywords else limits.MAX_LABELS
+        if len(self.spellings) > limit:
             raise ChoiceError(
                 gettext_noop(
                     "%(name)s is over the limit of %(limit)s labels. "
                     "Check that the label column is the right one."
                 ),
                 name=self.place,
-                limit=limits.MAX_LABELS,
+                limit=limit,
             )
         return spelling
 

@@ -9,7 +9,7 @@ from classifier.files import limits
 from classifier.files.columns.layout import Layout
 from classifier.files.labels import LabelBook
 from classifier.files.row_maker import RowMaker
-from classifier.files.rows import FLAG_COLUMNS, PLACE_NAME, Choices, Preview, Row, Source
+from classifier.files.rows import FLAG_COLUMNS, KEYWORDS, PLACE_NAME, Choices, Preview, Row, Source
 from classifier.files.sources import open_source
 from classifier.files.tables import empty_file
 
@@ -74,6 +74,8 @@ def preview(source: Source, choices: Choices = _FIND_OUT) -> Preview:
         rows=first_rows,
         questions=shown.questions,
         notes=[note for layout in layouts for note in layout.notes],
+        fields=shown.fields,
+        offers=shown.field_picker.offers(),
     )
 
 
@@ -84,9 +86,11 @@ def rows_of(
     progress: Callable[[float], object] | None = None,
 ) -> Generator[Row, None, None]:
     book = LabelBook(name, _names_by_code(name, layouts, choices), bool(choices.label_names))
+    book.keywords = any(one.is_first and one.kind == KEYWORDS for one in layouts[0].fields)
+    field_books: dict[str, LabelBook] = {}
     count = 0
     for done, layout in enumerate(layouts):
-        for row in RowMaker(layout, book).rows():
+        for row in RowMaker(layout, book, field_books).rows():
             count += 1
             if count > limits.MAX_ROWS:
                 raise limits.too_many_rows(name)

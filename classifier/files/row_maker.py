@@ -1,6 +1,6 @@
 """From a table's cells to rows that can become documents. This loop is the cost of reading."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import lru_cache, partial
 from typing import Any
@@ -13,11 +13,11 @@ from classifier.files.columns.names import PARTIAL, meaning
 from classifier.files.columns.values import FLAGS, LINK, kind_of
 from classifier.files.dates import parse_date
 from classifier.files.decoding import DAMAGED
-from classifier.files.labels import LabelBook
+from classifier.files.labels import LabelBook, LabelSplitter
 from classifier.files.readers.unpack_sheets import NO_VALUE
-from classifier.files.rows import ROLES, Row
+from classifier.files.rows import KEYWORDS, ROLES, FieldColumn, Row
 from classifier.files.tables import cell_text
-from classifier.files.text import plain_text
+from classifier.files.text import label_key, plain_text
 
 EMPTY = UserError(gettext_noop("The row has no text."))
 REPEATED_HEADER = UserError(gettext_noop("The row repeats the header."))
@@ -33,16 +33,42 @@ UNCALCULATED = UserError(
 _TOTALS = ("Total", "TOTAL", "total", "Grand Total", "合计", "总计", "合計", "總計", "小计", "汇总")
 
 
+CellReader = Callable[[str], list[str] | UserError]
+
+
+def _cell_reader(splitter: LabelSplitter, book: LabelBook) -> CellReader:
+    return lru_cache(maxsize=20_000)(lambda cell: _named(book, splitter.split(cell)))
+
+
+def _named(book: LabelBook, parts: list[str]) -> list[str] | UserError:
+    if max(map(len, parts), default=0) > limits.MAX_LABEL_CHARACTERS:
+        return UserError(
+            gettext_noop("A label is over the limit of %(limit)s characters."),
+            limit=limits.MAX_LABEL_CHARACTERS,
+        )
+    return book.labels(parts)
+
+
 class RowMaker:
-    def __init__(self, layout: Layout, book: LabelBook) -> None:
+    def __init__(
+        self, layout: Layout, book: LabelBook, field_books: dict[str, LabelBook] | None = None
+    ) -> None:
+        """`field_books` gains one for each further field, so that a source's tables share them."""
         self.layout, self.book = layout, book
+        self.field_books = {} if field_books is None else field_books
         self.place = layout.table.place
         self.picked, self.width = dict(layout.picked), len(layout.columns)
         may_repeat = layout.table.header is None and len(layout.header or []) > 1
         self.header = layout.header if layout.header and may_repeat else []
         self.order: list[int] = []
         self.stand_ins: list[tuple[int, int]] = []  # A late JSON key, and the one it replaces.
-        self.labels = lru_cache(maxsize=20_000)(self._labels)
+        self.labels = _cell_reader(layout.splitter, book)
+        self.field_columns = layout.fields
+        self.fields = [
+            self._field(one, layout.field_splitters[one.index])
+            for one in layout.fields
+            if not one.is_first
+        ]
         self.date = lru_cache(maxsize=4096)(partial(parse_date, day_first=layout.day_first))
         self.place_label = book.labels([layout.table.name]) if layout.label_is_place else []
         self._name_columns([column.name for column in layout.columns])
@@ -67,11 +93,17 @@ class RowMaker:
                 else:
                     yield self._row(number, cells)
 
+    def _field(self, column: FieldColumn, splitter: LabelSplitter) -> tuple[str, int, CellReader]:
+        book = LabelBook(f"{self.place} ({column.column})", {}, False, column.kind == KEYWORDS)
+        book = self.field_books.setdefault(label_key(column.name), book)
+        return column.name, column.index, _cell_reader(splitter, book)
+
     def _name_columns(self, names: list[str]) -> None:
         self.names = names
         # -1 is the empty cell that `_row` appends: the value of a role with no column.
         self.indexes = [-1 if (index := self.picked[role]) is None else index for role in ROLES]
         taken = {*self.indexes, *self.layout.flags, *self.layout.further_labels}
+        taken |= {index for _, index, _ in self.fields} | self.layout.field_picker.about_fields
         self.others = [(i, name) for i, name in enumerate(names) if i not in taken]
 
     def _row(self, number: int, cells: list[Any]) -> Row:
@@ -99,6 +131,7 @@ class RowMaker:
                 texts[usual], texts[index] = texts[index], ""
         if NO_VALUE in texts:
             needed = *self.indexes[:3], *self.layout.flags, *self.layout.further_labels
+            needed += tuple(index for _, index, _ in self.fields)
             if any(texts[i] == NO_VALUE for i in needed):
                 return self._skipped(number, cells, UNCALCULATED)
             texts = ["" if text == NO_VALUE else text for text in texts]
@@ -114,7 +147,10 @@ class RowMaker:
             labels = self._flagged(texts)
         elif further := self.layout.further_labels:
             split = self.layout.splitter.split
-            labels = self._named(split(label) + [part for i in further for part in split(texts[i])])
+            labels = _named(
+                self.book,
+                [part for cell in (label, *(texts[i] for i in further)) for part in split(cell)],
+            )
         extra = {name: texts[i] for i, name in self.others if texts[i]} if self.others else {}
         date = self.date(spelt) if spelt else None
         if spelt and not date:
@@ -125,9 +161,14 @@ class RowMaker:
         problem = None if text or title else EMPTY
         if isinstance(labels, UserError):
             problem, labels = labels, []
+        fields = {}
+        for name, index, labels_in in self.fields:
+            if isinstance(found := labels_in(texts[index]), UserError):
+                problem, found = found, []
+            fields[name] = found.copy()
         return Row(
             number, self.place, title, text, labels.copy(), date, link, source, outside_id,
-            extra, problem, self.names, cells,
+            extra, problem, self.names, cells, fields, self.field_columns,
         )  # fmt: skip
 
     def _is_total(self, texts: list[str]) -> bool:
@@ -137,24 +178,13 @@ class RowMaker:
     def _skipped(self, number: int, cells: list[Any], problem: UserError) -> Row:
         return Row(number, self.place, "", "", [], None, "", "", "", {}, problem, self.names, cells)
 
-    def _labels(self, cell: str) -> list[str] | UserError:
-        return self._named(self.layout.splitter.split(cell))
-
     def _flagged(self, texts: list[str]) -> list[str] | UserError:
         flags = {self.names[i]: FLAGS.get(texts[i].lower() or "0") for i in self.layout.flags}
         for name, flag in flags.items():
             if flag is None:
                 template = gettext_noop("The column %(column)s holds neither 1 nor 0.")
                 return UserError(template, column=name)
-        return self._named([name for name, flag in flags.items() if flag])
-
-    def _named(self, parts: list[str]) -> list[str] | UserError:
-        if any(len(part) > limits.MAX_LABEL_CHARACTERS for part in parts):
-            return UserError(
-                gettext_noop("A label is over the limit of %(limit)s characters."),
-                limit=limits.MAX_LABEL_CHARACTERS,
-            )
-        return self.book.labels(parts)
+        return _named(self.book, [name for name, flag in flags.items() if flag])
 
     def _fit(self, cells: list[Any]) -> list[Any] | UserError:
         """Deal with a row that has more cells than the table has columns."""
@@ -202,7 +232,11 @@ class RowMaker:
         for index in range(len(self.names), count):
             role, rank = meaning(names[index])
             usual = self.picked.get(role)
-            if role in self.layout.open_roles and usual is None and rank < PARTIAL:
+            if column := self.layout.field_picker.late_column(index, names[index]):
+                self.field_columns = [*self.field_columns, column]
+                splitter = LabelSplitter([], None, keywords=column.kind == KEYWORDS)
+                self.fields.append(self._field(column, splitter))
+            elif role in self.layout.open_roles and usual is None and rank < PARTIAL:
                 self.picked[role] = index
             elif usual is not None and rank < 2:
                 self.stand_ins.append((index, usual))

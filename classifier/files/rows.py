@@ -1,7 +1,7 @@
 """What goes into `preview` and `read`, and what comes out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,11 @@ ROLES = ("text", "title", "label", "date", "link", "id", "source")
 PLACE_NAME = "(sheet name)"
 # As `Choices.label`: each label has a column, named after it, that holds 1 or 0.
 FLAG_COLUMNS = "(0/1 columns)"
+
+KEYWORDS = "keywords"
+KINDS = ("one", "several", KEYWORDS)
+# In place of a kind: the column is no field's, whatever its name.
+KEPT = "none"
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,22 @@ class Choices:
     day_first: bool | None = None
     # Whether a plain text file holds a document a line, rather than one article.
     lines: bool | None = None
+    # Columns to read as fields, each with its kind, or with "" to let the values decide.
+    fields: Sequence[tuple[str | int, str]] = ()
+    # The project's fields in order: a name, and KEYWORDS or "". A first field that an upload may
+    # take over has no name. With None, no column is read as a field.
+    known_fields: Sequence[tuple[str, str]] | None = None
+
+
+@dataclass(frozen=True)
+class FieldColumn:
+    """Where a field's labels are. The first field always has one, if need be with no column."""
+
+    index: int
+    column: str
+    name: str  # The field's. It is empty for a label column that has no name.
+    kind: str  # One of KINDS, or "" to let the values decide.
+    is_first: bool = False  # It is the label's column.
 
 
 @dataclass(slots=True)
@@ -66,6 +87,12 @@ class Row:
     problem: UserError | None
     header: Sequence[str]  # The names of `cells`: letters, where the file has none.
     cells: Sequence[Any]  # As in the file, numbers and dates included. May stop short of `header`.
+    # The labels of each further field, by its name. `labels` are the first field's.
+    fields: dict[str, list[str]] = field(default_factory=dict)
+    field_columns: Sequence[FieldColumn] = ()  # One object for the rows of a table.
+
+    def labels_in(self, column: FieldColumn) -> list[str]:
+        return self.labels if column.is_first else self.fields[column.name]
 
 
 class ChoiceError(UserError):
@@ -100,3 +127,5 @@ class Preview:
     rows: list[Row]  # The first few.
     questions: list[Question]
     notes: list[UserError]  # What was decided or left out, and the user may want to change.
+    fields: list[FieldColumn]
+    offers: list[FieldColumn]  # Other columns that could be fields.

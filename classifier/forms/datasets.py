@@ -14,8 +14,18 @@ from django.utils.translation import gettext_lazy as _
 from classifier.errors import UserError, gettext_noop
 from classifier.files.decoding import ENCODINGS
 from classifier.files.name_lists import LabelNames, parse_label_names
-from classifier.files.rows import FLAG_COLUMNS, PLACE_NAME, ROLES, Choices, Preview, Source
+from classifier.files.rows import (
+    FLAG_COLUMNS,
+    KEPT,
+    KINDS,
+    PLACE_NAME,
+    ROLES,
+    Choices,
+    Preview,
+    Source,
+)
 from classifier.forms.checked import CheckedForm, id_field
+from classifier.models import Kind
 from classifier.projects.lifecycle import MAX_NAME_LENGTH
 from classifier.storage import scratch_folder
 
@@ -101,7 +111,31 @@ class ReadingForm(forms.Form):
             for role in ROLES
             if changes.keys() & _RESHAPING or getattr(choices, role) in columns
         ]
-        return replace(choices, **dict.fromkeys(outdated) | changes)
+        choices = replace(choices, **dict.fromkeys(outdated) | changes)
+        if changes.keys() & _RESHAPING:
+            return replace(choices, fields=())
+        if (ticked := self._changed_fields()) and choices.label is None:
+            # Or a column that is ticked would take the place of the label that the page shows.
+            choices = replace(choices, label=_meaning("label", self.cleaned_data["label"]))
+        fields = {column: kind for column, kind in choices.fields if column not in columns}
+        return replace(choices, fields=list((fields | ticked).items()))
+
+    def _changed_fields(self) -> dict[str | int, str]:
+        """Each offer sends its column's number and what it showed, a tick, and a kind."""
+        data: Any = self.data
+        changed: dict[str | int, str] = {}
+        for offer in data.getlist(self.add_prefix("offer")):
+            index, _, shown = offer.partition(":")
+            kind = data.get(self.add_prefix(f"kind-{index}"), "")
+            kind = kind if self.add_prefix(f"field-{index}") in data else KEPT
+            if (
+                index.isdecimal()
+                and len(index) < 6
+                and kind in ("", KEPT, *KINDS)
+                and kind != shown
+            ):
+                changed[int(index)] = kind
+        return changed
 
     def main_fields(self) -> list[forms.BoundField]:
         return [field for field in self if self._is_main(field.name)]
@@ -245,6 +279,11 @@ class ClassifyFileForm(CheckedForm):
 
     def _select(self, name: str, options: list[tuple[str, str]]) -> None:
         self.fields[name].widget = forms.Select(choices=[_FIND_OUT, *options])
+
+
+class KeptColumnForm(CheckedForm):
+    column = forms.CharField(strip=False)
+    kind = forms.ChoiceField(choices=Kind.choices)
 
 
 class ConflictForm(CheckedForm):

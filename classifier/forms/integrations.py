@@ -2,6 +2,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from django import forms
+from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from classifier.errors import UserError, gettext_noop
@@ -9,7 +10,6 @@ from classifier.files.text import label_key
 from classifier.forms.stale import EditForm
 from classifier.integrations import feeds, outbound
 from classifier.models import Label, Project
-from classifier.projects.label_lookup import current_labels
 
 
 class AddressField(forms.CharField):
@@ -63,11 +63,23 @@ class KnownFeedForm(EditForm, FeedForm):
 
 def category_rows(project: Project, categories: Mapping[str, int | None]) -> list[tuple[str, str]]:
     """Each category, and the name of its label today."""
-    labels = current_labels(project.first_field)
-    return [
-        (category, labels[pk].name if pk and not labels[pk].retired else "")
-        for category, pk in categories.items()
-    ]
+    labels = feeds.category_labels(project, categories)
+    return [(name, spelt_label(labels[name]) if name in labels else "") for name in categories]
+
+
+def spelt_label(label: Label) -> str:
+    """A label of a further field goes by FIELD: LABEL."""
+    return label.name if label.field.number == 1 else f"{label.field.name}: {label.name}"
+
+
+def typed_label(project: Project, typed: str) -> Label | None:
+    """The first field that has a label of this name counts, unless a field's name precedes it."""
+    key, labels = label_key(typed), feeds.active_labels(project)
+    wanted = Q(key=key)
+    for field in project.all_fields:
+        if key.startswith(prefix := f"{label_key(field.name)}:"):
+            wanted |= Q(field=field, key=key.removeprefix(prefix).strip())
+    return labels.filter(wanted).first()
 
 
 def typed_categories(data: Any) -> list[tuple[str, str]]:
@@ -75,13 +87,12 @@ def typed_categories(data: Any) -> list[tuple[str, str]]:
 
 
 def posted_categories(project: Project, data: Any) -> dict[str, int | None]:
-    ids = dict(Label.objects.active(project.first_field).values_list("key", "pk"))
     categories = {}
     for category, name in typed_categories(data):
-        key = label_key(name)
-        if key and key not in ids:
+        label = typed_label(project, name) if label_key(name) else None
+        if label_key(name) and not label:
             raise UserError(gettext_noop("This project has no label “%(name)s”."), name=name)
-        categories[category.replace("\0", "")] = ids.get(key)
+        categories[category.replace("\0", "")] = label.pk if label else None
     return categories
 
 

@@ -88,9 +88,24 @@ def remove_feed(feed: Feed, user: User) -> None:
     record(feed.dataset.project, user, Event.Kind.DATASETS, template, name=feed.dataset.name)
 
 
+def active_labels(project: Project) -> QuerySet[Label]:
+    """Those of every field, the first field's first."""
+    labels = Label.objects.filter(field__project=project, pending_in=None, merged_into=None)
+    return labels.filter(retired=False).select_related("field").order_by("field__number", "pk")
+
+
+def category_labels(project: Project, categories: Mapping[str, int | None]) -> dict[str, Label]:
+    """Today's label for each category that has one in use."""
+    ids = Label.objects.filter(pk__among=[pk for pk in categories.values() if pk])
+    today = {pk: target or pk for pk, target in ids.values_list("pk", "merged_into")}
+    labels = active_labels(project).in_bulk(today.values())
+    found = {name: labels.get(today.get(pk or 0, 0)) for name, pk in categories.items()}
+    return {name: label for name, label in found.items() if label}
+
+
 def check_categories(project: Project, categories: Mapping[str, int | None]) -> None:
     label_ids = {pk for pk in categories.values() if pk is not None}
-    if Label.objects.active(project.first_field).filter(pk__in=label_ids).count() < len(label_ids):
+    if active_labels(project).filter(pk__in=label_ids).count() < len(label_ids):
         raise UserError(gettext_noop("That label was retired or merged. Pick another."))
 
 

@@ -29,12 +29,11 @@ from classifier.integrations.feed_entries import (
     match_stories,
     story_of,
 )
-from classifier.integrations.feeds import contents_of
+from classifier.integrations.feeds import category_labels, contents_of
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress
 from classifier.models import Dataset, Feed, FeedEntry, Job
 from classifier.models.documents import digest_of
-from classifier.projects.label_lookup import current_labels
 
 if TYPE_CHECKING:
     from classifier.files.rows import Row
@@ -149,20 +148,18 @@ def _note_categories(feed: Feed, rows: list[Row]) -> None:
 
 def _changed_entries(feed: Feed, rows: list[Row]) -> list[tuple[Row, FeedEntry]]:
     """The new and edited entries, oldest first, with their categories turned into labels."""
-    field = feed.dataset.project.first_field
-    labels = current_labels(field)
-    names = {
-        category: labels[pk].name
-        for category, pk in feed.categories.items()
-        if pk and not labels[pk].retired
-    }
+    project = feed.dataset.project
+    labels = category_labels(project, feed.categories)
     entries = {}
     for row in reversed(rows):
-        mapped = list(dict.fromkeys(names[name] for name in row.labels if name in names))
+        mapped = defaultdict(list)
+        for label in dict.fromkeys(labels[name] for name in row.labels if name in labels):
+            mapped[label.field].append(label.name)
         # Two labels where only one fits are for an editor to settle.
-        mapped = mapped if field.multi_label or len(mapped) == 1 else []
+        fields = {f.name: names for f, names in mapped.items() if f.multi_label or len(names) == 1}
+        first = fields.pop(project.first_field.name, [])
         extra = row.extra | ({"categories": ", ".join(row.labels)} if row.labels else {})
-        entry = replace(row, labels=mapped, extra=extra)
+        entry = replace(row, labels=first, fields=fields, extra=extra)
         entries[_digest(feed, entry), row.outside_id, row.date] = entry
     return _identified(feed, [(entry, key[0]) for key, entry in entries.items()])
 
@@ -194,7 +191,8 @@ def _identified(feed: Feed, entries: list[tuple[Row, int]]) -> list[tuple[Row, F
 
 
 def _digest(feed: Feed, row: Row) -> int:
-    return digest_of(row.title, repr((row.text, row.link, row.labels, feed.fetches_articles)))
+    content = row.text, row.link, row.labels, feed.fetches_articles, *row.fields.values()
+    return digest_of(row.title, repr(content))
 
 
 def _stored_stories(

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from classifier.files.columns.fields import column_and_kind
 from classifier.files.rows import ROLES, Choices, Source
 
 _YES_NO = {"yes": True, "no": False}
@@ -23,6 +24,13 @@ def add_reading_options(parser: CommandParser, *, labelled: bool) -> None:
     group.add_argument("--header", choices=_YES_NO, help="Whether the first row names the columns.")
     group.add_argument("--lines", choices=_YES_NO, help="Whether a .txt has a document a line.")
     if labelled:
+        group.add_argument(
+            "--field",
+            action="append",
+            dest="fields",
+            metavar="COL[:KIND]",
+            help="A column to read as a field. KIND is one, several or keywords. Repeatable.",
+        )
         group.add_argument("--label-names", metavar="FILE", help="Names for label numbers.")
         group.add_argument("--label-separator", metavar="S", help="Between the labels of a cell.")
         group.add_argument("--day-first", choices=_YES_NO, help="Whether 01/02 is in February.")
@@ -33,6 +41,7 @@ def choices_from(options: dict[str, Any]) -> Choices:
     chosen |= {
         name: _YES_NO.get(options.get(name, "")) for name in ("header", "lines", "day_first")
     }
+    chosen["fields"] = list(map(column_and_kind, options.get("fields") or []))
     if names_file := options.get("label_names"):
         from classifier.files.lists import read_label_names
 

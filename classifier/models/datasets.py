@@ -42,6 +42,8 @@ class Dataset(models.Model):
     made_project = models.BooleanField(default=False)
     multi_label_field_ids = models.JSONField(default=list)
     new_label_ids = models.JSONField(default=list)
+    # By a field's id: its name and kind before, or null if the upload made it.
+    field_changes = models.JSONField(default=dict)
 
     def __str__(self) -> str:
         return self.name

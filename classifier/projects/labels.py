@@ -29,10 +29,11 @@ def checked_name(name: str) -> str:
 
 
 def check_label_count(field: Field) -> None:
-    if Label.objects.active(field).count() > limits.MAX_LABELS:
+    limit = limits.MAX_KEYWORDS if field.takes_keywords else limits.MAX_LABELS
+    if Label.objects.active(field).count() > limit:
         raise UserError(
             gettext_noop("A project can use up to %(limit)s labels. Merge or retire some first."),
-            limit=limits.MAX_LABELS,
+            limit=limit,
         )
 
 

@@ -137,6 +137,22 @@ def read_rows(name: str) -> list[Any]:
 
 
 @transaction.atomic
+def delete_field(field: Field, user: User | None) -> None:
+    """Any but the first, with its labels, tags, jobs and versions, and their files."""
+    project, files = field.project, _names_in_use(field.project)
+    record(
+        project,
+        user,
+        Event.Kind.SETTINGS,
+        gettext_noop("Deleted the field %(name)s"),
+        name=field.name,
+    )
+    field.delete()
+    vars(project).pop("all_fields", None)
+    delete_files(files - _names_in_use(project))
+
+
+@transaction.atomic
 def delete_evaluation(evaluation: Evaluation, user: User) -> None:
     delete_files([evaluation.outcomes_file.name, *(name for name, *_ in evaluation.row_files)])
     evaluation.delete()

@@ -19,7 +19,7 @@ LEAST = {
     "outsider": "projects account tokens token-revoke shown-once api-reference",
     "viewer": """project history event differences jobs job download download-file export
         documents documents-count document document-answer document-similar
-        datasets dataset dataset-imported dataset-report dataset-file labels
+        datasets dataset dataset-imported dataset-report dataset-file column-taken labels
         versions version version-documents version-report version-file version-lists ranking
         version-predictions word-table
         comparison comparison-documents evaluations evaluation evaluation-rows evaluation-report
@@ -30,7 +30,7 @@ LEAST = {
         conflicts documents-change compare version-extras word-steer""",
     "admin": """proposal
         project-settings project-delete members member invite withdraw job-cancel event-undo
-        upload preview preview-tally document-erase dataset-discard dataset-undo
+        upload preview preview-tally document-erase dataset-discard dataset-undo column-take
         label labels-iptc label-merge
         label-retire train version-upload version-decide evaluation-delete drift
         feeds feed feed-add feed-fetch feed-remove webhooks webhook webhook-test webhook-resend
@@ -120,6 +120,7 @@ BODIES = {
     "create_project": {"name": "x"},
     "set_member invite": {"role": "viewer"},
     "add_label propose_label": {"name": "x"},
+    "import_column": {"column": "x"},
     "merge_label": {"into": 1},
     "add_documents": {"documents": []},
     "tag_document settle_suspect": {"labels": []},

@@ -45,7 +45,7 @@ def test_a_bare_sheet_with_label_numbers_takes_names(admin_client, typed):
     listed = SimpleUploadedFile("names.txt", "\n".join(names).encode("gbk"))
     admin_client.post(url, {"label_names": "，".join(names)} if typed else {"names_file": listed})
     tally = admin_client.get(reverse("preview-tally", args=["稿件", dataset.pk]))
-    assert tally.context["labels"] == [(name, 10) for name in names]
+    assert tally.context["fields"][0]["labels"] == [(name, 10) for name in names]
     job = confirm(admin_client, url, project_name="Desk")
     assert stored(dataset.project) == dict(news(30))
     assert Project.objects.get().name == "Desk"

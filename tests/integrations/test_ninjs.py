@@ -4,7 +4,7 @@ import jsonschema
 import pytest
 from django.utils import timezone
 
-from classifier.datasets.export_rows import has_model_tags
+from classifier.datasets.exported_tags import origin_of
 from classifier.datasets.exports import write_export
 from classifier.documents.filters import DocumentFilter
 from classifier.files import Choices, Source, read
@@ -45,7 +45,11 @@ def test_an_export_has_iptc_codes_and_reads_back(exported):
     full, bare, _ = rows = rows_of(exported)
     assert {name: getattr(full, name) for name in MORE} == MORE
     assert (full.text, full.labels, bare.labels) == ("比赛\n结果", ["体育", "本地"], [])
-    assert list(map(has_model_tags, rows)) == [False, False, True]
+    assert [origin_of(row, row.field_columns[0], bool(row.labels)) for row in rows] == [
+        "imported",
+        "",
+        "model",
+    ]
 
 
 def test_withdrawn_items_are_skipped_and_topics_known_by_their_address(project, tmp_path):

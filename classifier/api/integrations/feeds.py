@@ -19,7 +19,7 @@ class FeedSettings(In):
     minutes: int = Field(default=15, ge=feeds.SHORTEST_MINUTES, le=feeds.LONGEST_MINUTES)
     fetches_articles: bool = False
     categories: dict[Text, Id | None] = Field(
-        default={}, description="A label's id for a category."
+        default={}, description="The id of a label of any field, for a category."
     )
 
 

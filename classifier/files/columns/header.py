@@ -17,7 +17,7 @@ def find_header(sample: Sample, choices: Choices) -> tuple[list[str] | None, int
         return None, 0
     rows = [cells for _, cells in sample]
     # A column that is chosen by name shows where the header is. Numbers and letters do not.
-    chosen = [getattr(choices, role) for role in ROLES]
+    chosen = [getattr(choices, role) for role in ROLES] + [one for one, _ in choices.fields]
     named = {c for c in chosen if isinstance(c, str) and not re.fullmatch(r"\d*|[A-Z]{1,2}", c)}
     for position, cells in enumerate(rows[:_MOST_TITLE_ROWS]):
         if named.intersection(cells):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from classifier.errors import UserError, gettext_noop
+from classifier.files.columns.fields import FieldPicker
 from classifier.files.columns.header import find_header, known_roles, unique_names
 from classifier.files.columns.names import LONGEST_NAME, may_be_label, meaning
 from classifier.files.columns.picker import ColumnPicker
@@ -13,11 +14,13 @@ from classifier.files.dates import find_day_first, is_ambiguous
 from classifier.files.labels import LabelSplitter
 from classifier.files.rows import (
     FLAG_COLUMNS,
+    KEYWORDS,
     PLACE_NAME,
     ROLES,
     ChoiceError,
     Choices,
     Column,
+    FieldColumn,
     Question,
 )
 from classifier.files.tables import Table, empty_file, left_out
@@ -41,6 +44,9 @@ class Layout:
     flags: list[int]  # The columns of a table that has one for each label.
     further_labels: list[int]
     sampled: int  # How many rows the columns were picked from.
+    field_picker: FieldPicker
+    fields: list[FieldColumn]
+    field_splitters: dict[int, LabelSplitter]  # For each further field's column.
     label_is_place: bool = False
 
 
@@ -54,7 +60,7 @@ def lay_out(table: Table, choices: Choices) -> Layout:
     rows = [cells for _, cells in sample[start:]]
     if not rows and not table.header:
         raise empty_file(table.place)
-    picker = _pick(table, header, rows, choices)
+    picker, field_picker = _pick(table, header, rows, choices)
     no_label = picker.picked["label"] is None and choices.label in (None, FLAG_COLUMNS)
     if no_label and sample and table.roles is None:
         # The labels may start further down: the file is sorted, or only a part is tagged.
@@ -62,7 +68,7 @@ def lay_out(table: Table, choices: Choices) -> Layout:
         if later := table.later_rows(sample[-1][0], filled):
             header = header if table.header is None else list(table.header)
             settled = {role: index for role, index in picker.picked.items() if index in filled}
-            picker = _pick(table, header, rows + later, choices, settled)
+            picker, field_picker = _pick(table, header, rows + later, choices, settled)
     names, columns = picker.names, picker.columns
     values = {r: [] if i is None else columns[i].filled for r, i in picker.picked.items()}
     if picker.picked["text"] is picker.picked["title"] is None and not picker.questions:
@@ -85,6 +91,15 @@ def lay_out(table: Table, choices: Choices) -> Layout:
         listed = ", ".join(names[index] for index in several)
         notes.append(UserError(template, name=table.place, columns=listed))
     day_first = find_day_first(values["date"]) if choices.day_first is None else choices.day_first
+    fields = field_picker.columns()
+    kinds: dict[int | None, str] = {one.index: one.kind for one in fields}
+
+    def splitter(index: int | None) -> LabelSplitter:
+        cells, keywords = _label_cells(table, picker, index), kinds.get(index) == KEYWORDS
+        return LabelSplitter(
+            cells, choices.label_separator, gaps=not picker.is_export, keywords=keywords
+        )
+
     return Layout(
         table=table,
         header=header,
@@ -92,9 +107,7 @@ def lay_out(table: Table, choices: Choices) -> Layout:
         first_number=first_number,
         picked=picker.picked,
         open_roles={r for r in ROLES if picker.picked[r] is None and getattr(choices, r) is None},
-        splitter=LabelSplitter(
-            _label_cells(table, picker), choices.label_separator, gaps=not picker.is_export
-        ),
+        splitter=splitter(picker.picked["label"]),
         day_first=day_first,
         volume=max((c.width * len(c.filled) for c in columns if c.kind == "words"), default=0),
         questions=picker.questions,
@@ -102,6 +115,9 @@ def lay_out(table: Table, choices: Choices) -> Layout:
         flags=picker.flags,
         further_labels=picker.further_labels,
         sampled=len(rows),
+        field_picker=field_picker,
+        fields=fields,
+        field_splitters={one.index: splitter(one.index) for one in fields if not one.is_first},
         label_is_place=choices.label == PLACE_NAME and table.roles is None,
     )
 
@@ -112,7 +128,7 @@ def _pick(
     rows: list[list[str]],
     choices: Choices,
     settled: Mapping[str, int] | None = None,
-) -> ColumnPicker:
+) -> tuple[ColumnPicker, FieldPicker]:
     count = len(header) if header and table.separator else table.width
     count = count or max(map(len, [header or [], *rows]))
     rows = _aligned(rows, header or [], count)
@@ -122,9 +138,11 @@ def _pick(
         picker.obey(choices)
     else:
         picker.obey(replace(choices, **_fixed_roles(table, choices)))  # type: ignore[arg-type]
+    field_picker = FieldPicker(picker, choices)
+    field_picker.claim()
     picker.picked |= settled or {}
     picker.pick()
-    return picker
+    return picker, field_picker
 
 
 def _aligned(rows: list[list[str]], header: list[str], count: int) -> list[list[str]]:
@@ -138,9 +156,9 @@ def _aligned(rows: list[list[str]], header: list[str], count: int) -> list[list[
     return [cells[: text + 1] + cells[text + 1 + max(0, len(cells) - count) :] for cells in rows]
 
 
-def _label_cells(table: Table, picker: ColumnPicker) -> list[str]:
+def _label_cells(table: Table, picker: ColumnPicker, index: int | None) -> list[str]:
     """The first rows of a file that is sorted by label show few of its labels."""
-    if (index := picker.picked["label"]) is None:
+    if index is None:
         return []
     cells = picker.columns[index].filled
     is_sorted = len(list(groupby(cell[:2] for cell in cells))) * 10 < len(cells)

@@ -15,7 +15,7 @@ _RANKED = {
     ],
     "title": ["title headline headlines heading 标题 標題 题目 題目 题名 篇名"],
     "label": [
-        "label labels",
+        "label labels subjecturis",
         "category categories class classes classification topic topics section channel target "
         "sentiment cat cats 标签 標籤 標簽 分类 分類 类别 類別 类目 栏目 欄目 频道 頻道 主题 主題 "
         "版块 板块 标注 情感",
@@ -29,7 +29,7 @@ _RANKED = {
         "time datetime timestamp created createdat posted updated 时间 時間",
     ],
     "link": ["url link href permalink uri 链接 連結 网址 網址"],
-    "id": ["outsideid", "id guid uuid docid 编号 編號", "no index idx 序号 序號"],
+    "id": ["outsideid", "id guid uuid docid docno 编号 編號", "no index idx 序号 序號"],
     "source": ["source publisher publication outlet media site 来源 來源 媒体 媒體 出处 网站"],
     "other": [
         "author authors byline editor reporter user username name language lang keywords keyword "
@@ -59,6 +59,10 @@ _PARTS = [
     ("text", r"\b(news)?(text|content|body)\b|正文|内容|內容|文本"),
     ("text", r"\b(description|summary|abstract|review|sentence)\b|摘要|描述"),
 ]
+_KEYWORDS = re.compile(
+    r"key[ _-]?(word|phrase)|关键[词字]|關鍵[詞字]"
+    r"|^(entities|people|places|organi[sz]ations|实体|人物)$"
+)
 PARTIAL = 3
 LONGEST_NAME = 40
 _PANDAS_BLANK = re.compile(r"unnamed: ?\d+|(column|col|field|v|列) ?\d+|\d+")
@@ -78,6 +82,10 @@ def meaning(name: str) -> tuple[str, int]:
         if re.search(pattern, words):
             return role, PARTIAL + (role == "text" and "摘要" in pattern)
     return _EXACT[last_key][0] if last_key in _EXACT else "", PARTIAL
+
+
+def names_keywords(name: str) -> bool:
+    return bool(_KEYWORDS.search(label_key(name[: LONGEST_NAME * 2])))
 
 
 def is_blank(name: str) -> bool:

@@ -11,7 +11,7 @@ from classifier.files.text import label_key
 
 # A project's own export starts so. Its further columns may have any name.
 _EXPORT = ["id", "title", "text", "labels"]
-_EXPORT_ROLES = {"outside_id": "id", "labels": "label"} | {r: r for r in ROLES if r != "label"}
+EXPORT_ROLES = {"outside_id": "id", "labels": "label"} | {r: r for r in ROLES if r != "label"}
 _LONGEST_TITLE = 160
 _ONE_OF_EACH = 10  # So few rows may all have different labels.
 _YES_OR_NO = re.compile(r"(?i:is|has)[_ ]|(is|has)[A-Z]|是否|有无")
@@ -32,6 +32,7 @@ class ColumnPicker:
         self.picked: dict[str, int | None] = {}
         self.flags: list[int] = []  # In place of a label column.
         self.further_labels: list[int] = []  # Columns that go on from the label's.
+        self.taken: set[int] = set()  # By fields.
         self.questions: list[Question] = []
 
     def obey(self, choices: Choices) -> None:
@@ -42,11 +43,11 @@ class ColumnPicker:
             elif role == "label" and choice == FLAG_COLUMNS:
                 self.picked[role], self.flags = None, [c.index for c in self._flags()]
             elif choice is not None:
-                self.picked[role] = self._find(choice)
+                self.picked[role] = self.find(choice)
 
     def pick(self) -> None:
         if self.is_export:
-            for name, role in _EXPORT_ROLES.items():
+            for name, role in EXPORT_ROLES.items():
                 if name in self.header and self.header.index(name) not in self.picked.values():
                     self.picked.setdefault(role, self.header.index(name))
         for role, find in (
@@ -70,7 +71,7 @@ class ColumnPicker:
             return False
         return column.width <= 16 and any(other.is_prose for other in self.columns)
 
-    def _find(self, choice: str | int) -> int:
+    def find(self, choice: str | int) -> int:
         letters = [column_letter(index) for index in range(len(self.names))]
         numbers = [str(index) for index in range(len(self.names))]
         if isinstance(choice, str) and choice in self.names:
@@ -87,7 +88,8 @@ class ColumnPicker:
         )
 
     def _free(self) -> list[Values]:
-        return [column for column in self.columns if column.index not in self.picked.values()]
+        taken = {*self.picked.values(), *self.taken}
+        return [column for column in self.columns if column.index not in taken]
 
     def _unknown(self) -> list[Values]:
         return [column for column in self._free() if not self.meanings[column.index][0]]

@@ -136,7 +136,8 @@ def flatten(record: dict[Any, Any], name: str, prefix: str = "", depth: int = 1)
             if not {dict, list}.isdisjoint(map(type, value)):
                 _check_depth(value, name, depth + 1)
                 value = list(map(name_of, value))
-            if meaning(str(key))[0] in ("text", "title"):  # Paragraphs.
+            is_field = f"{prefix}{key}".startswith("fields.")
+            if not is_field and meaning(str(key))[0] in ("text", "title"):  # Paragraphs.
                 value = "\n".join(map(cell_text, value))
         flat[f"{prefix}{key}"] = value
     return flat

@@ -45,7 +45,10 @@ class Command(NbwebCommand):
         results = [self._import(options["project"], choices, *upload) for upload in uploads]
         total = {name: sum(result[name] for result in results) for name in _COUNTS}
         labels = list(dict.fromkeys(name for result in results for name in result["labels"]))
-        self.say(total | {"labels": labels}, _in_words(total, labels))
+        fields: dict[str, list[str]] = {}
+        for name, names in (pair for result in results for pair in result["fields"].items()):
+            fields[name] = list(dict.fromkeys(fields.get(name, []) + names))
+        self.say(total | {"labels": labels, "fields": fields}, _in_words(total, fields))
 
     def _import(
         self, name: str, choices: Choices, sources: list[Source], is_test: bool
@@ -71,10 +74,12 @@ class Command(NbwebCommand):
         return result | {"conflicts": conflict_count(dataset)}
 
 
-def _in_words(total: dict[str, int], labels: list[str]) -> str:
+def _in_words(total: dict[str, int], fields: dict[str, list[str]]) -> str:
     lines = ["Added {added:,}, repeated {duplicates:,}, skipped {skipped:,}.".format(**total)]
-    if labels:
-        lines.append(f"Labels ({len(labels)}): {', '.join(labels[:30])}{'…' * (len(labels) > 30)}")
+    for name, labels in fields.items():
+        shown = ", ".join(labels[:30]) + "…" * (len(labels) > 30)
+        if labels:
+            lines.append(f"{name if len(fields) > 1 else 'Labels'} ({len(labels)}): {shown}")
     if total["conflicts"]:
         lines.append(f"Repeats with other labels, on the Conflicts page: {total['conflicts']:,}.")
     if total["model_tagged"]:

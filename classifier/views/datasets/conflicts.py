@@ -5,6 +5,7 @@ from django.shortcuts import redirect, render
 from classifier.access import Request, field_view
 from classifier.datasets.conflicts import (
     Conflict,
+    conflict_counts,
     describe_conflicts,
     keep_all_tags,
     open_conflicts,
@@ -33,6 +34,10 @@ def conflict_list(request: Request, field: Field) -> HttpResponse:
     page = Paginator(ids, 20).get_page(request.GET.get("page"))
     conflicts = [(one, _state(one)) for one in describe_conflicts(field, list(page))]
     context = {"page": page, "conflicts": conflicts, "newest": newest}
+    if field.project.all_fields[1:]:
+        context["elsewhere"] = [
+            one for one in conflict_counts(field.project).items() if one[0] != field
+        ]
     return render(request, "datasets/conflicts.html", context)
 
 

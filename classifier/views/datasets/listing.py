@@ -12,11 +12,13 @@ from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from classifier.access import Request, project_view
-from classifier.datasets.conflicts import conflict_count
+from classifier.datasets.conflicts import conflict_count, conflict_counts
+from classifier.datasets.kept_columns import TAKE_COLUMN, label_like_columns, start_taking_column
 from classifier.datasets.tally import first_skipped, report_lines
 from classifier.datasets.undoing import start_undo, undo_result
 from classifier.downloads import attachment
-from classifier.models import Project, Role
+from classifier.forms.datasets import KeptColumnForm
+from classifier.models import Job, Kind, Project, Role
 from classifier.storage import scratch_folder
 from classifier.tags.samples import can_train
 
@@ -45,7 +47,10 @@ def dataset_page(request: Request, project: Project, dataset_id: int) -> HttpRes
         "dataset": dataset,
         "skipped": skipped,
         "undone": undo_result(dataset),
-        "conflicts": conflict_count(dataset),
+        "conflicts": conflict_counts(project, dataset=dataset),
+        "has_fields": len(project.all_fields) > 1,
+        "kept_columns": label_like_columns(dataset) if request.role == Role.ADMIN else [],
+        "kinds": Kind.choices,
         "needs_tags": not any(one.live_id or can_train(one) for one in project.all_fields),
     }
     return render(request, "datasets/dataset.html", context)
@@ -73,6 +78,29 @@ def imported(request: Request, project: Project, dataset_id: int) -> HttpRespons
     needs_a_look = dataset.skipped or dataset.model_tagged or notes or conflict_count(dataset)
     (messages.warning if needs_a_look else messages.success)(request, message)
     return redirect(training)
+
+
+@project_view(Role.ADMIN)
+@require_POST
+def take_column(request: Request, project: Project) -> HttpResponse:
+    asked = KeptColumnForm(request.POST).checked()
+    return redirect(start_taking_column(project, request.user, asked["column"], asked["kind"]))
+
+
+@project_view(Role.VIEWER)
+def column_taken(request: Request, project: Project, job_id: int) -> HttpResponse:
+    """Where making a field of a column leads: on to its training, or else to its documents."""
+    done = project.jobs.filter(kind=TAKE_COLUMN.name, state=Job.State.DONE)
+    result = get_object_or_404(done, pk=job_id).result
+    said = gettext("Documents tagged in %(field)s: %(tagged)s.") % result
+    if result["left"]:
+        reason = gettext(
+            "Left as they were, being tagged already or not fitting the field: %(left)s."
+        )
+        said += " " + reason % result
+    (messages.warning if result["left"] else messages.success)(request, said)
+    training = project.jobs.filter(pk=result.get("training_job", 0)).first()
+    return redirect(training) if training else redirect("documents", request.field.address)
 
 
 @project_view(Role.VIEWER)

@@ -14,18 +14,20 @@ from django.views.decorators.http import require_POST
 
 from classifier.access import Request, project_view, site_admin_view
 from classifier.datasets import uploads
+from classifier.datasets.arriving_fields import check_kind, existing_field, is_up_for_naming
 from classifier.datasets.importing import start_import
-from classifier.datasets.tally import takes_several_labels, tally_rows
+from classifier.datasets.tally import FieldTally, Tally, takes_several_labels, tally_rows
 from classifier.datasets.uploads import MAX_FILES, SHOWN_ROWS
 from classifier.errors import UserError, gettext_noop
 from classifier.files.reading import preview
-from classifier.files.rows import Choices, Row
+from classifier.files.rows import KEPT, Choices, Preview, Row
 from classifier.forms.datasets import ReadingForm, UploadForm, spelt_label_names, uploaded_sources
-from classifier.models import Dataset, DatasetFile, Project, Role
+from classifier.models import Dataset, DatasetFile, Kind, Project, Role
 from classifier.projects.lifecycle import name_project
 from classifier.views.middleware import translated
 
 SHOWN_LABELS = 60
+SHOWN_LABELS_AMONG_FIELDS = 12
 
 
 @site_admin_view
@@ -80,7 +82,8 @@ def preview_page(request: Request, project: Project, dataset_id: int) -> HttpRes
         "form": form,
         "files": shown,
         "is_open": any(one["problems"] for one in shown),
-        "has_labels": any(one.get("preview") and one["preview"].picked["label"] for one in shown),
+        "has_labels": any(one.get("has_labels") for one in shown),
+        "kinds": Kind.choices,
         "needs_names": bool(names or form.errors) or any(map(str.isdecimal, labels)),
     }
     return render(request, "datasets/preview.html", context)
@@ -107,16 +110,19 @@ def _save(
 
 
 def _previewed(file: DatasetFile) -> dict[str, Any]:
-    choices, form = Choices(**file.choices), ReadingForm(prefix=str(file.pk))
+    choices, form = uploads.choices_of(file), ReadingForm(prefix=str(file.pk))
     try:
         with uploads.source_of(file) as source:
             seen = preview(source, choices)
+        for column in seen.fields:
+            check_kind(file.dataset.project, column)
     except UserError as error:
         form.show(choices, None)
-        problems, has_choices = [translated(error)], replace(choices, label_names=None) != Choices()
+        own = replace(choices, label_names=None, known_fields=None, fields=tuple(choices.fields))
+        problems, has_choices = [translated(error)], own != Choices()
         return {"name": file.name, "form": form, "problems": problems, "has_choices": has_choices}
     form.show(choices, seen)
-    rows = seen.rows[:SHOWN_ROWS]
+    rows, further = seen.rows[:SHOWN_ROWS], [column.name for column in seen.fields[1:]]
     return {
         "name": file.name,
         "form": form,
@@ -124,13 +130,44 @@ def _previewed(file: DatasetFile) -> dict[str, Any]:
         "problems": [translated(question.error) for question in seen.questions],
         "notes": list(map(translated, seen.notes)),
         "rows": rows,
-        "lines": [(row, row.problem and translated(row.problem)) for row in rows],
+        "has_labels": bool(seen.picked["label"] or seen.fields[1:]),
+        "further": further,
+        "offers": _offers(file.dataset.project, choices, seen),
+        "lines": [
+            (
+                row,
+                row.problem and translated(row.problem),
+                [row.fields.get(name, []) for name in further],
+            )
+            for row in rows
+        ],
         "has": {
             name: any(getattr(row, name) for row in rows)
             for name in ("title", "text", "labels", "date", "extra")
         },
         "own_columns": list(dict.fromkeys(name for row in seen.rows for name in row.extra)),
     }
+
+
+def _offers(project: Project, choices: Choices, seen: Preview) -> list[dict[str, Any]]:
+    """The columns that are further fields, or could be. The label's shows if it was one of them."""
+    chosen = {column for column, kind in choices.fields if kind != KEPT}
+    read = [one for one in seen.fields if not one.is_first or one.index in chosen]
+    offers = []
+    for column in sorted([*read, *seen.offers], key=lambda column: column.index):
+        field = None if column.is_first else existing_field(project, column)
+        kind = "" if field else column.kind
+        offers.append(
+            {
+                "column": column,
+                "field": field,
+                "field_kind": field and field.kind.label,
+                "kind": kind,
+                "is_read": column in read,
+                "shown": kind if column in read else KEPT,
+            }
+        )
+    return offers
 
 
 @project_view(Role.ADMIN)
@@ -142,16 +179,28 @@ def tally(request: Request, project: Project, dataset_id: int) -> HttpResponse:
             counted = tally_rows(rows)
     except UserError as error:
         return render(request, "datasets/tally.html", {"problem": translated(error)})
-    labels = counted.labels.most_common()
-    context = {
-        "tally": counted,
-        "labels": labels[:SHOWN_LABELS],
-        "label_count": len(labels),
-        "more": len(labels[SHOWN_LABELS:]),
-        "rare": sum(count < 5 for _, count in labels),
-        "takes_several": takes_several_labels(project.first_field),
+    fields = [_field_tally(project, counted, one) for one in counted.fields.values() if one.labels]
+    return render(request, "datasets/tally.html", {"tally": counted, "fields": fields})
+
+
+def _field_tally(project: Project, tally: Tally, counted: FieldTally) -> dict[str, Any]:
+    column, labels = counted.column, counted.labels.most_common()
+    field = existing_field(project, column)
+    is_alone = len(tally.fields) == len(project.all_fields) == 1
+    shown = SHOWN_LABELS if len(tally.fields) == 1 else SHOWN_LABELS_AMONG_FIELDS
+    kind = column.kind or (field.kind if field and field.multi_label else "")
+    may_take_several = not field or takes_several_labels(field)
+    name = field.name if field and not is_up_for_naming(field) else column.name
+    return {
+        "name": "" if is_alone else name,
+        "labels": labels[:shown],
+        "more": len(labels[shown:]),
+        "unlabelled": tally.rows - tally.skipped - counted.labelled,
+        "has_one_label": len(labels) == 1 and not (field and field.live_id),
+        "rare": 0 if kind == Kind.KEYWORDS else sum(count < 5 for _, count in labels),
+        "several": 0 if kind in (Kind.SEVERAL, Kind.KEYWORDS) else counted.several,
+        "takes_several": not kind and may_take_several,
     }
-    return render(request, "datasets/tally.html", context)
 
 
 def _every_row(dataset: Dataset) -> Generator[Row, None, None]:

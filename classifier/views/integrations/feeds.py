@@ -6,20 +6,21 @@ from django.views.decorators.http import require_POST
 
 from classifier.access import Request, project_view
 from classifier.errors import UserError
-from classifier.files.text import label_key
 from classifier.forms.integrations import (
     AddressForm,
     FeedForm,
     KnownFeedForm,
     category_rows,
     posted_categories,
+    spelt_label,
     typed_categories,
+    typed_label,
 )
 from classifier.forms.stale import locks_project
 from classifier.integrations import feeds
 from classifier.integrations.feeds import listed_feeds
 from classifier.integrations.fetching import MAX_CATEGORIES, start_fetch
-from classifier.models import Feed, Label, Project, Role
+from classifier.models import Feed, Project, Role
 from classifier.views.middleware import translated
 
 
@@ -38,11 +39,11 @@ def _preview(request: Request, project: Project, url: str) -> HttpResponse:
     title, rows = feeds.preview_feed(url)
     categories = list(dict.fromkeys(name for row in rows for name in row.labels))
     # A category named like a label is offered that label.
-    names = dict(Label.objects.active(project.first_field).values_list("key", "name"))
+    labels = {name: typed_label(project, name) for name in categories[:MAX_CATEGORIES]}
     return _form_page(
         request,
         FeedForm(initial={"name": title[:300], "minutes": 15}),
-        [(name, names.get(label_key(name), "")) for name in categories[:MAX_CATEGORIES]],
+        [(name, spelt_label(label) if label else "") for name, label in labels.items()],
         url=url,
         rows=rows,
     )
@@ -97,10 +98,11 @@ def remove(request: Request, project: Project, feed_id: int) -> HttpResponse:
 def _form_page(
     request: Request, form: FeedForm, categories: list[tuple[str, str]] | None = None, **more: Any
 ) -> HttpResponse:
-    labels = Label.objects.active(request.project.first_field)
+    labels = feeds.active_labels(request.project).filter(field__takes_keywords=False)
     context = {
         "form": form,
         "categories": categories or typed_categories(form.data),
-        "labels": labels,
+        "labels": list(map(spelt_label, labels)),
+        "has_fields": len(request.project.all_fields) > 1,
     }
     return render(request, "integrations/feed.html", context | more)
