@@ -8,7 +8,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from classifier import storage
 from classifier.bulk import erase_rows, give_way
@@ -27,6 +27,8 @@ from classifier.models import (
     Job,
     Project,
     Repeat,
+    Topic,
+    TopicDocument,
     WordCounts,
 )
 from classifier.projects.announcing import announce_deleted
@@ -91,6 +93,11 @@ def _erase_rows(project: Project, ids: list[int], user: User | None) -> None:
         deliveries.filter(body__contains=f'"id": {pk},').exclude(type="document.deleted").delete()
     announce_deleted(project, visible.values_list("pk", flat=True))
     erase_rows(Document, ids)
+    # A topic of one text has that text's words, and so has any topic that it was joined into.
+    topics = Topic.objects.filter(field__project=project).exclude(state=Topic.State.PENDING)
+    emptied = topics.filter(~Exists(TopicDocument.objects.filter(topic=OuterRef("pk"))), parts=None)
+    topics.filter(pk__in=emptied.values("joined_into")).update(words=[], name="…")
+    emptied.delete()
     counts = WordCounts.objects.filter(field__project=project)
     delete_files(counts.values_list("file", flat=True))
     counts.delete()

@@ -8,6 +8,7 @@ from django.core import signing
 
 from classifier.desk import queues
 from classifier.desk.queues import Turn
+from classifier.documents.topics import topic_label
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Document, Field, Flag, Label, Origin
 from classifier.models.documents import hides_answer
@@ -94,6 +95,11 @@ def _card(turn: Turn, document: Document, live: Answerer | None) -> Card:
         # The live version has learnt the suspect tag, so its own answer says nothing.
         found = (row for row in suspects(turn.field) if row.document_id == document.pk)
         suggested, ranked = next((row.suggested_ids for row in found), []), []
+    made = None if hidden or document.origin else topic_label(turn.field, document.pk)
+    if made and made.pk not in suggested:
+        suggested = [made.pk, *suggested] if turn.field.multi_label else [made.pk]
+        # The model's words and figures would speak of another label.
+        live, ranked, doubt = None, [(pk, 0.0) for pk, _ in ranked], ""
     if live and suggested:
         title, text = marked_document(live, opening, Label(pk=suggested[0]))
         if turn.queue.name == queues.SUSPECTS:

@@ -12,6 +12,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from classifier.documents.search import ids_holding, terms_of
+from classifier.documents.topics import members
 from classifier.models import (
     Dataset,
     Document,
@@ -53,6 +54,7 @@ class DocumentFilter:
     flagged: bool = False
     # The documents for which editors proposed the same label as in this proposal.
     proposal: int | None = None
+    topic: int | None = None
 
     @property
     def by_confidence(self) -> bool:
@@ -126,6 +128,8 @@ def _id_lists(field: Field, filter: DocumentFilter, low: int, high: int) -> Iter
         yield Flag.objects.filter(within, project=field.project, settled_in=None).values("document")
     if filter.proposal is not None:
         yield same_name(field, filter.proposal).filter(within).values("document")
+    if filter.topic is not None:
+        yield members(field, filter.topic).filter(within).values("document")
     if filter.disagree:
         yield _disagreeing(field, field.predictions.filter(within)).values("document")
     if filter.label is not None:

@@ -51,6 +51,7 @@ class FilterForm(CheckedForm):
     none_of_these = forms.BooleanField(required=False, widget=forms.TextInput)
     flagged = forms.BooleanField(required=False, widget=forms.TextInput)
     proposal = id_field(_("Label"))
+    topic = id_field(_("Topics"))
 
     def filter(self) -> DocumentFilter:
         """A bad value is an error. To ignore it would widen what a bulk action touches."""

@@ -85,7 +85,7 @@ def _k_means(vectors: Array, count: int, random: Any, tries: int) -> Array:
     """[count, D] unit centres: the best of several random starts of spherical k-means."""
 
     def attempt() -> Array:
-        sums = vectors[random.choice(len(vectors), count, replace=False)]
+        sums = _spread_out(vectors, count, random)
         for _ in range(12):
             sums = _sums(vectors, _nearest(vectors @ _unit(sums).T), count)
         return sums
@@ -94,14 +94,25 @@ def _k_means(vectors: Array, count: int, random: Any, tries: int) -> Array:
     return _unit(max(attempts, key=lambda sums: np.linalg.norm(sums, axis=1).sum()))
 
 
+def _spread_out(vectors: Array, count: int, random: Any) -> Array:
+    """The start of k-means++: each centre is drawn by its distance from those before it."""
+    rows, distances = [], np.full(len(vectors), 2.0)
+    for _ in range(count):
+        rows.append(random.choice(len(vectors), p=distances / distances.sum()))
+        distances = np.minimum(distances, 1 - vectors @ vectors[rows[-1]]).clip(1e-6)
+    return vectors[rows]
+
+
 def _best_count(vectors: Array, random: Any) -> int:
     """The fewest clusters with nearly the best silhouette, taken to the clusters' means."""
 
     def silhouette(count: int) -> float:
         clusters = _nearest(vectors @ _k_means(vectors, count, random, tries=4).T)
-        means = _sums(vectors, clusters, count) / np.bincount(clusters)[:, None]
+        sizes = np.bincount(clusters)
+        means = _sums(vectors, clusters, count) / sizes[:, None]
         distances = np.sort(1 - vectors @ means.T)
-        return float(np.mean(1 - distances[:, 0].clip(0) / (distances[:, 1].clip(0) + 1e-6)))
+        own, other = distances.clip(0).T[:2]
+        return float(np.mean((1 - own / (other + 1e-6)) * (sizes[clusters] > 1)))
 
     counts = [count for count in _COUNTS if count**2 <= len(vectors)]
     # Two or three topics say little about a large archive.

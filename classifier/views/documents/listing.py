@@ -22,7 +22,16 @@ PAGE_SIZE = 50
 # The filters that the page always shows, each switched off.
 IN_SIGHT: dict[str, Any] = {
     name: getattr(DocumentFilter, name)
-    for name in ("q", "label", "untagged", "none_of_these", "flagged", "proposal", "disagree")
+    for name in (
+        "q",
+        "label",
+        "untagged",
+        "none_of_these",
+        "flagged",
+        "proposal",
+        "topic",
+        "disagree",
+    )
 }
 CONFIDENCES = {0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99}
 

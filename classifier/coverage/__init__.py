@@ -1,0 +1,1 @@
+"""What the news was about: counts, topics and rising stories."""
