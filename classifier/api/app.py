@@ -15,13 +15,28 @@ from classifier.api import datasets, documents, jobs, predictions, tags
 from classifier.api.base import ApiError, Bearer, Error
 from classifier.api.desk import proposals, tagging
 from classifier.api.integrations import feeds, webhooks
-from classifier.api.projects import labels, lifecycle
+from classifier.api.projects import fields, labels, lifecycle
 from classifier.api.versions import comparisons, evaluations, listing, steering
 from classifier.jobs.failures import explain, http_status
 
 logger = logging.getLogger(__name__)
 
 PREFIX = "/api/v1/"
+# The calls that `base.field_for` serves.
+FIELD_GROUPS = {
+    "Classify",
+    "Labels",
+    "Documents",
+    "Tags",
+    "Versions",
+    "Evaluations",
+    "Words and auto-tagging",
+}
+FIELD_PARAMETER = {
+    "in": "query",
+    "name": "field",
+    "schema": {"type": "string", "description": "A field's name. By default, the first."},
+}
 
 
 class Api(NinjaAPI):
@@ -41,6 +56,8 @@ class Api(NinjaAPI):
         for methods in schema["paths"].values():
             for operation in methods.values():
                 operation["responses"]["default"] = {"description": "An error", "content": content}
+                if FIELD_GROUPS.intersection(operation["tags"]):
+                    operation["parameters"].append(FIELD_PARAMETER)
         return schema
 
 
@@ -48,6 +65,7 @@ api = Api(title="nbweb", version="1", auth=Bearer(), docs_url=None, urls_namespa
 for part in (
     predictions,
     lifecycle,
+    fields,
     labels,
     proposals,
     documents,

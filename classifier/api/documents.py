@@ -79,6 +79,9 @@ class DocumentOut(BaseModel):
     title: str
     text: str
     labels: list[str]
+    fields: dict[str, list[str]] = Field(
+        description="Its labels in every field, by the field's name."
+    )
     origin: str = Field(description="imported, blind, picked, accepted, model, or empty.")
     revision: int = Field(description="Counts the changes of its tags.")
     outside_id: str

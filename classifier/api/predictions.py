@@ -24,9 +24,10 @@ from classifier.files.limits import MAX_TEXT_CHARACTERS
 from classifier.files.text import plain_text
 from classifier.forms.datasets import uploaded_sources
 from classifier.integrations.articles import fetch_article
+from classifier.models import Field as TagField
 from classifier.models import Role
 from classifier.models.documents import model_input
-from classifier.predictions.answers import Answerer, answerer, get_version
+from classifier.predictions.answers import Answerer, add_fields, answerer, get_version
 from classifier.predictions.explanations import deciding_words
 
 router = Router(tags=["Classify"])
@@ -58,13 +59,17 @@ class Evidence(BaseModel):
     weight: float = Field(description="Above 0 for the label, below 0 against it.")
 
 
-class Result(BaseModel):
+class FieldResult(BaseModel):
     labels: list[str] = Field(description="None for an empty text.")
     confidence: float
     sure: bool = Field(description="Whether it clears the project's precision target.")
     doubt: Literal["empty", "language", "unknown", "unlike", "weak", "retired"] | None = Field(
         description="Why the answer is only a guess, whatever its confidence."
     )
+
+
+class Result(FieldResult):
+    fields: dict[str, FieldResult] = Field(description="Every field that has a live version.")
     top: list[Chance] = []
     evidence: list[Evidence] = []
 
@@ -92,15 +97,18 @@ def classify(request: Call, slug: str, body: Texts) -> HttpResponse:
         raise ApiError(413, message, f"texts.{lengths.index(max(lengths))}")
     with about("version"):
         model = answerer(field, get_version(field, body.version))
-    results = _results(model, list(map(plain_text, body.texts)), body)
+    results = _results(field, model, list(map(plain_text, body.texts)), body)
     # Written directly: to check a thousand results against the schema costs more than they do.
     content = to_json({"version": model.version.number, "results": results})
     return HttpResponse(content, content_type="application/json")
 
 
-def _results(model: Answerer, texts: list[str], body: Texts) -> list[dict[str, Any]]:
+def _results(
+    field: TagField, model: Answerer, texts: list[str], body: Texts
+) -> list[dict[str, Any]]:
     answers = model.answer(texts)
     results = model.results(answers)
+    add_fields(field, texts, results)
     if body.top or body.evidence:
         for result, text, row in zip(results, texts, answers.probabilities, strict=True):
             columns = (-row).argsort(kind="stable").tolist() if result["labels"] else []
@@ -118,10 +126,13 @@ def _results(model: Answerer, texts: list[str], body: Texts) -> list[dict[str, A
 @router.post("/projects/{slug}/classify-link", response=ArticleResult, exclude_unset=True)
 def classify_link(request: Call, slug: str, body: Link) -> dict[str, Any]:
     """Fetch the article on a web page, and classify it. Nothing is stored."""
-    model = answerer(field_for(request, slug, Role.VIEWER, starts_job=True))
+    field = field_for(request, slug, Role.VIEWER, starts_job=True)
+    model = answerer(field)
     with about("url"):
         title, text = map(plain_text, fetch_article(body.url))
-    [result] = model.results(model.answer([model_input(title, text)]))
+    texts = [model_input(title, text)]
+    [result] = model.results(model.answer(texts))
+    add_fields(field, texts, [result])
     return result | {"version": model.version.number, "title": title, "text": text}
 
 

@@ -22,10 +22,17 @@ from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress
 from classifier.models import Field, Job, Version
 from classifier.models.documents import model_input
-from classifier.predictions.answers import Answerer, answerer, get_version
+from classifier.predictions.answers import (
+    Answerer,
+    add_fields,
+    answerer,
+    answerers_beside,
+    get_version,
+)
 
 CLASSIFY_FILE = JobKind("classify-file", gettext_noop("Classify a file"))
-_ANSWER_COLUMNS = (MODEL_LABELS, MODEL_CONFIDENCE, MODEL_SURE, MODEL_DOUBT)
+_ANSWER_COLUMNS: tuple[str, ...] = (MODEL_LABELS, MODEL_CONFIDENCE, MODEL_SURE, MODEL_DOUBT)
+_NO_ANSWER: tuple[Any, ...] = ([], None, None, None)
 _PLACE, _PROBLEM = "from_sheet", "model_problem"
 
 Advance = Callable[[float], object]
@@ -66,8 +73,10 @@ def answer_rows(
     """Every row with its answer. A row that cannot be read has no labels, and says why."""
     every_row = noting_unread(read(source, replace(choices, label=""), progress, notes), notes)
     for rows in text_batches(every_row, lambda row: len(row.text)):
-        answers = model.answer([model_input(row.title, row.text) for row in rows])
-        for row, result in zip(rows, model.results(answers), strict=True):
+        texts = [model_input(row.title, row.text) for row in rows]
+        results = model.results(model.answer(texts))
+        add_fields(model.version.field, texts, results)
+        for row, result in zip(rows, results, strict=True):
             if row.problem and row.problem is not EMPTY:
                 result["problem"] = gettext(row.problem.template) % row.problem.values
             yield row, result
@@ -83,22 +92,27 @@ def write_classified(
 ) -> int:
     from classifier.files.writers.tables import write_table
 
-    own, added, count = _survey(source, choices, lambda share: progress(share / 5))
+    columns = {model.version.field.name: _ANSWER_COLUMNS}
+    for name in answerers_beside(model.version.field):
+        columns[name] = tuple(f"{column}.{name}" for column in _ANSWER_COLUMNS)
+    answer_columns = [column for each in columns.values() for column in each]
+    own, added, count = _survey(source, choices, answer_columns, lambda share: progress(share / 5))
 
     def rows() -> Iterator[list[Any]]:
         answered = answer_rows(model, source, choices, lambda s: progress((1 + 4 * s) / 5), notes)
         for row, result in answered:
             cells = dict(zip(row.header, row.cells, strict=False))
             cells |= {_PLACE: row.place, _PROBLEM: result.get("problem")}
-            answer = (
-                result["labels"],
-                round(result["confidence"], 4),
-                result["sure"],
-                result["doubt"],
-            )
-            cells |= zip(
-                _ANSWER_COLUMNS, answer if result["labels"] else ([], None, None, None), strict=True
-            )
+            for name, answer in result["fields"].items():
+                values = (
+                    answer["labels"],
+                    round(answer["confidence"], 4),
+                    answer["sure"],
+                    answer["doubt"],
+                )
+                cells |= zip(
+                    columns.get(name, ()), values if answer["labels"] else _NO_ANSWER, strict=False
+                )
             yield [cells.get(name) for name in own + added]
 
     write_table(path, own + added, rows())
@@ -106,7 +120,7 @@ def write_classified(
 
 
 def _survey(
-    source: Source, choices: Choices, progress: Advance
+    source: Source, choices: Choices, answer_columns: list[str], progress: Advance
 ) -> tuple[list[str], list[str], int]:
     """The file's own columns, the ones to add, and the count of rows. Sheets may differ."""
     names: dict[str, None] = {}
@@ -118,5 +132,5 @@ def _survey(
         if row.header is not header:
             header = row.header
             names |= dict.fromkeys(header)
-    added = [*_ANSWER_COLUMNS, *[_PLACE] * (len(places) > 1), *[_PROBLEM] * has_problem]
+    added = [*answer_columns, *[_PLACE] * (len(places) > 1), *[_PROBLEM] * has_problem]
     return [name for name in names if name not in added], added, count

@@ -14,13 +14,14 @@ from django.utils import timezone
 
 from classifier import storage
 from classifier.bulk import batches
-from classifier.datasets.export_rows import COLUMNS, ExportRows, column_name
+from classifier.datasets.export_rows import COLUMNS, ExportRows
+from classifier.documents.field_tags import FieldTags
 from classifier.documents.filters import DocumentFilter, filtered_documents
 from classifier.errors import UserError, gettext_noop
-from classifier.files.writers.ninjs import ninjs_item
+from classifier.files.writers.ninjs import Entry, ninjs_item
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress
-from classifier.models import Field, Job
+from classifier.models import Field, Job, Origin
 
 EXPORT = JobKind("export", gettext_noop("Export"))
 FORMATS = {"xlsx": ".xlsx", "csv": ".csv", "jsonl": ".jsonl", "ninjs": ".json"}
@@ -67,9 +68,9 @@ def write_export(
     ids = sorted(documents.values_list("pk", flat=True))
     extras = documents.exclude(extra={}).order_by("pk").values_list("extra", flat=True)
     own_names = list({name: None for extra in extras.iterator() for name in extra})
-    maker = ExportRows(field, own_names)
+    maker = ExportRows(field.project, own_names, nested=path.suffix.lower() == FORMATS["jsonl"])
 
-    def rows() -> Iterator[list[Any]]:
+    def rows() -> Iterator[tuple[list[Any], list[FieldTags]]]:
         done = 0
         for batch in batches(ids):
             progress(done / len(ids))
@@ -77,15 +78,25 @@ def write_export(
             done += len(batch)
 
     if path.suffix.lower() == FORMATS["ninjs"]:
-        codes = {label.name: label.code for label in maker.labels.values()}
-        named = (dict(zip(COLUMNS, row, strict=False)) for row in rows())
-        items = (
-            ninjs_item(field.project.uri_of("document", row["id"]), row, codes) for row in named
-        )
-        write_json_array(path, items)
+        write_json_array(path, (_as_ninjs(maker, *row) for row in rows()))
     else:
-        write_table(path, [*COLUMNS, *map(column_name, own_names)], rows())
+        write_table(path, maker.header, (cells for cells, _ in rows()))
     return len(ids)
+
+
+def _as_ninjs(maker: ExportRows, cells: list[Any], own: list[FieldTags]) -> dict[str, Any]:
+    document = dict(zip(COLUMNS, cells, strict=False))
+    entries = []
+    for field, tags in zip(maker.fields, own, strict=True):
+        is_first = field == maker.field
+        creator = "nbweb" if tags.origin == Origin.MODEL else document["tagged_by"] * is_first
+        rel = "about" if is_first else f"field:{field.name}"
+        entries += [
+            Entry(one.name, one.code, getattr(one, "keyword_kind", ""), rel, creator)
+            for one in tags.labels
+        ]
+    uri = maker.field.project.uri_of("document", document["id"])
+    return ninjs_item(uri, document, entries, maker.kinds)
 
 
 def offer_download(job: Job, path: Path, name: str, rows: int) -> dict[str, Any]:

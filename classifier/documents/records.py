@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from classifier.documents.field_tags import UNTAGGED, tags_in_fields
 from classifier.documents.rows import answer_labels
 from classifier.models import Document, Field, Label, Origin, Prediction
 from classifier.models.documents import hides_answer
@@ -16,12 +17,13 @@ def document_records(field: Field, ids: Sequence[int]) -> list[dict[str, Any]]:
     found = Document.objects.of(field).in_bulk(ids)
     answers = {one.document_id: one for one in field.predictions.filter(document__among=ids)}
     labels, tags = current_labels(field), label_ids_by_document(field, ids)
-    return [
+    records = [
         _record(found[pk], tags.get(pk, []), labels)
         | {"answer": _answer(found[pk], answers.get(pk), labels)}
         for pk in ids
         if pk in found
     ]
+    return _with_fields(field, records)
 
 
 def record_of(
@@ -30,13 +32,28 @@ def record_of(
     """One that is being tagged, and so comes without the model's answer."""
     if label_ids is None and document.origin == Origin.MODEL:
         # An audit is tagged blind.
-        return _record(document, [], {}) | {"origin": "", "answer": None}
+        record = _record(document, [], {}) | {"origin": "", "answer": None}
+        return _with_fields(field, [record], hidden=Origin.MODEL)[0]
     if label_ids is None:
         label_ids = label_ids_by_document(field, [document.pk] if document.origin else []).get(
             document.pk, []
         )
     labels = current_labels(field) if label_ids else {}
-    return _record(document, sorted(label_ids), labels) | {"answer": None}
+    record = _record(document, sorted(label_ids), labels) | {"answer": None}
+    return _with_fields(field, [record], hidden=Origin.MODEL)[0]
+
+
+def _with_fields(
+    field: Field, records: list[dict[str, Any]], hidden: str = ""
+) -> list[dict[str, Any]]:
+    """Add the labels in every field, except those of the `hidden` origin."""
+    fields = field.project.all_fields
+    tags = tags_in_fields([record["id"] for record in records]) if len(fields) > 1 else {}
+    for record in records:
+        own = {one.name: tags.get((record["id"], one.pk), UNTAGGED) for one in fields}
+        record["fields"] = {name: t.names if t.origin != hidden else [] for name, t in own.items()}
+        record["fields"][field.name] = record["labels"]
+    return records
 
 
 def _record(

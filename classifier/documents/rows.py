@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from classifier.documents.excerpts import excerpt, pieces, term_pattern
+from classifier.documents.field_tags import tags_in_fields
 from classifier.models import Document, Field, Label, Origin
 from classifier.models.documents import hides_answer
 from classifier.projects.label_lookup import current_labels, label_ids_by_document
@@ -36,6 +37,8 @@ class DocumentRow:
     answer: list[Label]
     confidence: float | None
     doubted: bool
+    # The names of each other field in which it has labels, and of those labels.
+    elsewhere: list[tuple[str, list[str]]]
 
     @property
     def disagrees(self) -> bool:
@@ -60,6 +63,8 @@ def document_rows(
     labels, tags = current_labels(field), label_ids_by_document(field, ids)
     address, zone = reverse("documents", args=[field.address]), timezone.get_default_timezone()
     rows, searched = {}, f"?{urlencode({'q': query})}" if pattern else ""
+    others = [one for one in field.project.all_fields if one != field]
+    theirs = tags_in_fields(ids) if others else {}
     for row in found:
         pk, text = row["pk"], excerpt(row["start"], pattern, EXCERPT_LENGTH)
         hidden = not answers or hides_answer(row["origin"], row["sample_key"])
@@ -77,6 +82,11 @@ def document_rows(
             answer=answer,
             confidence=row["confidence"] if answer else None,
             doubted=bool(row["doubted"]),
+            elsewhere=[
+                (one.name, own.names)
+                for one in others
+                if (own := theirs.get((pk, one.pk))) and own.labels
+            ],
         )
     return [rows[pk] for pk in ids if pk in rows]
 

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from classifier.files.limits import MAX_LABEL_CHARACTERS
 from classifier.forms.checked import CheckedForm, id_field
 from classifier.forms.stale import EditForm
+from classifier.models import Kind
 from classifier.predictions.loaded_models import recipe_choices
 from classifier.projects.label_tree import Branch
 from classifier.projects.labels import MAX_DESCRIPTION_LENGTH
@@ -48,6 +49,11 @@ class ProjectForm(EditForm, NewProjectForm):
     requires_approval = forms.BooleanField(
         label=_("An admin approves every version before it goes live"), required=False
     )
+
+
+class FieldForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=100)
+    kind = forms.ChoiceField(label=_("It takes"), choices=Kind.choices)
 
 
 def _options(branches: list[Branch]) -> list[tuple[Any, str]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -87,6 +88,25 @@ def answerer(field: Field, version: Version | None = None) -> Answerer:
         )
     threshold = next((confidence for (confidence,) in _threshold_row(version.pk)), None)
     return Answerer(version, load_model(version.file.name or ""), labels, targets, threshold)
+
+
+def answerers_beside(field: Field) -> dict[str, Answerer]:
+    """By name, the project's other fields that can answer."""
+    found = {}
+    for other in field.project.all_fields:
+        if other != field and other.live_id:
+            with suppress(UserError):
+                found[other.name] = answerer(other)
+    return found
+
+
+def add_fields(field: Field, texts: Sequence[str], results: list[dict[str, Any]]) -> None:
+    """Give each of `field`'s results its `fields`: the answer of every field that has one."""
+    others = {name: one.results(one.answer(texts)) for name, one in answerers_beside(field).items()}
+    for row, result in enumerate(results):
+        result["fields"] = {field.name: result.copy()}
+        for name, theirs in others.items():
+            result["fields"][name] = theirs[row]
 
 
 def _chosen(answers: Answers, of_columns: Sequence[T]) -> list[list[T]]:

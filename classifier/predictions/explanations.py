@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files.text import plain_text
-from classifier.models import Document, Label, Version
+from classifier.models import Document, Field, Label, Version
 from classifier.models.documents import model_input
-from classifier.predictions.answers import Answerer
+from classifier.predictions.answers import Answerer, answerers_beside
 from classifier.predictions.working import Worked, working_for
 
 if TYPE_CHECKING:
@@ -114,6 +114,14 @@ class Classified:
     @property
     def chosen(self) -> list[Label]:
         return [chance.label for chance in self.chances if chance.chosen]
+
+
+def answers_beside(field: Field, title: str, text: str) -> list[tuple[str, dict[str, Any]]]:
+    """What each of the project's other fields says of a pasted text."""
+    texts = [model_input(plain_text(title), plain_text(text))]
+    return [
+        (name, one.results(one.answer(texts))[0]) for name, one in answerers_beside(field).items()
+    ]
 
 
 def classify(answerer: Answerer, title: str, text: str, label_id: int | None = None) -> Classified:

@@ -1,4 +1,4 @@
-"""Adding a field to a project."""
+"""Adding, renaming and deleting a project's fields."""
 
 from django.contrib.auth.models import User
 from django.db import connection, transaction
@@ -6,7 +6,7 @@ from django.db import connection, transaction
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.files.text import label_key
-from classifier.models import Event, Field, Kind, Project
+from classifier.models import Event, Feed, Field, Kind, Project
 
 MAX_FIELDS = 20
 MAX_NAME_LENGTH = 100
@@ -54,3 +54,29 @@ def add_missing_taggings(field: Field) -> None:
             " WHERE document_id = first.document_id AND field_id = %s) ON CONFLICT DO NOTHING",
             [field.pk, field.project.first_field.pk, field.pk],
         )
+
+
+@transaction.atomic
+def rename_field(field: Field, user: User | None, name: str) -> None:
+    Project.objects.select_for_update(no_key=True).filter(pk=field.project_id).exists()
+    name = checked_field_name(name, list(field.project.fields.exclude(pk=field.pk)))
+    if name != field.name:
+        template = gettext_noop("Renamed the field %(name)s to %(other)s")
+        record(field, user, Event.Kind.SETTINGS, template, name=field.name, other=name)
+        field.name = name
+        field.save(update_fields=["name"])
+
+
+@transaction.atomic
+def remove_field(field: Field, user: User | None) -> None:
+    """Its rows. `versions.stored_files.delete_field` deletes its files too."""
+    if field.number == 1:
+        raise UserError(gettext_noop("A project's first field cannot be deleted."))
+    project, gone = field.project, set(field.labels.values_list("pk", flat=True))
+    for feed in Feed.objects.filter(dataset__project=project).select_for_update(of=["self"]):
+        feed.categories = {name: None if pk in gone else pk for name, pk in feed.categories.items()}
+        feed.save(update_fields=["categories"])
+    template = gettext_noop("Deleted the field %(name)s")
+    record(project, user, Event.Kind.SETTINGS, template, name=field.name)
+    field.delete()
+    project.all_fields = list(project.fields.all())

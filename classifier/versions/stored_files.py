@@ -33,6 +33,7 @@ from classifier.models import (
     Version,
     WordCounts,
 )
+from classifier.projects.fields import remove_field
 
 LEFTOVER_AGE = timedelta(days=1)
 
@@ -140,15 +141,7 @@ def read_rows(name: str) -> list[Any]:
 def delete_field(field: Field, user: User | None) -> None:
     """Any but the first, with its labels, tags, jobs and versions, and their files."""
     project, files = field.project, _names_in_use(field.project)
-    record(
-        project,
-        user,
-        Event.Kind.SETTINGS,
-        gettext_noop("Deleted the field %(name)s"),
-        name=field.name,
-    )
-    field.delete()
-    vars(project).pop("all_fields", None)
+    remove_field(field, user)
     delete_files(files - _names_in_use(project))
 
 

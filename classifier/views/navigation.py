@@ -48,11 +48,16 @@ SECTIONS = [
         _("Settings"),
         [
             ("project-settings", _("Project"), Role.ADMIN),
+            ("fields", _("Fields"), Role.ADMIN),
             ("members", _("Members"), Role.ADMIN),
             ("webhooks", _("Tags out"), Role.ADMIN),
         ],
     ),
 ]
+
+
+# The pages that show the same whichever field is chosen.
+OF_THE_PROJECT = {"history", "jobs", "datasets", "feeds", "fields", "members", "webhooks"}
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:
@@ -77,9 +82,9 @@ def _menu(field: Field, role: Role, path: str) -> list[dict[str, Any]]:
     sections: list[dict[str, Any]] = []
     for title, pages in SECTIONS:
         links = [
-            {"title": page_title, "url": reverse(name, args=[field.address])}
+            {"name": name, "title": page_title, "url": reverse(name, args=[field.address])}
             for name, page_title, needed in pages
-            if role >= needed
+            if role >= needed and (name != "fields" or len(field.project.all_fields) > 1)
         ]
         if links:
             sections.append({"title": title, "url": links[0]["url"], "links": links})
@@ -91,4 +96,12 @@ def _menu(field: Field, role: Role, path: str) -> list[dict[str, Any]]:
     ]
     for entry in max(above, key=lambda pair: len(pair[1]["url"]), default=()):
         entry["current"] = True
+        if "name" in entry and entry["name"] not in OF_THE_PROJECT:
+            entry["fields"] = _switcher(field, entry["name"])
     return sections
+
+
+def _switcher(field: Field, page: str) -> list[tuple[Field, str]]:
+    """The same page in each field. With one field there is nothing to choose."""
+    fields = field.project.all_fields
+    return [(one, reverse(page, args=[one.address])) for one in fields if len(fields) > 1]

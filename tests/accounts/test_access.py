@@ -29,6 +29,7 @@ LEAST = {
         desk desk-labels desk-progress desk-next desk-save desk-leave desk-skipped
         conflicts documents-change compare version-extras word-steer""",
     "admin": """proposal
+        fields field-rename field-delete
         project-settings project-delete members member invite withdraw job-cancel event-undo
         upload preview preview-tally document-erase dataset-discard dataset-undo column-take
         label labels-iptc label-merge

@@ -24,7 +24,9 @@ def exported(project, tmp_path):
     make_documents(project, [("guess", "本地")])
     Tagging.objects.filter(document__text="guess").update(origin=Origin.MODEL)
     Label.objects.filter(name="体育").update(code="medtop:15000000")
-    write_export(tmp_path / "out.json", project, DocumentFilter(), (), lambda share: None)
+    write_export(
+        tmp_path / "out.json", project.first_field, DocumentFilter(), (), lambda share: None
+    )
     return tmp_path / "out.json"
 
 

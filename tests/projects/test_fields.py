@@ -1,6 +1,11 @@
 """Each field has its own tags, labels, versions and answers, over the same documents."""
 
+import csv
+import io
+import json
+
 import pytest
+from django.core.management import call_command
 from django.urls import reverse
 
 from classifier.errors import UserError
@@ -69,3 +74,44 @@ def test_a_fields_name_is_its_own_in_any_case(project, admin):
     add_field(project, admin, "Topics")
     with pytest.raises(UserError, match="already"):
         add_field(project, admin, " topics ")
+
+
+def test_every_way_out_gives_all_fields(project, admin, api, tmp_path):
+    first, *_ = make_documents(project, news(30), sample_key=0.5)
+    api("POST", "fields", {"name": "Desk", "kind": "several"})
+    desks = project.fields.last()
+    make_documents(project, [(text, f"{name}部") for text, name in news(30, 1)], field=desks)
+    api("PUT", f"documents/{first.pk}/labels?field=desk", {"labels": ["财经部"]})
+    api("POST", "fields", {"name": "Empty"})
+    call_command("train", "news", "--json", stdout=(out := io.StringIO()), stderr=io.StringIO())
+    assert list(json.loads(out.getvalue())["fields"]) == ["labels", "Desk"]
+    [result] = api("POST", "classify", {"texts": [news(1, seed=5)[0][0]]})["results"]
+    said = {name: answer["labels"] for name, answer in result["fields"].items()}
+    assert (result["labels"], said) == (["体育"], {"labels": ["体育"], "Desk": ["体育部"]})
+    tags = {"labels": ["体育"], "Desk": ["财经部"], "Empty": []}
+    assert api("GET", f"documents/{first.pk}")["fields"] == tags
+    for name in ("out.jsonl", "out.csv", "out.json"):
+        call_command("export", "news", tmp_path / name, stdout=io.StringIO())
+    assert json.loads((tmp_path / "out.jsonl").read_text().splitlines()[0])["fields"] == tags
+    row = next(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
+    assert (row["labels"], row["Desk"], row["tag_origins.Desk"]) == ("体育", "财经部", "picked")
+    subjects = json.loads((tmp_path / "out.json").read_text())[0]["subjects"]
+    assert [(s["name"], s["rel"]) for s in subjects] == [
+        ("体育", "about"),
+        ("财经部", "field:Desk"),
+    ]
+
+
+def test_the_switcher_shows_only_with_several_fields_and_a_deleted_one_leaves_the_documents(
+    project, admin_client
+):
+    make_documents(project, news(3))
+    assert "field-switcher" not in admin_client.get("/projects/news/documents/").text
+    admin_client.post("/projects/news/settings/fields/", {"name": "Topics", "kind": "several"})
+    make_documents(project, [("text", ["a", "b"])], field=project.fields.last())
+    page = admin_client.get("/projects/news/documents/").text
+    assert 'href="/projects/news~2/documents/"' in page and "Topics: a, b" in page
+    for address, name, left in (("news", "labels", 2), ("news~2", "x", 2), ("news~2", "Topics", 1)):
+        admin_client.post(f"/projects/{address}/settings/fields/delete/", {"name": name})
+        assert project.fields.count() == left
+    assert Document.objects.of(project.first_field).count() == 4

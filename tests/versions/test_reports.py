@@ -14,12 +14,13 @@ from django.urls import reverse
 from classifier.files import chunks
 from classifier.ml import TextClassifier
 from classifier.ml.recipes.registry import RECIPES
-from classifier.models import DatasetFile, Document, Job, Label, Tag
+from classifier.models import Document, Job, Label, Tag
 from classifier.projects.lifecycle import create_project
 from classifier.versions.evaluation import batch
 from classifier.versions.evaluation.scored import predictions
 from tests.support.factories import make_documents, run_jobs
 from tests.support.stories import stories, train
+from tests.support.uploads import imported
 
 MARKUP = '<b onclick="x">=1+1'
 
@@ -145,7 +146,11 @@ def test_evaluating_keeps_repeats_and_counts_unknown_labels_as_errors(version, p
 
 def test_label_numbers_mean_what_they_meant_at_the_import(version, project, tmp_path):
     names = ["汽车", "体育", "财经"]
-    DatasetFile.objects.create(dataset=project.datasets.get(), choices={"label_names": names})
+    imported(
+        project,
+        [(text, names.index(label)) for text, label in stories(9, seed=2)],
+        label_names=names,
+    )
     numbered = [(text, names.index(label)) for text, label in stories(30, seed=1)]
     (tmp_path / "rows.jsonl").write_bytes(jsonl(numbered))
     assert set(evaluated(project, tmp_path / "rows.jsonl")["labels"]) == set(names)

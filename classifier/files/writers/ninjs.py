@@ -1,8 +1,8 @@
 """IPTC's News in JSON. Version 3.0 is written, and versions 1 to 3 are read."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files.tables import cell_text
@@ -21,29 +21,47 @@ _TOPIC_ADDRESS = re.compile(r"^https?://cv\.iptc\.org/newscodes/mediatopic/")
 _STORY_ROLES = ("main", "caption", "summary", "abstract", "")
 
 
-def ninjs_item(uri: str, document: Mapping[str, Any], codes: Mapping[str, str]) -> dict[str, Any]:
-    """`document` has the columns of an export. `codes` has each label's code, by its name."""
+# Where a keyword of each kind goes. All else is a subject.
+LISTS = {"person": "people", "place": "places", "organisation": "organisations"}
+
+
+class Entry(NamedTuple):
+    """One of a document's tags. `rel` tells its field."""
+
+    name: str
+    code: str
+    kind: str
+    rel: str
+    creator: str
+
+
+def ninjs_item(
+    uri: str, document: Mapping[str, Any], entries: Sequence[Entry], fields: Sequence[str]
+) -> Item:
+    """`document` has the columns of an export. Each of `fields` is "NAME:KIND"."""
     ids = {"nbweb": document["id"], "outside": document["outside_id"], "link": document["link"]}
-    creator = "nbweb" if document["tag_origin"] == "model" else document["tagged_by"]
     body = {"contentType": "text/plain", "value": document["text"]}
-    item = {
+    item: Item = {
         "uri": uri,
         "standard": STANDARD,
         "type": "text",
         "contentCreated": document["date"].replace(" ", "T"),
         "headlines": document["title"] and [{"role": "main", "value": document["title"]}],
         "bodies": document["text"] and [body],
-        "subjects": [_subject(name, codes[name], creator) for name in document["labels"]],
         "infoSources": document["source"] and [{"name": document["source"]}],
         "altIds": [{"role": role, "value": str(value)} for role, value in ids.items() if value],
     }
+    item["altIds"] += [{"role": "nbweb-field", "value": field} for field in fields]
+    for entry in entries:
+        item.setdefault(LISTS.get(entry.kind, "subjects"), []).append(_subject(entry))
     return {key: value for key, value in item.items() if value}
 
 
-def _subject(name: str, code: str, creator: str) -> dict[str, str]:
+def _subject(entry: Entry) -> dict[str, str]:
+    name, code, _, rel, creator = entry
     scheme, _, number = code.partition(":")
     is_topic = scheme == "medtop" and number.isascii() and number.isdecimal()
-    subject = {"name": name, "rel": "about", "literal": code, "creator": creator}
+    subject = {"name": name, "rel": rel, "literal": code, "creator": creator}
     subject["uri"] = MEDIA_TOPICS + number if is_topic else ""
     return {key: value for key, value in subject.items() if value}
 

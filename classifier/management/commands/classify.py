@@ -38,7 +38,8 @@ class Command(NbwebCommand):
                 for row, result in answer_rows(model, source, choices, progress, notes):
                     start = " ".join((row.title or row.text)[:60].split())
                     result["version"] = model.version.number
-                    self.say(result, f"{_in_words(result)}\t{result.get('problem', start)}")
+                    answers = "\t".join(map(_in_words, result["fields"].values()))
+                    self.say(result, f"{answers}\t{result.get('problem', start)}")
         for note in notes:
             self.stderr.write(str(note), str)
 

@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.core.management.base import CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from classifier.jobs.queueing import new_job
 from classifier.management.base import NbwebCommand, add_project_and_field, field_from
@@ -11,7 +11,7 @@ from classifier.versions.training.job import train
 
 
 class Command(NbwebCommand):
-    help = "Train a new version on a project's tags, and report how good it is."
+    help = "Train a new version of each field of a project, and report how good it is."
 
     def add_arguments(self, parser: CommandParser) -> None:
         add_project_and_field(parser)
@@ -31,9 +31,25 @@ class Command(NbwebCommand):
         field = field_from(options)
         names = ("recipe", "holdout", "seed", "top_words", "k")
         arguments = training_arguments(*(options[name] for name in names))
-        result = self.run_here(new_job(TRAIN, field, None, arguments), train)
-        del result["url"]
-        self.say(result, _in_words(field.versions.get(number=result["version"])))
+        fields = [field] if options["field"] else field.project.all_fields
+        results, lines, failures = {}, [], []
+        for one in fields:
+            heading = f"{one.name}: " if len(fields) > 1 else ""
+            try:
+                result = self.run_here(new_job(TRAIN, one, None, arguments), train)
+            except CommandError as error:
+                # A field that has no tags yet must not keep the others from training.
+                failures.append(f"{heading}{error}")
+                continue
+            del result["url"]
+            results[one.name] = result
+            lines.append(heading + _in_words(one.versions.get(number=result["version"])))
+        if not results:
+            raise CommandError("\n".join(failures))
+        for failure in failures:
+            self.stderr.write(failure, str)
+        untrained = {"version": None, "live": False, "accuracy": None, "macro_f1": None}
+        self.say(results.get(field.name, untrained) | {"fields": results}, "\n".join(lines))
 
 
 def _in_words(version: Version) -> str:

@@ -9,9 +9,10 @@ from django.utils.feedgenerator import Atom1Feed
 from django.utils.html import linebreaks
 from django.views.decorators.http import conditional_page, require_safe
 
+from classifier.documents.field_tags import UNTAGGED, tags_in_fields
 from classifier.integrations.webhooks import latest_tagged
 from classifier.models import LabelFeed
-from classifier.projects.label_lookup import current_labels, label_ids_by_document
+from classifier.projects.label_lookup import current_labels
 
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 TEXT_LENGTH = 20_000
@@ -26,7 +27,7 @@ def label_feed(request: HttpRequest, secret: str) -> HttpResponse:
     project, labels = field.project, current_labels(field)
     label = labels[published.label_id]
     documents = latest_tagged(label)
-    tags = label_ids_by_document(field, [document.pk for document in documents])
+    tags = tags_in_fields([document.pk for document in documents])
     home = request.build_absolute_uri(project.get_absolute_url())
     feed = Atom1Feed(
         title=_xml(f"{project.name}: {label.name}"),
@@ -45,7 +46,11 @@ def label_feed(request: HttpRequest, secret: str) -> HttpResponse:
             unique_id=project.uri_of("document", document.pk),
             pubdate=document.date,
             updateddate=document.tagged_at or document.created_at,
-            categories=[_xml(labels[pk].name) for pk in tags.get(document.pk, [])],
+            categories=[
+                _xml(name)
+                for one in project.all_fields
+                for name in tags.get((document.pk, one.pk), UNTAGGED).names
+            ],
         )
     response = HttpResponse(feed.writeString("utf-8"), content_type=feed.content_type)
     response.headers["Cache-Control"] = "private"

@@ -9,7 +9,7 @@ from classifier.forms.predictions import ClassifyForm
 from classifier.integrations.articles import article_at
 from classifier.models import Field, Role
 from classifier.predictions.answers import answerer, get_version
-from classifier.predictions.explanations import classify
+from classifier.predictions.explanations import answers_beside, classify
 from classifier.predictions.preloading import is_warm
 from classifier.views.middleware import translated
 from classifier.views.submissions import changes_nothing
@@ -35,6 +35,7 @@ def classify_page(request: Request, field: Field) -> HttpResponse:
             version = answerer(field, get_version(field, asked["version"]))
             title, text = article_at(asked["text"]) or (asked["title"], asked["text"])
             context["answer"] = classify(version, title, text, asked["label"])
+            context["beside"] = answers_beside(field, title, text)
         except UserError as error:
             form.add_error(None, translated(error))
     template = "predictions/answer.html" if request.htmx else "predictions/classify.html"

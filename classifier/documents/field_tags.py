@@ -1,0 +1,39 @@
+"""A batch of documents' tags in every field, in two queries."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from classifier.models import Label, Tag, Tagging
+from classifier.models.documents import hides_answer
+
+
+class FieldTags(NamedTuple):
+    origin: str
+    labels: list[Label]
+
+    @property
+    def names(self) -> list[str]:
+        return [label.name for label in self.labels]
+
+
+UNTAGGED = FieldTags("", [])
+
+
+def tags_in_fields(document_ids: Collection[int]) -> dict[tuple[int, int], FieldTags]:
+    """By document id and field id. Where a blind tag is still due, the model's are left out."""
+    taggings = Tagging.objects.filter(document__among=document_ids).exclude(origin="")
+    found = {
+        (pk, field_id): FieldTags(origin, [])
+        for pk, field_id, origin, sample_key in taggings.values_list(
+            "document", "field", "origin", "sample_key"
+        )
+        if not hides_answer(origin, sample_key)
+    }
+    tags = Tag.objects.filter(document__among=document_ids if found else ()).order_by("label_id")
+    rows = list(tags.values_list("document", "field", "label"))
+    used = Label.objects.filter(pk__among={label_id for _, _, label_id in rows})
+    labels = used.defer("description", "words").in_bulk()
+    for pk, field_id, label_id in rows:
+        if (pk, field_id) in found:
+            found[pk, field_id].labels.append(labels[label_id])
+    return found
