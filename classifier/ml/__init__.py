@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from classifier.ml.model import TextClassifier
+    from classifier.ml.text.features import sharing_features
 
-__all__ = ["TextClassifier", "warm_up"]
+__all__ = ["TextClassifier", "sharing_features", "warm_up"]
 
 
 def __getattr__(name: str) -> Any:
@@ -13,6 +14,10 @@ def __getattr__(name: str) -> Any:
         from classifier.ml.model import TextClassifier
 
         return TextClassifier
+    if name == "sharing_features":
+        from classifier.ml.text.features import sharing_features
+
+        return sharing_features
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
@@ -22,3 +27,4 @@ def warm_up() -> None:
 
     texts = ["球队 wins", "球队 loses", "股票 rises", "股票 falls"] * 3
     TextClassifier().fit(texts, [0, 0, 1, 1] * 3).answer(texts)
+    TextClassifier().fit(texts * 5, range(60)).answer(texts)  # for the sparse kernels

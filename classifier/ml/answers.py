@@ -10,6 +10,7 @@ UNKNOWN = "unknown"  # too few of its words are known
 UNLIKE = "unlike"  # its wording is far rarer in the training texts than their own is
 WEAK = "weak"  # it says far less for any label than the training texts do
 RETIRED = "retired"  # its likeliest label was dropped
+BROAD = "broad"  # it has a parent in place of children that the model cannot tell apart
 
 
 @dataclass(frozen=True)

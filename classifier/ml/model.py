@@ -1,6 +1,6 @@
 """`TextClassifier`, the library's one public class."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -15,6 +15,7 @@ from classifier.ml.confidence.decisions import decide
 from classifier.ml.confidence.out_of_distribution import Familiarity
 from classifier.ml.confidence.set_calibration import SetCalibration
 from classifier.ml.estimator import Estimator
+from classifier.ml.hierarchy import NO_PARENT, Hierarchy, ancestors_of
 from classifier.ml.model_file import PathOrFile, prefixed, require
 from classifier.ml.protocol import (
     LabelHint,
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
     from classifier.ml.recipes.bayes import WordBayes
     from classifier.ml.recipes.semantic import Trial
 
+_SCORES_AT_ONCE = 200_000  # texts × labels, so that the working arrays stay in the cache
+
 
 @dataclass(frozen=True)
 class _Fit:
@@ -43,13 +46,37 @@ class _Fit:
     recipe: Recipe
     calibration: Calibration | SetCalibration
     familiarity: Familiarity
+    hierarchy: Hierarchy
     indicators: bool  # whether the labels came as an indicator matrix
 
     def answer(
-        self, texts: list[str], reading: RawScores, targets: Sequence[int] | None = None
+        self,
+        texts: list[str],
+        reading: RawScores,
+        targets: Sequence[int] | None = None,
+        broaden: bool = False,
     ) -> Answers:
-        doubts = self.familiarity.doubts(texts, reading)
-        return decide(reading, doubts, self.calibration, targets)
+        hierarchy, size = self.hierarchy if broaden else None, self._batch_size
+
+        def answer(start: int) -> Answers:
+            part = RawScores(*(field[start : start + size] for field in reading))
+            doubts = self.familiarity.doubts(texts[start : start + size], part)
+            return decide(part, doubts, self.calibration, targets, hierarchy)
+
+        first = answer(0)
+        if len(texts) <= size:
+            return first
+        whole = [np.empty((len(texts), *a.shape[1:]), a.dtype) for a in vars(first).values()]
+        for start in range(0, len(texts), size):
+            for field, part in zip(
+                whole, vars(answer(start) if start else first).values(), strict=True
+            ):
+                field[start : start + size] = part
+        return Answers(*whole)
+
+    @property
+    def _batch_size(self) -> int:
+        return 1 + _SCORES_AT_ONCE // len(self.hierarchy.parents)
 
 
 class TextClassifier(Estimator):
@@ -61,6 +88,7 @@ class TextClassifier(Estimator):
 
     classes_: Array
     multi_label_: bool
+    parents_: dict[Any, Any]
     held_out_: tuple[Array, Answers]  # the rows that `fit` cross-validated; not saved
     _fit: _Fit | None = None
 
@@ -71,12 +99,14 @@ class TextClassifier(Estimator):
         untagged: Iterable[str] | None = None,
         label_hints: LabelHints | None = None,
         *,
+        parents: Mapping[Any, Any] | None = None,
         groups: Iterable[int] | None = None,
         progress: Progress | None = None,
     ) -> Self:
         """`y` has a label for each text of `X`, or a list of labels, or is an indicator matrix.
 
         With `auto`, a label in `label_hints` needs no tag, and `X` and `y` may be empty.
+        `parents` maps a label to the one above it, which needs no tag of its own.
         Texts that share a number in `groups` stay in one fold. `progress(share)` is called
         between steps, and may raise to cancel.
         """
@@ -87,33 +117,46 @@ class TextClassifier(Estimator):
         listed = list(_as_dict(label_hints)) if self.recipe in LEARN_FROM_NAMES else []
         columns = [] if matrix is None else range(matrix.shape[1])
         classes = inputs.distinct_labels(labels, several, [*columns, *listed])
+        parents = {} if parents is None else dict(parents)
+        if matrix is None:
+            classes = inputs.distinct_labels(classes, False, ancestors_of(classes, parents))
+        hierarchy = Hierarchy.of(classes, parents)
         truth = inputs.truth_table(labels, several, classes)
         folds = inputs.assign_folds(truth, groups, settings.seed)
         untagged = [] if untagged is None else inputs.text_list(untagged)
         if not texts and not any(text.strip() for text in untagged):
             raise UserError(gettext_noop("There are no texts to learn from, tagged or untagged."))
         training_set = _training_set(
-            texts, truth, several, folds, classes, label_hints, untagged, progress
+            texts, truth, several, folds, classes, label_hints, untagged, progress, hierarchy
         )
         training_set.progress(0.0)
         rows, reading = recipe.fit(training_set)
         calibration = _calibration(several).learn(reading, truth[rows])
         familiarity = Familiarity.learn(texts or untagged, reading)
         training_set.progress(1.0)
-        fit = _Fit(self.recipe, settings, recipe, calibration, familiarity, matrix is not None)
+        fit = _Fit(
+            self.recipe, settings, recipe, calibration, familiarity, hierarchy, matrix is not None
+        )
         self.held_out_ = rows, fit.answer([texts[row] for row in rows.tolist()], reading)
         return self._adopt(classes, fit)
 
-    def answer(self, texts: Iterable[str], targets: Sequence[int] | None = None) -> Answers:
-        """`targets` gives, for each class, the column that it counts for, or -1 to drop it."""
+    def answer(
+        self, texts: Iterable[str], targets: Sequence[int] | None = None, *, broaden: bool = True
+    ) -> Answers:
+        """`targets` gives, for each class, the column that it counts for, or -1 to drop it.
+
+        Without `broaden`, the likeliest child is given even if it is not clear.
+        """
         texts = inputs.text_list(texts)
-        return self._fitted.answer(texts, self._fitted.recipe.read(texts), targets)
+        return self._fitted.answer(texts, self._fitted.recipe.read(texts), targets, broaden)
 
     def predict(self, X: Iterable[str]) -> Any:
         """Labels in the form that `fit` was given. In a list of labels, the likeliest is first."""
-        if not self._fitted.calibration.multi_label:
+        if not self._fitted.calibration.multi_label and not self._fitted.hierarchy.depth:
             return self.classes_[self._scores(X).argmax(1)]
         answers = self.answer(X)
+        if not self.multi_label_:  # an empty text has none chosen, and gets the likeliest
+            return self.classes_[(answers.probabilities + answers.chosen).argmax(1)]
         if self._fitted.indicators:
             return answers.chosen.astype(int)
         rows, columns = np.nonzero(answers.chosen)
@@ -126,7 +169,7 @@ class TextClassifier(Estimator):
 
     def predict_proba(self, X: Iterable[str]) -> Array:
         """[n, K], in the order of `classes_`."""
-        return self.answer(X).probabilities
+        return self.answer(X, broaden=False).probabilities
 
     def decision_function(self, X: Iterable[str]) -> Array:
         """[n, K] scores before calibration. For one of two labels, [n]: the second's lead."""
@@ -169,19 +212,31 @@ class TextClassifier(Estimator):
         folds = inputs.assign_folds(truth, groups, fit.settings.seed)
         untagged = [] if untagged is None else inputs.text_list(untagged)
         training_set = _training_set(
-            texts, truth, self.multi_label_, folds, classes, label_hints, untagged, progress
+            texts,
+            truth,
+            self.multi_label_,
+            folds,
+            classes,
+            label_hints,
+            untagged,
+            progress,
+            fit.hierarchy,
         )
         return fit.answer(texts, fit.recipe.out_of_fold(training_set))
 
     def explain(self, text: str, label: Any = None) -> list[Passage]:
-        """The words that spoke for and against a label (by default the top one), in order."""
-        recipe, (text,) = self._fitted.recipe, inputs.text_list([text])
-        if label is None:
-            return recipe.explain(text, int(self.predict_proba([text]).argmax()))
-        classes = self.classes_.tolist()
-        if label not in classes:
+        """The words that spoke for and against a label (by default the top one), in order.
+
+        A parent is explained by the member of its family that is likeliest.
+        """
+        fit, (text,), classes = self._fitted, inputs.text_list([text]), self.classes_.tolist()
+        if label is not None and label not in classes:
             raise UserError(gettext_noop("The model has no label “%(label)s”."), label=label)
-        return recipe.explain(text, classes.index(label))
+        among = (
+            np.arange(len(classes)) if label is None else fit.hierarchy.family(classes.index(label))
+        )
+        best = self.predict_proba([text])[0, among].argmax() if len(among) > 1 else 0
+        return fit.recipe.explain(text, int(among[best]))
 
     def word_weights(self, words: Iterable[str]) -> Array:
         """[len(words), K]: how much each word speaks for each label."""
@@ -217,6 +272,7 @@ class TextClassifier(Estimator):
             **prefixed("recipe", fit.recipe.parts()),
             **prefixed("calibration", fit.calibration.parts()),
             **prefixed("familiarity", fit.familiarity.parts()),
+            **fit.hierarchy.parts(),
         }
         model_file.write_model(target, header, arrays)
 
@@ -236,7 +292,8 @@ class TextClassifier(Estimator):
         calibration = _calibration(several).restore(parts.under("calibration"), len(classes))
         familiarity = Familiarity.restore(parts.under("familiarity"))
         indicators = header.get("indicators") is True
-        fit = _Fit(model.recipe, settings, recipe, calibration, familiarity, indicators)
+        hierarchy = Hierarchy.restore(parts, len(classes))
+        fit = _Fit(model.recipe, settings, recipe, calibration, familiarity, hierarchy, indicators)
         return model._adopt(classes, fit)
 
     def _scores(self, texts: Iterable[str]) -> Array:
@@ -245,6 +302,8 @@ class TextClassifier(Estimator):
     def _adopt(self, classes: list[Any], fit: _Fit) -> Self:
         self.classes_ = np.array(classes, object if isinstance(classes[0], str) else None)
         self.multi_label_ = fit.calibration.multi_label
+        above = zip(classes, fit.hierarchy.parents.tolist(), strict=True)
+        self.parents_ = {label: classes[column] for label, column in above if column != NO_PARENT}
         self._fit = fit
         return self
 
@@ -273,8 +332,12 @@ def _training_set(
     label_hints: LabelHints | None,
     untagged: list[str],
     progress: Progress | None,
+    hierarchy: Hierarchy,
 ) -> TrainingSet:
-    given = _as_dict(label_hints)
+    # A parent whose children have all its tags is taught by them. Its name would only rival them.
+    is_taught = truth.any(0)
+    silent = {classes[i] for i in np.flatnonzero(hierarchy.above(is_taught) & ~is_taught)}
+    given = {label: hint for label, hint in _as_dict(label_hints).items() if label not in silent}
     hints = inputs.text_list(given.get(label, LabelHint()).text for label in classes)
     topic_words = {
         column: None if (words := given[label].topic_words) is None else inputs.text_list(words)
@@ -286,7 +349,9 @@ def _training_set(
         truth=truth,
         multi_label=several,
         folds=folds,
-        names=[label if isinstance(label, str) else "" for label in classes],
+        names=[
+            label if isinstance(label, str) and label not in silent else "" for label in classes
+        ],
         hints=[hint.strip() for hint in hints],
         untagged=untagged,
         progress=progress or _ignore,

@@ -14,11 +14,19 @@ _thread_pools = cache(ThreadpoolController)
 _limiting = threading.Lock()  # a limit is the whole process's, so two must not overlap
 
 
-def minimise(objective: Objective, start: Array, steps: int = 25) -> Array:
-    """The first step has length 1, so give parameters of about that scale."""
+def minimise(
+    objective: Objective, start: Array, steps: int = 25, *, has_logs: bool = False
+) -> Array:
+    """The first step has length 1, so give parameters of about that scale.
+
+    With `has_logs`, no parameter rises so far that its exponential would overflow.
+    """
     from scipy import optimize  # 0.2 s, which loading a model and answering need not wait for
 
     options = {"maxiter": steps, "ftol": 1e-5, "maxls": 8}
+    bounds = optimize.Bounds(ub=10) if has_logs else None
     # OpenBLAS would wake its threads for a 10 × 10 matrix, and they then spin for 0.1 s.
     with _limiting, _thread_pools().limit(limits=1, user_api="blas"):
-        return optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
+        return optimize.minimize(
+            objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+        ).x

@@ -75,7 +75,7 @@ def test_rows_match_the_formula(taught, texts):
     idf = dict(zip(vocabulary.keys.tolist(), vocabulary.idf, strict=True))
     for row in range(len(texts)):
         keys, values, places = (field[slice(*counts.starts[row : row + 2])] for field in counts[1:])
-        values = values * (1 + 0.7 * EARLINESS[places])
+        values = values / (0.75 + values / 4) * (1 + 0.7 * EARLINESS[places])
         values *= [idf.get(key, vocabulary.unknown_idf) for key in keys.tolist()]
         known = np.isin(keys, vocabulary.keys)
         entries = slice(*rows.starts[row : row + 2])

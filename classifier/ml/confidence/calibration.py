@@ -63,7 +63,9 @@ class Calibration:
             gradient = np.append(np.einsum("tn,n->t", traits, slopes.sum(0)), (slopes * bent).sum())
             return losses.sum() + _PULL @ point**2 / 2, gradient + _PULL * point
 
-        return cls(spread, humility, centres, minimise(objective, np.zeros(_TRAITS + 1)))
+        return cls(
+            spread, humility, centres, minimise(objective, np.zeros(_TRAITS + 1), has_logs=True)
+        )
 
     def probabilities(self, reading: RawScores) -> Array:
         gaps, traits = _gaps_and_traits(reading, self.spread)

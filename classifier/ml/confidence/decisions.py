@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from classifier.errors import UserError, gettext_noop
-from classifier.ml.answers import EMPTY, RETIRED, Answers
+from classifier.ml.answers import BROAD, EMPTY, RETIRED, Answers
 from classifier.ml.arrays import Array
 from classifier.ml.confidence.calibration import Calibration
 from classifier.ml.confidence.set_calibration import SetCalibration
+from classifier.ml.hierarchy import Hierarchy
 from classifier.ml.protocol import RawScores
 
 
@@ -17,6 +18,7 @@ def decide(
     doubts: Array,
     calibration: Calibration | SetCalibration,
     targets: Sequence[int] | None = None,
+    hierarchy: Hierarchy | None = None,
 ) -> Answers:
     probabilities = calibration.probabilities(reading)
     chosen = calibration.chosen(probabilities)
@@ -30,7 +32,14 @@ def decide(
             doubts[is_retired & (doubts == "")] = RETIRED
     if probabilities.size:
         chosen[np.arange(len(chosen)), probabilities.argmax(1)] = True
-    confidence = calibration.confidence(probabilities, chosen)
+    counted = probabilities
+    if hierarchy and hierarchy.depth and probabilities.size:
+        tree = hierarchy if targets is None else hierarchy.merged(targets)
+        is_broad = tree.broaden(probabilities, chosen, calibration.multi_label)
+        doubts[is_broad & (doubts == "")] = BROAD
+        # A broad answer is not made wrong by the children that its parent stands for.
+        counted = np.where(tree.under(chosen & is_broad[:, None]) & ~chosen, 0, probabilities)
+    confidence = calibration.confidence(counted, chosen)
     is_empty = doubts == EMPTY
     chosen[is_empty] = False
     confidence[is_empty | (not probabilities.size)] = 0

@@ -55,12 +55,15 @@ class Tagged:
             label_hints=self.hints,
         )
 
-    def fit(self, model: TextClassifier, progress: Progress) -> TextClassifier:
+    def fit(
+        self, model: TextClassifier, progress: Progress, parents: Mapping[Any, Any] | None = None
+    ) -> TextClassifier:
         return model.fit(
             self.texts,
             self.labels,
             self.untagged,
             self.hints,
+            parents=parents,
             groups=self.groups,
             progress=progress,
         )
@@ -100,10 +103,12 @@ def _second_look(
     """Answers by fits that have learnt neither from the text nor from any doubtful tag."""
     kept, left_out = np.flatnonzero(trusted), np.flatnonzero(~trusted)
     clean = tagged.part(kept)
-    fresh = clean.fit(TextClassifier(**model.get_params()), lambda share: progress(share / 2))
+    fresh = clean.fit(
+        TextClassifier(**model.get_params()), lambda share: progress(share / 2), model.parents_
+    )
     parts = (
         clean.out_of_fold(fresh, lambda share: progress(0.5 + share / 2)),
-        fresh.answer(tagged.part(left_out).texts),
+        fresh.answer(tagged.part(left_out).texts, broaden=False),
     )
     order = np.argsort(np.concatenate([kept, left_out]))
     return Answers(
@@ -119,7 +124,7 @@ def _ranking(suspicion: Array, answers: Answers, truth: Array, most: int, severa
     rows = rows[answers.doubts[rows] != EMPTY][:most]
     probabilities, chosen, truth = answers.probabilities[rows], answers.chosen[rows], truth[rows]
     disputed = (chosen != truth).any(1)
-    runner_up = np.eye(truth.shape[1], dtype=bool)[np.where(truth, -1, probabilities).argmax(1)]
+    runner_up = np.where(truth, -1, probabilities).argmax(1)[:, None] == np.arange(truth.shape[1])
     if several:
         runner_up |= truth
     return Ranking(rows, np.where(disputed[:, None], chosen, runner_up), disputed)

@@ -16,7 +16,12 @@ MODULES = {
     "add_scores": "scoring",
     "add_up": "scoring",
     "count_columns": "scoring",
+    "add_sparse_scores": "scoring",
+    "take": "solver",
+    "add_by_fold": "solver",
     "tally": "solver",
+    "emphasise": "solver",
+    "log_shares": "solver",
     "multiply": "solver",
     "descend": "solver",
 }

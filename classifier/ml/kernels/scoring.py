@@ -2,25 +2,26 @@
 
 import math
 
-from numba import njit, uint64
+from numba import float32, njit, uint64
 
 from classifier.ml.arrays import Array
 from classifier.ml.kernels.layout import LANES, WORD_KEYS, Matrix
 from classifier.ml.kernels.simd import count_bits, load, load_bytes, spread, store
 
 
-@njit(nogil=True, cache=True)
+@njit(nogil=True, cache=True, error_model="numpy")
 def weigh(
     counts: tuple[Array, Array, Array, Array],
     index: tuple[Array, Array, Array],
     unknown_idf: float,
+    saturation: float,
     rows: tuple[Array, Array, Array, Array, Array],
 ) -> None:
     """Fill `rows` from `counts`: see `vocabulary.Vocabulary`."""
     starts, keys, frequencies, places = counts
     directory, idf, boosts = index
     ends, columns, values, words, known = rows
-    count = 0
+    count, one, bend = 0, float32(1), float32(saturation)
     for text in range(len(starts) - 1):
         first = count
         square, word_count, known_count = 1e-12, 0, 0
@@ -29,7 +30,8 @@ def weigh(
             key = keys[entry]
             cell = directory[uint64(key >> 5)]
             is_known = cell >> (key & 31) & 1
-            value = frequencies[entry] * boosts[places[entry]]
+            frequency = frequencies[entry]
+            value = frequency * boosts[places[entry]] / (one + bend * (frequency - one))
             columns[uint64(count)] = (cell >> 32) + count_bits(cell & (1 << (key & 31)) - 1)
             values[uint64(count)] = value
             count += is_known
@@ -62,6 +64,20 @@ def add_scores(matrix: Matrix, steps: Array, levels: Array, scores: Array) -> No
                 row = load_bytes(levels, column * label_count + block * LANES)
                 total = total + spread(values[entry] * steps[uint64(column)]) * row
             store(scores, text * blocks + block, total)
+
+
+@njit(nogil=True, cache=True)
+def add_sparse_scores(matrix: Matrix, steps: Array, table: Matrix, scores: Array) -> None:
+    """The same as `add_scores`, where the levels are sparse rows too."""
+    starts, columns, values = matrix
+    firsts, labels, levels = table
+    for text in range(len(starts) - 1):
+        own = scores[text]
+        for entry in range(uint64(starts[text]), uint64(starts[text + 1])):
+            column = columns[entry]
+            value = values[entry] * steps[column]
+            for cell in range(uint64(firsts[column]), uint64(firsts[column + 1])):
+                own[labels[cell]] += value * float32(levels[cell])
 
 
 @njit(nogil=True, cache=True)

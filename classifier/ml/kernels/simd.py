@@ -5,12 +5,13 @@ about the time of one. Numba does not vectorise so short a loop by itself. LLVM 
 operations into whatever vector instructions the processor has.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, types
+from numba import extending, njit, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
@@ -72,18 +73,32 @@ def load_bytes(typing: Any, table: Any, start: Any) -> Any:
     return _lanes(table, types.intp), build
 
 
+def _prefetch(builder: Any, address: Any) -> None:
+    address, number = builder.bitcast(address, cgutils.voidptr_t), ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [address, number(0), number(3), number(1)])  # read, keep, data
+
+
 @intrinsic
 def prefetch(typing: Any, table: Any, row: Any) -> Any:
     """Have the processor start to fetch `table[row]`. Waiting for memory is most of the work."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _row_address(context, builder, signature, arguments)
-        address, number = builder.bitcast(address, cgutils.voidptr_t), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, number(0), number(3), number(1)])  # read, keep, data
+        _prefetch(builder, _row_address(context, builder, signature, arguments))
 
     return types.void(table, types.intp), build
+
+
+@intrinsic
+def prefetch_item(typing: Any, array: Any, index: Any) -> Any:
+    """The same for an item of a flat array. An index past its end does no harm."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        _prefetch(builder, builder.gep(data, [arguments[1]]))
+
+    return types.void(array, types.intp), build
 
 
 @intrinsic
@@ -112,6 +127,39 @@ def at_least_zero(typing: Any, value: Any) -> Any:
 
 
 @intrinsic
+def square_root(typing: Any, value: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind, name = ir.FunctionType(_VECTOR, [_VECTOR]), f"llvm.sqrt.v{LANES}f32"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+    return _lanes(_lanes), build
+
+
+@intrinsic
+def _split_float(typing: Any, value: Any) -> Any:
+    """m from √½ to √2, and a whole e, such that the value, which is above 0, is m × 2^e."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        whole = ir.VectorType(ir.IntType(32), LANES)
+        bits, root_half, shift = builder.bitcast(arguments[0], whole), 0x3F3504F3, whole(23)
+        exponent = builder.ashr(builder.sub(bits, whole(root_half)), shift)
+        mantissa = builder.bitcast(builder.sub(bits, builder.shl(exponent, shift)), _VECTOR)
+        pair = mantissa, builder.sitofp(exponent, _VECTOR)
+        return context.make_tuple(builder, signature.return_type, pair)
+
+    return types.UniTuple(_lanes, 2)(_lanes), build
+
+
+@njit(inline="always")
+def log(value: Any) -> Any:
+    """To six decimals, by the series of 2 artanh. LLVM's own would take one lane at a time."""
+    mantissa, exponent = _split_float(value)
+    x = (mantissa - spread(1)) / (mantissa + spread(1))
+    series = x * (spread(2) + x * x * (spread(2 / 3) + x * x * spread(0.408)))
+    return series + exponent * spread(math.log(2))
+
+
+@intrinsic
 def any_lane(typing: Any, value: Any) -> Any:
     """Whether any lane is not zero."""
 
@@ -137,3 +185,4 @@ def _define(operation: Callable[..., Any], instruction: str) -> None:
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")

@@ -14,8 +14,10 @@ from classifier.ml.arrays import Array
 from classifier.ml.model_file import Parts
 from classifier.ml.protocol import HeldOut, RawScores, TrainingSet
 from classifier.ml.recipes.ensemble import Ensemble, learn_ensemble, learn_set_ensemble
-from classifier.ml.recipes.linear import LinearEnsemble
 from classifier.ml.recipes.linear_model import LinearModel
+from classifier.ml.recipes.seeded import Seeded
+from classifier.ml.recipes.weight_tables import as_dense
+from classifier.ml.text.vocabulary import MANY_LABELS
 
 if TYPE_CHECKING:
     from classifier.ml.recipes.semi_supervised import SemiSupervised
@@ -27,14 +29,14 @@ _MOST_GUESSES = 1_500_000  # untagged texts × labels
 _PLENTY_OF_SETS = 2000  # with several labels per text, more tags leave nothing to gain
 
 
-class Auto(LinearEnsemble):
+class Auto(Seeded):
     """Adds the weights of spread labels and of hints to the tags', so there is still one model."""
 
     mix: Ensemble | None = None  # None if there was nothing to add
 
     def fit(self, training_set: TrainingSet) -> HeldOut:
         training_set = replace(training_set, untagged=self._sample(training_set))
-        if not (training_set.untagged or any(training_set.hints) or _has_new_label(training_set)):
+        if not _suits_propagation(training_set):
             return super().fit(training_set)
         semi = self._with_untagged(training_set)
         if _tags_can_teach(training_set):
@@ -66,6 +68,7 @@ class Auto(LinearEnsemble):
     ) -> tuple[Array, Array, Array, Array]:
         """Weights [F, K], a bias [K], the rows that were held out and their scores."""
         weights, bias, (rows, own) = self.solve(semi.vocabulary, semi.tagged, _halved(training_set))
+        weights = as_dense(weights)
         spread_scores = semi.spread_by_folds(rows)
         spread_weights, spread_bias = semi.spread()
         ratio = _ratio(own.scores, spread_scores, training_set)
@@ -113,6 +116,13 @@ class Auto(LinearEnsemble):
 def _halved(training_set: TrainingSet) -> TrainingSet:
     """The training set, for a step that is the first half of the work."""
     return replace(training_set, progress=training_set.stage(0.1, 0.5))
+
+
+def _suits_propagation(training_set: TrainingSet) -> bool:
+    """Its work grows with labels × features, so with many labels it stops once tags are many."""
+    if len(training_set.names) > MANY_LABELS and training_set.truth.size > _MOST_GUESSES:
+        return False
+    return bool(training_set.untagged or any(training_set.hints) or _has_new_label(training_set))
 
 
 def _has_new_label(training_set: TrainingSet) -> bool:

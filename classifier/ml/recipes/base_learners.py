@@ -1,8 +1,6 @@
 """The linear classifiers that the `linear` and `auto` recipes are made of."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -10,110 +8,61 @@ import numpy as np
 from classifier.ml import kernels
 from classifier.ml.arrays import Array
 from classifier.ml.kernels.layout import LANES, lane_table
-from classifier.ml.text.vocabulary import Rows
-
-_CHUNK = 2048  # features whose tables fit in the processor's cache together
-_WIDE = 64  # NumPy is slow along a short last axis, so this many features share a row
-
-
-@dataclass(frozen=True)
-class Sides:
-    """How much of each feature is in the documents that have a label, and in the others."""
-
-    inside: Array  # [F, LANES]
-    outside: Array
-    inside_total: Array  # [LANES]
-    outside_total: Array
-
-    def chunks(self, *tables: Array) -> Iterator[list[Array]]:
-        """Both sides and the given tables, piece by piece, as [rows, LANES × _WIDE] views."""
-        for start in range(0, len(self.inside), _CHUNK):
-            yield [
-                table[start : start + _CHUNK].reshape(-1, LANES * _WIDE)
-                for table in (self.inside, self.outside, *tables)
-            ]
-
-
-@dataclass
-class Problems:
-    """LANES yes-or-no problems on the same rows."""
-
-    rows: Rows
-    signs: Array  # [n, LANES]: 1 if the document has the label, -1 if not, 0 if it is held out
-    typical_size: float  # how many documents a label has on average
-    seed: int
-
-    def table(self) -> Array:
-        return lane_table(-(-self.rows.width // _WIDE) * _WIDE)
-
-    @cached_property
-    def documents(self) -> Sides:
-        return self._sides(weighted=False)
-
-    @cached_property
-    def values(self) -> Sides:
-        return self._sides(weighted=True)
-
-    def _sides(self, weighted: bool) -> Sides:
-        inside, outside = self.table(), self.table()
-        kernels.tally(self.rows.matrix, weighted, self.signs, inside, outside)
-        return Sides(inside, outside, _lane_sums(inside), _lane_sums(outside))
-
-    def products(self, rows: Array, table: Array, squared: bool = False) -> Array:
-        products = lane_table(len(rows))
-        kernels.multiply(self.rows.matrix, squared, rows, table, products)
-        return products
+from classifier.ml.recipes.subproblems import Problems
 
 
 class BaseLearner(Protocol):
     def solve(self, problems: Problems) -> tuple[Array, Array]:
-        """Weights [F or more, LANES] and a bias [LANES]."""
+        """Weights [P, LANES] and a bias [LANES]."""
 
 
 @dataclass(frozen=True)
 class Svm:
-    """One against the rest, on features stretched by how telling Naive Bayes finds them.
+    """NBSVM: one against the rest, on features stretched by how telling Naive Bayes finds them.
 
     It minimises ½ Σ w² / emphasis + cost Σ max(0, 1 − sign × score)². A feature's emphasis is
     (|log odds ratio| + 0.3) ^ power, with `smoothing` documents added in the label's proportion.
     """
 
     smoothing: float
-    power: float
+    power: float  # a multiple of ½
     cost: float
     against: float = 0.6  # how much a ratio against the label counts, beside one for it
     passes: int = 3
+    usual_bias: float = 0.0  # what the penalty draws the bias to
 
     def solve(self, problems: Problems) -> tuple[Array, Array]:
-        signs, emphasis = problems.signs, self._emphasis(problems)
-        taught = np.abs(signs)
-        squares = problems.products(np.arange(len(signs)), emphasis, squared=True)
-        scale = (taught.sum(0) + 1e-6) / (np.einsum("ij,ij->j", squares, taught) + 1e-6)
-        emphasis.reshape(-1, LANES * _WIDE)[:] *= _wide(scale)
+        whole, signs = problems.whole, problems.signs
+        stretch = self.smoothing, self.against, self.power
+        if stretch not in problems.shared:
+            problems.shared.clear()
+            problems.shared[stretch] = self._emphasis(problems)
+        emphasis, squares, scale = problems.shared[stretch]
         # A mistake on a small label costs more, or the large ones would swallow it.
-        smallness = problems.typical_size / np.maximum((signs > 0).sum(0, np.float32), 1)
-        slacks = np.where(signs > 0, 1 / np.sqrt(smallness), 1) * np.float32(0.5 / self.cost)
+        own_slack = _lanes(np.sqrt(np.maximum(problems.sizes, 1) / whole.typical_size))
         # The more labels, the more of each one's "no" is the same for every text.
-        bias_emphasis = min(max(len(signs) / problems.typical_size / 150, 0.05), 1.0)
-        rates = np.divide(taught, squares * scale + bias_emphasis + slacks, out=taught)
-        problem = signs, slacks, rates, emphasis, bias_emphasis
-        duals, weights, bias = lane_table(len(signs)), problems.table(), lane_table(1)
-        random = np.random.default_rng(problems.seed)
+        bias_emphasis = min(max(len(whole.folds) / whole.typical_size / 150, 0.05), 1.0)
+        weights, bias = problems.table(), lane_table(1) + np.float32(self.usual_bias)
+        by_row = signs, squares, problems.importance, lane_table(len(signs))
+        by_lane, costs = (scale, own_slack, bias), (self.cost, bias_emphasis)
+        random, rows = np.random.default_rng(whole.seed), np.flatnonzero(problems.importance)
         for _ in range(self.passes):
-            order = random.permutation(len(signs))
-            kernels.descend(problems.rows.matrix, order, problem, duals, weights, bias)
+            order = random.permutation(rows)
+            kernels.descend(problems.matrix, order, by_row, by_lane, costs, emphasis, weights)
         return weights, bias[0]
 
-    def _emphasis(self, problems: Problems) -> Array:
+    def _emphasis(self, problems: Problems) -> tuple[Array, Array, Array]:
+        """The emphasis, each row's squared length under it, and what brings their mean to 1."""
         sides, emphasis = problems.documents, problems.table()
-        share = _wide((sides.inside_total + 1) / (sides.inside_total + sides.outside_total + 2))
-        share = np.minimum(share, 0.999)
-        added_inside, added_outside = self.smoothing * share, self.smoothing * (1 - share)
-        odds = share / (1 - share)
-        for inside, outside, result in sides.chunks(emphasis):
-            ratios = np.log((inside + added_inside) / ((outside + added_outside) * odds))
-            np.power(np.maximum(ratios, -self.against * ratios) + 0.3, self.power, out=result)
-        return emphasis
+        share = (sides.inside_total + 1) / (sides.inside_total + sides.outside_total + 2)
+        share = _lanes(np.minimum(share, 0.999))
+        kernels.emphasise(
+            (*sides.tallies,), share, self.smoothing, self.against, self.power, emphasis
+        )
+        squares = problems.products(np.arange(len(problems.signs)), emphasis, squared=True)
+        counted = np.abs(problems.signs) * problems.importance[:, None]
+        total = np.einsum("ij,ij->j", squares, counted)
+        return emphasis, squares, _lanes((np.einsum("ij->j", counted) + 1e-6) / (total + 1e-6))
 
 
 @dataclass(frozen=True)
@@ -124,26 +73,18 @@ class Bayes:
     complement: bool = False
 
     def solve(self, problems: Problems) -> tuple[Array, Array]:
-        sides, weights = problems.values, problems.table()
-        seen = sum(
-            ((inside + outside) > 0).sum(0, np.float32) for inside, outside in sides.chunks()
-        )
-        features = _lane_sums(np.zeros(LANES * _WIDE, np.float32) + seen) + 1
-        per_document = (sides.inside_total + sides.outside_total + 1) / len(problems.signs)
-        added = self.smoothing * per_document * problems.typical_size / features
+        whole, sides, weights = problems.whole, problems.values, problems.table()
+        features = _lanes(whole.features_met[[fold for fold, _ in problems.lanes]] + 1)
+        per_document = (sides.inside_total + sides.outside_total + 1) / max(len(whole.folds), 1)
+        added = self.smoothing * per_document * whole.typical_size / features
         total = sides.outside_total if self.complement else sides.inside_total
-        added, scale = _wide(added), _wide(features / (total + added * features))
-        for inside, outside, result in sides.chunks(weights):
-            np.log(((outside if self.complement else inside) + added) * scale, out=result)
-            result *= inside + outside > 0
-        if self.complement:
-            np.negative(weights, out=weights)
+        scale = features / (total + added * features)
+        kernels.log_shares((*sides.tallies,), self.complement, added, scale, weights)
         return weights, np.zeros(LANES, np.float32)
 
 
-def _wide(lanes: Array) -> Array:
-    return np.tile(lanes.astype(np.float32), _WIDE)
-
-
-def _lane_sums(table: Array) -> Array:
-    return table.reshape(-1, LANES * _WIDE).sum(0).reshape(_WIDE, LANES).sum(0)
+def _lanes(values: Array) -> Array:
+    """[1, LANES], with 1 in the spare lanes."""
+    table = np.ones((1, LANES), np.float32)
+    table[0, : len(values)] = values
+    return table

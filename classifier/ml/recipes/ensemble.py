@@ -50,7 +50,7 @@ def learn_ensemble(scores: Array, truth: Array, usual: Array) -> Ensemble:
         share_slopes = shares * np.einsum("mkn,kn->m", by_label, slopes) + _SHARE_PULL * drift
         return loss, np.concatenate([share_slopes, slopes.sum(1) + _BIAS_PULL * bias])
 
-    point = minimise(objective, np.zeros(members + truth.shape[1]))
+    point = minimise(objective, np.zeros(members + truth.shape[1]), has_logs=True)
     shares = usual * np.exp(point[:members])
     unit = spreads[0] / shares.sum()  # the blend keeps about the scale of its first member
     return Ensemble(shares / spreads * unit, point[members:] * unit)
@@ -72,5 +72,5 @@ def learn_set_ensemble(scores: Array, truth: Array) -> Ensemble:
         slopes = inputs @ (0.5 + 0.5 * np.tanh(logits / 2) - wanted)
         return loss, slopes * np.append(shares, 1) + point / 2
 
-    point = minimise(objective, np.zeros(3))
+    point = minimise(objective, np.zeros(3), has_logs=True)
     return Ensemble(np.exp(point[:2]) / spreads, np.full(truth.shape[1], point[2]))

@@ -1,7 +1,7 @@
 """The `linear` and `auto` recipes. `docs/method.md` says how they work."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,17 +14,19 @@ from classifier.ml.recipes.ensemble import Ensemble, learn_ensemble
 from classifier.ml.recipes.linear_model import LinearModel
 from classifier.ml.recipes.one_vs_rest import OneVsRest, held_out_reading
 from classifier.ml.text.features import Counts, Featuriser
-from classifier.ml.text.vocabulary import Rows, Vocabulary
+from classifier.ml.text.vocabulary import MANY_LABELS, Rows, Vocabulary
 
 _ENOUGH_HELD_OUT = 2500
 _MOST_HELD_OUT = 10_000
-# Time grows with labels × members × folds, so past this many labels the other two shrink.
-_MANY_LABELS = 48
-_ENOUGH_FOR_MANY_LABELS = 1200
+# With many labels, each held-out fold is much work for little, so fewer texts are enough.
+_ENOUGH_SCORES, _MOST_SCORES = 240_000, 4_000_000
+_FEWEST_HELD_OUT = 1200
+# On its own features alone, a label says "no" by its bias, and needs less stretching.
+_FOR_MANY_LABELS = Svm(smoothing=1.0, power=1.0, cost=0.35, usual_bias=-1.0)
 
 
 class Solution(NamedTuple):
-    weights: Array  # [F, K]
+    weights: Any  # [F, K]; a SciPy sparse array if there are over MANY_LABELS
     bias: Array  # [K]
     held_out: HeldOut
 
@@ -63,7 +65,7 @@ class Linear:
         self.blend = Ensemble(np.pad(shares, (0, len(self.members) - len(members))), offsets)
         weights, bias = training.weights(members, shares, training_set.stage(0.6, 0.95))
         bias = bias + offsets
-        if not training_set.multi_label:
+        if not training_set.multi_label and isinstance(weights, np.ndarray):
             # Only differences between labels count, so let 0 mean "neither for nor against".
             weights -= np.einsum("fk->f", weights)[:, None] / len(bias)
             bias -= bias.mean()
@@ -100,7 +102,10 @@ class Linear:
 
     def restore(self, parts: Parts, label_count: int) -> None:
         self.model = LinearModel.restore(self.settings, parts, label_count)
-        shares = parts.array("shares", np.float64, len(self.members))
+        # A file from 0.1.0 has no saturation, and was made with four learners at most.
+        count = len(self.members) if self.model.vocabulary.saturation else min(len(self.members), 4)
+        shares = parts.array("shares", np.float64, count)
+        shares = np.pad(shares, (0, len(self.members) - len(shares)))
         self.blend = Ensemble(shares, parts.array("offsets", np.float64, label_count))
 
     def with_lead(
@@ -118,14 +123,14 @@ class Linear:
         return vocabulary, vocabulary.rows(counts)
 
     def _members(self, training_set: TrainingSet) -> list[BaseLearner]:
-        if training_set.multi_label:
-            return list(self.members)[:1]
-        return list(self.members)[: 3 if training_set.truth.shape[1] > _MANY_LABELS else None]
+        if training_set.truth.shape[1] > MANY_LABELS:
+            return [_FOR_MANY_LABELS]
+        return list(self.members)[: 1 if training_set.multi_label else None]
 
     def _blended(
         self, scores: Array, vocabulary: Vocabulary, training: OneVsRest, held_out: Array
     ) -> RawScores:
-        blended = Ensemble(self.blend.shares[: len(scores)], self.blend.bias).of(scores)
+        blended = self.blend.of(scores) if len(scores) > 1 else np.ascontiguousarray(scores[0])
         if not training.training_set.multi_label:
             blended -= blended.mean(1, keepdims=True)
         rows = training.rows
@@ -133,13 +138,14 @@ class Linear:
 
 
 class LinearEnsemble(Linear):
-    """Two such SVMs, one for rare telling features and one for common ones, and Naive Bayes."""
+    """Such SVMs for rare telling features, for common ones and for noisy tags, and Naive Bayes."""
 
     members = {
-        Svm(smoothing=1.0, power=1.5, cost=1.0): 1.0,
-        Bayes(smoothing=1.0, complement=True): 0.4,
+        Svm(smoothing=1.0, power=1.5, cost=1.0): 0.7,
+        Bayes(smoothing=1.0, complement=True): 0.35,
         Bayes(smoothing=0.15): 0.15,
         Svm(smoothing=15.0, power=2.0, cost=1.5): 0.6,
+        Svm(smoothing=15.0, power=2.0, cost=0.12, passes=1): 0.5,
     }
 
 
@@ -147,10 +153,10 @@ def _rows_to_hold_out(training_set: TrainingSet, seed: int) -> Array:
     """The rows of as few folds as give enough, and of any more that spare lanes can take."""
     folds, sizes = np.unique(training_set.folds, return_counts=True)
     label_count = training_set.truth.shape[1]
-    # With several labels per text, each label's own threshold needs the larger sample.
-    is_frugal = label_count > _MANY_LABELS and not training_set.multi_label
-    enough = _ENOUGH_FOR_MANY_LABELS if is_frugal else _ENOUGH_HELD_OUT
+    enough = np.clip(_ENOUGH_SCORES // label_count, _FEWEST_HELD_OUT, _ENOUGH_HELD_OUT)
     needed = int(np.searchsorted(sizes.cumsum(), enough)) + 1
-    affordable = -(-needed * label_count // LANES) * LANES // label_count
-    rows = np.flatnonzero(np.isin(training_set.folds, folds[:affordable]))
-    return np.sort(np.random.default_rng(seed).permutation(rows)[:_MOST_HELD_OUT])
+    if label_count <= MANY_LABELS:
+        needed = -(-needed * label_count // LANES) * LANES // label_count
+    rows = np.flatnonzero(np.isin(training_set.folds, folds[:needed]))
+    most = np.clip(_MOST_SCORES // label_count, _FEWEST_HELD_OUT, _MOST_HELD_OUT)
+    return np.sort(np.random.default_rng(seed).permutation(rows)[:most])

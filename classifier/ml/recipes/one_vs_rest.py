@@ -1,112 +1,128 @@
-"""Members fitted for every label and fold, LANES at a time, on all cores."""
+"""Base learners fitted for every label and fold, LANES at a time, on all cores."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
 from classifier.ml.arrays import Array
-from classifier.ml.kernels.layout import LANES, lane_table
-from classifier.ml.protocol import RawScores, TrainingSet
-from classifier.ml.recipes.base_learners import BaseLearner, Problems
-from classifier.ml.text.features import Counts
+from classifier.ml.kernels.layout import LANES
+from classifier.ml.protocol import Progress, RawScores, TrainingSet
+from classifier.ml.recipes.base_learners import BaseLearner
+from classifier.ml.recipes.subproblems import NO_FOLD, Lane, TrainingMatrix
+from classifier.ml.text.features import Counts, entries_of
 from classifier.ml.text.vocabulary import EARLINESS, Rows, Vocabulary, log_counts
 from classifier.ml.threads import in_threads
 
-_NO_FOLD = -1
 _MEMORY = 1_200_000_000  # bytes for the blocks of lanes that are worked on at one time
+_NO_ROWS = np.zeros(0, np.int64)
+_LEAST_WEIGHT = 0.01  # of an SVM, whose margin is 1
+
+Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
 class OneVsRest:
-    rows: Rows
-    training_set: TrainingSet
-    seed: int
+    def __init__(self, rows: Rows, training_set: TrainingSet, seed: int) -> None:
+        self.rows, self.training_set = rows, training_set
+        self.whole = TrainingMatrix(rows, training_set, seed)
+        self._labels = list(range(self.whole.label_count))
+        if self.whole.is_sparse:  # a block's cost follows its largest label, so like sizes share
+            self._labels = np.argsort(-self.whole.sizes, kind="stable").tolist()
 
     def held_out_scores(
-        self, members: Sequence[BaseLearner], held_out: Array, progress: Callable[[float], object]
+        self, learners: Sequence[BaseLearner], held_out: Array, progress: Progress
     ) -> Array:
-        """[members, len(held_out), K]: each row's scores by fits that leave out its fold."""
-        label_count, fold_of = self.training_set.truth.shape[1], self.training_set.folds[held_out]
-        lanes = [(fold, label) for fold in np.unique(fold_of) for label in range(label_count)]
-        scores = np.empty((len(members), label_count, len(held_out)), np.float32)
+        """[learners, len(held_out), K]: each row's scores by fits that leave out its fold."""
+        fold_of = self.training_set.folds[held_out]
+        places = {fold: np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of).tolist()}
+        scores = np.empty((len(learners), len(self._labels), len(held_out)), np.float32)
 
-        def score(problems: Problems, block: list[tuple[int, int]]) -> None:
-            wanted = np.flatnonzero((fold_of >= block[0][0]) & (fold_of <= block[-1][0]))
-            for member, member_scores in zip(members, scores, strict=True):
-                weights, bias = member.solve(problems)
-                products = problems.products(held_out[wanted], weights) + bias
-                for lane, (fold, label) in enumerate(block):
-                    own = fold_of[wanted] == fold
-                    member_scores[label, wanted[own]] = products[own, lane]
+        def score(lanes: list[Lane]) -> None:
+            folds = sorted({fold for fold, _ in lanes})
+            wanted = np.concatenate([places[fold] for fold in folds])
+            problems, rows = self.whole.problems(lanes, held_out[wanted])
+            own = {fold: np.flatnonzero(fold_of[wanted] == fold) for fold in folds}
+            for learner, table in zip(learners, scores, strict=True):
+                weights, bias = learner.solve(problems)
+                products = problems.products(rows, weights) + bias
+                for lane, (fold, label) in enumerate(lanes):
+                    table[label, places[fold]] = products[own[fold], lane]
 
-        self._run(lanes, score, progress)
+        self._run(list(places), score, progress)
         return scores.transpose(0, 2, 1)
 
     def weights(
-        self, members: Sequence[BaseLearner], shares: Array, progress: Callable[[float], object]
-    ) -> tuple[Array, Array]:
-        """Weights [F, K] and bias [K] of the members' weighted sum, fitted on all rows."""
-        label_count = self.training_set.truth.shape[1]
-        weights = np.empty((self.rows.width, label_count), np.float32)
-        bias = np.zeros(label_count, np.float32)
+        self, learners: Sequence[BaseLearner], shares: Array, progress: Progress
+    ) -> tuple[Any, Array]:
+        """Weights [F, K] and bias [K] of the learners' weighted sum, fitted on all rows.
 
-        def fit(problems: Problems, block: list[tuple[int, int]]) -> None:
-            labels, total = slice(block[0][1], block[-1][1] + 1), problems.table()
-            for member, share in zip(members, shares.tolist(), strict=True):
-                member_weights, member_bias = member.solve(problems)
-                member_weights *= share
-                total += member_weights
-                bias[labels] += share * member_bias[: len(block)]
-            weights[:, labels] = total[: len(weights), : len(block)]
+        With many labels, the weights are a SciPy sparse array.
+        """
+        shape, is_sparse = (self.rows.width, len(self._labels)), self.whole.is_sparse
+        dense, bias = (
+            np.empty(0 if is_sparse else shape, np.float32),
+            np.zeros(shape[1], np.float32),
+        )
 
-        self._run([(_NO_FOLD, label) for label in range(label_count)], fit, progress)
-        return weights, bias
+        def fit(lanes: list[Lane]) -> tuple[Array, Array, Array] | None:
+            problems, _ = self.whole.problems(lanes, _NO_ROWS)
+            labels, total = np.array([label for _, label in lanes], np.int32), problems.table()
+            for learner, share in zip(learners, shares.tolist(), strict=True):
+                own_weights, own_bias = learner.solve(problems)
+                own_weights *= share
+                total += own_weights
+                bias[labels] += share * own_bias[: len(lanes)]
+            if not is_sparse:
+                dense[:, labels[0] : labels[-1] + 1] = total[:, : len(lanes)]
+                return None
+            cells = np.flatnonzero(np.abs(total) > _LEAST_WEIGHT * shares.sum())
+            return problems.columns[cells // LANES], labels[cells % LANES], total.ravel()[cells]
+
+        blocks = self._run([NO_FOLD], fit, progress)
+        if not is_sparse:
+            return dense, bias
+        from scipy import sparse
+
+        features, labels, weights = map(np.concatenate, zip(*filter(None, blocks), strict=True))
+        return sparse.csr_array((weights, (features, labels)), shape), bias
 
     def lead(self, counts: Counts, vocabulary: Vocabulary) -> float:
         """How much more the start of a text should count: news says it first, a review may not.
 
         A feature's evidence is how far its other documents agree with its own on their labels.
-        The lead is half the slope of evidence on earliness, relative to the evidence late on.
+        The lead follows the slope of evidence on earliness, relative to the evidence late on.
         """
-        truth = self.training_set.truth
-        largest = np.argsort(-truth.sum(0), kind="stable")[:LANES]
-        problems = self._problems([(_NO_FOLD, label) for label in largest])
-        sample = np.flatnonzero(truth[:, largest].any(1))[:: 1 + len(counts.keys) // 200_000]
-        rows, entries = _entries(counts.starts, sample)
+        largest = np.argsort(-self.whole.sizes, kind="stable")[:LANES]
+        problems, _ = self.whole.problems([(NO_FOLD, label) for label in largest], _NO_ROWS)
+        truth = self.training_set.truth[:, largest]
+        sample = np.flatnonzero(truth.any(1))[:: 1 + len(counts.keys) // 200_000]
+        entries = entries_of(counts.starts, sample)
         is_known, columns = vocabulary.find(counts.keys[entries])
-        lanes = truth[sample][:, largest].argmax(1)[rows[is_known]]
-        sides = problems.documents
+        lanes = truth[sample].argmax(1).repeat(np.diff(counts.starts)[sample])[is_known]
+        sides, places = problems.documents, np.zeros(self.rows.width, np.int32)
+        places[problems.columns] = np.arange(len(problems.columns))
         share = (sides.inside_total / (sides.inside_total + sides.outside_total + 1))[lanes]
-        agreeing = sides.inside[columns, lanes] - 1
-        others = agreeing + sides.outside[columns, lanes]
+        agreeing = sides.tallies.inside[places[columns], lanes] - 1
+        others = self.rows.frequencies[columns] - np.float32(1)
         evidence = (agreeing - share * others) / (others + 2)
         weights = vocabulary.idf[columns] * (others > 0)
         slope, late = _line(EARLINESS[counts.places[entries[is_known]]], evidence, weights)
-        return float(np.clip(slope / 2 / max(late, 1e-3), 0, 1.2))
+        return float(np.clip(0.8 * slope / max(late, 1e-3), 0, 2))
 
     def _run(
-        self,
-        lanes: list[tuple[int, int]],
-        work: Callable[[Problems, list[tuple[int, int]]], None],
-        progress: Callable[[float], object],
-    ) -> None:
-        blocks = [lanes[start : start + LANES] for start in range(0, len(lanes), LANES)]
-        block_bytes = LANES * 4 * (8 * self.rows.width + 7 * len(self.training_set.truth))
-        finished: Iterator[None] = in_threads(
-            lambda block: work(self._problems(block), block), blocks, 1 + _MEMORY // block_bytes
-        )
-        for count, _ in enumerate(finished, 1):
-            progress(count / len(blocks))
-
-    def _problems(self, block: list[tuple[int, int]]) -> Problems:
-        """A lane for each (fold to leave out, label)."""
-        truth, signs = self.training_set.truth, lane_table(len(self.training_set.truth))
-        folds, labels = np.array(block).T
-        taught = self.training_set.folds[:, None] != folds
-        signs[:, : len(block)] = (truth[:, labels].view(np.int8) * 2 - 1) * taught
-        typical_size = max(np.count_nonzero(truth) / truth.shape[1], 1.0)
-        return Problems(self.rows, signs, float(typical_size), self.seed)
+        self, folds: list[int], work: Callable[[list[Lane]], Result], progress: Progress
+    ) -> list[Result]:
+        """`work` on each block of lanes. There is a lane for each fold to leave out and label."""
+        runs = [[(fold, label) for label in self._labels] for fold in folds]
+        if not self.whole.is_sparse:  # every block reads all rows, so folds may share one
+            runs = [[lane for run in runs for lane in run]]
+        blocks = [run[i : i + LANES] for run in runs for i in range(0, len(run), LANES)]
+        block_bytes = 1 + LANES * 4 * (6 * self.rows.width + 4 * len(self.rows.words))
+        results = []
+        for result in in_threads(work, blocks, 1 + _MEMORY // block_bytes):
+            results.append(result)
+            progress(len(results) / len(blocks))
+        return results
 
 
 def held_out_reading(
@@ -122,13 +138,6 @@ def held_out_reading(
     known = tagged.add_up(is_shared).astype(np.int32)
     commonness = tagged.commonness(log_counts(tagged.frequencies - 1))
     return RawScores(scores, tagged.words[held_out], known[held_out], commonness[held_out])
-
-
-def _entries(starts: Array, rows: Array) -> tuple[Array, Array]:
-    """For all entries of these rows: which of the rows it is in, and its index."""
-    lengths = starts[rows + 1] - starts[rows]
-    owners = np.arange(len(rows)).repeat(lengths)
-    return owners, np.arange(len(owners)) + (starts[rows] - lengths.cumsum() + lengths)[owners]
 
 
 def _line(x: Array, y: Array, weights: Array) -> tuple[float, float]:

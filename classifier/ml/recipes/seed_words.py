@@ -10,6 +10,7 @@ from classifier.ml.kernels.layout import LONG_STEM, PAIR, SHORT_STEM, SINGLE
 from classifier.ml.protocol import TrainingSet
 from classifier.ml.text.features import Featuriser
 from classifier.ml.text.lexicon import topic_words
+from classifier.ml.text.shared_features import as_sparse
 from classifier.ml.text.vocabulary import Vocabulary
 
 _WORD = re.compile(r"[^\W_]+")
@@ -41,3 +42,11 @@ def seed_weights(featuriser: Featuriser, vocabulary: Vocabulary, words: list[lis
     shape = len(vocabulary.keys), len(words)
     weights = sparse.coo_array((values[is_known], places), shape, np.float32).tocsr()
     return weights.minimum(1)
+
+
+def hint_weights(featuriser: Featuriser, vocabulary: Vocabulary, hints: list[str]) -> Any:
+    """Sparse [F, K]. Each line of a hint speaks for its label, however many tags there are."""
+    lines = [(line, label) for label, hint in enumerate(hints) for line in hint.splitlines()]
+    rows = as_sparse(vocabulary.rows(featuriser.count([line for line, _ in lines])))
+    owners = sparse.eye_array(len(hints), format="csr")[[label for _, label in lines]]
+    return rows.T @ owners

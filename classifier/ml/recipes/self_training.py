@@ -13,6 +13,7 @@ from classifier.ml.protocol import TrainingSet
 from classifier.ml.recipes.base_learners import Svm
 from classifier.ml.recipes.label_propagation import SHARPNESS, balance, deviation
 from classifier.ml.recipes.one_vs_rest import OneVsRest
+from classifier.ml.recipes.weight_tables import as_dense
 from classifier.ml.text.shared_features import as_sparse
 from classifier.ml.text.vocabulary import Rows
 
@@ -47,6 +48,7 @@ def self_train(
         labels = np.concatenate([truth[tagged], np.eye(len(shares), dtype=bool)[guesses]])
         guessed = replace(training_set, truth=labels, folds=np.zeros(len(labels), np.int8))
         weights, _ = OneVsRest(taught, guessed, seed).weights([_SVM], np.ones(1), lambda _: None)
+        weights = as_dense(weights)
         scores = (as_sparse(judged) @ weights)[len(tagged) :]
         scale = SHARPNESS / deviation(scores - scores.mean(1, keepdims=True))
         probabilities, offsets = balance((scores - scores.mean(0)) * scale, shares)

@@ -1,17 +1,15 @@
 """A training set's tagged texts, untagged texts and seed words, over one vocabulary."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from classifier.ml.arrays import Array
 from classifier.ml.protocol import RawScores, TrainingSet
 from classifier.ml.recipes.label_propagation import SHARPNESS, LabelPropagation
 from classifier.ml.recipes.linear import Linear
 from classifier.ml.recipes.one_vs_rest import held_out_reading
-from classifier.ml.recipes.seed_words import seed_weights, seed_words
+from classifier.ml.recipes.seed_words import hint_weights, seed_weights, seed_words
 from classifier.ml.recipes.self_training import self_train, suits_self_training
 from classifier.ml.text.features import Counts, Featuriser
 from classifier.ml.text.lexicon import find_topics
@@ -20,6 +18,7 @@ from classifier.ml.text.vocabulary import Vocabulary
 from classifier.ml.threads import in_threads
 
 _HINT_WEIGHT = 2.5  # in standard deviations of the scores, for a text that is just the hint
+_MOST_WEIGHTS = 64_000_000  # features × labels
 _NEWS_LEAD = 1.0  # for labels that are news topics, until tags say what it should be
 _LEAD_TAGS = 100
 
@@ -45,7 +44,7 @@ class SemiSupervised:
         self._propagation = LabelPropagation(
             self.vocabulary, self._everything, training_set.truth, seeds
         )
-        self._hint_weights = _hint_weights(featuriser, self.vocabulary, training_set.hints)
+        self._hint_weights = hint_weights(featuriser, self.vocabulary, training_set.hints)
 
     def spread_by_folds(self, rows: Array) -> Array:
         """[len(rows), K]: each tagged row's scores by labels that were spread without its fold."""
@@ -98,19 +97,11 @@ def _first(counts: Counts, texts: int) -> Counts:
 
 def _vocabulary(counts: Counts, tags: int, texts: int) -> Vocabulary:
     """Less the features that only one untagged text has, which could get no weight."""
-    whole = Vocabulary.learn([counts], len(counts.starts) - 1 - texts)
+    whole = Vocabulary.learn([counts], len(counts.starts) - 1 - texts, _MOST_WEIGHTS)
     kept = whole.idf < np.float32(whole.unknown_idf)
     for keys in counts.keys[: counts.starts[tags]], counts.keys[counts.starts[texts] :]:
         kept[whole.find(keys)[1]] = True
     return Vocabulary(whole.keys[kept], whole.idf[kept], whole.unknown_idf, whole.lead)
-
-
-def _hint_weights(featuriser: Featuriser, vocabulary: Vocabulary, hints: list[str]) -> Any:
-    """Sparse [F, K]. Each line of a hint speaks for its label, however many tags there are."""
-    lines = [(line, label) for label, hint in enumerate(hints) for line in hint.splitlines()]
-    rows = as_sparse(vocabulary.rows(featuriser.count([line for line, _ in lines])))
-    owners = sparse.eye_array(len(hints), format="csr")[[label for _, label in lines]]
-    return rows.T @ owners
 
 
 def _hint_scale(scores: Array) -> float:

@@ -1,9 +1,11 @@
 """Texts as hashed features: units (words, Han characters, marks), their pairs and stems."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,6 +17,8 @@ from classifier.ml.text.characters import SIGN, character_table, code_points
 from classifier.ml.threads import in_threads
 
 _BATCH_CHARACTERS = 100_000  # so that a batch's arrays stay in the processor's cache
+
+Result = TypeVar("Result")
 
 
 class Units(NamedTuple):
@@ -29,6 +33,63 @@ class Counts(NamedTuple):
     keys: Array  # int32, below KEY_COUNT
     values: Array  # float32: 1 + log count
     places: Array  # uint8: how many units into the text the feature is first found
+
+    def stretch(self, start: int, stop: int) -> "Counts":
+        starts, entries = self.starts[start : stop + 1], slice(*self.starts[[start, stop]])
+        return Counts(starts - starts[0], *(field[entries] for field in self[1:]))
+
+    def take(self, rows: Array) -> "Counts":
+        starts = np.append(0, np.diff(self.starts)[rows].cumsum())
+        entries = entries_of(self.starts, rows)
+        return Counts(starts, *(field[entries] for field in self[1:]))
+
+
+def join_counts(parts: Sequence[Counts]) -> Counts:
+    if len(parts) == 1:
+        return parts[0]
+    starts, *entries = zip(*parts, strict=True)
+    lengths = np.concatenate([[0], *map(np.diff, starts)])
+    return Counts(lengths.cumsum(), *map(np.concatenate, entries))
+
+
+def entries_of(starts: Array, rows: Array) -> Array:
+    """The indexes of all entries in these rows of a sparse matrix."""
+    lengths = starts[rows + 1] - starts[rows]
+    shifts = (starts[rows] - lengths.cumsum() + lengths).repeat(lengths)
+    return shifts + np.arange(len(shifts))
+
+
+class _Memo:
+    """The texts that have been counted with one set of stop words and muted words."""
+
+    def __init__(self, texts: Sequence[str], counts: Counts) -> None:
+        self._texts, self._counts = list(texts), counts
+
+    def count(self, texts: Sequence[str], afresh: Callable[[Sequence[str]], Counts]) -> Counts:
+        if texts == self._texts:
+            return self._counts
+        rows = {text: row for row, text in enumerate(self._texts)}
+        if new := [text for text in texts if text not in rows]:
+            rows |= {text: row for row, text in enumerate(new, len(self._texts))}
+            self._texts, self._counts = self._texts + new, join_counts([self._counts, afresh(new)])
+        return self._counts.take(np.fromiter(map(rows.__getitem__, texts), np.int64, len(texts)))
+
+
+_memos: ContextVar[dict[object, _Memo] | None] = ContextVar("memos", default=None)
+
+
+@contextmanager
+def sharing_features() -> Iterator[None]:
+    """In this block and thread, a text is cut into features once, however many models read it.
+
+    The features stay in memory until it ends. Models that ignore different words cannot share.
+    """
+    memos = _memos.get()
+    token = _memos.set({} if memos is None else memos)
+    try:
+        yield
+    finally:
+        _memos.reset(token)
 
 
 class Featuriser:
@@ -68,19 +129,41 @@ class Featuriser:
         return Counts(starts, *(field[: starts[-1]].copy() for field in entries))
 
     def count(self, texts: Sequence[str]) -> Counts:
-        """Any number of texts, on all cores."""
-        starts, *entries = zip(*in_threads(self.count_batch, batches(texts)), strict=True)
-        lengths = np.concatenate([[0], *map(np.diff, starts)])
-        return Counts(lengths.cumsum(), *map(np.concatenate, entries))
+        """Any number of texts, on all cores. The arrays may be shared: do not change them."""
+        memos, ignored = _memos.get(), (self.settings.stop_words or (), self.settings.muted_words)
+        if memos is not None and ignored in memos:
+            return memos[ignored].count(texts, self._count_afresh)
+        counts = self._count_afresh(texts)
+        if memos is not None:
+            memos[ignored] = _Memo(texts, counts)
+        return counts
+
+    def _count_afresh(self, texts: Sequence[str]) -> Counts:
+        return join_counts(list(in_threads(self.count_batch, batches(texts))))
+
+    def map_batches(self, work: Callable[[Counts], Result], texts: Sequence[str]) -> list[Result]:
+        """`work` on the counts of each batch of the texts, on all cores."""
+        shared = None if _memos.get() is None else self.count(texts)
+
+        def run(batch: tuple[int, int]) -> Result:
+            if shared is None:
+                return work(self.count_batch(texts[slice(*batch)]))
+            return work(shared.stretch(*batch))
+
+        return list(in_threads(run, _batch_bounds(texts)))
 
 
 def batches(texts: Sequence[str]) -> list[Sequence[str]]:
-    """The texts in order, in at least one batch."""
+    return [texts[start:stop] for start, stop in _batch_bounds(texts)]
+
+
+def _batch_bounds(texts: Sequence[str]) -> list[tuple[int, int]]:
+    """Where each batch of the texts starts and stops. There is at least one."""
     if len(texts) < 2:
-        return [texts]
+        return [(0, len(texts))]
     batch_of = (np.fromiter(map(len, texts), np.int64, len(texts)) + 1).cumsum()
     cuts = [0, *(np.flatnonzero(np.diff(batch_of // _BATCH_CHARACTERS)) + 1).tolist(), len(texts)]
-    return [texts[start:stop] for start, stop in pairwise(cuts)]
+    return list(pairwise(cuts))
 
 
 def split_units(texts: Sequence[str]) -> Units:

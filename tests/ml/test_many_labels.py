@@ -1,0 +1,70 @@
+"""Sparse weights, and features that several models share."""
+
+import io
+from unittest import mock
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from classifier.errors import UserError
+from classifier.ml import TextClassifier, model_file, sharing_features
+from classifier.ml.recipes.weight_tables import SparseWeights
+from classifier.ml.text import features
+from tests.ml.samples import news, noisy
+
+
+def saved(model):
+    model.save(file := io.BytesIO())
+    return file
+
+
+def test_the_file_follows_the_tags_and_not_labels_times_features():
+    texts, labels = noisy(4000, [1] * 400, clarity=0.5)
+    model = TextClassifier.load(file := saved(TextClassifier().fit(texts, labels)))
+    assert len(file.getvalue()) < 3e6  # a byte for each label and feature would make 19 MB
+    assert model.score(*noisy(500, [1] * 400, seed=1, clarity=0.5)) > 0.95
+
+
+def test_out_of_fold_answers_have_not_learnt_their_own_texts():
+    texts, labels = noisy(1500, [1] * 60, clarity=0)
+    model = TextClassifier().fit(texts, labels)
+    assert model.score(texts, labels) > 0.9
+    assert (model.out_of_fold(texts, labels).chosen.argmax(1) == labels).mean() < 0.04
+
+
+def test_pruning_keeps_the_weights_that_matter_most():
+    weights = sparse.csr_array(np.array([[1.0, -9, 0], [0, 0, 0], [3, 0, 2.5], [0, 0, 2]]))
+    table = SparseWeights.of(weights, np.array([0, 0, 0, 80]), most=3)
+    kept = [table.of_label(np.arange(4), label) for label in range(3)]
+    assert np.transpose(kept).round(2).tolist() == [[0, -9, 0], [0, 0, 0], [3, 0, 0], [0, 0, 2]]
+
+
+@pytest.mark.parametrize(("name", "value"), [("labels", 60), ("starts", -1), ("starts", 10**9)])
+def test_sparse_weights_that_point_outside_are_refused(name, value):
+    header, parts = model_file.read_model(saved(TextClassifier().fit(*noisy(600, [1] * 60))))
+    arrays = {key: array.copy() for key, array in parts._arrays.items()}
+    arrays[f"recipe.{name}"][5] = value
+    model_file.write_model(file := io.BytesIO(), header, arrays)
+    with pytest.raises(UserError, match="damaged"):
+        TextClassifier.load(file)
+
+
+def test_models_share_features_and_give_what_they_give_alone():
+    texts, labels = news(90)
+    parts = slice(60), slice(None, 20, -1), slice(None)
+    settings = {}, {}, {"muted_words": ["球队"]}
+
+    def work():
+        models = [
+            TextClassifier(**own).fit(texts[part], labels[part])
+            for own, part in zip(settings, parts, strict=True)
+        ]
+        return [model.predict_proba(texts).tolist() for model in models]
+
+    alone = work()
+    spy = mock.patch.object(features, "split_units", wraps=features.split_units)
+    with spy as split, sharing_features():
+        assert work() == alone
+    cut = [text for call in split.call_args_list for text in call.args[0] if text in texts]
+    assert sorted(cut) == sorted(texts * 2)  # once more for the model with a muted word
