@@ -5,10 +5,11 @@ from classifier.models.documents import Document, Origin, Prediction, Tag, Taggi
 from classifier.models.evaluations import Comparison, Evaluation, Method
 from classifier.models.integrations import Delivery, Feed, FeedEntry, LabelFeed, Webhook
 from classifier.models.jobs import Job, WorkerBeat
+from classifier.models.keywords import KeywordPair
 from classifier.models.lookups import Among
 from classifier.models.near_duplicates import Reprint, Signature
 from classifier.models.predictions import Audit, Batch, Confirmation, OutOfFold, TaggingThreshold
-from classifier.models.projects import Field, Kind, Label, Member, Project, Role
+from classifier.models.projects import Field, KeywordKind, Kind, Label, Member, Project, Role
 from classifier.models.search import SearchText
 from classifier.models.tags import Event, TagChange
 from classifier.models.topics import Topic, TopicDocument
@@ -36,6 +37,8 @@ __all__ = [
     "Hold",
     "Identity",
     "Job",
+    "KeywordKind",
+    "KeywordPair",
     "Kind",
     "Label",
     "LabelFeed",

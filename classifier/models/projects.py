@@ -8,6 +8,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from classifier.models.cached_sql import cached_objects
 
@@ -26,6 +27,12 @@ class Kind(models.TextChoices):
     ONE = "one", _("One label")
     SEVERAL = "several", _("Several labels")
     KEYWORDS = "keywords", _("Keywords")
+
+
+class KeywordKind(models.TextChoices):
+    PERSON = "person", pgettext_lazy("kind of keyword", "Person")
+    ORGANISATION = "organisation", pgettext_lazy("kind of keyword", "Organisation")
+    PLACE = "place", pgettext_lazy("kind of keyword", "Place")
 
 
 class ProjectManager(models.Manager["Project"]):
@@ -158,11 +165,30 @@ class Label(models.Model):
     # The upload that brought it, while that is unfinished or undone.
     pending_in = models.ForeignKey("Dataset", models.CASCADE, null=True, related_name="+")
 
+    # The rest is for keywords. Whether the kind is a guess is unknown until someone has looked.
+    keyword_kind = models.CharField(max_length=12, choices=KeywordKind, blank=True)
+    kind_is_guess = models.BooleanField(null=True)
+    # An admin listed it, so the model looks for it even if no document has it.
+    on_list = models.BooleanField(default=False)
+    # The documents that had it at the last training. It only orders lists.
+    uses = models.PositiveIntegerField(default=0)
+
     objects = LabelQuerySet.as_manager()
 
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["field", "key"], name="one_label_a_key")]
+        indexes = [
+            models.Index(
+                fields=["field", "-uses", "id", "retired"],
+                condition=models.Q(merged_into=None, pending_in=None),
+                name="label_most_used",
+            )
+        ]
+
+    def __hash__(self) -> int:
+        """A keyword that the model has only suggested is not saved, and has no id."""
+        return hash(self.pk or self.key)
 
     def __str__(self) -> str:
         return self.name

@@ -6,18 +6,22 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from django.db.models import QuerySet
 
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Field, Label, Threshold, Version
 from classifier.models.cached_sql import cached_object, cached_rows
-from classifier.predictions.loaded_models import load_model
+from classifier.predictions.loaded_models import load_keyword_model, load_model
+from classifier.projects.keywords import guess_missing_kinds
+from classifier.projects.label_lookup import labels_by_name
 
 if TYPE_CHECKING:
     from classifier.ml import TextClassifier
     from classifier.ml.answers import Answers
+    from classifier.ml.keywords.answers import KeywordAnswers
+    from classifier.ml.keywords.model import KeywordModel
 
 
 T = TypeVar("T")
@@ -78,8 +82,58 @@ class Answerer:
         return self.model.classes_[self.targets.index(self.labels.index(label))]
 
 
+class Chance(NamedTuple):
+    label: Label
+    probability: float
+    chosen: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeywordAnswerer(Answerer):
+    """It has no fixed `labels`, and is never sure. A new keyword is a label that is not saved."""
+
+    field: Field
+
+    def answer(self, texts: Sequence[str], runners_up: int = 0) -> KeywordAnswers:
+        from classifier.ml.keywords.answers import KeywordAnswers
+
+        found = cast("KeywordModel", self.model).answer(texts, runners_up)
+        labels = labels_by_name(self.field, (one.name for each in found for one in each))
+        chances = []
+        for each in found:
+            distinct: dict[Label, Chance] = {}
+            for name, probability, chosen in each:
+                distinct.setdefault(labels[name], Chance(labels[name], probability, chosen))
+            chances.append([one for one in distinct.values() if not one.label.retired])
+        return KeywordAnswers.of(texts, found, chances)
+
+    def chances(self, answers: Answers) -> Sequence[list[Chance]]:
+        """Each label has its kind, if need be a guess."""
+        own = cast("KeywordAnswers", answers)
+        guess_missing_kinds([[one.label for one in each] for each in own.chances], own.texts)
+        return own.chances
+
+    def chosen_labels(self, answers: Answers) -> list[list[Label]]:
+        chances = cast("KeywordAnswers", answers).chances
+        return [[one.label for one in each if one.chosen] for each in chances]
+
+    def results(self, answers: Answers) -> list[dict[str, Any]]:
+        results = super().results(answers)
+        for result, each in zip(results, self.chances(answers), strict=True):
+            result["keywords"] = [
+                {"name": label.name, "kind": label.keyword_kind, "probability": probability}
+                for label, probability, chosen in each
+                if chosen
+            ]
+            result["labels"] = [keyword["name"] for keyword in result["keywords"]]
+        return results
+
+
 def answerer(field: Field, version: Version | None = None) -> Answerer:
     version = version or get_version(field)
+    if field.takes_keywords:
+        model: Any = load_keyword_model(version.file.name or "")
+        return KeywordAnswerer(version, model, [], [], None, field=field)
     labels, targets = _columns(tuple(version.label_ids), tuple(_label_rows(field.pk)))
     if not labels:
         raise UserError(

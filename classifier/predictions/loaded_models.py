@@ -6,7 +6,8 @@ import gc
 import sys
 import threading
 from collections import OrderedDict
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import IO, TYPE_CHECKING, Any, cast
 
 from django.conf import settings
 from django.core.files.storage import default_storage
@@ -17,27 +18,42 @@ from classifier.models import EmbeddingModel
 
 if TYPE_CHECKING:
     from classifier.ml import TextClassifier
+    from classifier.ml.keywords.model import KeywordModel
+
+    Model = TextClassifier | KeywordModel
 
 
 # Each with its size, the least recently used first.
-_models: OrderedDict[str, tuple[TextClassifier, int]] = OrderedDict()
+_models: OrderedDict[str, tuple[Model, int]] = OrderedDict()
 _guard, _loading = threading.Lock(), threading.Lock()
 
 
 def load_model(file_name: str) -> TextClassifier:
+    from classifier.ml import TextClassifier
+
+    return cast(TextClassifier, _loaded(file_name, TextClassifier.load))
+
+
+def load_keyword_model(file_name: str) -> KeywordModel:
+    from classifier.ml.keywords.model import KeywordModel
+
+    return cast(KeywordModel, _loaded(file_name, KeywordModel.load))
+
+
+def _loaded(file_name: str, load: Callable[[IO[bytes]], Model]) -> Model:
     """Loading one holds up no caller of another that is loaded already."""
     if (model := _kept(file_name)) is not None:
         return model
     with _loading:
         model = _kept(file_name)
-        return _load(file_name) if model is None else model
+        return _load(file_name, load) if model is None else model
 
 
 def is_loaded(file_name: str) -> bool:
     return file_name in _models
 
 
-def _kept(file_name: str) -> TextClassifier | None:
+def _kept(file_name: str) -> Model | None:
     with _guard:
         if file_name not in _models:
             return None
@@ -45,11 +61,9 @@ def _kept(file_name: str) -> TextClassifier | None:
         return _models[file_name][0]
 
 
-def _load(file_name: str) -> TextClassifier:
-    from classifier.ml import TextClassifier
-
+def _load(file_name: str, load: Callable[[IO[bytes]], Model]) -> Model:
     with default_storage.open(file_name) as file:
-        model = TextClassifier.load(file)
+        model = load(file)
     size = bytes_held(model)
     if model.recipe == SEMANTIC:
         use_site_embedders()
@@ -61,7 +75,7 @@ def _load(file_name: str) -> TextClassifier:
     return model
 
 
-def bytes_held(model: TextClassifier) -> int:
+def bytes_held(model: Model) -> int:
     """A model builds tables as it loads, so its file's size says little about its memory."""
     sizes: dict[int, int] = {}
     waiting: list[Any] = [model]
@@ -74,7 +88,7 @@ def bytes_held(model: TextClassifier) -> int:
             waiting += [*part, *part.values()]
         elif isinstance(part, list | tuple | set | frozenset):
             waiting += part
-        elif type(part).__module__.startswith("classifier.ml"):
+        elif type(part).__module__.startswith(("classifier.ml", "scipy.sparse")):
             waiting += gc.get_referents(part)
         else:  # An array that is a view owns none of its bytes.
             waiting.append(getattr(part, "base", None))

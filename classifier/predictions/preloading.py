@@ -48,8 +48,9 @@ def _warm_up() -> None:
         for field in fields:
             live = answerer(field)
             live.answer(["新闻 news"])
-            live.model.explain("新闻 news")
-            live.model.word_weights(["news"])
+            if not field.takes_keywords:
+                live.model.explain("新闻 news")
+                live.model.word_weights(["news"])
             _warm.set()
     except Exception:
         logger.exception("Could not load a live version")

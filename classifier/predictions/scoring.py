@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.db.models import Exists, OuterRef
 
@@ -83,8 +83,13 @@ def _answers(
         answers = live.answer(prepared_texts(live.model, list(texts), list(texts.values())))
         columns = texts, live.chosen_labels(answers), answers.confidence.tolist(), answers.doubts
         for pk, labels, confidence, doubt in zip(*columns, strict=True):
-            found[pk] = [label.pk for label in labels], confidence, bool(doubt)
+            found[pk] = [label.pk or label.name for label in labels], confidence, bool(doubt)
     return found
+
+
+def _top_label(label_ids: list[Any]) -> int | None:
+    """A keyword that is no label yet is stored by its name."""
+    return next((pk for pk in label_ids if isinstance(pk, int)), None)
 
 
 def _store(live: Answerer, answers: dict[int, StoredAnswer]) -> None:
@@ -92,7 +97,7 @@ def _store(live: Answerer, answers: dict[int, StoredAnswer]) -> None:
         Prediction,
         ("document_id", "label_ids", "top_label_id", "confidence", "doubted"),
         [
-            (pk, label_ids, label_ids[0] if label_ids else None, confidence, doubted)
+            (pk, label_ids, _top_label(label_ids), confidence, doubted)
             for pk, (label_ids, confidence, doubted) in sorted(answers.items())
         ],
         version_number=live.version.number,

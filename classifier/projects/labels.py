@@ -37,6 +37,12 @@ def check_label_count(field: Field) -> None:
         )
 
 
+def require_labels(field: Field) -> None:
+    if field.takes_keywords:
+        template = gettext_noop("The field “%(name)s” takes keywords, and this is only for labels.")
+        raise UserError(template, name=field.name)
+
+
 def checked_description(description: str) -> str:
     if len(description) > MAX_DESCRIPTION_LENGTH:
         raise UserError(
@@ -75,10 +81,10 @@ def _height(label: Label) -> int:
 def add_label(
     field: Field, user: User | None, name: str, description: str = "", parent: int | None = None
 ) -> Label:
-    _take_turn(field)
+    take_turn(field)
     label = _new_label(field, checked_name(name))
     label.description = checked_description(description)
-    label.parent = checked_parent(label, parent)
+    label.parent, label.on_list = checked_parent(label, parent), field.takes_keywords
     label.save()
     check_label_count(field)
     record_label_change(label, user, gettext_noop("Added the label %(name)s"))
@@ -88,7 +94,7 @@ def add_label(
 @transaction.atomic
 def add_topics(field: Field, user: User | None, topics: Iterable[Topic]) -> int:
     """Add IPTC's topics, and count the new ones. A label of the same name takes the code."""
-    _take_turn(field)
+    take_turn(field)
     listed = list(Label.objects.listed(field))
     by_code = {label.code: label for label in listed if label.code}
     by_key = {label.key: label for label in listed}
@@ -151,13 +157,13 @@ def set_retired(label: Label, user: User | None, retired: bool) -> None:
         record_label_change(label, user, gettext_noop("Brought back the label %(name)s"))
 
 
-def _take_turn(field: Field) -> None:
+def take_turn(field: Field) -> None:
     """Two changes at once could make a loop of parents or merges."""
     Field.objects.select_for_update(no_key=True).filter(pk=field.pk).exists()
 
 
 def reload_label(label: Label) -> None:
-    _take_turn(label.field)
+    take_turn(label.field)
     label.refresh_from_db()
     if label.merged_into_id or label.pending_in_id:
         raise UserError(gettext_noop("That label was retired or merged. Pick another."))
@@ -168,11 +174,11 @@ def _new_label(field: Field, name: str) -> Label:
     key = label_key(name)
     hidden = field.labels.filter(key=key, merged_into=None).exclude(pending_in=None).first()
     if not hidden:
-        _free_key(field, name)
+        free_key(field, name)
     return Label(pk=hidden.pk if hidden else None, field=field, name=name, key=key)
 
 
-def _free_key(field: Field, name: str) -> None:
+def free_key(field: Field, name: str) -> None:
     holder = field.labels.filter(key=label_key(name)).first()
     if holder and not holder.merged_into_id and not holder.pending_in_id:
         raise UserError(
@@ -191,7 +197,7 @@ def _rename(label: Label, user: User | None, name: str) -> None:
     label.name, label.key = name, label_key(name)
     announce_renamed(label, former.name)
     if label.key != former.key:
-        _free_key(label.field, name)
+        free_key(label.field, name)
         label.save()
         # Files that still use the former name mean this label.
         former.save()

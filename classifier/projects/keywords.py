@@ -1,0 +1,202 @@
+"""The labels of a keywords field. There may be 200,000, so nothing here reads them all.
+
+A keyword's other names are labels that are merged into it, as its former names are.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
+
+from classifier.bulk import batches, insert_rows
+from classifier.errors import UserError, gettext_noop
+from classifier.files.text import label_key
+from classifier.models import Document, Field, KeywordPair, Label, Tag
+from classifier.projects import labels
+from classifier.projects.label_lookup import labels_by_name
+
+COMPLETIONS = 8
+MOST_OTHER_NAMES = 100
+
+
+def as_labels(
+    field: Field, lists: Sequence[Sequence[str]], texts: Sequence[str] | None = None
+) -> list[list[Label]]:
+    """Each list's keywords as they stand today, less the retired. A new one is not saved.
+
+    With a text for each list, a keyword whose kind nobody has looked at gets a guess.
+    """
+    by_name = labels_by_name(field, (name for names in lists for name in names))
+    found = [list({by_name[n].key: by_name[n] for n in names}.values()) for names in lists]
+    found = [[label for label in each if not label.retired] for each in found]
+    if texts is not None:
+        guess_missing_kinds(found, texts)
+    return found
+
+
+def guess_missing_kinds(lists: Sequence[Sequence[Label]], texts: Sequence[str]) -> None:
+    """Each from the first text that it is a keyword of. Nothing is saved."""
+    unseen: dict[str, tuple[Label, str]] = {}
+    for each, text in zip(lists, texts, strict=True):
+        for label in each:
+            if label.kind_is_guess is None:
+                unseen.setdefault(label.name, (label, text))
+    if unseen:
+        from classifier.ml.keywords.kinds import guess_kinds
+
+        kinds = guess_kinds(list(unseen), [text for _, text in unseen.values()])
+        for (label, _), kind in zip(unseen.values(), kinds, strict=True):
+            label.keyword_kind, label.kind_is_guess = kind, True
+
+
+@transaction.atomic(savepoint=False)
+def keyword_ids(field: Field, names: Iterable[str]) -> list[int]:
+    """Each distinct keyword's id, in the order given. Those that the field lacks are added."""
+    names = [labels.checked_name(name) for name in names if name.strip()]
+    return list(dict.fromkeys(label.pk for label in find_or_add(field, names).values()))
+
+
+def find_or_add(field: Field, names: Sequence[str]) -> dict[str, Label]:
+    """By name. Call it in a transaction."""
+    found = labels_by_name(field, names)
+    if all(label.pk for label in found.values()):
+        return found
+    labels.take_turn(field)
+    for keys in batches(label.key for label in found.values() if not label.pk):
+        # An import that is under way, or was undone, may hold the name.
+        hidden = field.labels.filter(key__in=keys).exclude(pending_in=None)
+        hidden.update(pending_in=None, retired=False)
+    found = labels_by_name(field, names)
+    new = list({label.key: label for label in found.values() if not label.pk}.values())
+    rows = [(label.name, label.key) for label in new]
+    ids = insert_rows(Label, ("name", "key"), rows, field_id=field.pk)
+    for label, pk in zip(new, ids, strict=True):
+        label.pk = pk
+    labels.check_label_count(field)
+    return found
+
+
+class Completion(NamedTuple):
+    keyword: Label
+    matched: str  # the name that has what was typed
+
+
+def complete(field: Field, typed: str) -> list[Completion]:
+    """The very name first, then those that begin so, then those that hold it: by their use."""
+    key = label_key(typed.replace("\0", ""))
+    if not key:
+        return []
+    usable = _names(field).filter(retired=False).exclude(merged_into__retired=True)
+    ranked = usable.select_related("merged_into").order_by(
+        Coalesce("merged_into__uses", "uses").desc(), "key"
+    )
+    # The range lets the index answer, where LIKE would read every key.
+    begins = Q(key__gte=key, key__lt=f"{key}\U0010ffff", key__startswith=key)
+    found: dict[int, Completion] = {}
+    for matching in (Q(key=key), begins, Q(key__contains=key)):
+        for name in ranked.filter(matching)[: 2 * COMPLETIONS]:
+            keyword = name.merged_into or name
+            found.setdefault(keyword.pk, Completion(keyword, name.name))
+        if len(found) >= COMPLETIONS:
+            break
+    return list(found.values())[:COMPLETIONS]
+
+
+def search(field: Field, typed: str = "", kind: str = "") -> QuerySet[Label]:
+    """The most used first, retired ones too."""
+    found = Label.objects.listed(field).order_by("-uses", "pk")
+    if key := label_key(typed.replace("\0", "")):
+        meant = _names(field).filter(key__contains=key).values(meant=Coalesce("merged_into", "pk"))
+        found = found.filter(pk__in=meant)
+    return found.filter(keyword_kind=kind) if kind else found
+
+
+def document_counts(field: Field, ids: Sequence[int]) -> dict[int, int]:
+    visible = Document.objects.visible(field.project).filter(pk=OuterRef("document"))
+    tags = Tag.objects.filter(Exists(visible), label__among=ids).values_list("label")
+    return dict(tags.annotate(Count("document")))
+
+
+def other_names(ids: Sequence[int]) -> dict[int, list[str]]:
+    found: dict[int, list[str]] = {pk: [] for pk in ids}
+    rows = Label.objects.filter(merged_into__among=ids).exclude(key__contains="\n")
+    for pk, name in rows.values_list("merged_into", "name"):
+        found[pk].append(name)
+    return found
+
+
+def _names(field: Field) -> QuerySet[Label]:
+    return Label.objects.filter(field=field, pending_in=None).exclude(key__contains="\n")
+
+
+@transaction.atomic
+def add_keyword(
+    field: Field, user: User | None, name: str, kind: str = "", others: Iterable[str] = ()
+) -> Label:
+    _require_unused(field, [name])
+    label = labels.add_label(field, user, name)
+    set_other_names(label, user, others)
+    label.keyword_kind, label.kind_is_guess = kind, False if kind else None
+    label.save()
+    return label
+
+
+def _require_unused(field: Field, names: Iterable[str]) -> None:
+    for name, holder in labels_by_name(field, names).items():
+        if holder.pk:
+            template = gettext_noop("“%(name)s” already means the keyword “%(other)s”.")
+            raise UserError(template, name=name, other=holder.name)
+
+
+@transaction.atomic
+def set_other_names(label: Label, user: User | None, names: Iterable[str]) -> None:
+    labels.reload_label(label)
+    field = label.field
+    wanted = {label_key(name): labels.checked_name(name) for name in names if name.strip()}
+    wanted.pop(label.key, None)
+    had = {label_key(name): name for name in other_names([label.pk])[label.pk]}
+    if wanted.keys() == had.keys():
+        return
+    if len(wanted) > max(MOST_OTHER_NAMES, len(had)):
+        template = gettext_noop("A keyword can have %(limit)s other names.")
+        raise UserError(template, limit=MOST_OTHER_NAMES)
+    new = [key for key in wanted if key not in had]
+    _require_unused(field, [wanted[key] for key in new])
+    for key in [*new, *had.keys() - wanted.keys()]:
+        labels.free_key(field, key)
+    Label.objects.bulk_create(
+        Label(field=field, name=wanted[key], key=key, merged_into=label) for key in new
+    )
+    template = gettext_noop("Changed the other names of %(name)s")
+    labels.record_label_change(label, user, template)
+
+
+@transaction.atomic
+def set_kind(label: Label, user: User | None, kind: str) -> None:
+    """A kind that a person gave is never guessed again."""
+    labels.reload_label(label)
+    if kind != label.keyword_kind:
+        labels.record_label_change(label, user, gettext_noop("Changed the kind of %(name)s"))
+    label.keyword_kind, label.kind_is_guess = kind, False
+    label.save(update_fields=["keyword_kind", "kind_is_guess"])
+
+
+def open_pairs(field: Field) -> QuerySet[KeywordPair]:
+    """The near-duplicates that nobody has settled, the most used first."""
+    both = {
+        f"{side}__{column}": value
+        for side in ("one", "other")
+        for column, value in (("merged_into", None), ("pending_in", None), ("retired", False))
+    }
+    pairs = field.keyword_pairs.filter(differ=False, **both)
+    return pairs.select_related("one", "other").order_by(-F("one__uses") - F("other__uses"), "pk")
+
+
+@transaction.atomic
+def keep_apart(pair: KeywordPair, user: User) -> None:
+    if KeywordPair.objects.filter(pk=pair.pk, differ=False).update(differ=True):
+        template = gettext_noop("Said that %(name)s and %(other)s are different keywords")
+        labels.record_label_change(pair.one, user, template, other=pair.other.name)
