@@ -24,13 +24,6 @@ def add_reading_options(parser: CommandParser, *, labelled: bool) -> None:
     group.add_argument("--header", choices=_YES_NO, help="Whether the first row names the columns.")
     group.add_argument("--lines", choices=_YES_NO, help="Whether a .txt has a document a line.")
     if labelled:
-        group.add_argument(
-            "--field",
-            action="append",
-            dest="fields",
-            metavar="COL[:KIND]",
-            help="A column to read as a field. KIND is one, several or keywords. Repeatable.",
-        )
         group.add_argument("--label-names", metavar="FILE", help="Names for label numbers.")
         group.add_argument("--label-separator", metavar="S", help="Between the labels of a cell.")
         group.add_argument("--day-first", choices=_YES_NO, help="Whether 01/02 is in February.")

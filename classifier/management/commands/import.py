@@ -31,6 +31,13 @@ class Command(NbwebCommand):
         parser.add_argument("project")
         parser.add_argument("files", nargs="+", metavar="FILE", help="Or nltk:movie_reviews.")
         add_reading_options(parser, labelled=True)
+        parser.add_argument(
+            "--field",
+            action="append",
+            dest="fields",
+            metavar="COL[:KIND]",
+            help="A column to read as a field. KIND is one, several or keywords. Repeatable.",
+        )
         parser.add_argument("--test", action="store_true", help="Score on it; never train on it.")
 
     def handle(self, *_: Any, **options: Any) -> None:
