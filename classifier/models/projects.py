@@ -156,6 +156,8 @@ class Label(models.Model):
     description = models.TextField(blank=True)
     # Words that editors gave the label, one a line.
     words = models.TextField(blank=True)
+    # The words that a model starts from, if editors changed those that the lexicon has for it.
+    topic_words = models.JSONField(null=True)
     # Its code in an outside vocabulary, such as medtop:15000000.
     code = models.CharField(max_length=100, blank=True)
     parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="children")
