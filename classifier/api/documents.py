@@ -19,6 +19,7 @@ from classifier.api.base import (
     Parameters,
     Started,
     Text,
+    about,
     check_count,
     field_for,
 )
@@ -30,9 +31,10 @@ from classifier.documents.paging import document_page
 from classifier.documents.records import document_records
 from classifier.documents.search import MAX_QUERY_LENGTH
 from classifier.documents.similar import reprint_ids, similar_ids
-from classifier.models import Document, Role
+from classifier.models import Document, Project, Role
 from classifier.models import Field as TagField
 from classifier.models.documents import hides_answer
+from classifier.projects.lookup import get_field
 from classifier.tags.bulk_changes import Action, Selection, change_selection
 
 router = Router(tags=["Documents"])
@@ -52,6 +54,9 @@ class NewDocument(In):
     text: str = ""
     title: str = ""
     labels: list[Text] = Field(default=[], description="An admin's token adds those that are new.")
+    fields: dict[Text, list[Text]] = Field(
+        default={}, description="The labels of any field, by its name, under the same rules."
+    )
     outside_id: Annotated[Text, BeforeValidator(_spelt)] = Field(
         default="", description="Your own id, as text or a number. Sent again, it updates."
     )
@@ -168,10 +173,7 @@ def add_documents(request: Call, slug: str, body: NewDocuments) -> dict[str, Any
     field, user = field_for(request, slug, Role.EDITOR), request.auth.user
     check_count(body.documents, MAX_DOCUMENTS, "documents")
     if access.role_in(field.project, user) != Role.ADMIN:
-        # Each name is looked up once.
-        places = {name: n for n, one in enumerate(body.documents) for name in one.labels}
-        for name, place in places.items():
-            label_ids(field, [name], f"documents.{place}.labels")
+        _check_labels_exist(field.project, body.documents)
     rows = [posting.NewDocument(**dict(one)) for one in body.documents]
     try:
         ids = posting.post_documents(field.project, rows, user)
@@ -179,6 +181,22 @@ def add_documents(request: Call, slug: str, body: NewDocuments) -> dict[str, Any
         where = f"documents.{error.place}.{error.field}"
         raise ApiError(413 if error.too_large else 400, str(error), where) from None
     return {"items": document_records(field, ids)}
+
+
+def _check_labels_exist(project: Project, documents: list[NewDocument]) -> None:
+    """As at the desk, an editor may add keywords but no labels. Each name is looked up once."""
+    places = {
+        (field_name, name): place
+        for place, one in enumerate(documents)
+        for field_name, names in [("", one.labels), *one.fields.items()]
+        for name in names
+    }
+    for (field_name, name), place in places.items():
+        where = f"documents.{place}." + (f"fields.{field_name}" if field_name else "labels")
+        with about(where):
+            field = get_field(project, field_name)
+        if not field.takes_keywords:
+            label_ids(field, [name], where)
 
 
 @router.get("/projects/{slug}/documents/{id}", response=DocumentOut)

@@ -29,7 +29,7 @@ from classifier.jobs.notes import stored_notes
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress, Stopped
 from classifier.models import Dataset, Document, Event, Field, Job
-from classifier.tags.samples import can_train
+from classifier.tags.samples import can_start_from_names, can_train
 from classifier.versions.requests import start_training
 
 IMPORT = JobKind("import", gettext_noop("Import"), concurrency_key=CONCURRENCY_KEY)
@@ -133,9 +133,13 @@ def _publish(intake: Triage, progress: Progress) -> dict[str, Any]:
     record(project, user, Event.Kind.DATASETS, template, name=dataset.name, **shown)
     retagged = _give_tags(dataset, [one.field for one in brought], user)
     result = _result(intake)
-    for field in (one.field for one in brought if one.labels.used):
-        has_new_tags = dataset.added or dataset.is_test or field in retagged
-        if progress.job.arguments.get("train") and has_new_tags and can_train(field):
+    with_tags = [one.field for one in brought if one.labels.used]
+    for field in project.fields.all() if progress.job.arguments.get("train") else ():
+        has_new_tags = field in with_tags and (
+            dataset.added or dataset.is_test or field in retagged
+        )
+        needs_first = dataset.added and not field.live_id
+        if (has_new_tags and can_train(field)) or (needs_first and can_start_from_names(field)):
             result.setdefault("training_job", start_training(field, user, after_upload=True).pk)
     transaction.on_commit(refresh_statistics, robust=True)
     start_scoring(project)

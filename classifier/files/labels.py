@@ -45,6 +45,8 @@ def _join(names: tuple[str, ...]) -> str:
 
 def _tidy(name: str) -> str:
     name = name.strip().removeprefix("__label__")
+    if not name[:1].isascii() and not name[0].isdecimal():
+        return name
     if (found := WHOLE_NUMBER.fullmatch(name)) and found[1]:
         return cell_text(float(name))
     return "" if name in _MISSING else name
@@ -167,7 +169,8 @@ class LabelSplitter:
 
     def _weigh(self, cell: str) -> list[str]:
         self._learn(cell)
-        parts = ANY_SEPARATOR.split(cell)
+        if len(parts := ANY_SEPARATOR.split(cell)) == 1:
+            return parts
         recurring = self._recurring(parts)
         if len(recurring) < 2:
             return [cell]
@@ -196,8 +199,9 @@ class LabelBook:
         return list(dict.fromkeys(filter(None, map(self.spelling, parts))))
 
     def _spelling(self, part: str) -> str:
-        if not (code := _code_key(part)):
+        if not (key := label_key(part)):
             return ""
+        code = _code_key(key) if self.names else key
         if self.every_number_named and code.isdecimal() and code not in self.names:
             raise ChoiceError(
                 gettext_noop(
@@ -209,7 +213,7 @@ class LabelBook:
                 count=len(self.names),
             )
         name = self.names.get(code, part)
-        spelling = self.spellings.setdefault(label_key(name), name)
+        spelling = self.spellings.setdefault(key if name is part else label_key(name), name)
         limit = limits.MAX_KEYWORDS if self.keywords else limits.MAX_LABELS
         if len(self.spellings) > limit:
             raise ChoiceError(

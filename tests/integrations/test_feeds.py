@@ -6,7 +6,8 @@ from django.db import connection
 from django.utils import timezone
 
 from classifier.integrations import feeds, fetching
-from classifier.models import Document, Feed, Job, Origin
+from classifier.models import Document, Feed, Job, Origin, Tag
+from classifier.projects.fields import add_field
 from classifier.tags.changes import tag_document
 from tests.support.factories import TOPICS, make_label, make_version, run_jobs
 from tests.support.processes import serving, wait_for
@@ -60,6 +61,28 @@ def test_preview_then_add_with_categories_as_labels(project, admin_client, web):
     run_jobs("fetch_feed")
     assert stored(project) == {"a": ("goal", ["Sport"]), "b": ("rates", [])}
     assert project.first_field.labels.count() == 1
+
+
+def test_categories_map_to_labels_of_any_field(project, admin_client, web):
+    topics = add_field(project, None, "topics")
+    (
+        make_label(project, "Sport"),
+        make_label(project, "Sport", topics),
+        make_label(project, "Golf", topics),
+    )
+    url = web.put(
+        "/rss", rss(("a", "putt", "sport</category><category>golf"), ("b", "goal", "all"))
+    )
+    offered = admin_client.post(PAGE, {"url": url}).context["categories"]
+    assert offered == [("sport", "Sport"), ("golf", "topics: Golf"), ("all", "")]
+    typed = {"category": ["sport", "golf", "all"], "label": ["Sport", "Golf", "Topics：sport"]}
+    admin_client.post(PAGE + "add/", {"url": url, "minutes": 5, **typed})
+    run_jobs("fetch_feed")
+    assert set(Tag.objects.values_list("document__text", "field__name", "label__name")) == {
+        ("putt", "labels", "Sport"),
+        ("putt", "topics", "Golf"),
+        ("goal", "topics", "Sport"),
+    }
 
 
 def test_a_page_that_is_no_feed_is_refused(project, admin_client, web):

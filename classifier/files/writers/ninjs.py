@@ -17,6 +17,15 @@ STANDARD = {
 }
 MEDIA_TOPICS = "http://cv.iptc.org/newscodes/mediatopic/"
 _TOPIC_ADDRESS = re.compile(r"^https?://cv\.iptc\.org/newscodes/mediatopic/")
+# An altId of this role has a field's NAME:KIND. A further field's entries have this rel, and NAME.
+FIELD_ROLE, FIELD_REL = "nbweb-field", "field:"
+# The lists of named things, and their names before version 2.
+_ENTRIES = {
+    "subjects": "subject",
+    "people": "person",
+    "places": "place",
+    "organisations": "organisation",
+}
 # The roles that hold the story, best first. A part with no role comes next, then any other.
 _STORY_ROLES = ("main", "caption", "summary", "abstract", "")
 
@@ -51,7 +60,7 @@ def ninjs_item(
         "infoSources": document["source"] and [{"name": document["source"]}],
         "altIds": [{"role": role, "value": str(value)} for role, value in ids.items() if value],
     }
-    item["altIds"] += [{"role": "nbweb-field", "value": field} for field in fields]
+    item["altIds"] += [{"role": FIELD_ROLE, "value": field} for field in fields]
     for entry in entries:
         item.setdefault(LISTS.get(entry.kind, "subjects"), []).append(_subject(entry))
     return {key: value for key, value in item.items() if value}
@@ -96,7 +105,7 @@ def ninjs_record(item: Item) -> Item:
     uri = cell_text(item.get("uri") or item.get("guid"))
     ids = {cell_text(one.get("role")): one.get("value") for one in objects_in(item.get("altids"))}
     headlines = _story_first(item.get("headlines"))
-    subjects = objects_in(item.get("subjects") or item.get("subject"))
+    subjects, more = _subjects_and_fields(item, is_ours="nbweb" in ids)
     sources = objects_in(item.get("infosources") or item.get("infosource"))
     by_model = "nbweb" in ids and any(one.get("creator") == "nbweb" for one in subjects)
     return {
@@ -113,7 +122,32 @@ def ninjs_record(item: Item) -> Item:
         "language": item.get("language"),
         # As in the other exports, so that the model's tags never come back as a person's.
         **({"tag_origin": "model" if by_model else None} if "nbweb" in ids else {}),
+        **more,
     }
+
+
+def _subjects_and_fields(item: Item, *, is_ours: bool) -> tuple[list[Item], Item]:
+    """The first field's entries, and the columns for the others, as the other exports have them.
+
+    Another publisher's people, places and organisations are a column each.
+    """
+    lists = {name: objects_in(item.get(name) or item.get(old)) for name, old in _ENTRIES.items()}
+    if not is_ours:
+        subjects = lists.pop("subjects")
+        return subjects, {name: list(map(_label, each)) for name, each in lists.items() if each}
+    ids = objects_in(item.get("altids"))
+    kinds = [cell_text(one.get("value")) for one in ids if one.get("role") == FIELD_ROLE]
+    fields: dict[str, list[Item]] = {kind.rpartition(":")[0]: [] for kind in kinds[1:]}
+    first: list[Item] = []
+    for entry in (entry for each in lists.values() for entry in each):
+        before, _, name = cell_text(entry.get("rel")).partition(FIELD_REL)
+        fields.get("" if before else name, first).append(entry)
+    more: Item = {"field_kinds": kinds} if kinds else {}
+    for name, entries in fields.items():
+        more[f"fields.{name}"] = list(filter(None, map(_label, entries)))
+        by_model = any(entry.get("creator") == "nbweb" for entry in entries)
+        more[f"tag_origins.{name}"] = "model" if by_model else None
+    return first, more
 
 
 def objects_in(value: Any) -> list[Item]:
