@@ -11,6 +11,7 @@ from celery import shared_task
 from django.db import close_old_connections, connection
 
 from classifier.accounts import submissions
+from classifier.coverage import exploring
 from classifier.datasets import (
     classifying,
     cleanup,
@@ -61,6 +62,7 @@ HANDLERS: dict[str, runner.Handler] = {
     counting.COUNTING.name: counting.count_words,
     semantic.TURN_ON.name: semantic.turn_on,
     auto_tagging.REVIEW.name: auto_tagging.review,
+    exploring.EXPLORE.name: exploring.explore,
     "deliver": delivery.deliver,
     "fetch_feed": fetching.fetch_feed,
     requests.TRAIN.name: train,

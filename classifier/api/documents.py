@@ -114,6 +114,7 @@ class Filter(Parameters):
     none_of_these: bool = Field(default=False, description="A person found that no label fits.")
     flagged: bool = False
     proposal: Id | None = Field(default=None, description="The id of a proposed label.")
+    topic: Id | None = Field(default=None, description="The id of a topic.")
 
     def within(self, field: TagField) -> DocumentFilter:
         given = self.model_dump(mode="json", include=set(Filter.model_fields), exclude_none=True)

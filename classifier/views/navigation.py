@@ -27,7 +27,7 @@ SECTIONS = [
             ("feeds", _("Feeds"), Role.ADMIN),
         ],
     ),
-    (_("Labels"), [("labels", _("Labels"), Role.VIEWER)]),
+    (_("Labels"), [("labels", _("Labels"), Role.VIEWER), ("explore", _("Explore"), Role.VIEWER)]),
     (
         _("Model"),
         [

@@ -11,6 +11,7 @@ from nbweb.urls import (
     predictions,
     projects,
     tags,
+    topics,
     versions,
 )
 
@@ -26,6 +27,7 @@ FEATURES = (
     predictions,
     projects,
     tags,
+    topics,
     versions,
 )
 urlpatterns = [pattern for feature in FEATURES for pattern in feature.urlpatterns]

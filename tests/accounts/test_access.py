@@ -17,7 +17,7 @@ PEOPLE = ["anyone", "outsider", "viewer", "editor", "admin", "site admin"]
 LEAST = {
     "anyone": "healthz readyz language sign-in sign-out sso sso-back link label-feed",
     "outsider": "projects account tokens token-revoke shown-once api-reference",
-    "viewer": """project history event differences jobs job download download-file export
+    "viewer": """explore project history event differences jobs job download download-file export
         documents documents-count document document-answer document-similar
         datasets dataset dataset-imported dataset-report dataset-file column-taken labels
         versions version version-documents version-report version-file version-lists ranking
@@ -28,7 +28,7 @@ LEAST = {
     "editor": """document-unflag
         desk desk-labels desk-progress desk-next desk-save desk-leave desk-skipped
         conflicts documents-change compare version-extras word-steer""",
-    "admin": """proposal
+    "admin": """topic join-topics proposal
         fields field-rename field-delete
         project-settings project-delete members member invite withdraw job-cancel event-undo
         upload preview preview-tally document-erase dataset-discard dataset-undo column-take
@@ -41,7 +41,7 @@ LEAST = {
 }
 LEAST_TO_POST = {
     "editor": "document evaluations word-lists bylines",
-    "admin": "labels auto-tagging",
+    "admin": "explore labels auto-tagging",
 }
 # Of the API's other calls, a viewer may make those that read, and an admin all.
 API_LEAST = {
@@ -122,6 +122,7 @@ BODIES = {
     "set_member invite": {"role": "viewer"},
     "add_label propose_label": {"name": "x"},
     "import_column": {"column": "x"},
+    "join_topics": {"topics": []},
     "merge_label": {"into": 1},
     "add_documents": {"documents": []},
     "tag_document settle_suspect": {"labels": []},

@@ -12,6 +12,8 @@ from django.test import override_settings
 from classifier import storage
 from classifier.accounts import links
 from classifier.accounts.tokens import create_token
+from classifier.coverage.exploring import start_exploring
+from classifier.coverage.topics import Scope
 from classifier.datasets import exports, uploads
 from classifier.datasets.importing import start_import
 from classifier.desk import proposals
@@ -72,6 +74,7 @@ def furnish(project, admin):
     run_jobs()
     project.first_field.refresh_from_db()
     export = exports.start_export(project.first_field, person, "csv", DocumentFilter())
+    start_exploring(Scope(project.first_field), person)
     requests.start_comparison(project.first_field, person, 1, 2)
     evaluation = requests.start_evaluation(project.first_field, person, name, io.BytesIO(content))
     run_jobs()
@@ -97,6 +100,7 @@ def furnish(project, admin):
         "member_id": project.members.get(user=person).pk,
         "proposal_id": project.first_field.proposals.get().pk,
         "token_id": admin.tokens.last().pk,
+        "topic_id": project.first_field.topics.first().pk,
         "user_id": person.pk,
         "webhook_id": webhook.pk,
         # Where an address needs another row of the same kind.

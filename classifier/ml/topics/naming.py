@@ -23,6 +23,7 @@ _HAN = re.compile("[\u3400-\u9fff]")
 _WORD = re.compile(r"(?<![\w&#/.])[^\W\d_]\w{1,29}(?![\w=]|\.\w)")
 _LEAST_PART = 0.25  # of what sets a cluster apart, for a topic to be part of its name
 _LEAST_WHOLE = 0.55  # for a topic to be its whole name
+_LEAST_PEAK = 0.6  # a named topic's branch, beside the branch that the cluster has most of
 _LEAST_TEXTS = 0.3  # the share of a cluster's texts that must touch a named topic
 
 
@@ -92,6 +93,9 @@ def _topics_of(scores: Array, inside: Array) -> list[int]:
     touched = (own > own.max(1, keepdims=True) / 3).astype(np.float32) @ within > 0
     shares[touched.mean(0) < _LEAST_TEXTS] = 0
     depths = within.sum(1)
+    # Within sport, "season" and "game" set a cluster apart, but do not make it television.
+    peaks = (own.mean(0)[:, None] * within).max(0)
+    shares[within @ (peaks * (depths == 1)) < _LEAST_PEAK * peaks.max()] = 0
     if (shares >= _LEAST_WHOLE).any():
         return [int(np.argmax(depths * (shares >= _LEAST_WHOLE)))]
     return [
