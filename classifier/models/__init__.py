@@ -14,6 +14,13 @@ from classifier.models.search import SearchText
 from classifier.models.tags import Event, TagChange
 from classifier.models.topics import Topic, TopicDocument
 from classifier.models.versions import Threshold, Version
+from classifier.models.wordpress import (
+    Taxonomy,
+    WordPressPost,
+    WordPressSite,
+    WordPressTerm,
+    WordPressWrite,
+)
 from classifier.models.words import Analysis, EmbeddingModel, WordCounts
 
 __all__ = [
@@ -64,6 +71,7 @@ __all__ = [
     "TagChange",
     "Tagging",
     "TaggingThreshold",
+    "Taxonomy",
     "Threshold",
     "Token",
     "Topic",
@@ -71,5 +79,9 @@ __all__ = [
     "Version",
     "Webhook",
     "WordCounts",
+    "WordPressPost",
+    "WordPressSite",
+    "WordPressTerm",
+    "WordPressWrite",
     "WorkerBeat",
 ]

@@ -11,6 +11,7 @@ class Dataset(models.Model):
         UPLOAD = "upload"
         FEED = "feed"
         API = "api"
+        WORDPRESS = "wordpress"
         # What editors had tagged in an upload that was undone.
         KEPT = "kept"
 
