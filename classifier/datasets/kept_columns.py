@@ -66,7 +66,12 @@ def label_like_columns(dataset: Dataset) -> list[tuple[FieldColumn, list[str]]]:
             found.append((_column(dataset.project, name, suggested_kind(name, values)), values))
         elif not documents.in_field(field).tagged_by_people().filter(pk__among=cells).exists():
             found.append((_column(dataset.project, name, field.kind), values))
-    return [(column, list(dict.fromkeys(values.filled))[:3]) for column, values in found]
+    return [(column, _examples(values)) for column, values in found]
+
+
+def _examples(values: Values) -> list[str]:
+    split = LabelSplitter(values.filled, None).split
+    return list(dict.fromkeys(name for cell in values.filled for name in split(cell)))[:5]
 
 
 def start_taking_column(project: Project, user: User | None, name: str, kind: str) -> Job:

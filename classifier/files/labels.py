@@ -223,6 +223,9 @@ class LabelBook:
                 ),
                 name=self.place,
                 limit=limit,
+                **(
+                    {} if self.keywords else {"option": "--field COL:keywords if they are keywords"}
+                ),
             )
         return spelling
 

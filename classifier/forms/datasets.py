@@ -114,9 +114,8 @@ class ReadingForm(forms.Form):
         choices = replace(choices, **dict.fromkeys(outdated) | changes)
         if changes.keys() & _RESHAPING:
             return replace(choices, fields=())
-        if (ticked := self._changed_fields()) and choices.label is None:
-            # Or a column that is ticked would take the place of the label that the page shows.
-            choices = replace(choices, label=_meaning("label", self.cleaned_data["label"]))
+        if (ticked := self._changed_fields()) and self.cleaned_data["label"] == _NONE:
+            choices = replace(choices, label="")  # Then the first may become the first field.
         fields = {column: kind for column, kind in choices.fields if column not in columns}
         return replace(choices, fields=list((fields | ticked).items()))
 

@@ -156,6 +156,18 @@ def test_the_preview_offers_fields_and_the_import_trains_each(project, admin_cli
     assert led.url == trainings[0].get_absolute_url()
 
 
+def test_a_column_ticked_on_the_page_leaves_the_label_as_it_was_found(project):
+    rows = [
+        ("夺冠", "体育", "足球", "恒大"),
+        ("大涨", "财经", "", "华为"),
+        ("上市", "汽车", "", ""),
+    ]
+    imported(
+        project, csv_bytes(rows, ("text", "tag1", "tag2", "keywords")), fields=[(3, "keywords")]
+    )
+    assert tags(project)["夺冠"] == {"labels": "体育|足球", "keywords": "恒大"}
+
+
 def test_a_file_with_one_label_column_is_offered_nothing(project, admin_client):
     rows = [(f"{text}{n}", name, "张三李四"[n % 4]) for n in range(6) for text, name, *_ in ROWS]
     dataset = draft(project, csv_bytes(rows, ("text", "label", "author")))

@@ -46,7 +46,11 @@ class FieldPicker:
             name, exported_kind = self.wanted.pop(index, (self._name(index), ""))
             if kind != KEPT:
                 self.wanted[index] = name, kind or exported_kind
-        asked = [index for index in chosen if index in self.wanted]
+        # The preview page picks by number, and adds its fields to the label that it shows.
+        is_beside = self.choices.label is None and all(
+            type(c) is int for c, _ in self.choices.fields
+        )
+        asked = [] if is_beside else [index for index in chosen if index in self.wanted]
         if picker.picked.get("label") is None and not self.choices.label:
             self._claim_first([*exported][:1] or asked, is_settled=bool(asked))
         picker.taken = {*self.wanted, *self.kept, *self.about_fields}
