@@ -63,8 +63,8 @@ class FieldResult(BaseModel):
     labels: list[str] = Field(description="None for an empty text.")
     confidence: float
     sure: bool = Field(description="Whether it clears the project's precision target.")
-    doubt: Literal["empty", "language", "unknown", "unlike", "weak", "retired"] | None = Field(
-        description="Why the answer is only a guess, whatever its confidence."
+    doubt: Literal["empty", "language", "unknown", "unlike", "weak", "retired", "broad"] | None = (
+        Field(description="Why the answer is only a guess, whatever its confidence.")
     )
 
 

@@ -12,6 +12,7 @@ from classifier.ml.model_file import Parts, require
 
 NO_PARENT = -1
 _CLEAR_SHARE = 0.7  # of its parent's probability, for a child to be told from its siblings
+_PRIOR_TEXTS = 5
 _DEEPEST = 100
 
 
@@ -23,8 +24,12 @@ def ancestors_of(labels: Sequence[Any], parents: Mapping[Any, Any]) -> set[Any]:
 
 
 class Hierarchy:
-    def __init__(self, parents: Array) -> None:
-        """`parents` is [K]: each label's parent, or NO_PARENT."""
+    def __init__(self, parents: Array, trust: Array | None = None) -> None:
+        """`parents` is [K]: each label's parent, or NO_PARENT.
+
+        `trust` is [K]: how far to believe the lead of a parent's likeliest child, 1 at most.
+        """
+        self.trust = np.ones(len(parents)) if trust is None else trust
         self.parents = parents.astype(np.int32)
         self._levels: list[Array] = []  # the roots' children, their children…, siblings together
         level = np.flatnonzero(parents == NO_PARENT)
@@ -77,13 +82,8 @@ class Hierarchy:
 
         It changes `chosen`, and gives such a parent the probability of its whole family.
         """
-        totals, is_unclear = probabilities.copy(), np.zeros(chosen.shape, bool)
-        for level, (heads, starts) in zip(self._levels[::-1], self._families[::-1], strict=True):
-            children = totals[:, level]
-            family = np.minimum(totals[:, heads] + np.add.reduceat(children, starts, 1), 1)
-            best = np.maximum.reduceat(children, starts, 1)
-            totals[:, heads] = family
-            is_unclear[:, heads] = (family > 0.5) & (best < _CLEAR_SHARE * family)
+        totals, best = self._totals(probabilities)
+        is_unclear = (totals > 0.5) & (best * self.trust < _CLEAR_SHARE * totals)
         is_under = self.under(is_unclear)
         is_unclear &= ~is_under
         stays = ~is_under if multi_label else ~is_unclear.any(1, keepdims=True)
@@ -93,8 +93,37 @@ class Hierarchy:
         np.copyto(probabilities, totals, where=is_unclear & changed[:, None])
         return changed
 
+    def _totals(self, probabilities: Array) -> tuple[Array, Array]:
+        """[n, K] twice: of each label's family, and of its likeliest child's, or inf for a leaf."""
+        totals, best = probabilities.copy(), np.full(probabilities.shape, np.inf)
+        for level, (heads, starts) in zip(self._levels[::-1], self._families[::-1], strict=True):
+            children = totals[:, level]
+            totals[:, heads] = np.minimum(
+                totals[:, heads] + np.add.reduceat(children, starts, 1), 1
+            )
+            best[:, heads] = np.maximum.reduceat(children, starts, 1)
+        return totals, best
+
+    def calibrated(self, probabilities: Array, truth: Array) -> "Hierarchy":
+        """With each parent's trust: how often its clear children were right, beside their claims.
+
+        Calibration is shared by all labels, so it takes chance gaps between twins for evidence.
+        """
+        if not self.depth:
+            return self
+        children = np.concatenate(self._levels)
+        above, totals = self.parents[children], self._totals(probabilities)[0]
+        is_true = self._totals(truth.astype(np.float32))[0] > 0
+        shares = totals[:, children] / (totals[:, above] + 1e-9)
+        is_clear = (shares >= _CLEAR_SHARE) & (totals[:, above] > 0.5) & is_true[:, above]
+        right, claimed = (
+            np.bincount(above, (is_clear * table).sum(0), len(self.parents)) + _PRIOR_TEXTS
+            for table in (is_true[:, children], shares)
+        )
+        return Hierarchy(self.parents, np.minimum(right / claimed, 1))
+
     def parts(self) -> dict[str, Array]:
-        return {"parents": self.parents} if self.depth else {}
+        return {"parents": self.parents, "trust": self.trust} if self.depth else {}
 
     @classmethod
     def restore(cls, parts: Parts, label_count: int) -> Self:
@@ -102,7 +131,9 @@ class Hierarchy:
             return cls(np.full(label_count, NO_PARENT))
         parents = parts.array("parents", np.int32, label_count)
         require(((parents >= NO_PARENT) & (parents < label_count)).all())
-        return cls(parents)
+        trust = parts.array("trust", np.float64, label_count)
+        require((trust > 0).all())
+        return cls(parents, trust)
 
 
 @lru_cache(maxsize=64)
@@ -115,4 +146,10 @@ def _merged(tree: Hierarchy, targets: tuple[int, ...]) -> Hierarchy:
             above = parents[above]
         found.setdefault(target, set()).add(NO_PARENT if above == NO_PARENT else targets[above])
     choices = (found.get(column, set()) for column in range(max(targets) + 1))
-    return Hierarchy(np.array([min(own) if len(own) == 1 else NO_PARENT for own in choices], int))
+    merged = np.array([min(own) if len(own) == 1 else NO_PARENT for own in choices], int)
+    # What was learnt of a parent's children holds only while none of them is merged.
+    columns, trust = np.array(targets), np.ones(len(merged))
+    is_merged = (np.bincount(columns + 1)[columns + 1] > 1) & (columns >= 0)
+    holds = (columns >= 0) & ~is_merged & ~np.isin(np.arange(len(parents)), tree.parents[is_merged])
+    trust[columns[holds]] = tree.trust[holds]
+    return Hierarchy(merged, trust)

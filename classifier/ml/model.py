@@ -1,7 +1,7 @@
 """`TextClassifier`, the library's one public class."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
@@ -138,7 +138,8 @@ class TextClassifier(Estimator):
             self.recipe, settings, recipe, calibration, familiarity, hierarchy, matrix is not None
         )
         self.held_out_ = rows, fit.answer([texts[row] for row in rows.tolist()], reading)
-        return self._adopt(classes, fit)
+        hierarchy = hierarchy.calibrated(self.held_out_[1].probabilities, truth[rows])
+        return self._adopt(classes, replace(fit, hierarchy=hierarchy))
 
     def answer(
         self, texts: Iterable[str], targets: Sequence[int] | None = None, *, broaden: bool = True

@@ -50,7 +50,7 @@ def test_jieba_is_quiet_needs_no_setuptools_and_avoids_the_temporary_folder(tmp_
     (tmp_path / "temp").mkdir()
     script = (
         "import sys; sys.modules['pkg_resources'] = None\n"
-        "from classifier.ml import words\n"
+        "from classifier.ml.text import words\n"
         "assert not {'jieba', 'nltk'} & set(sys.modules)\n"
         "words.JiebaWords().split('a')\n"
         "words._plain_tokenizer.cache_clear()\n"

@@ -65,7 +65,7 @@ def answer(asked: dict[str, Any], files: NewFiles, progress: Progress) -> dict[s
     _, titles, texts, labels, sources, months = zip(*rows, strict=True)
     inputs = list(map(model_input, titles, texts))
     model, step = load_model(asked["model"]), progress.part(0.5, 1)
-    chosen, confidence = answers_to(inputs, model, asked["targets"], step)
+    chosen, confidence, broad = answers_to(inputs, model, asked["targets"], step)
     # The file's label names follow the model's columns.
     names = list(dict.fromkeys(name for item in labels for name in item))
     columns = {name: column for column, name in enumerate(names, chosen.shape[1])}
@@ -75,7 +75,7 @@ def answer(asked: dict[str, Any], files: NewFiles, progress: Progress) -> dict[s
     digests = np.array(list(map(digest_of, titles, texts)), np.int64)
     (source_codes, source_names), (month_codes, month_names) = _coded(sources), _coded(months)
     lengths = np.array([len(text) - 1 for text in inputs])
-    slices = {"source": source_codes, "month": month_codes, "length": lengths}
+    slices = {"source": source_codes, "month": month_codes, "length": lengths, "broad": broad}
     outcomes = Outcomes(digests, truth, widen(chosen, truth.shape[1]), confidence, slices)
     return {
         "stored": stored,

@@ -42,6 +42,8 @@ def new_evaluation(
 ) -> Evaluation:
     """Not saved yet. `facts` are kept in the report, to say how its figures were obtained."""
     used = outcomes.used_columns()
+    if outcomes.slices["broad"].any():
+        slices = slices | {"broad": (outcomes.slices["broad"], ["exact", "parent"])}
     codes = {kind: codes for kind, (codes, _) in slices.items()}
     outcomes = replace(outcomes.columns(used), slices=codes)
     figures = report.full_report(outcomes, stories, {k: names for k, (_, names) in slices.items()})

@@ -8,12 +8,19 @@ from classifier.models import Evaluation
 
 SLICES = {
     "learnt": _("By what the version learnt from"),
+    "broad": _("By whether it told a parent's children apart"),
     "dataset": _("By dataset"),
     "source": _("By source"),
     "length": _("By length, in characters"),
     "month": _("By month"),
 }
-LEARNT = {"new": _("New to it"), "learnt": _("Learnt from")}
+SLICE_NAMES = {
+    "learnt": {"new": _("New to it"), "learnt": _("Learnt from")},
+    "broad": {
+        "exact": _("Told apart"),
+        "parent": _("Answered with the parent, and scored here on the likeliest child"),
+    },
+}
 
 
 def label_rows(report: dict[str, Any], side: str = "") -> list[dict[str, Any]]:
@@ -77,7 +84,7 @@ def counts_of(summary: dict[str, Any]) -> dict[tuple[int, int], int]:
 
 def titled_slices(report: dict[str, Any]) -> list[dict[str, Any]]:
     def named(kind: str, row: dict[str, Any]) -> dict[str, Any]:
-        return row | {"name": LEARNT[row["name"]]} if kind == "learnt" else row
+        return row | {"name": SLICE_NAMES[kind][row["name"]]} if kind in SLICE_NAMES else row
 
     return [
         {"kind": kind, "title": title, "rows": [named(kind, row) for row in report["slices"][kind]]}

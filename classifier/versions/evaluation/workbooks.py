@@ -20,6 +20,8 @@ from classifier.versions.evaluation.reports import (
 
 Sheet = Iterator[list[Any]]
 
+LARGEST_MATRIX = 200  # labels; "Labels" and "Most confused" hold every cell that is not 0
+
 
 def download_report(evaluation: Evaluation) -> FileResponse:
     report = evaluation.report
@@ -30,6 +32,8 @@ def download_report(evaluation: Evaluation) -> FileResponse:
         _("Most confused"): _pairs(report),
         _("Breakdown"): _breakdown(evaluation),
     }
+    if len(report["labels"]) > LARGEST_MATRIX:
+        del sheets[_("Confusion matrix")]
     name = f"{evaluation.field.address}-v{evaluation.version_number}-report.xlsx"
     return download_table(name, lambda path: write_workbook(path, sheets))
 

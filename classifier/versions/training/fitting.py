@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 
 ANSWERED_AT_ONCE = 20_000
+PROBABILITIES_AT_ONCE = 4_000_000
 # So small a share hardly sways a model's own folds. Left ungrouped, it is the very model that the
 # library fits on the same file.
 FEW_REPRINTS = 0.05
@@ -81,6 +82,7 @@ class Learner:
             self.labels_of(rows),
             untagged.tolist() or None,
             label_hints(project_data.labels),
+            parents=_parents(project_data.labels),
             groups=groups if reprints > FEW_REPRINTS * len(groups) else None,
             progress=progress,
         )
@@ -100,6 +102,11 @@ class Learner:
         )
 
 
+def _parents(labels: list[Label]) -> dict[str, str]:
+    names = {label.pk: label.name for label in labels}
+    return {label.name: names[label.parent_id] for label in labels if label.parent_id in names}
+
+
 def outcomes_on(
     examples: Examples, labels: list[Label], fitted: Fitted, progress: Progress
 ) -> Outcomes:
@@ -107,21 +114,29 @@ def outcomes_on(
     columns = {label.pk: column for column, label in enumerate(labels)}
     targets = [columns.get(pk, -1) for pk in fitted.label_ids]
     texts = prepared_texts(fitted.model, examples.ids.tolist(), examples.texts.tolist())
-    chosen, confidence = answers_to(texts, fitted.model, targets, progress)
-    return Outcomes(examples.ids, examples.truth, widen(chosen, len(labels)), confidence)
+    chosen, confidence, broad = answers_to(texts, fitted.model, targets, progress)
+    return Outcomes(
+        examples.ids, examples.truth, widen(chosen, len(labels)), confidence, {"broad": broad}
+    )
 
 
 def answers_to(
     texts: list[str], model: TextClassifier, targets: list[int], progress: Progress
-) -> tuple[Array, Array]:
-    """The chosen labels and the confidence, without holding every probability at once."""
-    chosen, confidence = [], []
-    for start in range(0, len(texts), ANSWERED_AT_ONCE):
+) -> tuple[Array, Array, Array]:
+    """The likeliest labels, the confidence, and 1 where in use a parent would stand for them.
+
+    A report scores the likeliest labels, so that its figures compare with or without a tree.
+    """
+    parts, size = [], min(ANSWERED_AT_ONCE, 1 + PROBABILITIES_AT_ONCE // len(targets))
+    for start in range(0, len(texts), size):
         progress(start / len(texts))
-        answers = model.answer(texts[start : start + ANSWERED_AT_ONCE], targets)
-        chosen.append(answers.chosen)
-        confidence.append(answers.confidence)
-    return np.concatenate(chosen), np.concatenate(confidence)
+        batch = texts[start : start + size]
+        exact = model.answer(batch, targets, broaden=False)
+        in_use = model.answer(batch, targets) if model.parents_ else exact
+        is_broad = (in_use.chosen != exact.chosen).any(1)
+        parts.append((exact.chosen, exact.confidence, is_broad.astype(np.int8)))
+    chosen, confidence, broad = map(np.concatenate, zip(*parts, strict=True))
+    return chosen, confidence, broad
 
 
 @dataclass(frozen=True)

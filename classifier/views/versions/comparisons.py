@@ -13,7 +13,7 @@ from classifier.versions.evaluation import scored
 from classifier.versions.evaluation.reports import counts_of, label_rows
 from classifier.versions.requests import TRAIN_ALL, start_comparison
 from classifier.views.versions.matrix import change_matrix
-from classifier.views.versions.report import PAGE_SIZE, title_of
+from classifier.views.versions.report import PAGE_SIZE, page_of_labels, title_of
 
 
 @field_view(Role.EDITOR)
@@ -40,7 +40,7 @@ def comparison_page(request: Request, field: Field, comparison_id: int) -> HttpR
         "old": versions.filter(number=comparison.old_number).first(),
         "new": versions.filter(number=comparison.new_number).first(),
         "change": _shown_change(report["old"]["accuracy"], report["new"]["accuracy"]),
-        "labels": sorted(labels, key=lambda label: label["change"]),
+        "labels": page_of_labels(request, sorted(labels, key=lambda label: label["change"])),
         "collapsed": [labels[column] for column in report["collapsed"]],
         "matrix": change_matrix(labels, changes, request.GET),
     }

@@ -23,6 +23,7 @@ from classifier.views.versions.matrix import AT_A_GLANCE, matrix_of
 
 PAIRS_SHOWN = 6
 PAGE_SIZE = 50
+LABELS_SHOWN = 150
 ORDERS = ("precision", "recall", "f1", "support")
 
 
@@ -31,13 +32,14 @@ def report_context(request: Request, evaluation: Evaluation) -> dict[str, Any]:
     labels = [row | {"table": yes_or_no(row, report["count"])} for row in label_rows(report)]
     order = request.GET.get("order", "support" if len(labels) > AT_A_GLANCE else "")
     sign = -1 if order == "support" else 1
+    ordered = sorted(labels, key=lambda row: sign * row[order]) if order in ORDERS else labels
     return {
         "evaluation": evaluation,
         "report": report,
         "extras": extras,
         "address": evaluation.get_absolute_url(),
         "commonest": [labels[column] for column in report["commonest"]],
-        "labels": sorted(labels, key=lambda row: sign * row[order]) if order in ORDERS else labels,
+        "labels": page_of_labels(request, ordered),
         "order": order,
         "example": max(labels, key=lambda row: row["called"]),
         "matrix": matrix_of(labels, counts_of(report), request.GET, report["multi_label"]),
@@ -47,6 +49,10 @@ def report_context(request: Request, evaluation: Evaluation) -> dict[str, Any]:
         "calibration_points": f"{report['calibration_error'] * 100:.1f}",
         "curve": charts.curve_chart(extras["curve"]) if extras.get("curve") else None,
     }
+
+
+def page_of_labels(request: Request, labels: list[dict[str, Any]]) -> Any:
+    return Paginator(labels, LABELS_SHOWN).get_page(request.GET.get("page"))
 
 
 def scored_page(request: Request, evaluation: Evaluation) -> HttpResponse:
