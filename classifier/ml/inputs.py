@@ -108,8 +108,10 @@ def assign_folds(truth: Array, groups: Iterable[int] | None, seed: int) -> Array
     if group_of.shape != (len(truth),):
         raise UserError(gettext_noop("Give one group for each text."))
     _, firsts, group_of = np.unique(group_of, return_index=True, return_inverse=True)
-    by_rarity = np.argsort(truth.sum(0), kind="stable")
-    rarest_label = truth[:, by_rarity].argmax(1)
+    rows, labels = np.divmod(np.flatnonzero(truth), truth.shape[1])
+    rarity = np.argsort(np.argsort(np.bincount(labels, minlength=truth.shape[1]), kind="stable"))
+    rarest_label = np.where(truth.any(1), len(rarity), 0)
+    np.minimum.at(rarest_label, rows, rarity[labels])
     order = np.lexsort((np.random.default_rng(seed).random(len(truth)), rarest_label))
     folds = np.empty(len(truth), np.int8)
     folds[order] = np.arange(len(truth)) % FOLDS

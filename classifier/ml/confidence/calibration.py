@@ -11,6 +11,7 @@ from classifier.ml.optimise import minimise
 from classifier.ml.protocol import RawScores
 
 _TRAITS = 4
+_MOST_RIVALS = 100
 _PULL = np.array([0.5, 4.0, 4.0, 4.0, 4.0])  # towards 0, on each coefficient and on the bend
 _UNCHECKED_SPREAD = 2.0
 _WHOLE_SHARE = 0.2  # how much the whole distribution counts, beside the top label's chance
@@ -40,25 +41,26 @@ class Calibration:
         gaps, traits = _gaps_and_traits(held_out, spread)
         centres = np.append(0, traits[1:].mean(1))
         traits -= centres[:, None]
-        texts = np.arange(len(truth))
-        top, right = (scores.argmax(1), texts), (truth.argmax(1), texts)
+        right = truth.argmax(1)
         # As in Platt scaling, a few texts that are all right do not make the model certain.
         humility = 1 / (len(truth) + 2)
-        is_right = np.where(top[0] == right[0], 1 - humility, humility)
-        log_gaps = np.log(gaps + 1e-12).astype(np.float32)
+        is_right = np.where(scores.argmax(1) == right, 1 - humility, humility)
+        rivals, counts = _rivals(gaps)
+        # The last row is the right label's gap, which is among the rivals' already if it is one.
+        log_gaps = np.log(np.vstack([rivals, gaps[right, np.arange(len(right))]]).copy("C") + 1e-12)
+        log_gaps, counts = log_gaps.astype(np.float32), np.append(counts, 0).astype(np.float32)
 
         def objective(point: Array) -> tuple[float, Array]:
             bent = log_gaps * np.float32(np.exp(point[-1]))
             log_sharpness = np.einsum("t,tn->n", point[:-1], traits).astype(np.float32)
             costs = np.exp(np.clip(bent + log_sharpness, -30, 4))
-            odds = np.exp(-costs)
-            odds[top] = 0
+            odds = np.exp(-costs) * counts[:, None]
             against = odds.sum(0, np.float64)
             losses = (1 + _WHOLE_SHARE) * np.log1p(against) - (1 - is_right) * np.log(against)
-            losses += _WHOLE_SHARE * costs[right]
+            losses += _WHOLE_SHARE * costs[-1]
             rates = (1 - is_right) / against - (1 + _WHOLE_SHARE) / (1 + against)
             slopes = odds * rates.astype(np.float32)
-            slopes[right] += _WHOLE_SHARE
+            slopes[-1] += _WHOLE_SHARE
             slopes *= costs
             gradient = np.append(np.einsum("tn,n->t", traits, slopes.sum(0)), (slopes * bent).sum())
             return losses.sum() + _PULL @ point**2 / 2, gradient + _PULL * point
@@ -96,6 +98,16 @@ class Calibration:
 def score_spread(scores: Array) -> float:
     """The typical size of a score. A handful of texts may give none above zero."""
     return float(np.abs(scores).mean()) + 1 / (len(scores) + 1)
+
+
+def _rivals(gaps: Array) -> tuple[Array, Array]:
+    """The gaps of all labels but the top one, in order, and how many labels each row stands for.
+
+    Far down a long list, neighbours are so alike that one can stand for several.
+    """
+    edges = np.unique(np.rint(np.geomspace(1, len(gaps), _MOST_RIVALS)).astype(int))
+    ordered = np.sort(np.array(gaps.T, np.float32, order="C"), 1)
+    return ordered[:, (edges[:-1] + edges[1:] - 1) // 2].T, np.diff(edges)
 
 
 def _gaps_and_traits(reading: RawScores, spread: float) -> tuple[Array, Array]:

@@ -20,7 +20,7 @@ _SAMPLE = 20_000
 _MOST_LABELS = 100  # W has K × K entries, so more labels go without it
 _PULL = 50.0
 _W_SCALE = 0.1  # so that all parameters are of about one size
-_BATCH = 50_000
+_CELLS = 1_000_000  # texts × labels that are worked on at a time
 
 
 class Noise(NamedTuple):
@@ -33,14 +33,15 @@ def estimate_noise(probabilities: Array, given: Array) -> Noise:
     count, label_count = probabilities.shape
     if not count:
         return Noise(0.0, np.empty(0))
-    step = 1 + count // _SAMPLE
+    batch = 1 + _CELLS // label_count
+    step = 1 + count // min(_SAMPLE, batch)
     sample = _centred_logs(probabilities[::step])
     spread = float(sample.std()) or 1.0
     point = _fit(sample / spread, given[::step], spread)
     share = 1 / (1 + np.exp(-point[0]))
     own = np.empty(count)
-    for start in range(0, count, _BATCH):
-        rows = slice(start, start + _BATCH)
+    for start in range(0, count, batch):
+        rows = slice(start, start + batch)
         true = _true_chances(point, _centred_logs(probabilities[rows]) / spread)
         own[rows] = true[np.arange(len(true)), given[rows]]
     own = own.clip(1e-300, 1 - 1e-15)

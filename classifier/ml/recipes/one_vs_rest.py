@@ -38,15 +38,17 @@ class OneVsRest:
         scores = np.empty((len(learners), len(self._labels), len(held_out)), np.float32)
 
         def score(lanes: list[Lane]) -> None:
-            folds = sorted({fold for fold, _ in lanes})
+            lane_folds, labels = np.array(lanes).T
+            folds = sorted(set(lane_folds.tolist()))
             wanted = np.concatenate([places[fold] for fold in folds])
             problems, rows = self.whole.problems(lanes, held_out[wanted])
             own = {fold: np.flatnonzero(fold_of[wanted] == fold) for fold in folds}
             for learner, table in zip(learners, scores, strict=True):
                 weights, bias = learner.solve(problems)
                 products = problems.products(rows, weights) + bias
-                for lane, (fold, label) in enumerate(lanes):
-                    table[label, places[fold]] = products[own[fold], lane]
+                for fold in folds:
+                    its = np.flatnonzero(lane_folds == fold)
+                    table[labels[its, None], places[fold]] = products[own[fold]][:, its].T
 
         self._run(list(places), score, progress)
         return scores.transpose(0, 2, 1)

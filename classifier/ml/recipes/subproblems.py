@@ -69,19 +69,18 @@ class TrainingMatrix:
         return np.array([*map(np.count_nonzero, counts < total), np.count_nonzero(total)])
 
     def problems(self, lanes: list[Lane], to_score: Array) -> tuple["Problems", Array]:
-        """The lanes' problems, and where the rows `to_score`, which none may learn from, are."""
+        """The lanes' problems, and where the rows `to_score` are among their rows."""
         rows = self.rows
         own = [self.tagged[label][self.folds[self.tagged[label]] != fold] for fold, label in lanes]
         if self.is_sparse:
             columns, importance = self._sample(lanes, own)
-            # Another lane of the block may learn from a row that this one leaves out.
-            used = np.union1d(np.flatnonzero(importance), to_score)
+            used = np.flatnonzero(importance + np.bincount(to_score, minlength=len(importance)))
             matrix, importance = self._part(used, columns), importance[used]
             own = [np.searchsorted(used, each) for each in own]
             folds, to_score = self.folds[used], np.searchsorted(used, to_score)
         else:
             matrix, columns, folds = rows.matrix, np.arange(rows.width), self.folds
-            importance = np.isin(folds, self._taught_folds(lanes)).astype(np.float32)
+            importance = self._is_taught(lanes).astype(np.float32)
         taught, signs = lane_table(self.fold_count), lane_table(len(folds))
         taught[:, : len(lanes)] = np.arange(self.fold_count)[:, None] != [f for f, _ in lanes]
         np.take(-taught, folds, 0, signs, "clip")
@@ -90,16 +89,17 @@ class TrainingMatrix:
         sizes = np.array([len(each) for each in own])
         return Problems(self, lanes, sizes, matrix, columns, signs, importance, taught), to_score
 
-    def _taught_folds(self, lanes: list[Lane]) -> list[int]:
+    def _is_taught(self, lanes: list[Lane]) -> Array:
+        """[n] whether any of the lanes learns from the row."""
         left_out = {fold for fold, _ in lanes}
-        return [fold for fold in range(self.fold_count) if left_out != {fold}]
+        return self.folds != (left_out.pop() if len(left_out) == 1 else NO_FOLD)
 
     def _sample(self, lanes: list[Lane], own: list[Array]) -> tuple[Array, Array]:
         """The columns of the lanes' own rows, and [n] how many rows each row stands for."""
         tagged, rows = np.unique(np.concatenate(own)), self.rows
         entries = entries_of(rows.starts, tagged)
         columns, counts = np.unique(rows.columns[entries], return_counts=True)
-        is_taught = np.isin(np.arange(self.fold_count), self._taught_folds(lanes))[self.folds]
+        is_taught = self._is_taught(lanes)
         wanted = max(_NEGATIVES * len(tagged), _FEWEST_NEGATIVES)
         if 3 * wanted > len(is_taught):
             return columns, is_taught.astype(np.float32)
