@@ -163,7 +163,8 @@ def _take_back_labels(dataset: Dataset, field: Field) -> None:
         changes.values_list("old_label_ids", flat=True),
     ):
         brought -= {pk for ids in lists.distinct() for pk in ids}
-    plain = {"description": "", "words": "", "code": "", "parent": None}
+    plain: dict[str, object] = {"description": "", "words": "", "code": "", "parent": None}
+    plain["topic_words__isnull"] = True
     unused = Label.objects.listed(field).filter(pk__among=brought, **plain)
     unused = unused.exclude(Exists(tags.filter(label=OuterRef("pk"))))
     relatives = Label.objects.filter(Q(parent=OuterRef("pk")) | Q(merged_into=OuterRef("pk")))

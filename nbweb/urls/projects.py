@@ -11,6 +11,7 @@ in_project = [
     path("labels/", labels.label_list, name="labels"),
     path("labels/iptc/", labels.topics, name="labels-iptc"),
     path("labels/<int:label_id>/", labels.label_page, name="label"),
+    path("labels/<int:label_id>/words/", labels.label_words, name="label-words"),
     path("labels/<int:label_id>/merge/", labels.merge, name="label-merge"),
     path("labels/<int:label_id>/retire/", labels.retire, name="label-retire"),
 ]

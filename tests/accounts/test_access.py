@@ -25,14 +25,14 @@ LEAST = {
         comparison comparison-documents evaluations evaluation evaluation-rows evaluation-report
         predictions classify classify-file words word word-lists
         word-table bylines auto-tagging""",
-    "editor": """document-unflag
+    "editor": """document-unflag label label-words
         desk desk-labels desk-progress desk-next desk-save desk-leave desk-skipped
         conflicts documents-change compare version-extras word-steer""",
     "admin": """topic join-topics proposal
         fields field-rename field-delete
         project-settings project-delete members member invite withdraw job-cancel event-undo
         upload preview preview-tally document-erase dataset-discard dataset-undo column-take
-        label labels-iptc label-merge
+        labels-iptc label-merge
         label-retire train version-upload version-decide evaluation-delete drift
         feeds feed feed-add feed-fetch feed-remove webhooks webhook webhook-test webhook-resend
         outbound-resume
@@ -41,7 +41,7 @@ LEAST = {
 }
 LEAST_TO_POST = {
     "editor": "document evaluations word-lists bylines",
-    "admin": "explore labels auto-tagging",
+    "admin": "explore labels label auto-tagging",
 }
 # Of the API's other calls, a viewer may make those that read, and an admin all.
 API_LEAST = {

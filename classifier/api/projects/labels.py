@@ -14,6 +14,7 @@ from classifier.projects import labels
 from classifier.projects.label_lookup import labels_named
 from classifier.projects.label_tree import counted_label_tree
 from classifier.projects.labels import MAX_DESCRIPTION_LENGTH
+from classifier.projects.topic_words import set_topic_words
 from classifier.tags import merging
 
 router = Router(tags=["Labels"])
@@ -30,6 +31,9 @@ class LabelChanges(In):
     description: Text | None = Field(default=None, max_length=MAX_DESCRIPTION_LENGTH)
     parent: Id | None = Field(default=None, description="Null moves it to the top level.")
     retired: bool | None = None
+    topic_words: list[Text] | None = Field(
+        default=None, description="The words that a model starts from. Null means the lexicon's."
+    )
 
 
 class Merge(In):
@@ -48,6 +52,7 @@ class LabelOut(BaseModel):
     code: str
     parent: int | None
     retired: bool
+    topic_words: list[str] | None
 
 
 class CountedLabel(LabelOut):
@@ -115,6 +120,9 @@ def change_label(request: Call, slug: str, id: int, body: LabelChanges) -> dict[
         labels.change_label(label, user, name, description, parent)
         if body.retired is not None:
             labels.set_retired(label, user, body.retired)
+        if "topic_words" in body.model_fields_set:
+            with about("topic_words"):
+                set_topic_words(label, user, body.topic_words)
     return _out(label)
 
 

@@ -11,7 +11,7 @@ from classifier.ml.answers import EMPTY, Answers
 from classifier.ml.arrays import Array
 from classifier.ml.evaluation.label_noise import estimate_noise
 from classifier.ml.model import TextClassifier
-from classifier.ml.protocol import Progress
+from classifier.ml.protocol import LabelHints, Progress
 
 # Below this share of slips they hardly mislead the folds, and a second look is not worth its time.
 _NOISY = 0.04
@@ -35,7 +35,7 @@ class Tagged:
     labels: Sequence[Any]
     groups: Array
     untagged: Sequence[str] = ()
-    hints: Mapping[Any, str] | None = None
+    hints: LabelHints | None = None
 
     def truth(self, model: TextClassifier) -> Array:
         label_sets = inputs.label_sets(self.labels, len(self.texts))

@@ -1,5 +1,5 @@
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
@@ -11,8 +11,10 @@ from classifier.errors import UserError
 from classifier.forms.datasets import uploaded_sources
 from classifier.forms.projects import LabelForm, MergeForm, TopicsForm
 from classifier.forms.stale import locks_project
+from classifier.forms.topic_words import TopicWordsForm
+from classifier.ml.text.lexicon import find_topics
 from classifier.models import Field, Label, Role
-from classifier.projects import labels
+from classifier.projects import labels, topic_words
 from classifier.projects.label_tree import counted_label_tree, label_family, label_tree
 from classifier.tags import merging
 from classifier.views.middleware import translated
@@ -51,16 +53,11 @@ def label_list(request: Request, field: Field) -> HttpResponse:
     return render(request, "projects/labels/list.html", context)
 
 
-@field_view(Role.ADMIN)
+@field_view(Role.EDITOR, to_post=Role.ADMIN)
 @locks_project
 def label_page(request: Request, field: Field, label_id: int) -> HttpResponse:
     label = get_object_or_404(Label.objects.listed(field), pk=label_id)
-    branches, family = label_tree(field), set(label_family(field, label.pk))
-    form = LabelForm(
-        request.POST or None,
-        parents=[one for one in branches if one.label.pk not in family],
-        initial={"name": label.name, "description": label.description, "parent": label.parent_id},
-    )
+    form = _label_form(label, request.POST or None)
     if form.is_valid():
         try:
             labels.change_label(label, request.user, **form.cleaned_data)
@@ -68,10 +65,48 @@ def label_page(request: Request, field: Field, label_id: int) -> HttpResponse:
         except UserError as error:
             label.refresh_from_db()
             form.add_error(None, translated(error))
-    targets = [one for one in branches if one.label != label and not one.label.retired]
+    return _label_page(request, label, form=form)
+
+
+@field_view(Role.EDITOR)
+@require_POST
+@locks_project
+def label_words(request: Request, field: Field, label_id: int) -> HttpResponse:
+    label = get_object_or_404(Label.objects.listed(field), pk=label_id)
+    form = TopicWordsForm(request.POST, words=topic_words.words_of(label))
+    if form.is_valid():
+        try:
+            words = None if "reset" in request.POST else form.words()
+            topic_words.set_topic_words(label, request.user, words)
+            messages.success(request, gettext("Saved. The next version starts from these words."))
+            return redirect("label", field.address, label.pk)
+        except UserError as error:
+            form.add_error(None, translated(error))
+    return _label_page(request, label, words_form=form)
+
+
+def _label_form(label: Label, data: QueryDict | None = None) -> LabelForm:
+    family = set(label_family(label.field, label.pk))
+    return LabelForm(
+        data,
+        parents=[one for one in label_tree(label.field) if one.label.pk not in family],
+        initial={"name": label.name, "description": label.description, "parent": label.parent_id},
+    )
+
+
+def _label_page(
+    request: Request,
+    label: Label,
+    form: LabelForm | None = None,
+    words_form: TopicWordsForm | None = None,
+) -> HttpResponse:
+    field = label.field
+    targets = [one for one in label_tree(field) if one.label != label and not one.label.retired]
     context = {
         "label": label,
-        "form": form,
+        "form": form or _label_form(label),
+        "words_form": words_form or TopicWordsForm(words=topic_words.words_of(label)),
+        "is_topic": bool(find_topics(label.name)),
         "merge_form": MergeForm(targets=targets) if targets else None,
         "former_names": field.labels.filter(merged_into=label).values_list("name", flat=True),
     }
