@@ -8,12 +8,18 @@ from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import redirect
 from django_htmx.middleware import HtmxDetails
 
 from classifier.models import Event, Field, Job, Member, Project, Role, Token
 from classifier.models.cached_sql import cached_object, cached_rows
 
 View = Callable[..., HttpResponseBase]
+# Keywords have no deciding words and no tree, and a whole set of them is never sure.
+NOT_FOR_KEYWORDS = {
+    *("words", "word", "word-steer", "word-table", "word-lists", "version-lists", "bylines"),
+    *("auto-tagging", "drift", "semantic", "labels-iptc"),
+}
 
 
 class Request(HttpRequest):
@@ -95,6 +101,10 @@ def may_undo(event: Event, user: User, role: Role | None) -> bool:
     return role == Role.ADMIN or (role == Role.EDITOR and event.user_id == user.pk)
 
 
+def has_page(field: Field, name: str | None) -> bool:
+    return not (field.takes_keywords and name in NOT_FOR_KEYWORDS)
+
+
 def field_view(role: Role, *, to_post: Role | None = None) -> Callable[[View], View]:
     """Guard a view under a `Field.address`. The view gets the field in place of the address."""
 
@@ -108,6 +118,10 @@ def field_view(role: Role, *, to_post: Role | None = None) -> Callable[[View], V
             if (number or "1") not in by_number:
                 raise Http404
             request.field = by_number[number or "1"]
+            if request.resolver_match and not has_page(
+                request.field, request.resolver_match.url_name
+            ):
+                return redirect("versions", request.field.address)
             return view(request, request.field, **parts)
 
         return guarded

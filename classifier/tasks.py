@@ -19,6 +19,7 @@ from classifier.datasets import (
     exports,
     importing,
     kept_columns,
+    keyword_lists,
     undoing,
 )
 from classifier.desk import holds, ranking
@@ -52,6 +53,7 @@ HANDLERS: dict[str, runner.Handler] = {
     undoing.UNDO.name: undoing.undo_upload,
     erasing.ERASE.name: erasing.erase_document,
     cleanup.TIDY.name: cleanup.tidy_uploads,
+    keyword_lists.KEYWORD_LIST.name: keyword_lists.add_keyword_list,
     exports.EXPORT.name: exports.export_documents,
     classifying.CLASSIFY_FILE.name: classifying.classify_file,
     follow_up.SCORE.name: scoring.score,

@@ -49,6 +49,7 @@ def next_steps(field: Field, counts: Totals, role: Role) -> list[Step]:
             Role.ADMIN,
         ),
         counts.labels < 2
+        and not field.takes_keywords
         and Step(_("A model needs at least two labels."), _("Add labels"), "labels", Role.ADMIN),
         not field.live_id
         and counts.labels >= 2
@@ -60,7 +61,7 @@ def next_steps(field: Field, counts: Totals, role: Role) -> list[Step]:
             Role.ADMIN,
         ),
         counts.untagged
-        and counts.labels
+        and (counts.labels or field.takes_keywords)
         and Step(
             _("Documents are waiting for a tag. Each one that you tag teaches the model."),
             _("Open the desk"),

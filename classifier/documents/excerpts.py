@@ -1,6 +1,7 @@
 """The part of a text that a list shows, with a search's terms marked in it."""
 
 import re
+from collections.abc import Iterable
 
 from classifier.documents.search import terms_of
 from classifier.models.search import GAP, LETTERS
@@ -16,6 +17,15 @@ def term_pattern(query: str) -> re.Pattern[str] | None:
     if not terms:
         return None
     return re.compile(f"({'|'.join(map(_term, terms))})", re.IGNORECASE)
+
+
+def names_pattern(names: Iterable[str]) -> re.Pattern[str] | None:
+    """Finds each name as it is spelt, in either case, but not inside a longer word."""
+    ordered = sorted(names, key=len, reverse=True)
+    found = [
+        f"{_edge('<!', n[0].lower())}{re.escape(n)}{_edge('!', n[-1].lower())}" for n in ordered
+    ]
+    return re.compile(f"({'|'.join(found)})", re.IGNORECASE) if found else None
 
 
 def pieces(text: str, pattern: re.Pattern[str] | None) -> list[str]:

@@ -51,6 +51,9 @@ def blind_accuracy(field: Field) -> BlindAccuracy:
     if rows and field.live:
         learnt = digests_without_folds(field.live)
         rows = [row for row in rows if row[1] not in learnt]
+    if field.takes_keywords:
+        # A whole set of keywords is seldom right. A version's report has precision and recall.
+        rows = []
     tags, today = label_ids_by_document(field, [row[0] for row in rows]), merge_targets(field)
     right = sum(
         {today[label_id] for label_id in tags.get(pk, [])} == {today[label_id] for label_id in said}

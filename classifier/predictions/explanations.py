@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from classifier.documents.excerpts import names_pattern, pieces
 from classifier.errors import UserError, gettext_noop
 from classifier.files.text import plain_text
 from classifier.models import Document, Field, Label, Version
 from classifier.models.documents import model_input
-from classifier.predictions.answers import Answerer, answerers_beside
+from classifier.predictions.answers import Answerer, Chance, KeywordAnswerer, answerers_beside
 from classifier.predictions.working import Worked, working_for
+from classifier.projects.keywords import other_names
 
 if TYPE_CHECKING:
     from classifier.ml.protocol import Passage
@@ -25,6 +28,7 @@ MOST_MARKS_OF_A_WORD = 3
 MARKED_LENGTH = 10_000
 
 SHOWN_LABELS = 8
+RUNNERS_UP = 5
 
 
 class Piece(NamedTuple):
@@ -81,18 +85,33 @@ def pieces_of(text: str, words: list[DecidingWord], start: int = 0) -> list[Piec
         for word in words
         for passage in word.passages[:MOST_MARKS_OF_A_WORD]
     )
-    pieces = []
+    cut = []
     for mark_start, mark_end, side in marks:
         if start <= mark_start and mark_end <= len(text):
-            pieces += [Piece(text[start:mark_start]), Piece(text[mark_start:mark_end], side)]
+            cut += [Piece(text[start:mark_start]), Piece(text[mark_start:mark_end], side)]
             start = mark_end
-    return [piece for piece in [*pieces, Piece(text[start:])] if piece.text]
+    return [piece for piece in [*cut, Piece(text[start:])] if piece.text]
 
 
-class Chance(NamedTuple):
-    label: Label
-    probability: float
-    chosen: bool
+class FoundKeywords(NamedTuple):
+    version: Version
+    chances: list[Chance]
+    # In both, every second piece is a keyword.
+    title: list[str]
+    text: list[str]
+    is_cut: bool
+
+
+def find_keywords(answerer: KeywordAnswerer, title: str, text: str) -> FoundKeywords:
+    (chances,) = answerer.chances(answerer.answer([model_input(title, text)], RUNNERS_UP))
+    chosen = [chance.label for chance in chances if chance.chosen]
+    names = [label.name for label in chosen]
+    names += chain(*other_names([label.pk for label in chosen if label.pk]).values())
+    pattern = names_pattern(names)
+    marked = (pieces(part, pattern) for part in (title, text[:MARKED_LENGTH]))
+    return FoundKeywords(
+        answerer.version, chances, next(marked), next(marked), len(text) > MARKED_LENGTH
+    )
 
 
 @dataclass(frozen=True)

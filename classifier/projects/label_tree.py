@@ -7,6 +7,9 @@ from django.db.models import Count
 
 from classifier.models import Dataset, Document, Field, Label, Tag
 
+# A keywords field has no tree, and too many labels for a menu. Its Labels page finds the others.
+KEYWORDS_LISTED = 300
+
 
 @dataclass
 class Branch:
@@ -19,6 +22,9 @@ class Branch:
 
 def label_tree(field: Field) -> list[Branch]:
     """The listed labels, each followed by those under it. Retired ones come last on their level."""
+    if field.takes_keywords:
+        most_used = Label.objects.listed(field).order_by("-uses", "pk")[:KEYWORDS_LISTED]
+        return [Branch(label, 0) for label in most_used]
     children = defaultdict(list)
     for label in Label.objects.listed(field).order_by("retired", "pk"):
         children[label.parent_id].append(label)
@@ -55,6 +61,8 @@ def label_family(field: Field, label_id: int) -> list[int]:
     """The label that stands for this id today, and all the labels under it."""
     family, children = [], defaultdict(list)
     labels = Label.objects.filter(field=field).values_list("pk", "parent", "merged_into")
+    if field.takes_keywords:
+        labels = labels.filter(pk=label_id)
     for pk, parent, merged_into in labels:
         children[parent].append(pk)
         if pk == label_id:

@@ -111,7 +111,9 @@ def can_train(field: Field) -> bool:
 
 def can_start_from_names(field: Field) -> bool:
     """Whether it can train without tags, on its labels and its untagged documents."""
-    if field.takes_keywords or field.recipe not in LEARN_FROM_NAMES:
+    if field.takes_keywords:
+        return _outside_tests(field).exists()
+    if field.recipe not in LEARN_FROM_NAMES:
         return False
     return Label.objects.active(field)[:2].count() == 2 and untagged_documents(field).exists()
 
@@ -121,4 +123,4 @@ def has_tags_of_two_labels(field: Field) -> bool:
     tags = Tag.objects.filter(
         Exists(documents.filter(pk=OuterRef("document"))), label=OuterRef("pk")
     )
-    return Label.objects.active(field).filter(Exists(tags))[:2].count() == 2
+    return documents.exists() and Label.objects.active(field).filter(Exists(tags))[:2].count() == 2

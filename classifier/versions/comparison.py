@@ -61,6 +61,10 @@ class Bench:
             return self._answers(version.check_file.name, version.check_label_ids, rows, progress)
         return self._answers(version.file.name, version.label_ids, rows, progress)
 
+    def stand_in(self, version: Version) -> str:
+        """The file of the model that answers for it here."""
+        return (version.check_file if self._uses_check(version) else version.file).name or ""
+
     def unpicked_rows(self, old: Version, new: Version) -> Array:
         """[len(examples)] bool: honest, or at least neither picked nor suggested by either one."""
         rows = self.examples.unbiased
@@ -157,6 +161,8 @@ def compare(
     bench: Bench, old: Version, new: Version, files: NewFiles, progress: Progress
 ) -> Comparison | None:
     """Not saved yet. None if no document is a fair test of both."""
+    if files.field.takes_keywords:
+        return _compare_keywords(bench, old, new, files, progress)
     answered = _held_out(bench, old, new, progress) or _out_of_fold(bench, old, new, progress)
     if not answered:
         return None
@@ -187,6 +193,44 @@ def compare(
             "broken": int((before.right & ~after.right).sum()),
             "chance": sign_test.sign_test(*sign_test.votes(before.right, after.right, groups)),
             "collapsed": sign_test.collapsed(*scores).tolist(),
+        },
+    )
+
+
+def _compare_keywords(
+    bench: Bench, old: Version, new: Version, files: NewFiles, progress: Progress
+) -> Comparison | None:
+    """A document is fixed or broken when the F1 of its keywords rises or falls."""
+    from classifier.ml.keywords.scores import summary
+    from classifier.versions.keywords.scoring import read_keyword_model, score_documents
+
+    rows, files_used = bench.fair_rows(old, new), map(bench.stand_in, (old, new))
+    models = [read_keyword_model(name) for name in files_used] if rows.any() else [None]
+    if not all(models):
+        return None
+    scored = score_documents(files.field, [*filter(None, models)], bench.examples[rows], progress)
+    (before, after), groups = scored.sides, bench.groups[rows]
+    fixed, broken = after.credit > before.credit, after.credit < before.credit
+    stories = len(np.unique(groups))
+    return Comparison(
+        field=files.field,
+        old_number=old.number,
+        new_number=new.number,
+        method=Method.HELD_OUT if bench.split else Method.TEST,
+        verdict=verdict(broken, fixed, groups),
+        old_file=files.write(before.save),
+        new_file=files.write(after.save),
+        report={
+            "labels": scored.labels,
+            "multi_label": True,
+            "stories": stories,
+            "left_out": int(bench.fair_rows().sum() - rows.sum()),
+            "old": summary(before, stories),
+            "new": summary(after, stories),
+            "fixed": int(fixed.sum()),
+            "broken": int(broken.sum()),
+            "chance": sign_test.sign_test(*sign_test.votes(broken, fixed, groups)),
+            "collapsed": [],
         },
     )
 

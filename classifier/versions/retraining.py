@@ -89,6 +89,8 @@ def _is_due_a_start(field: Field, since: datetime) -> bool:
     """Whether a field with no tags to learn from has new labels, or half again as many texts."""
     if has_tags_of_two_labels(field) or not can_start_from_names(field):
         return False
+    if field.takes_keywords and since == field.created_at:
+        return True
     changes = field.project.events.filter(field=field, kind=Event.Kind.LABELS, created_at__gt=since)
     if last := changes.order_by("pk").last():
         return timezone.now() - last.created_at > FIRST_PAUSE

@@ -13,11 +13,13 @@ from classifier.files.text import label_key
 from classifier.jobs.runner import Progress
 from classifier.ml import TextClassifier, model_file
 from classifier.ml.arrays import Array
+from classifier.ml.keywords.model import RECIPE, KeywordModel
 from classifier.models import Field, Job, Version
 from classifier.predictions.out_of_fold import Learnt, learnt_by
 from classifier.projects.labels import add_label, checked_name
 from classifier.versions import promotion
 from classifier.versions.comparison import Bench
+from classifier.versions.keywords.drafts import keyword_report
 from classifier.versions.stored_files import new_files, taken_upload
 from classifier.versions.training.drafts import Draft, store_learnt, tested
 from classifier.versions.training.fitting import Fitted
@@ -41,9 +43,10 @@ def take_upload(job: Job, progress: Progress) -> dict[str, Any]:
     field, name = job.field, job.arguments["file"]
     with taken_upload(job), new_files(field) as files:
         model, digests = _read(field, name)
-        fitted = Fitted(model, _label_ids(job, [str(label) for label in model.classes_]))
         version = Version(field=field, uploaded=True, file=name, recipe=model.recipe)
-        version.label_ids, version.document_count = fitted.label_ids, len(digests)
+        version.document_count = len(digests)
+        if isinstance(model, TextClassifier):
+            version.label_ids = _label_ids(job, [str(label) for label in model.classes_])
         nobody = np.zeros(len(digests), np.int64)
         version.lesson_file = store_learnt(Learnt(nobody, digests, nobody > 0), files)
 
@@ -51,7 +54,12 @@ def take_upload(job: Job, progress: Progress) -> dict[str, Any]:
         bench = Bench(read_project_data(field, step), None)
         step = progress.part(0.4, 0.7, gettext_noop("Scoring on the test datasets"))
         rows = bench.fair_rows(version)
-        evaluation = tested(bench.project_data, fitted, rows, files, step) if rows.any() else None
+        evaluation = None
+        if rows.any() and isinstance(model, TextClassifier):
+            fitted = Fitted(model, version.label_ids)
+            evaluation = tested(bench.project_data, fitted, rows, files, step)
+        elif rows.any() and isinstance(model, KeywordModel):
+            evaluation = keyword_report(bench, model, rows, files, step)
         draft = Draft(version, evaluation, None)
         comparison = beside_live(bench, draft, files, progress.part(0.7, 1))
         with transaction.atomic():
@@ -59,11 +67,17 @@ def take_upload(job: Job, progress: Progress) -> dict[str, Any]:
             return progress.finish(result_of(version))
 
 
-def _read(field: Field, name: str) -> tuple[TextClassifier, Array]:
+def _read(field: Field, name: str) -> tuple[TextClassifier | KeywordModel, Array]:
     with default_storage.open(name) as file:
-        model = TextClassifier.load(file)
-        parts = model_file.read_model(file)[1]
-    if model.multi_label_ and not field.multi_label:
+        header, parts = model_file.read_model(file)
+        if (header.get("recipe") == RECIPE) != field.takes_keywords:
+            raise UserError(
+                gettext_noop(
+                    "A model of keywords fits only a field of keywords, and no other does."
+                )
+            )
+        model = KeywordModel.load(file) if field.takes_keywords else TextClassifier.load(file)
+    if isinstance(model, TextClassifier) and model.multi_label_ and not field.multi_label:
         raise UserError(
             gettext_noop(
                 "This model gives several labels to a document, and the project takes one. "

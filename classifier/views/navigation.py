@@ -5,6 +5,7 @@ from django.urls import reverse
 from django.utils.encoding import iri_to_uri
 from django.utils.translation import gettext_lazy as _
 
+from classifier.access import has_page
 from classifier.models import Field, Role
 
 # Sections and their pages: the URL's name, the title, and the role that sees the link.
@@ -84,7 +85,9 @@ def _menu(field: Field, role: Role, path: str) -> list[dict[str, Any]]:
         links = [
             {"name": name, "title": page_title, "url": reverse(name, args=[field.address])}
             for name, page_title, needed in pages
-            if role >= needed and (name != "fields" or len(field.project.all_fields) > 1)
+            if has_page(field, name)
+            and role >= needed
+            and (name != "fields" or len(field.project.all_fields) > 1)
         ]
         if links:
             sections.append({"title": title, "url": links[0]["url"], "links": links})
@@ -104,4 +107,8 @@ def _menu(field: Field, role: Role, path: str) -> list[dict[str, Any]]:
 def _switcher(field: Field, page: str) -> list[tuple[Field, str]]:
     """The same page in each field. With one field there is nothing to choose."""
     fields = field.project.all_fields
-    return [(one, reverse(page, args=[one.address])) for one in fields if len(fields) > 1]
+    return [
+        (one, reverse(page, args=[one.address]))
+        for one in fields
+        if len(fields) > 1 and has_page(one, page)
+    ]

@@ -66,9 +66,9 @@ def test_a_few_tags_count_as_a_list():
     assert "裁员" in model.predict([HUAWEI])[0]
 
 
-def test_runners_up_follow_the_chosen(taught):
-    (found,) = taught.answer(["火箭在南京赢得比赛"], runners_up=3)
-    assert [keyword.chosen for keyword in found] == [True, True, False, False, False]
+def test_runners_up_follow_the_chosen():
+    (found,) = KeywordModel.fit().answer([HUAWEI], runners_up=5)
+    assert [keyword.name for keyword in found if not keyword.chosen] == ["创始人", "裁员"]
     chances = [keyword.probability for keyword in found]
     assert chances == sorted(chances, reverse=True)
 

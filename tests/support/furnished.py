@@ -98,6 +98,7 @@ def furnish(project, admin):
         "label_id": label.pk,
         "link_id": project.invitations.get().pk,
         "member_id": project.members.get(user=person).pk,
+        "pair_id": 1,
         "proposal_id": project.first_field.proposals.get().pk,
         "token_id": admin.tokens.last().pk,
         "topic_id": project.first_field.topics.first().pk,

@@ -47,8 +47,12 @@ class Report(Part):
     method: str = Field(description="What it was scored on.")
     micro_f1: float
     macro_f1: float
-    baseline: float = Field(description="The accuracy of always giving the commonest answer.")
-    calibration_error: float
+    precision: float | None = Field(None, description="For keywords, whose `accuracy` is their F1.")
+    recall: float | None = Field(None, description="For keywords.")
+    baseline: float | None = Field(
+        None, description="The accuracy of always giving the commonest answer."
+    )
+    calibration_error: float | None = Field(None, description="Keywords have neither.")
     learnt: int = Field(default=0, description="The rows of a file that it had learnt from.")
     skipped: int = Field(default=0, description="The rows of a file that could not be scored.")
     notes: list[str] = Field(default=[], description="What was left out of a file, or decided.")

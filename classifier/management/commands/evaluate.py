@@ -35,8 +35,10 @@ class Command(NbwebCommand):
 
 def _in_words(data: dict[str, Any]) -> str:
     low, high = data["interval"]
+    first = "precision {precision:.1%}, recall {recall:.1%}, F1" if "recall" in data else "accuracy"
     lines = [
-        f"Version {data['version']} on {data['count']:,} rows: accuracy {data['accuracy']:.1%} "
+        f"Version {data['version']} on {data['count']:,} rows: "
+        f"{first.format(**data)} {data['accuracy']:.1%} "
         f"({low:.1%} to {high:.1%}), micro F1 {data['micro_f1']:.1%}, "
         f"macro F1 {data['macro_f1']:.1%}.",
         "",

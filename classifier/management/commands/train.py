@@ -56,7 +56,12 @@ def _in_words(version: Version) -> str:
     standing = "waits for an admin" if version.waiting else "did not go live"
     standing = "is live" if version.is_live else standing
     lines = [f"Version {version.number} ({version.recipe}) {standing}. {version.reason}"]
-    if evaluation := version.evaluation:
+    evaluation = version.evaluation
+    if evaluation and evaluation.report.get("keywords"):
+        figures = "Precision {precision:.1%}, recall {recall:.1%}, F1 {micro_f1:.1%}, on {count:,}"
+        method = evaluation.get_method_display().lower()
+        lines.append(f"{figures.format(**evaluation.report)} documents ({method}).")
+    elif evaluation:
         low, high = evaluation.report["interval"]
         lines.append(
             f"Accuracy {evaluation.accuracy:.1%} ({low:.1%} to {high:.1%}), "

@@ -1,5 +1,6 @@
 """What was true and what a model answered, for each text that it was scored on."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,6 +19,8 @@ class Outcomes:
     confidence: Array  # [n]
     # Ways to slice the texts. Each has a code for each text, or -1 where it has none.
     slices: dict[str, Array] = field(default_factory=dict)
+    # For each text, the keywords that it has and was given. The tables have only the commonest.
+    keywords: list[tuple[list[str], list[str]]] | None = None
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -25,7 +28,15 @@ class Outcomes:
     @cached_property
     def right(self) -> Array:
         """[n] whether the whole set of labels was right."""
-        return (self.truth == self.chosen).all(1)
+        return self.credit == 1
+
+    @cached_property
+    def credit(self) -> Array:
+        """[n] 1 for a right answer and 0 for a wrong one. Keywords get their F1."""
+        if self.keywords is None:
+            return (self.truth == self.chosen).all(1).astype(float)
+        sizes = [(len({*a} & {*b}), len(a) + len(b)) for a, b in self.keywords]
+        return np.array([2 * shared / total if total else 1.0 for shared, total in sizes])
 
     def rows(self, rows: Array) -> Self:
         arrays = self.keys, self.truth, self.chosen, self.confidence
@@ -64,6 +75,8 @@ class Outcomes:
 
     def save(self, file: IO[bytes]) -> None:
         slices: dict[str, Any] = {f"slice_{name}": codes for name, codes in self.slices.items()}
+        if self.keywords is not None:
+            slices["keywords"] = np.frombuffer(json.dumps(self.keywords).encode(), np.uint8)
         np.savez_compressed(
             file,
             keys=self.keys,
@@ -86,7 +99,8 @@ class Outcomes:
                 for name in saved.files
                 if name.startswith("slice_")
             }
-            return cls(saved["keys"], truth, chosen, saved["confidence"], slices)
+            keywords = json.loads(saved["keywords"].tobytes()) if "keywords" in saved else None
+            return cls(saved["keys"], truth, chosen, saved["confidence"], slices, keywords)
 
 
 def widen(table: Array, width: int) -> Array:

@@ -19,10 +19,6 @@ def summary(outcomes: Outcomes, stories: int) -> dict[str, Any]:
     scores = metrics.label_scores(outcomes.truth, outcomes.chosen)
     matrix = metrics.confusion(outcomes.truth, outcomes.chosen)
     accuracy = float(outcomes.right.mean())
-    columns = {
-        name: getattr(scores, name).tolist()
-        for name in ("precision", "recall", "f1", "support", "called", "right")
-    }
     return {
         "count": len(outcomes),
         "wrong": int((~outcomes.right).sum()),
@@ -30,11 +26,15 @@ def summary(outcomes: Outcomes, stories: int) -> dict[str, Any]:
         "interval": metrics.interval(accuracy, stories),
         "micro_f1": scores.micro_f1,
         "macro_f1": scores.macro_f1,
-        "scores": [
-            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
-        ],
+        "scores": score_rows(scores),
         "cells": [[i, j, int(matrix[i, j])] for i, j in np.argwhere(matrix).tolist()],
     }
+
+
+def score_rows(scores: metrics.LabelScores) -> list[dict[str, float]]:
+    names = "precision", "recall", "f1", "support", "called", "right"
+    columns = (getattr(scores, name).tolist() for name in names)
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
 def full_report(

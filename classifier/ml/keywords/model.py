@@ -31,6 +31,7 @@ _ARCHIVE_CHARACTERS = 4_000_000
 _RANKED_CHARACTERS = 600_000  # of the tagged texts that teach the ranker
 _RANKED_TEXTS = 6000
 _ABSENT = -5.0  # the salience of a term that is not in the text
+_LONG_SHOT = 0.03  # the chance below which a runner-up is not worth showing
 _FOLDS = 5
 
 
@@ -106,7 +107,7 @@ class KeywordModel:
         return model._taught(texts, tagged, ranked, folds, seed, progress)
 
     def answer(self, texts: Iterable[str], runners_up: int = 0) -> list[list[Keyword]]:
-        """Each text's keywords, the likeliest first, and then so many that were not chosen."""
+        """Each text's keywords, the likeliest first, and then up to so many others."""
         answers = []
         for part in batches(inputs.text_list(texts)):
             names, chances, chosen, ends = self._choose(Reading(part), runners_up)
@@ -215,7 +216,7 @@ class KeywordModel:
         chosen = (chances[order] >= self.threshold) & (places < most[owners])
         chosen |= (places == 0) & (order < len(offer.starts))
         counts = np.bincount(owners[chosen], minlength=reading.count)
-        shown = places < counts[owners] + runners_up
+        shown = chosen | (places < counts[owners] + runners_up) & (chances[order] > _LONG_SHOT)
         rows, ends = order[shown], np.searchsorted(owners[shown], np.arange(reading.count + 1))
         terms = offer.terms[rows]
         new = rows[terms < 0]

@@ -32,7 +32,7 @@ class Advice(NamedTuple):
 
 
 def advice_for(version: Version) -> list[Advice]:
-    if version.uploaded:
+    if version.uploaded or version.field.takes_keywords:
         return []
     field, evaluation = version.field, version.evaluation
     report, extras = (evaluation.report, evaluation.extras or {}) if evaluation else ({}, {})

@@ -14,13 +14,16 @@ from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.files import Choices, Row, Source, read
 from classifier.files.chunks import Cutting, plan_cutting
+from classifier.files.rows import KEYWORDS
 from classifier.jobs.notes import noting_unread, stored_notes
 from classifier.jobs.runner import Progress
 from classifier.jobs.subjobs import run_subjobs
 from classifier.ml.evaluation import report
 from classifier.ml.evaluation.outcomes import Outcomes
 from classifier.models import Evaluation, Event, Job, Method, Version
+from classifier.models.documents import digest_of, model_input
 from classifier.predictions.answers import answerer, get_version
+from classifier.predictions.loaded_models import load_keyword_model
 from classifier.predictions.out_of_fold import learnt_by
 from classifier.projects.label_numbers import with_known_names
 from classifier.versions.evaluation.chunks import StoredRows, answer, answer_part, store_rows
@@ -38,6 +41,8 @@ Parts = list[dict[str, Any]]
 def evaluate(source: Source, choices: Choices, job: Job, progress: Progress) -> dict[str, Any]:
     field = job.field
     version = get_version(field, job.arguments["version"])
+    if field.takes_keywords:
+        return _evaluate_keywords(version, source, choices, job, progress)
     loaded, columns = answerer(field, version), Columns(field)
     choices = with_known_names(field, source, choices)
     notes: list[UserError] = []
@@ -58,6 +63,45 @@ def evaluate(source: Source, choices: Choices, job: Job, progress: Progress) -> 
         evaluation.name, evaluation.user = source.name[-NAME_LENGTH:], job.user
         evaluation.report |= stored_notes(notes)
         evaluation.row_files = _row_files(parts, cutting)
+        return _publish(evaluation, progress)
+
+
+def _evaluate_keywords(
+    version: Version, source: Source, choices: Choices, job: Job, progress: Progress
+) -> dict[str, Any]:
+    from classifier.versions.keywords.scoring import keyword_evaluation, score
+
+    field, notes, rows, stored = job.field, list[UserError](), list[Any](), list[StoredRows]()
+    step = progress.part(0, 0.95, gettext_noop("Classifying the rows"))
+    with new_files(field) as files:
+        choices = replace(choices, known_fields=[(field.name, KEYWORDS)])
+        found = noting_unread(read(source, choices, step.part(0, 0.4), notes), notes)
+        for part in text_batches(found, lambda row: len(row.text), PART_ROWS):
+            file, kept = store_rows(part, files)
+            stored.append(file)
+            rows += kept
+        if not rows:
+            raise _nothing_to_score(source)
+        _, titles, texts, wanted, *_ = zip(*rows, strict=True)
+        model, inputs = (
+            load_keyword_model(version.file.name or ""),
+            [*map(model_input, titles, texts)],
+        )
+        scored = score(field, [model], np.arange(len(rows)), inputs, wanted, step.part(0.4, 1))
+        digests = list(map(digest_of, titles, texts))
+        evaluation = keyword_evaluation(
+            files,
+            Method.FILE,
+            scored,
+            len(set(digests)),
+            skipped=sum(file.skipped for file in stored),
+            learnt=int(np.isin(digests, learnt_by(version).digests).sum()),
+            unknown=[],
+            **stored_notes(notes),
+        )
+        evaluation.version_number = version.number
+        evaluation.name, evaluation.user = source.name[-NAME_LENGTH:], job.user
+        evaluation.row_files = [(file.file, file.scored, 0) for file in stored]
         return _publish(evaluation, progress)
 
 

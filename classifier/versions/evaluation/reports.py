@@ -32,6 +32,8 @@ def label_rows(report: dict[str, Any], side: str = "") -> list[dict[str, Any]]:
 
 def confusion_of(report: dict[str, Any]) -> list[Any]:
     """True labels as rows. With several labels a document, [[tn, fp], [fn, tp]] for each."""
+    if report.get("keywords"):
+        return []
     if report["multi_label"]:
         return [yes_or_no(score, report["count"]) for score in report["scores"]]
     matrix = [[0] * len(report["labels"]) for _ in report["labels"]]
@@ -55,7 +57,7 @@ def evaluation_data(evaluation: Evaluation) -> dict[str, Any]:
         },
         **{
             name: report[name]
-            for name in ("skipped", "learnt", "unknown", "notes")
+            for name in ("precision", "recall", "skipped", "learnt", "unknown", "notes")
             if name in report
         },
         "labels": {

@@ -52,7 +52,7 @@ class Pick:
 def mistakes_first(outcomes: Outcomes, listed: Array) -> Array:
     """The listed rows, the most confident mistake first."""
     rows = np.flatnonzero(listed)
-    return rows[np.lexsort((-outcomes.confidence[rows], outcomes.right[rows]))]
+    return rows[np.lexsort((-outcomes.confidence[rows], outcomes.credit[rows]))]
 
 
 def changed_rows(old: Outcomes, new: Outcomes, pick: Pick) -> Array:
@@ -61,19 +61,21 @@ def changed_rows(old: Outcomes, new: Outcomes, pick: Pick) -> Array:
         return pick.rows(new)
     if pick.show not in ("fixed", "broken"):
         return pick.rows(old) != pick.rows(new)
-    before, after = old.right, new.right
+    before, after = old.credit, new.credit
     if pick.true is not None:
         has = Pick(true=pick.true).rows(new)
         before, after = (has == side.chosen[:, pick.true] for side in (old, new))
-    return after & ~before if pick.show == "fixed" else before & ~after
+    return after > before if pick.show == "fixed" else before > after
 
 
 def answer_of(outcomes: Outcomes, row: int, names: list[str]) -> dict[str, Any]:
-    truth, chosen = outcomes.truth[row], outcomes.chosen[row]
+    tables = outcomes.truth, outcomes.chosen
+    listed = ([names[column] for column in np.flatnonzero(table[row])] for table in tables)
+    true, said = outcomes.keywords[row] if outcomes.keywords else listed
     return {
-        "true": [names[column] for column in np.flatnonzero(truth)],
-        "said": [names[column] for column in np.flatnonzero(chosen)],
-        "right": bool((truth == chosen).all()),
+        "true": true,
+        "said": said,
+        "right": bool(outcomes.right[row]),
         "confidence": float(outcomes.confidence[row]),
     }
 

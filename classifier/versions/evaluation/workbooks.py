@@ -34,6 +34,8 @@ def download_report(evaluation: Evaluation) -> FileResponse:
     }
     if len(report["labels"]) > LARGEST_MATRIX:
         del sheets[_("Confusion matrix")]
+    if report.get("keywords"):
+        sheets = {_("Summary"): _summary(evaluation), _("Keywords"): _labels(report)}
     name = f"{evaluation.field.address}-v{evaluation.version_number}-report.xlsx"
     return download_table(name, lambda path: write_workbook(path, sheets))
 
@@ -44,6 +46,11 @@ def _summary(evaluation: Evaluation) -> Sheet:
     yield [_("Version"), evaluation.version_number]
     yield [_("Scored on"), evaluation.name or str(evaluation.get_method_display())]
     yield [_("Documents"), evaluation.count]
+    if report.get("keywords"):
+        yield [_("Precision"), report["precision"]]
+        yield [_("Recall"), report["recall"]]
+        yield ["F1", report["micro_f1"]]
+        return
     yield [_("Accuracy"), report["accuracy"]]
     yield [_("Likely range"), *report["interval"]]
     yield [_("Always the largest label"), report["baseline"]]

@@ -12,6 +12,7 @@ from classifier.errors import gettext_noop
 from classifier.jobs.runner import Progress
 from classifier.ml.recipes.registry import RECIPES
 from classifier.models import Job
+from classifier.projects.labels import require_labels
 from classifier.versions import promotion
 from classifier.versions.comparison import Bench, bench_of, verdict
 from classifier.versions.requests import start_extras
@@ -25,6 +26,7 @@ from classifier.versions.training.publishing import beside_live, save_draft
 
 def train_all(job: Job, progress: Progress) -> dict[str, Any]:
     field = job.field
+    require_labels(field)
     step = progress.part(0, 0.05, gettext_noop("Reading the documents"))
     project_data = read_project_data(field, step, UNTAGGED)
     require_two_labels(project_data)

@@ -72,6 +72,8 @@ def read_examples(
 
     Where a document takes several labels, "none of these" is an example too: the empty set.
     """
+    if field.takes_keywords:
+        return _read_keyword_examples(field, documents, progress)
     column_of = {label.pk: column for column, label in enumerate(labels)}
     columns = {pk: column_of.get(target) for pk, target in merge_targets(field).items()}
     pages = [_examples([], {}, len(labels))]
@@ -87,6 +89,21 @@ def read_examples(
         # The model may have tagged it, or a person untagged it, since its id was read.
         kept = [row for row in rows if row[0] in tagged and row[3] not in NOT_BY_PEOPLE]
         pages.append(_examples(_with_first_origins(field, kept), tagged, len(labels)))
+    return _joined(pages)
+
+
+def _read_keyword_examples(
+    field: Field, documents: DocumentQuerySet, progress: Callable[[float], object]
+) -> Examples:
+    """A column for each keyword would be too many, so `truth` has one that all documents share."""
+    pages = [_examples([], {}, 1)]
+    for rows in pages_of(field, documents, COLUMNS, progress):
+        kept = _with_first_origins(field, [row for row in rows if row[3] not in NOT_BY_PEOPLE])
+        pages.append(_examples(kept, {row[0]: [0] for row in kept}, 1))
+    return _joined(pages)
+
+
+def _joined(pages: list[Examples]) -> Examples:
     return Examples(
         *(np.concatenate([getattr(page, c.name) for page in pages]) for c in fields(Examples))
     )

@@ -12,6 +12,7 @@ from classifier.models import Field, Job, Version
 from classifier.models.evaluations import ENOUGH_TO_TELL
 from classifier.versions import promotion
 from classifier.versions.comparison import bench_of
+from classifier.versions.keywords.drafts import draft_keywords
 from classifier.versions.requests import start_extras
 from classifier.versions.stored_files import new_files
 from classifier.versions.training.drafts import draft_version
@@ -40,9 +41,12 @@ def train(job: Job, progress: Progress) -> dict[str, Any]:
     settings = {name: asked[name] for name in ("recipe", "seed", "top_words", "k") if name in asked}
     new_model = partial(new_classifier, field, **settings)
     with new_files(field) as files:
-        learner = Learner.prepare(project_data, new_model, progress.part(0.1, 0.2))
-        step = progress.part(0.2, 0.93)
-        draft = draft_version(learner, bench.split, fold_below(job, project_data), files, step)
+        if field.takes_keywords:
+            draft = draft_keywords(bench, asked.get("seed", 0), files, progress.part(0.1, 0.93))
+        else:
+            learner = Learner.prepare(project_data, new_model, progress.part(0.1, 0.2))
+            step = progress.part(0.2, 0.93)
+            draft = draft_version(learner, bench.split, fold_below(job, project_data), files, step)
         draft.version.automatic = automatic
         draft.version.after_upload = asked.get("after_upload", False)
         step = progress.part(0.93, 1, gettext_noop("Comparing with the live version"))
@@ -67,6 +71,8 @@ def fold_below(job: Job, project_data: ProjectData) -> int:
 
 
 def require_two_labels(project_data: ProjectData) -> None:
+    if project_data.field.takes_keywords:
+        return
     used = np.flatnonzero(project_data.tagged.truth.any(0))
     if len(used) == 1:
         raise UserError(
@@ -88,10 +94,12 @@ def require_two_labels(project_data: ProjectData) -> None:
 
 def result_of(version: Version) -> dict[str, Any]:
     evaluation = version.evaluation
+    report = evaluation.report if evaluation else {}
     return {
         "url": version.get_absolute_url(),
         "version": version.number,
         "live": version.is_live,
         "accuracy": evaluation and evaluation.accuracy,
         "macro_f1": evaluation and evaluation.macro_f1,
+        **{name: report[name] for name in ("precision", "recall") if name in report},
     }

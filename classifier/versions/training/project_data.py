@@ -103,7 +103,8 @@ def among(examples: Examples, ids: Array, digests: Array) -> Array:
 def read_project_data(
     field: Field, progress: Progress, untagged_characters: int = 0
 ) -> ProjectData:
-    labels, upload_ids = list(Label.objects.active(field)), teaching_uploads(field)
+    labels = [] if field.takes_keywords else list(Label.objects.active(field))
+    upload_ids = teaching_uploads(field)
     tagged = read_examples(field, training_documents(field), labels, progress.part(0, 0.7))
     tests = read_examples(field, scoring_documents(field), labels, progress.part(0.7, 0.9))
     untagged = read_untagged(field, untagged_characters)

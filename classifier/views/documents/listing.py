@@ -74,6 +74,8 @@ def change(request: Request, field: Field) -> HttpResponse:
 def _choices(field: Field, filter: DocumentFilter) -> dict[str, Any]:
     tree = label_tree(field)
     names = {branch.label: "\u3000" * branch.depth + branch.label.name for branch in tree}
+    if field.takes_keywords:
+        names |= {label: label.name for label in field.labels.filter(pk=filter.label)}
     confidences = CONFIDENCES | {
         share for share in (filter.confidence_from, filter.confidence_to) if share is not None
     }

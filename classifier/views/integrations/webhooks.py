@@ -7,6 +7,7 @@ from django.views.decorators.http import require_POST
 
 from classifier.access import Request, project_view
 from classifier.errors import UserError
+from classifier.files.limits import MAX_LABELS
 from classifier.forms.integrations import KnownWebhookForm, WebhookForm
 from classifier.integrations import webhooks
 from classifier.integrations.webhooks import listed_webhooks
@@ -29,7 +30,9 @@ def ways_out(request: Request, project: Project) -> HttpResponse:
         "label_feeds": LabelFeed.objects.filter(label__field__project=project).select_related(
             "label"
         ),
-        "labels": Label.objects.active(request.field).filter(feed=None),
+        "labels": Label.objects.active(request.field)
+        .filter(feed=None)
+        .order_by("-uses", "pk")[:MAX_LABELS],
     }
     return render(request, "integrations/ways_out.html", context)
 

@@ -5,11 +5,12 @@ from django.shortcuts import render
 
 from classifier.access import Request, field_view
 from classifier.errors import UserError
+from classifier.files.text import plain_text
 from classifier.forms.predictions import ClassifyForm
 from classifier.integrations.articles import article_at
 from classifier.models import Field, Role
-from classifier.predictions.answers import answerer, get_version
-from classifier.predictions.explanations import answers_beside, classify
+from classifier.predictions.answers import KeywordAnswerer, answerer, get_version
+from classifier.predictions.explanations import answers_beside, classify, find_keywords
 from classifier.predictions.preloading import is_warm
 from classifier.views.middleware import translated
 from classifier.views.submissions import changes_nothing
@@ -34,7 +35,10 @@ def classify_page(request: Request, field: Field) -> HttpResponse:
         try:
             version = answerer(field, get_version(field, asked["version"]))
             title, text = article_at(asked["text"]) or (asked["title"], asked["text"])
-            context["answer"] = classify(version, title, text, asked["label"])
+            if isinstance(version, KeywordAnswerer):
+                context["found"] = find_keywords(version, plain_text(title), plain_text(text))
+            else:
+                context["answer"] = classify(version, title, text, asked["label"])
             context["beside"] = answers_beside(field, title, text)
         except UserError as error:
             form.add_error(None, translated(error))

@@ -33,15 +33,19 @@ def report_context(request: Request, evaluation: Evaluation) -> dict[str, Any]:
     order = request.GET.get("order", "support" if len(labels) > AT_A_GLANCE else "")
     sign = -1 if order == "support" else 1
     ordered = sorted(labels, key=lambda row: sign * row[order]) if order in ORDERS else labels
-    return {
+    shared = {
         "evaluation": evaluation,
         "report": report,
         "extras": extras,
         "address": evaluation.get_absolute_url(),
-        "commonest": [labels[column] for column in report["commonest"]],
         "labels": page_of_labels(request, ordered),
         "order": order,
-        "example": max(labels, key=lambda row: row["called"]),
+        "example": max(labels, key=lambda row: row["called"], default=None),
+    }
+    if report.get("keywords"):
+        return shared
+    return shared | {
+        "commonest": [labels[column] for column in report["commonest"]],
         "matrix": matrix_of(labels, counts_of(report), request.GET, report["multi_label"]),
         "pairs": confused_pairs(report)[:PAIRS_SHOWN],
         "slices": [entry for entry in titled_slices(report) if len(entry["rows"]) > 1],
