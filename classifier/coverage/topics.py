@@ -18,6 +18,7 @@ from classifier.models.documents import NOT_BY_PEOPLE, DocumentQuerySet
 from classifier.projects.label_lookup import labels_named
 from classifier.projects.label_tree import label_family
 from classifier.projects.labels import add_label, set_retired
+from classifier.projects.topic_words import lexicon_words, set_topic_words
 
 UNLABELLED = "none"
 # Below this confidence the model finds its own answer more likely wrong than right.
@@ -156,8 +157,8 @@ def make_label(field: Field, user: User, topic_id: int, name: str = "") -> Topic
     else:
         parent = Scope.of(field, topic.scope).label
         topic.label = add_label(field, user, name, parent=parent.pk if parent else None)
-        topic.label.words = "\n".join(topic.words[:LABEL_WORDS])
-        topic.label.save(update_fields=["words"])
+        words = [*topic.words[:LABEL_WORDS], *lexicon_words(topic.label)]
+        set_topic_words(topic.label, user, words)
     topic.save(update_fields=["label"])
     return topic
 

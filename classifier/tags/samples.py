@@ -87,8 +87,14 @@ def learnt_from_undone_upload(version: Version) -> bool:
     return Dataset.objects.filter(pk__in=ids, state=Dataset.State.READY).count() < len(ids)
 
 
-def label_hints(labels: list[Label]) -> dict[str, str]:
-    return {label.name: f"{label.description}\n{label.words}".strip() for label in labels}
+def label_hints(labels: list[Label]) -> dict[str, Any]:
+    from classifier.ml.protocol import LabelHint
+
+    def hint(label: Label) -> str | LabelHint:
+        text = f"{label.description}\n{label.words}".strip()
+        return text if label.topic_words is None else LabelHint(text, label.topic_words)
+
+    return {label.name: hint(label) for label in labels}
 
 
 def pages_of(

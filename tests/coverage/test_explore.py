@@ -105,7 +105,7 @@ def test_an_erased_document_leaves_no_words_in_a_topic(project, api, admin):
 def test_the_desk_suggests_a_label_for_its_topic(project, api, editor, client_of, archive):
     (blind,) = make_documents(project, [("球队比赛冠军", None)], sample_key=BLIND)
     label_id = api("POST", f"topics/{explored(api)['体育']['id']}/label", {"name": "赛事"})["label"]
-    assert "球队" in make_label(project, "赛事").words.split()
+    assert "球队" in make_label(project, "赛事").topic_words
     # The suggestion outlasts the listing.
     explored(api), explored(api)
     desk = Desk(client_of(editor), project, "queue=search&q=球队")

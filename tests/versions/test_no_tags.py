@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from django.urls import reverse
 
 from classifier.models import Document, Origin, Prediction
 from classifier.projects.labels import add_label
@@ -93,3 +94,24 @@ def test_a_recipe_that_needs_tags_says_so(project, work):
     assert work() is None
     start_training(project.first_field, None)
     assert "no tags to learn from" in run_jobs("train", may_fail=True)[0].error
+
+
+def test_an_editor_changes_the_words_that_a_label_starts_from(
+    project, work, editor, client_of, api
+):
+    make_documents(project, UNTAGGED)
+    sport, _, other = add_labels(project, ["体育", "财经", "第三版"])
+    client, page = client_of(editor), reverse("label", args=["news", other.pk])
+    first = client.get(work().get_absolute_url()).text
+    assert "never sure" in first
+    assert "第三版 has only its name" in first
+    assert "球队、" in client.get(reverse("label", args=["news", sport.pk])).text
+
+    client.post(f"{page}words/", {"chinese": "车型 轿车，油耗\n轮胎", "english": "test drive, "})
+    other.refresh_from_db()
+    assert other.topic_words == ["车型", "轿车", "油耗", "轮胎", "test drive"]
+    assert "only its name" not in client.get(work().get_absolute_url()).text
+    assert suggestions() == {text: name.replace("汽车", "第三版") for text, name in ARCHIVE}
+
+    assert "up to 3000 words" in client.post(f"{page}words/", {"english": "x" * 101}).text
+    assert api("PATCH", f"labels/{other.pk}", {"topic_words": None})["topic_words"] is None

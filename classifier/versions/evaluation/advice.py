@@ -1,15 +1,17 @@
 """What an admin could do next to make a version better. Like its report, it does not change."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from classifier.ml.recipes.registry import SEMANTIC
+from classifier.ml.recipes.registry import LEARN_FROM_NAMES, SEMANTIC
 from classifier.models import Field, Label, Version
 from classifier.models.evaluations import ENOUGH_TO_TELL
+from classifier.projects.topic_words import has_only_its_name
 from classifier.tags.disputes import disputed_pairs
 from classifier.versions.evaluation.reports import confused_pairs
 
@@ -39,7 +41,8 @@ def advice_for(version: Version) -> list[Advice]:
     return [
         *_rough(field, evaluation.stories if evaluation else 0),
         *_leaks(field, extras),
-        *_few_tags(version, report),
+        *_bare_names(version),
+        *(_few_tags(version, report) if version.document_count else ()),
         *(_mixed_up(field, report) if report else ()),
         *(_swallowed(field, report) if report else ()),
         *_more_tags(field, extras),
@@ -74,6 +77,18 @@ def _leaks(field: Field, extras: dict[str, Any]) -> Iterator[Advice]:
         )
         values = leak | {"share": f"{leak['coverage']:.0%}"}
         yield Advice(text % values, _("Mute it"), _link("word", field, word=leak["phrase"]))
+
+
+def _bare_names(version: Version) -> Iterator[Advice]:
+    """Labels of which the model knows next to nothing: no tags, and no words to start from."""
+    untaught = [pk for pk, count in version.settings.get("tags", []) if not count]
+    if version.recipe not in LEARN_FROM_NAMES or version.field.takes_keywords or not untaught:
+        return
+    labels = Label.objects.active(version.field).filter(pk__in=untaught)
+    for label in islice(filter(has_only_its_name, labels), MOST_OF_A_KIND):
+        text = _("%(label)s has only its name to go by. Give it a dozen words, or a few tags.")
+        url = reverse("label", args=[version.field.address, label.pk]) + "#words"
+        yield Advice(text % {"label": label.name}, _("Give it words"), url)
 
 
 def _few_tags(version: Version, report: dict[str, Any]) -> Iterator[Advice]:
