@@ -165,7 +165,7 @@ def _make_labels(job: Job, column: FieldColumn, found: Found) -> tuple[Field, di
         if has_several and (column.kind or takes_several_labels(field)):
             field.multi_label = True
             field.save(update_fields=["multi_label"])
-    wanted = {}
+    wanted: dict[int, list[int]] = {}
     for dataset in datasets:
         fitting = {
             pk: names

@@ -61,7 +61,7 @@ class Triage:
 
     def take(self, rows: list[Row]) -> None:
         sound = [(row, named) for row in rows if (named := self._named(row))]
-        expected = defaultdict(list)
+        expected: dict[Intake, list[str]] = defaultdict(list)
         for _, named in sound:
             for intake, _, names in named:
                 expected[intake] += names

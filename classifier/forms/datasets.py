@@ -111,7 +111,8 @@ class ReadingForm(forms.Form):
             for role in ROLES
             if changes.keys() & _RESHAPING or getattr(choices, role) in columns
         ]
-        choices = replace(choices, **dict.fromkeys(outdated) | changes)
+        cleared: dict[str, Any] = dict.fromkeys(outdated)
+        choices = replace(choices, **cleared | changes)
         if changes.keys() & _RESHAPING:
             return replace(choices, fields=())
         if (ticked := self._changed_fields()) and self.cleaned_data["label"] == _NONE:
@@ -271,7 +272,8 @@ class ClassifyFileForm(CheckedForm):
             self.fields["encoding"].widget = forms.HiddenInput()
 
     def choices(self) -> Choices:
-        return Choices(label="", **{name: self.cleaned_data[name] or None for name in _ASKED})
+        asked: dict[str, Any] = {name: self.cleaned_data[name] or None for name in _ASKED}
+        return Choices(label="", **asked)
 
     def questions(self) -> list[forms.BoundField]:
         return [self[name] for name in _ASKED if not self[name].is_hidden]

@@ -70,10 +70,10 @@ class EvaluateForm(CheckedForm):
 
     def choices(self) -> Choices:
         values = self.checked()
-        return Choices(
-            **{name: values[name] or None for name in ("text", "title", "label", "encoding")},
-            label_names=parse_label_names(values["label_names"]) or None,
-        )
+        asked: dict[str, Any] = {
+            name: values[name] or None for name in ("text", "title", "label", "encoding")
+        }
+        return Choices(**asked, label_names=parse_label_names(values["label_names"]) or None)
 
 
 class PickForm(CheckedForm):

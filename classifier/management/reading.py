@@ -30,7 +30,9 @@ def add_reading_options(parser: CommandParser, *, labelled: bool) -> None:
 
 
 def choices_from(options: dict[str, Any]) -> Choices:
-    chosen = {name: options.get(name) for name in (*ROLES, "encoding", "sheet", "label_separator")}
+    chosen: dict[str, Any] = {
+        name: options.get(name) for name in (*ROLES, "encoding", "sheet", "label_separator")
+    }
     chosen |= {
         name: _YES_NO.get(options.get(name, "")) for name in ("header", "lines", "day_first")
     }

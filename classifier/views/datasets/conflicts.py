@@ -33,7 +33,7 @@ def conflict_list(request: Request, field: Field) -> HttpResponse:
     ids = open_conflicts(field).order_by("document").values_list("document", flat=True).distinct()
     page = Paginator(ids, 20).get_page(request.GET.get("page"))
     conflicts = [(one, _state(one)) for one in describe_conflicts(field, list(page))]
-    context = {"page": page, "conflicts": conflicts, "newest": newest}
+    context: dict[str, object] = {"page": page, "conflicts": conflicts, "newest": newest}
     if field.project.all_fields[1:]:
         context["elsewhere"] = [
             one for one in conflict_counts(field.project).items() if one[0] != field
