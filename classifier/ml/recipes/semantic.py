@@ -34,7 +34,7 @@ _ALWAYS, _NEVER = 1e9, -1.0  # as gates
 class Trial(NamedTuple):
     """What the language model did for the held-out texts of a fit."""
 
-    count: int
+    held_out: int
     asked: int  # 0 if it did not help enough to be used
     wins: int  # wrong by the words alone, and right with it
     losses: int
@@ -256,7 +256,7 @@ class Semantic:
 def _helps(trial: Trial) -> bool:
     """A sign test, whose bar rises with the tags: with few it is weak, and the gain is large."""
     z = (trial.wins - trial.losses) / np.sqrt(trial.wins + trial.losses + 1)
-    return bool(z >= np.interp(np.log(trial.count), np.log([20, 50, 200, 5000]), [-1, 0, 0, 2]))
+    return bool(z >= np.interp(np.log(trial.held_out), np.log([20, 50, 200, 5000]), [-1, 0, 0, 2]))
 
 
 def _to_guess(training_set: TrainingSet) -> list[str]:
