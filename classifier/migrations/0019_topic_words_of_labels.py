@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('classifier', '0018_keywords'),
+        ("classifier", "0018_keywords"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='label',
-            name='topic_words',
+            model_name="label",
+            name="topic_words",
             field=models.JSONField(null=True),
         ),
     ]

@@ -134,20 +134,11 @@ def test_settings_keep_a_colleagues_change_and_ask_about_a_clash(project, admin,
     change_settings(project.first_field, admin, name="Wire", requires_approval=True)
     form.send(holdout=30)
     page = form.send(name="Mine")
-    project.first_field.refresh_from_db()
-    assert (project.name, project.first_field.requires_approval, project.first_field.holdout) == (
-        "Wire",
-        True,
-        0.3,
-    )
+    stored = project.fields.values_list("project__name", "requires_approval", "holdout")
+    assert stored.get() == ("Wire", True, 0.3)
     assert "changed “Name” to “Wire”" in page.text
     Form(admin_client, address, "holdout", page).send()
-    project.first_field.refresh_from_db()
-    assert (project.name, project.first_field.requires_approval, project.first_field.holdout) == (
-        "Mine",
-        True,
-        0.3,
-    )
+    assert stored.get() == ("Mine", True, 0.3)
 
 
 def test_word_lists_keep_a_colleagues_words(project, admin, editor, admin_client):
