@@ -1,6 +1,6 @@
 """The `auto` recipe beside its peers: accuracy, confidence, speed and size.
 
-    python -m benchmarks.engine [accuracy] [confidence] [speed] [growth]
+    python -m benchmarks.engine [accuracy] [untuned] [confidence] [speed] [labels] [growth]
 
 With no section named it runs all.
 Every model is fitted on a corpus's training file and scored on its test file.
@@ -11,18 +11,24 @@ import io
 import multiprocessing
 import statistics
 import sys
+import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks.harness.corpora import CORPORA, MULTI_LABEL, read_corpus, score
+from benchmarks.harness.corpora import CORPORA, MULTI_LABEL, Part, read_corpus, read_rows, score
 from classifier.ml import TextClassifier, warm_up
 from classifier.ml.evaluation.metrics import calibration_error
 from classifier.ml.inputs import label_sets, truth_table
+
+UNTUNED = {"toutiao_keywords": "keywords", "kpcrowd_news": "keywords", "sib200_en": "corpora"}
+MIXED_HEADLINES = "29,000 headlines, 18 labels"
 
 
 def print_table(header: list[str], rows: Iterable[list[str]]) -> None:
@@ -76,6 +82,32 @@ def accuracy() -> None:
     print(f"\nFitted on sib200_zh_hans: {simplified:.2f}, and {traditional:.2f} on sib200_zh_hant.")
 
 
+def untuned() -> None:
+    """Corpora that no setting was chosen on. They are small, so five folds of all their texts."""
+    from benchmarks.harness.peers import PEERS
+
+    def cross_validated(make: Callable[[], Any], rows: list[dict[str, Any]]) -> float:
+        predicted, wanted = [], []
+        for fold in range(5):
+            taught = [row for number, row in enumerate(rows) if number % 5 != fold]
+            model = make().fit([row["text"] for row in taught], [row["label"] for row in taught])
+            predicted += list(model.predict([row["text"] for row in rows[fold::5]]))
+            wanted += [row["label"] for row in rows[fold::5]]
+        return 100 * score(predicted, wanted)
+
+    def row(corpus: str, shelf: str) -> list[str]:
+        rows = read_rows(corpus, "train", shelf) + read_rows(corpus, "test", shelf)
+        *peers, ours = (cross_validated(make, rows) for make in (*PEERS.values(), TextClassifier))
+        return [
+            corpus,
+            *(f"{figure:.2f}" for figure in (*peers, ours)),
+            f"{ours - max(peers):+.2f}",
+        ]
+
+    header = ["Corpus", *PEERS, "`auto`", "Lead over the best peer"]
+    print_table(header, map(row, UNTUNED, UNTUNED.values()))
+
+
 def confidence() -> None:
     def row(corpus: str) -> list[str]:
         model, (texts, labels) = fitted(corpus), read_corpus(corpus, "test")
@@ -95,8 +127,9 @@ def speed() -> None:
 
     def rows() -> Iterable[list[str]]:
         ratios = []
-        for corpus in CORPORA:
-            train, texts = read_corpus(corpus, "train"), read_corpus(corpus, "test").texts
+        for corpus in (*CORPORA, MIXED_HEADLINES):
+            train = read_corpus(corpus, "train") if corpus in CORPORA else mixed_headlines()
+            texts = read_corpus(corpus, "test").texts if corpus in CORPORA else train.texts[::10]
             fits, predicts = [], []
             for model in (FastText(), TextClassifier()):
                 fits.append(cpu_seconds(partial(model.fit, *train))[0])
@@ -114,6 +147,46 @@ def speed() -> None:
 
     fit, predict = ["fastText fit, s", "`auto` fit, s"], ["fastText predict, ms", "`auto`, ms"]
     print_table(["Corpus", *fit, "Faster", *predict, "Faster"], rows())
+
+
+def mixed_headlines() -> Part:
+    """All of `thucnews_titles`, and the starts of `duee_events` texts by their kind of event."""
+    rows = read_rows("thucnews_titles", "train") + read_rows("thucnews_titles", "test")
+    events = [
+        (row["text"][:22], row["labels"][0].split("-")[0])
+        for row in read_rows("duee_events", "train")
+    ]
+    kinds = dict(Counter(kind for _, kind in events).most_common(8))
+    pairs = [(row["text"], row["label"]) for row in rows] + [e for e in events if e[1] in kinds]
+    return Part(*map(list, zip(*pairs[:29_000], strict=True)))
+
+
+def labels() -> None:
+    """The 1,000 commonest keywords of `toutiao_keywords` as labels, several to a headline."""
+    from benchmarks.harness.peers import Omikuji
+
+    parts = [read_rows("toutiao_keywords", part, "keywords") for part in ("train", "test")]
+    counts = Counter(word for row in parts[0] for word in dict.fromkeys(row["keywords"]))
+    kept = dict(counts.most_common(1000)).keys()
+
+    def labelled(rows: list[dict[str, Any]]) -> Part:
+        rows = [row for row in rows if kept & row["keywords"]]
+        return Part([row["text"] for row in rows], [sorted(kept & row["keywords"]) for row in rows])
+
+    def row(name: str, model: Any) -> list[str]:
+        fit = cpu_seconds(partial(model.fit, *train), 3)[0]
+        predict, predicted = cpu_seconds(partial(model.predict, test.texts), 3)
+        right = [given[0] in wanted for given, wanted in zip(predicted, test.labels, strict=True)]
+        with tempfile.TemporaryDirectory() as folder:
+            model.save(Path(folder) / "model")
+            size = sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())
+        figures = f"{fit:.2f}", f"{predict * 1000:.0f}", f"{size / 1e6:.1f}"
+        return [name, f"{100 * statistics.mean(right):.1f}", *figures]
+
+    train, test = map(labelled, parts)
+    header = ["Model", "First answer right", "Fit, s", "Predict, ms", "File, MB"]
+    print_table(header, [row("Omikuji", Omikuji()), row("`auto`", TextClassifier())])
+    print(f"\n{len(train.texts):,} headlines to learn from, and {len(test.texts):,} to test on.")
 
 
 def many_headlines(count: int) -> tuple[list[str], list[str]]:
@@ -153,7 +226,9 @@ def growth() -> None:
         print_table(header, pool.map(measure_size, *zip(*cases, strict=True)))
 
 
-SECTIONS = {section.__name__: section for section in (accuracy, confidence, speed, growth)}
+SECTIONS = {
+    section.__name__: section for section in (accuracy, untuned, confidence, speed, labels, growth)
+}
 
 if __name__ == "__main__":
     if set(sys.argv[1:]) - set(SECTIONS):

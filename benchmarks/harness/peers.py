@@ -5,8 +5,9 @@ They need `pip install -r benchmarks/requirements.txt`.
 
 import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -110,6 +111,41 @@ class FastText:
 
     def _label(self, mark: str) -> Any:
         return self.classes[int(mark.removeprefix("__label__"))]
+
+
+class Omikuji:
+    """Its default forest of label trees, on TF-IDF of unit pairs and on one thread."""
+
+    def fit(self, texts: list[str], labels: list[list[Any]]) -> Self:
+        import omikuji
+
+        self.vectorizer = unit_pairs_vectorizer()
+        matrix = self.vectorizer.fit_transform(texts).sorted_indices()
+        self.classes = sorted({label for item in labels for label in item})
+        numbers = {label: str(number) for number, label in enumerate(self.classes)}
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "train.txt"
+            with path.open("w") as file:
+                print(*matrix.shape, len(self.classes), file=file)
+                for item, pairs in zip(labels, _pairs(matrix), strict=True):
+                    entries = (f"{column}:{value:.5f}" for column, value in pairs)
+                    print(",".join(numbers[label] for label in item), *entries, file=file)
+            self.model = omikuji.Model.train_on_data(str(path), n_threads=1)
+        return self
+
+    def predict(self, texts: list[str]) -> list[list[Any]]:
+        """Only the first answer."""
+        rows = _pairs(self.vectorizer.transform(texts))
+        return [[self.classes[self.model.predict(pairs, top_k=1)[0][0]]] for pairs in rows]
+
+    def save(self, path: Path) -> None:
+        self.model.save(str(path))
+
+
+def _pairs(matrix: Any) -> Iterator[list[tuple[int, float]]]:
+    columns, values = matrix.indices.tolist(), matrix.data.tolist()
+    for start, stop in pairwise(matrix.indptr.tolist()):
+        yield list(zip(columns[start:stop], values[start:stop], strict=True))
 
 
 PEERS: dict[str, Callable[[], Any]] = {

@@ -33,6 +33,25 @@ def test_out_of_fold_answers_have_not_learnt_their_own_texts():
     assert (model.out_of_fold(texts, labels).chosen.argmax(1) == labels).mean() < 0.04
 
 
+def test_names_help_where_they_are_true_and_do_no_harm_where_not():
+    texts, labels = news(90)
+    unseen = ["篮球 主场 夺冠", "央行 汇率 债券"]
+    assert TextClassifier().fit(texts, labels).predict(unseen).tolist() == ["体育", "财经"]
+    texts, numbers = noisy(600, [1, 1], clarity=0.3)
+    texts = [
+        f"{text} {unseen[number]}" if i % 2 else text
+        for i, (text, number) in enumerate(zip(texts, numbers, strict=True))
+    ]
+    swapped = np.array(["财经", "体育"])[numbers]
+    assert TextClassifier().fit(texts, swapped).predict(unseen).tolist() == ["财经", "体育"]
+
+
+def test_a_label_with_no_tag_is_suggested_among_many_that_have_them():
+    texts, numbers = noisy(4000, [1] * 400, clarity=0.5)
+    model = TextClassifier().fit(texts, numbers.astype(str), label_hints={"地震": ""})
+    assert model.predict(["震中 震级 余震"])[0] == "地震"
+
+
 def test_pruning_keeps_the_weights_that_matter_most():
     weights = sparse.csr_array(np.array([[1.0, -9, 0], [0, 0, 0], [3, 0, 2.5], [0, 0, 2]]))
     table = SparseWeights.of(weights, np.array([0, 0, 0, 80]), most=3)

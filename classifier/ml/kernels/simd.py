@@ -36,6 +36,8 @@ class _LanesModel(models.PrimitiveModel):
 
 
 def _row_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    if (signature.args[0].dtype, signature.args[0].layout) != (types.float32, "C"):
+        raise TypeError("A table of lanes must be contiguous float32.")
     table = context.make_array(signature.args[0])(context, builder, arguments[0])
     return builder.gep(builder.bitcast(table.data, _VECTOR.as_pointer()), [arguments[1]])
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _FEW_TAGS = 30  # for each label: with fewer, the spread labels start with nearly all the say
 _MOST_UNTAGGED = 30_000
 _MOST_GUESSES = 1_500_000  # untagged texts × labels
+_FEW_AMONG_MANY = 100_000  # tagged texts × labels
 _PLENTY_OF_SETS = 2000  # with several labels per text, more tags leave nothing to gain
 
 
@@ -120,7 +121,7 @@ def _halved(training_set: TrainingSet) -> TrainingSet:
 
 def _suits_propagation(training_set: TrainingSet) -> bool:
     """Its work grows with labels × features, so with many labels it stops once tags are many."""
-    if len(training_set.names) > MANY_LABELS and training_set.truth.size > _MOST_GUESSES:
+    if len(training_set.names) > MANY_LABELS and training_set.truth.size > _FEW_AMONG_MANY:
         return False
     return bool(training_set.untagged or any(training_set.hints) or _has_new_label(training_set))
 

@@ -74,12 +74,14 @@ class Bayes:
 
     def solve(self, problems: Problems) -> tuple[Array, Array]:
         whole, sides, weights = problems.whole, problems.values, problems.table()
-        features = _lanes(whole.features_met[[fold for fold, _ in problems.lanes]] + 1)
+        features = _lanes(whole.features_met[[fold for fold, _ in problems.lanes]] + 1)[0]
         per_document = (sides.inside_total + sides.outside_total + 1) / max(len(whole.folds), 1)
         added = self.smoothing * per_document * whole.typical_size / features
         total = sides.outside_total if self.complement else sides.inside_total
         scale = features / (total + added * features)
-        kernels.log_shares((*sides.tallies,), self.complement, added, scale, weights)
+        kernels.log_shares(
+            (*sides.tallies,), self.complement, _lanes(added), _lanes(scale), weights
+        )
         return weights, np.zeros(LANES, np.float32)
 
 

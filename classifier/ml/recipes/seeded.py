@@ -4,6 +4,7 @@ A seed word fades as it occurs in more tagged texts, which then tell its weight 
 seed words count is learnt from held-out texts, so a misleading name does no harm.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,50 +17,66 @@ from classifier.ml.recipes.linear_model import LinearModel
 from classifier.ml.text.features import Featuriser
 from classifier.ml.text.vocabulary import Rows, Vocabulary
 
-_SHARES = np.array([0, 0.5, 1, 2, 4], np.float32)  # beside an SVM, whose margin is 1
+# These are beside the scores of an SVM, whose margin is 1.
+_SEED_SHARES = np.array([0, 0.5, 1, 2, 4], np.float32)
+_UNTAUGHT_SHARES = np.array([0, 0.2, 0.4, 0.8, 1.5], np.float32)
+_HINT_WEIGHT = 1.5
+_AFFORDABLE = 0.005  # the share of right answers that labels with no tag may take
 _FADED_AT = 3  # tagged texts that halve a seed word's weight
 _SURE_MARGIN = 0.1
-_HINT_WEIGHT = 1.5
 
 
 class _Prior(NamedTuple):
-    """Two sparse [F, K] tables of weights."""
+    """Sparse [F, K] tables of weights."""
 
-    seeds: Any  # of the labels that have tags
-    fixed: Any  # of hints, and the seed words of labels that have no tag to judge them by
+    hints: Any  # of the labels that have tags
+    seeds: Any  # the same labels' seed words
+    untaught: Any  # both, of the labels that have none
+
+    def weights(self, shares: Sequence[float], frequencies: Array) -> Any:
+        """Their sum in these shares. `frequencies` counts each feature's tagged texts."""
+        faded = self.seeds.copy()
+        faded.data *= _FADED_AT / (_FADED_AT + frequencies.repeat(np.diff(faded.indptr)))
+        parts = zip(shares, (self.hints, faded, self.untaught), strict=True)
+        return sum(float(share) * table for share, table in parts)
+
+    def scores(self, shares: Sequence[float], rows: Rows, held_out: Array) -> Any:
+        """Sparse: what they add to these rows' scores, with each row left out of the counts."""
+        from classifier.ml.text.shared_features import as_sparse
+
+        return as_sparse(rows)[held_out] @ self.weights(shares, rows.frequencies - 1)
 
 
 class Seeded(LinearEnsemble):
-    seed_share = 0.0
+    prior_shares: Sequence[float] = (0, 0, 0)
 
     def fit(self, training_set: TrainingSet) -> HeldOut:
         vocabulary, rows, prior = self._with_prior(training_set)
         weights, bias, (held_out, own) = self.solve(vocabulary, rows, training_set)
-        seeded, fixed = _scores(prior, rows, held_out)
-        self.seed_share = _learn_share(own.scores + fixed, seeded, training_set.truth[held_out])
-        added = self.seed_share * _faded(prior.seeds, rows.frequencies) + prior.fixed
-        if isinstance(weights, np.ndarray):
-            added = added.tocoo()
-            weights[added.coords] += added.data
-        else:
-            weights = weights + added
+        truth, shares = training_set.truth[held_out], []
+        choices = lambda *_: _HINT_WEIGHT, _seed_share, _untaught_share
+        for choose, alone in zip(choices, np.eye(3).tolist(), strict=True):
+            added = prior.scores(alone, rows, held_out)
+            shares.append(choose(own.scores, added, truth))
+            _add(own.scores, shares[-1] * added)
+        self.prior_shares = shares
+        weights = _add(weights, prior.weights(shares, rows.frequencies))
         self.model = LinearModel.of(self.settings, vocabulary, rows, weights, bias)
-        return HeldOut(held_out, own._replace(scores=own.scores + fixed + self.seed_share * seeded))
+        return HeldOut(held_out, own)
 
     def out_of_fold(self, training_set: TrainingSet) -> RawScores:
         vocabulary, rows, prior = self._with_prior(training_set)
         own = self.read_folds(vocabulary, rows, training_set)
-        seeded, fixed = _scores(prior, rows, np.arange(len(own.scores)))
-        own.scores[:] += fixed + self.seed_share * seeded
+        _add(own.scores, prior.scores(self.prior_shares, rows, np.arange(len(own.scores))))
         return own
 
     def parts(self) -> dict[str, Array]:
-        return super().parts() | {"seed_share": np.array(self.seed_share)}
+        return super().parts() | {"prior_shares": np.array(self.prior_shares, np.float64)}
 
     def restore(self, parts: Parts, label_count: int) -> None:
         super().restore(parts, label_count)
         if self.model.vocabulary.saturation:  # a file from 0.1.0 has neither
-            self.seed_share = float(parts.array("seed_share", np.float64))
+            self.prior_shares = parts.array("prior_shares", np.float64, 3).tolist()
 
     def _with_prior(self, training_set: TrainingSet) -> tuple[Vocabulary, Rows, _Prior]:
         # It brings in SciPy, which loading a model and predicting need not wait for.
@@ -77,36 +94,46 @@ class Seeded(LinearEnsemble):
         vocabulary = self.with_lead(vocabulary, counts, training_set)
         seeds, is_taught = seed_weights(featuriser, vocabulary, words), training_set.truth.any(0)
         hints = hint_weights(featuriser, vocabulary, training_set.hints)
-        fixed = (_HINT_WEIGHT * (hints + seeds.multiply(~is_taught))).astype(np.float32).tocsr()
-        return vocabulary, vocabulary.rows(counts), _Prior(seeds.multiply(is_taught).tocsr(), fixed)
+        tables = hints * is_taught, seeds * is_taught, (hints + seeds) * ~is_taught
+        prior = _Prior(*(table.astype(np.float32).tocsr() for table in tables))
+        return vocabulary, vocabulary.rows(counts), prior
 
 
-def _faded(seeds: Any, frequencies: Array) -> Any:
-    faded = seeds.copy()
-    faded.data *= _FADED_AT / (_FADED_AT + frequencies.repeat(np.diff(seeds.indptr)))
-    return faded
+def _add(table: Any, added: Any) -> Any:
+    """The sum of a table and a sparse one. A dense table is changed in place."""
+    if not isinstance(table, np.ndarray):
+        return table + added
+    added = added.tocoo()
+    table[added.coords] += added.data
+    return table
 
 
-def _scores(prior: _Prior, rows: Rows, held_out: Array) -> tuple[Array, Array]:
-    """What each table of the prior adds to these rows' scores, with each left out of the counts."""
-    from classifier.ml.text.shared_features import as_sparse
+def _right_texts(own: Array, added: Any, truth: Array, shares: Array) -> Array:
+    """For each share of the added scores, a smooth count of the texts whose top label is right.
 
-    matrix = as_sparse(rows)[held_out]
-    seeded = (matrix @ _faded(prior.seeds, rows.frequencies - 1)).toarray()
-    return seeded, (matrix @ prior.fixed).toarray() if prior.fixed.nnz else np.zeros(1, np.float32)
-
-
-def _learn_share(own: Array, seeded: Array, truth: Array) -> float:
-    """The mean of _SHARES, each weighted by e to the number of texts that it gets right."""
-    moved = seeded.any(1) & truth.any(1)
-    if not moved.any():
-        return float(_SHARES[1])
-    own, seeded, (rows, labels) = own[moved], seeded[moved], truth[moved].nonzero()
+    Texts that nothing is added to are not counted.
+    """
+    moved = np.flatnonzero((np.diff(added.indptr) > 0) & truth.any(1))
+    if not len(moved):
+        return np.zeros(len(shares))
+    own, added, (rows, labels) = own[moved], added[moved].toarray(), truth[moved].nonzero()
     firsts, right = np.flatnonzero(np.diff(rows, prepend=-1)), []
-    for share in _SHARES:
-        scores = own + share * seeded
+    for share in shares:
+        scores = own + share * added
         best = np.maximum.reduceat(scores[rows, labels], firsts)
         scores[rows, labels] = -np.inf
         right.append(np.tanh((best - scores.max(1)) / _SURE_MARGIN).sum(dtype=np.float64) / 2)
-    odds = np.exp(np.array(right) - max(right))
-    return float(odds @ _SHARES / odds.sum())
+    return np.array(right)
+
+
+def _seed_share(own: Array, added: Any, truth: Array) -> float:
+    """The mean of the shares, each weighted by e to the number of texts that it gets right."""
+    right = _right_texts(own, added, truth, _SEED_SHARES)
+    odds = np.exp(right - right.max())
+    return float(odds @ _SEED_SHARES / odds.sum())
+
+
+def _untaught_share(own: Array, added: Any, truth: Array) -> float:
+    """No held-out text can speak for such labels, so they get what costs the others little."""
+    right = _right_texts(own, added, truth, _UNTAUGHT_SHARES)
+    return float(np.interp(_AFFORDABLE * len(truth), right[0] - right, _UNTAUGHT_SHARES))
