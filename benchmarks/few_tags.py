@@ -1,6 +1,6 @@
 """What names and untagged documents are worth.
 
-`python -m benchmarks.few_tags [names|goal|curve|sizes|speed]`.
+`python -m benchmarks.few_tags [goal|curve|sizes|speed]`.
 
 Tags are drawn at random from a training file, and the rest of it is untagged. Scores are on the
 test file, whose texts are never among the untagged.
@@ -77,14 +77,6 @@ def print_table(header: list[str], rows: Iterable[tuple[str, list[float]]], form
     print("| **Mean** |", " | ".join(format(x, form) for x in np.mean(seen, 0)), "|")
 
 
-def names() -> None:
-    def figures(trial: Trial) -> list[float]:
-        return [trial.with_names(0), trial.best_peer(70), trial.best_peer(700)]
-
-    header = ["`auto`, no tags", "Best peer, 70", "Best peer, 700"]
-    print_table(header, ((name, figures(Trial(name))) for name in TOPICAL_CORPORA), ".1f")
-
-
 def curve() -> None:
     counts = (0, 20, 70, 300)
     trials = ((name, Trial(name, draws=3)) for name in TOPICAL_CORPORA)
@@ -95,9 +87,10 @@ def curve() -> None:
 def goal() -> None:
     def figures(trial: Trial) -> list[float]:
         alone = trial.tags_alone(TextClassifier, 70)
-        return [trial.best_peer(70), alone, trial.with_untagged(70), trial.best_peer(700)]
+        ours = [alone, trial.with_names(0), trial.with_untagged(70)]
+        return [trial.best_peer(70), *ours, trial.best_peer(700)]
 
-    header = ["Best peer, 70", "`auto`, 70", "`auto`, 70 + untagged", "Best peer, 700"]
+    header = ["Best peer, 70", "`auto`, 70", "No tags", "70 + untagged", "Best peer, 700"]
     print_table(header, ((name, figures(Trial(name))) for name in GOAL_CORPORA), ".1f")
 
 
@@ -133,7 +126,7 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    tables = {"names": names, "goal": goal, "curve": curve, "sizes": sizes, "speed": speed}
+    tables = {"goal": goal, "curve": curve, "sizes": sizes, "speed": speed}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", nargs="?", default="goal", choices=tables)
     tables[parser.parse_args().table]()
