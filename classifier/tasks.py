@@ -1,4 +1,4 @@
-"""What a Celery worker does: the handler of each kind of job, and the chores between jobs."""
+"""What a Celery worker does: the handler of each kind of job, and the periodic tasks."""
 
 import logging
 import threading
@@ -69,7 +69,7 @@ HANDLERS: dict[str, runner.Handler] = {
     "fetch_feed": fetching.fetch_feed,
     requests.TRAIN.name: train,
     requests.TRAIN_ALL.name: train_all,
-    requests.EXTRAS.name: add_diagnostics,
+    requests.DIAGNOSTICS.name: add_diagnostics,
     requests.COMPARE.name: compare_versions,
     requests.UPLOAD.name: take_upload,
     requests.EVALUATE.name: batch.run_evaluation,
@@ -85,12 +85,12 @@ CHORES: dict[Callable[[], object], float] = {
     delivery.forget_old_deliveries: 600,
     fetching.start_due_fetches: 5,
     lifecycle.erase_deleted_projects: 3,
-    cleanup.find_leftovers: 30,
+    cleanup.find_unfinished: 30,
     exports.forget_downloads: 3600,
     queueing.forget_housekeeping: 3600,
     holds.forget_expired: 3600,
     submissions.forget_submissions: 60,
-    stored_files.remove_leftovers: 6 * 3600,
+    stored_files.remove_unused: 6 * 3600,
 }
 
 
@@ -122,18 +122,18 @@ def watch_forever(queue: str, threads: int) -> None:
     repeat_forever({beat: workers.BEAT_SECONDS, workers.clear_up: 2, look_for_jobs: 0})
 
 
-def repeat_forever(chores: Mapping[Callable[[], object], float]) -> None:
-    due = dict.fromkeys(chores, 0.0)
+def repeat_forever(periodic_tasks: Mapping[Callable[[], object], float]) -> None:
+    due = dict.fromkeys(periodic_tasks, 0.0)
     while True:
-        for chore, seconds in chores.items():
-            if time.monotonic() < due[chore]:
+        for task, seconds in periodic_tasks.items():
+            if time.monotonic() < due[task]:
                 continue
-            due[chore] = time.monotonic() + seconds
+            due[task] = time.monotonic() + seconds
             try:
                 close_old_connections()
-                chore()
+                task()
             except Exception as error:
-                _log(error, "A chore")
+                _log(error, "A periodic task")
         time.sleep(TICK_SECONDS)
 
 

@@ -24,7 +24,7 @@ DRAFTS_KEPT = timedelta(days=7)
 
 def erase_hidden(project: Project, progress: Progress) -> None:
     """Only a job with CONCURRENCY_KEY may call this."""
-    for dataset in _with_leftovers().filter(project=project):
+    for dataset in _unfinished().filter(project=project):
         _erase(dataset.repeats.all(), progress)
         _erase(dataset.documents.all(), progress)
         if dataset.state == Dataset.State.IMPORTING:
@@ -49,12 +49,12 @@ def tidy_uploads(job: Job, progress: Progress) -> None:
     erase_hidden(job.project, progress)
 
 
-def find_leftovers() -> None:
-    """A chore, for the jobs that died for good and the drafts that nobody came back to."""
+def find_unfinished() -> None:
+    """A periodic task, for the jobs that died for good and the drafts that nobody came back to."""
     at_rest = Project.objects.exclude(
         Exists(Job.objects.filter(project=OuterRef("pk"), state__in=Job.OPEN, kind=TIDY.name))
     )
-    abandoned = _with_leftovers().exclude(job__state__in=Job.OPEN)
+    abandoned = _unfinished().exclude(job__state__in=Job.OPEN)
     for project in at_rest.filter(pk__in=abandoned.values("project")):
         start_job(TIDY, project, None)
     drafts = Dataset.objects.filter(kind=Dataset.Kind.UPLOAD, state=Dataset.State.DRAFT)
@@ -63,7 +63,7 @@ def find_leftovers() -> None:
             discard_upload(draft)
 
 
-def _with_leftovers() -> QuerySet[Dataset]:
+def _unfinished() -> QuerySet[Dataset]:
     has_documents = Exists(Document.objects.filter(dataset=OuterRef("pk")))
     undone = Q(state=Dataset.State.UNDONE) & (has_documents | ~Q(report=""))
     return Dataset.objects.filter(Q(state=Dataset.State.IMPORTING) | undone)

@@ -108,7 +108,7 @@ def offer_download(job: Job, path: Path, name: str, rows: int) -> dict[str, Any]
 
 
 def forget_downloads() -> None:
-    """A chore: downloads can be made again, so they are not kept for long."""
+    """A periodic task: downloads can be made again, so they are not kept for long."""
     drop_downloads(Job.objects.filter(ended_at__lt=timezone.now() - DOWNLOADS_KEPT))
 
 

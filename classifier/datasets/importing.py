@@ -61,7 +61,7 @@ def import_dataset(job: Job, progress: Progress) -> dict[str, Any]:
         with storage.scratch_folder() as folder:
             return _import(dataset, progress, folder / "report.jsonl")
     except BaseException:
-        # What cannot be erased now stays hidden, and a chore erases it.
+        # What cannot be erased now stays hidden, and a periodic task erases it.
         with suppress(DatabaseError, Stopped):
             erase_hidden(job.project, progress)
         raise
@@ -69,16 +69,16 @@ def import_dataset(job: Job, progress: Progress) -> dict[str, Any]:
 
 def _import(dataset: Dataset, progress: Progress, report_path: Path) -> dict[str, Any]:
     with report_path.open("w", encoding="ascii") as report:
-        intake = Triage(dataset, progress, report)
-        with closing(_rows(intake, progress.part(0, 0.98, gettext_noop("Reading rows")))) as rows:
+        triage = Triage(dataset, progress, report)
+        with closing(_rows(triage, progress.part(0, 0.98, gettext_noop("Reading rows")))) as rows:
             for batch in text_batches(rows, lambda row: len(row.text)):
-                intake.take(batch)
+                triage.take(batch)
     with report_path.open("rb") as lines:
-        if not intake.counts["added"] and not intake.counts["repeated"]:
-            raise _nothing_to_import(dataset, intake.first_problem)
+        if not triage.counts["added"] and not triage.counts["repeated"]:
+            raise _nothing_to_import(dataset, triage.first_problem)
         dataset.report = storage.store(dataset.project, lines, ".jsonl")
     try:
-        return _publish(intake, progress)
+        return _publish(triage, progress)
     except Exception as error:
         # A commit whose answer was lost may have gone through.
         if not is_outage(error):
@@ -86,15 +86,15 @@ def _import(dataset: Dataset, progress: Progress, report_path: Path) -> dict[str
         raise
 
 
-def _rows(intake: Triage, progress: Progress) -> Generator[Row, None, None]:
-    files = list(intake.dataset.files.all())
+def _rows(triage: Triage, progress: Progress) -> Generator[Row, None, None]:
+    files = list(triage.dataset.files.all())
     for done, file in enumerate(files):
         names = file.choices.get("label_names") or []
-        intake.first.labels.expect(
+        triage.first.labels.expect(
             filter(None, names.values() if isinstance(names, dict) else names)
         )
         part = progress.part(done / len(files), (done + 1) / len(files))
-        yield from read_file(file, part, intake.notes)
+        yield from read_file(file, part, triage.notes)
 
 
 def _nothing_to_import(dataset: Dataset, problem: UserError | None) -> UserError:
@@ -110,12 +110,12 @@ def _nothing_to_import(dataset: Dataset, problem: UserError | None) -> UserError
 
 
 @transaction.atomic
-def _publish(intake: Triage, progress: Progress) -> dict[str, Any]:
+def _publish(triage: Triage, progress: Progress) -> dict[str, Any]:
     progress.hold()
-    dataset, counts, user = intake.dataset, intake.counts, progress.job.user
+    dataset, counts, user = triage.dataset, triage.counts, progress.job.user
     project, brought = (
         dataset.project,
-        sorted(intake.intakes.values(), key=lambda one: one.field.number),
+        sorted(triage.targets_by_field.values(), key=lambda one: one.field.number),
     )
     dataset.state, dataset.created_at = Dataset.State.READY, timezone.now()
     dataset.added, dataset.repeated = counts["added"], counts["repeated"]
@@ -132,7 +132,7 @@ def _publish(intake: Triage, progress: Progress) -> dict[str, Any]:
     shown = {outcome: counts[outcome] for outcome in ("added", "repeated", "skipped")}
     record(project, user, Event.Kind.DATASETS, template, name=dataset.name, **shown)
     retagged = _give_tags(dataset, [one.field for one in brought], user)
-    result = _result(intake)
+    result = _result(triage)
     with_tags = [one.field for one in brought if one.labels.used]
     for field in project.fields.all() if progress.job.arguments.get("train") else ():
         has_new_tags = field in with_tags and (
@@ -146,18 +146,18 @@ def _publish(intake: Triage, progress: Progress) -> dict[str, Any]:
     return progress.finish(result)
 
 
-def _result(intake: Triage) -> dict[str, Any]:
-    dataset = intake.dataset
-    fields = {one.field.name: one.labels.names() for one in intake.intakes.values()}
+def _result(triage: Triage) -> dict[str, Any]:
+    dataset = triage.dataset
+    fields = {one.field.name: one.labels.names() for one in triage.targets_by_field.values()}
     return {
         "dataset": dataset.pk,
         "added": dataset.added,
         "duplicates": dataset.repeated,
         "skipped": dataset.skipped,
         "model_tagged": dataset.model_tagged,
-        "labels": fields[intake.first.field.name],
+        "labels": fields[triage.first.field.name],
         "fields": fields,
-        **stored_notes(intake.notes),
+        **stored_notes(triage.notes),
         "url": reverse("dataset-imported", args=[dataset.project.slug, dataset.pk]),
     }
 

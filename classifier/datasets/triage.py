@@ -32,7 +32,7 @@ SAME = gettext_noop("It repeats document %(id)s.")
 DIFFERENT = gettext_noop("It repeats document %(id)s, with other labels.")
 
 
-class Intake:
+class Target:
     """What an upload brings to one field."""
 
     def __init__(self, dataset: Dataset, field: Field) -> None:
@@ -43,30 +43,30 @@ class Intake:
 
 
 # A row's names for one field, and the column that they come from.
-Named = list[tuple[Intake, FieldColumn, list[str]]]
+Named = list[tuple[Target, FieldColumn, list[str]]]
 
 
 class Triage:
     def __init__(self, dataset: Dataset, progress: Progress, report: IO[str]) -> None:
         self.dataset, self.progress, self.report = dataset, progress, report
-        self.first = Intake(dataset, dataset.project.first_field)
-        self.intakes = {self.first.field.pk: self.first}
+        self.first = Target(dataset, dataset.project.first_field)
+        self.targets_by_field = {self.first.field.pk: self.first}
         self.counts: Counter[str] = Counter()
         self.first_problem: UserError | None = None  # Other than a row with no text.
         self.notes: list[UserError] = []
         ready = dataset.project.datasets.filter(state=Dataset.State.READY)
         self.dataset_ids = {dataset.pk, *ready.values_list("pk", flat=True)}
         self.columns: Sequence[FieldColumn] | None = None
-        self.targets: list[tuple[Intake, FieldColumn]] = []
+        self.targets: list[tuple[Target, FieldColumn]] = []
 
     def take(self, rows: list[Row]) -> None:
         sound = [(row, named) for row in rows if (named := self._named(row))]
-        expected: dict[Intake, list[str]] = defaultdict(list)
+        expected: dict[Target, list[str]] = defaultdict(list)
         for _, named in sound:
-            for intake, _, names in named:
-                expected[intake] += names
-        for intake, names in expected.items():
-            intake.labels.expect(names)
+            for target, _, names in named:
+                expected[target] += names
+        for target, names in expected.items():
+            target.labels.expect(names)
         pairs = [(row, self._arrival(row, named)) for row, named in sound]
         stored = self._stored([arrival.digest for _, arrival in pairs])
         new: dict[int, Arrival] = {}
@@ -89,16 +89,16 @@ class Triage:
             return self._skip(row, row.problem)
         if row.field_columns is not self.columns:
             self._find_fields(row.field_columns)
-        named = [(intake, column, row.labels_in(column)) for intake, column in self.targets]
+        named = [(target, column, row.labels_in(column)) for target, column in self.targets]
         several = [one for one, _, names in named if len(names) > 1]
-        for intake in several:
-            if not intake.takes_several:
-                error = UserError(SEVERAL_IN_FIELD, name=intake.field.name)
+        for target in several:
+            if not target.takes_several:
+                error = UserError(SEVERAL_IN_FIELD, name=target.field.name)
                 return self._skip(
                     row, error if self.dataset.project.all_fields[1:] else SEVERAL_LABELS
                 )
-        for intake in several:
-            intake.becomes_several = True
+        for target in several:
+            target.becomes_several = True
         return named
 
     def _skip(self, row: Row, problem: UserError) -> Named | None:
@@ -113,21 +113,25 @@ class Triage:
         self.columns, self.targets = columns, []
         for column in columns:
             field = field_of(self.dataset, self.dataset.user, column)
-            intake = self.intakes.get(field.pk) or Intake(self.dataset, field)
-            self.intakes[field.pk], intake.field, intake.labels.field = intake, field, field
+            target = self.targets_by_field.get(field.pk) or Target(self.dataset, field)
+            self.targets_by_field[field.pk], target.field, target.labels.field = (
+                target,
+                field,
+                field,
+            )
             if column.kind:
-                intake.takes_several = column.kind != Kind.ONE
-                intake.becomes_several |= intake.takes_several
-            if intake is not self.first or column.is_first:
-                self.targets.append((intake, column))
+                target.takes_several = column.kind != Kind.ONE
+                target.becomes_several |= target.takes_several
+            if target is not self.first or column.is_first:
+                self.targets.append((target, column))
 
     def _arrival(self, row: Row, named: Named) -> Arrival:
         given = {}
-        for intake, column, names in named:
+        for target, column, names in named:
             origin = Origin.IMPORTED if names else ""
             if row.extra:
                 origin = origin_of(row, column, bool(names))
-            given[intake.field.pk] = Given(intake.labels.ids(names), origin)
+            given[target.field.pk] = Given(target.labels.ids(names), origin)
         if row.extra:
             self.counts["model"] += any(one.origin == Origin.MODEL for one in given.values())
             row.extra = own_columns(row)
@@ -145,7 +149,9 @@ class Triage:
 
     def _note_repeats(self, repeats: list[tuple[Row, Arrival]], ids: dict[int, int]) -> None:
         pairs = [(ids[arrival.digest], arrival) for _, arrival in repeats]
-        differing = [self._note_in(intake.field, pairs) for intake in self.intakes.values()]
+        differing = [
+            self._note_in(target.field, pairs) for target in self.targets_by_field.values()
+        ]
         for (row, arrival), *differs in zip(repeats, *differing, strict=True):
             self._write(
                 "repeated", row, DIFFERENT if any(differs) else SAME, id=ids[arrival.digest]

@@ -24,7 +24,7 @@ def wake(queue: str) -> None:
 
 def start_sending() -> None:
     """For processes that last. A command would end before Celery had been imported."""
-    threading.Thread(target=_send_forever, name="waking", daemon=True).start()
+    threading.Thread(target=_send_forever, name="dispatch", daemon=True).start()
 
 
 def broker() -> Any:

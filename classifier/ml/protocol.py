@@ -67,7 +67,7 @@ class RawScores(NamedTuple):
 
 
 class HeldOut(NamedTuple):
-    """Readings of some of a lesson's texts, each by a fit that did not learn from it."""
+    """Raw scores of some of the training texts, each by a fit that did not learn from it."""
 
     rows: Array
     reading: RawScores
@@ -89,7 +89,7 @@ class Recipe(Protocol):
     def splitter(self) -> Splitter | None: ...
 
     def fit(self, training_set: TrainingSet) -> HeldOut:
-        """Learn from the whole lesson. The held-out readings calibrate the scores."""
+        """Learn from the whole training set. The held-out scores serve to calibrate."""
 
     def out_of_fold(self, training_set: TrainingSet) -> RawScores:
         """Read every text by a fit on the other folds, leaving this fit as it is."""
@@ -113,23 +113,23 @@ def cross_validate(
     read_fold: Callable[[Array, Array], RawScores],
     enough: int | None = None,
 ) -> HeldOut:
-    """Call `read_fold(rows to learn from, rows to read)` for each fold, and join the readings.
+    """Call `read_fold(rows to learn from, rows to read)` for each fold, and join the scores.
 
     It stops early once `enough` texts are read. The rows come back in rising order.
     """
     rows: list[Array] = []
-    readings = []
+    scores = []
     for fold in np.unique(training_set.folds):
         rows.append(np.flatnonzero(training_set.folds == fold))
-        readings.append(read_fold(np.flatnonzero(training_set.folds != fold), rows[-1]))
+        scores.append(read_fold(np.flatnonzero(training_set.folds != fold), rows[-1]))
         if enough is not None and sum(map(len, rows)) >= enough:
             break
     joined = np.concatenate(rows)
     order = np.argsort(joined)
-    return HeldOut(joined[order], RawScores(*(column[order] for column in join_scores(readings))))
+    return HeldOut(joined[order], RawScores(*(column[order] for column in join_scores(scores))))
 
 
-def join_scores(readings: Sequence[RawScores]) -> RawScores:
-    if len(readings) == 1:
-        return readings[0]
-    return RawScores(*map(np.concatenate, zip(*readings, strict=True)))
+def join_scores(scores: Sequence[RawScores]) -> RawScores:
+    if len(scores) == 1:
+        return scores[0]
+    return RawScores(*map(np.concatenate, zip(*scores, strict=True)))

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from classifier.models.projects import Field
 
-# With fewer honest tags than this to score on, a figure is rough.
+# With fewer unbiased tags than this to score on, a figure is rough.
 ENOUGH_TO_TELL = 100
 # A halved accuracy counts once it has cost this many documents.
 FEWEST_LOST = 3
@@ -41,7 +41,7 @@ class Evaluation(models.Model):
     name = models.CharField(max_length=300, blank=True)
     row_files = models.JSONField(default=list)
     # The slow figures, which a later job adds once.
-    extras = models.JSONField(null=True)
+    diagnostics = models.JSONField(null=True)
     report = models.JSONField()
 
     def get_absolute_url(self) -> str:

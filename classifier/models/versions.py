@@ -34,7 +34,7 @@ class Version(models.Model):
 
     uploaded = models.BooleanField(default=False)
     # The tagged documents that it learnt from, and on which side of the held-out share each was.
-    lesson_file = models.FileField(max_length=200, blank=True)
+    training_set_file = models.FileField(max_length=200, blank=True)
     document_count = models.PositiveIntegerField(default=0)
     # What else it was trained with. The word lists themselves are in the model file.
     settings = models.JSONField(default=dict)

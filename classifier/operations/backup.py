@@ -180,7 +180,7 @@ def _is_whole(name: str) -> bool:
 
 
 def _described(name: str) -> str:
-    owners = Version.objects.filter(Q(file=name) | Q(check_file=name) | Q(lesson_file=name))
+    owners = Version.objects.filter(Q(file=name) | Q(check_file=name) | Q(training_set_file=name))
     version = owners.first()
     return f"{name} (version {version.number} of {version.field.address})" if version else name
 

@@ -67,13 +67,13 @@ class Learnt(NamedTuple):
 
 def stored_arrays(version: Version, names: tuple[str, ...]) -> list[Array] | None:
     """From the file beside the version's model. None if that is lost or damaged."""
-    if not version.lesson_file.name:
+    if not version.training_set_file.name:
         return None
     try:
-        with default_storage.open(version.lesson_file.name) as file, np.load(file) as saved:
+        with default_storage.open(version.training_set_file.name) as file, np.load(file) as saved:
             return [saved[name] for name in names]
     except (FileNotFoundError, BadZipFile, EOFError, ValueError) as error:
-        log.warning("Cannot read %s: %s", version.lesson_file.name, error)
+        log.warning("Cannot read %s: %s", version.training_set_file.name, error)
         return None
 
 
@@ -83,6 +83,6 @@ def learnt_by(version: Version) -> Learnt:
         return Learnt(*arrays)
     tagged = Document.objects.in_field(version.field).tagged_by_people()
     then = tagged.filter(created_at__lte=version.created_at, dataset__is_test=False)
-    rows = list(then.values_list("pk", "digest")) if version.lesson_file.name else []
+    rows = list(then.values_list("pk", "digest")) if version.training_set_file.name else []
     ids, digests = np.array(rows, np.int64).reshape(-1, 2).T
     return Learnt(ids, digests, np.zeros(len(ids), bool))

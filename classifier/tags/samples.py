@@ -68,7 +68,7 @@ def untagged_documents(field: Field) -> DocumentQuerySet:
 
 
 def scoring_documents(field: Field) -> DocumentQuerySet:
-    """The honestly tagged documents of the test datasets."""
+    """The test datasets' documents that have unbiased tags."""
     documents = in_sample(Document.objects.of(field).in_test_datasets())
     return documents if has_test_datasets(field) else documents.none()
 

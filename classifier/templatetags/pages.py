@@ -46,7 +46,7 @@ def count(number: int | None) -> str:
 
 @register.filter
 def file_notes(result: dict[str, Any] | None) -> list[str]:
-    """What `services.file_notes.stored_notes` kept, in the reader's language."""
+    """What `stored_notes` kept, in the reader's language."""
     return [gettext(note) % values for note, values in (result or {}).get("note_parts", [])]
 
 

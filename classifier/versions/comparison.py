@@ -45,7 +45,7 @@ class Bench:
         return self.project_data.groups if self.split else self.project_data.test_groups
 
     def fair_rows(self, *versions: Version) -> Array:
-        """[len(examples)] bool: honest, and unseen by each version's stand-in."""
+        """[len(examples)] bool: unbiased, and unseen by each version's stand-in."""
         fair = self.examples.unbiased & (self.split.held if self.split else True)
         for version in versions:
             if self.split and version.uploaded:
@@ -66,7 +66,7 @@ class Bench:
         return (version.check_file if self._uses_check(version) else version.file).name or ""
 
     def unpicked_rows(self, old: Version, new: Version) -> Array:
-        """[len(examples)] bool: honest, or at least neither picked nor suggested by either one."""
+        """[len(examples)] bool: unbiased, or at least not picked or suggested by either one."""
         rows = self.examples.unbiased
         # What one recipe found hard is no fair test of it against another.
         if old.recipe != new.recipe:

@@ -21,7 +21,7 @@ from classifier.versions.stored_files import delete_files
 
 AUTOMATIC_KEPT = 5
 AFTER_UPLOAD_KEPT = 2
-MODEL_FILES = "file", "check_file", "lesson_file"
+MODEL_FILES = "file", "check_file", "training_set_file"
 
 
 def prune(field: Field) -> None:

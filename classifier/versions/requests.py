@@ -29,11 +29,11 @@ TRAIN_ALL = JobKind(
     queue=Job.Queue.LONG,
     concurrency_key=CONCURRENCY_KEY,
 )
-EXTRAS = JobKind(
+DIAGNOSTICS = JobKind(
     "report-extras",
     gettext_noop("Adding the learning curve"),
     queue=Job.Queue.LONG,
-    concurrency_key="extras-{field}",
+    concurrency_key="diagnostics-{field}",
 )
 SMALLEST_SHARE, LARGEST_SHARE = 0.01, 0.9
 SMALLEST_K, LARGEST_K = 0.0001, 1000
@@ -70,16 +70,16 @@ def start_training_all(field: Field, user: User) -> Job:
     return start_job(TRAIN_ALL, field, user)
 
 
-def lacks_extras(version: Version) -> bool:
+def lacks_diagnostics(version: Version) -> bool:
     evaluation = version.evaluation
-    wanted = evaluation and evaluation.extras is None and not evaluation.too_few
+    wanted = evaluation and evaluation.diagnostics is None and not evaluation.too_few
     return bool(wanted and version.file and not version.uploaded)
 
 
-def start_extras(version: Version) -> None:
+def start_diagnostics(version: Version) -> None:
     """Queue the slow figures of a version's report, which is on screen without them."""
-    if lacks_extras(version):
-        start_job(EXTRAS, version.field, None, {"version": version.number})
+    if lacks_diagnostics(version):
+        start_job(DIAGNOSTICS, version.field, None, {"version": version.number})
 
 
 def training_arguments(

@@ -46,7 +46,7 @@ def retrain_fields() -> None:
 
 @transaction.atomic
 def _retrain(field: Field) -> None:
-    # Every worker does this chore, and only one of them may start the run.
+    # Every worker runs this periodic task, and only one of them may start the run.
     Field.objects.select_for_update(no_key=True).filter(pk=field.pk).first()
     if _has_rested(field):
         start_training(field, None, automatic=True)

@@ -35,7 +35,7 @@ from classifier.models import (
 )
 from classifier.projects.fields import remove_field
 
-LEFTOVER_AGE = timedelta(days=1)
+UNUSED_AGE = timedelta(days=1)
 
 
 @dataclass
@@ -61,7 +61,7 @@ def new_files(field: Field) -> Iterator[NewFiles]:
     try:
         yield files
     finally:
-        # Without the database nothing is known to be unused, and `remove_leftovers` will see to it.
+        # Without the database nothing is known to be unused, and `remove_unused` will see to it.
         with suppress(DatabaseError):
             delete_files(set(files.names) - _names_in_use(field.project))
 
@@ -91,9 +91,9 @@ def delete_files(names: Iterable[str | None]) -> None:
     transaction.on_commit(delete, robust=True)
 
 
-def remove_leftovers() -> None:
+def remove_unused() -> None:
     """Delete the files that a killed job left behind."""
-    old = timezone.now() - LEFTOVER_AGE
+    old = timezone.now() - UNUSED_AGE
     for project in Project.objects.exclude(jobs__state__in=Job.OPEN):
         try:
             names = default_storage.listdir(str(project.pk))[1]
@@ -117,7 +117,7 @@ def _names_in_use(project: Project) -> set[str]:
     own = Q(field__project=project)
     evaluations = Evaluation.objects.filter(own)
     rows = [
-        *Version.objects.filter(own).values_list("file", "check_file", "lesson_file"),
+        *Version.objects.filter(own).values_list("file", "check_file", "training_set_file"),
         *evaluations.values_list("outcomes_file"),
         *WordCounts.objects.filter(own).values_list("file"),
         *Comparison.objects.filter(own).values_list("old_file", "new_file"),

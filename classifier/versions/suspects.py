@@ -114,7 +114,7 @@ def settle(
 ) -> Event:
     """Confirm or fix a suspect tag. Either way it does not return, unless the event is undone.
 
-    A confirmed tag keeps its origin. Otherwise the hardest documents would leave the honest
+    A confirmed tag keeps its origin. Otherwise the hardest documents would leave the unbiased
     sample, and the model would look better than it is.
     """
     ours = field.project.documents.filter(pk=document_id).exists()

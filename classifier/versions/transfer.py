@@ -48,7 +48,7 @@ def take_upload(job: Job, progress: Progress) -> dict[str, Any]:
         if isinstance(model, TextClassifier):
             version.label_ids = _label_ids(job, [str(label) for label in model.classes_])
         nobody = np.zeros(len(digests), np.int64)
-        version.lesson_file = store_learnt(Learnt(nobody, digests, nobody > 0), files)
+        version.training_set_file = store_learnt(Learnt(nobody, digests, nobody > 0), files)
 
         step = progress.part(0.1, 0.4, gettext_noop("Reading the documents"))
         bench = Bench(read_project_data(field, step), None)

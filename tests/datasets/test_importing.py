@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from classifier import bulk
 from classifier.datasets import importing, triage
-from classifier.datasets.cleanup import find_leftovers
+from classifier.datasets.cleanup import find_unfinished
 from classifier.datasets.conflicts import open_conflicts
 from classifier.datasets.importing import import_dataset, start_import
 from classifier.documents.filters import DocumentFilter, filtered_documents
@@ -159,12 +159,12 @@ def test_a_worker_that_lost_its_job_writes_no_more(project, monkeypatch):
     assert Document.objects.count() == Tag.objects.count() == 30
 
 
-def test_a_chore_erases_what_a_dead_job_left(project, monkeypatch):
+def test_a_task_erases_what_a_dead_job_left(project, monkeypatch):
     _after_second_batch(monkeypatch, lambda job: Job.objects.update(state="failed"))
     start_import(draft(project, news(30)), None)
     run_jobs(may_fail=True)
     assert Document.objects.count() == 20
-    find_leftovers()
+    find_unfinished()
     run_jobs()
     _assert_nothing_is_left()
 

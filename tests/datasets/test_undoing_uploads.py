@@ -145,8 +145,8 @@ def test_a_file_that_a_killed_job_left_goes_and_those_in_use_stay(project, monke
     export.refresh_from_db()
     project.jobs.exclude(pk=export.pk).delete()
     leftover = storage.store(project, io.BytesIO(b"half"), ".csv")
-    monkeypatch.setattr(stored_files, "LEFTOVER_AGE", timedelta(seconds=-5))
-    stored_files.remove_leftovers()
+    monkeypatch.setattr(stored_files, "UNUSED_AGE", timedelta(seconds=-5))
+    stored_files.remove_unused()
     assert not default_storage.exists(leftover)
     in_use = [dataset.report.name, dataset.files.get().file.name, export.result["download"]]
     assert all(map(default_storage.exists, in_use))

@@ -166,12 +166,12 @@ def test_several_workers_start_one_fetch(web, add, monkeypatch):
     started = []
     monkeypatch.setattr(fetching, "start_fetch", started.append)
 
-    def chore(_):
+    def task(_):
         fetching.start_due_fetches()
         connection.close()
 
     with ThreadPoolExecutor(6) as pool:
-        list(pool.map(chore, range(6)))
+        list(pool.map(task, range(6)))
     assert len(started) == 1
 
 

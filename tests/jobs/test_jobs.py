@@ -129,14 +129,14 @@ def test_wrong_sql_is_no_outage(project):
 
 
 def test_a_job_that_someone_waits_for_goes_first(project):
-    chore, part, asked = (
+    task, part, asked = (
         queueing.start_job(queueing.JobKind(name, housekeeping=name != "asked"), project, None)
-        for name in ("chore", "part", "asked")
+        for name in ("housekeeping", "part", "asked")
     )
     Job.objects.filter(pk=part.pk).update(parent=asked)
     queueing.start_job(KIND, project, None, delay=timedelta(hours=1))
     assert runner.claim_next("long") is None
-    assert [runner.claim_next("short") for _ in range(4)] == [asked, chore, part, None]
+    assert [runner.claim_next("short") for _ in range(4)] == [asked, task, part, None]
 
 
 def test_a_job_that_cannot_start_says_why(project, admin_client, monkeypatch):
@@ -154,7 +154,7 @@ def test_housekeeping_waits_for_room_on_the_disk(project):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     job = runner.claim(
-        queueing.start_job(queueing.JobKind("chore", housekeeping=True), project, None).pk
+        queueing.start_job(queueing.JobKind("housekeeping", housekeeping=True), project, None).pk
     )
     assert runner.run(job, handler).state == "queued"
 

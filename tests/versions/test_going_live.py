@@ -135,7 +135,7 @@ def test_a_waiting_reason_follows_the_pin_and_the_settings(project, admin, train
     )
 
 
-@pytest.mark.parametrize("column", ["lesson_file", "check_file", "file"])
+@pytest.mark.parametrize("column", ["training_set_file", "check_file", "file"])
 def test_a_lost_or_cut_file_of_the_live_version_blocks_no_training(project, trained, column):
     stored = getattr(trained(), column)
     os.truncate(stored.path, stored.size // 2)
@@ -149,7 +149,7 @@ def test_a_lost_or_cut_file_of_the_live_version_blocks_no_training(project, trai
 def test_versions_of_uploads_are_pruned_to_their_reports(project, admin, admin_client, trained):
     keep_version(trained(after_upload=True), admin, True)
     pruned = trained(after_upload=True)
-    names = pruned.file.name, pruned.check_file.name, pruned.lesson_file.name
+    names = pruned.file.name, pruned.check_file.name, pruned.training_set_file.name
     trained(after_upload=True), trained(after_upload=True)
     assert sorted(project.first_field.versions.usable().values_list("number", flat=True)) == [
         1,

@@ -68,7 +68,7 @@ def test_retraining_cross_validates_only_to_have_enough_to_tell(project, count, 
     assert train(project, automatic=True).evaluation.method == method
 
 
-def test_sides_are_stable_and_only_honest_tags_are_scored(project):
+def test_sides_are_stable_and_only_unbiased_tags_are_scored(project):
     old = {document.pk for document in make_documents(project, stories(90))}
     first = train(project, holdout=0.2)
     make_documents(project, stories(30, seed=1))
@@ -81,7 +81,7 @@ def test_sides_are_stable_and_only_honest_tags_are_scored(project):
     assert (second.evaluation.count, second.document_count) == (24 + 9, 189)
 
 
-def test_with_no_honest_tag_there_is_no_figure(project, admin_client):
+def test_with_no_unbiased_tag_there_is_no_figure(project, admin_client):
     make_documents(project, stories(30), Origin.PICKED)
     version = train(project)
     assert version.evaluation is None
@@ -267,10 +267,10 @@ def test_files_that_a_killed_job_left_are_removed_and_no_others(project, monkeyp
     version = train(project, holdout=0.2)
     Job.objects.all().delete()
     leftover = stored_files.NewFiles(project.first_field).write(lambda file: file.write(b"half"))
-    stored_files.remove_leftovers()
+    stored_files.remove_unused()
     assert default_storage.exists(leftover)
-    monkeypatch.setattr(stored_files, "LEFTOVER_AGE", timedelta(seconds=-5))
-    stored_files.remove_leftovers()
+    monkeypatch.setattr(stored_files, "UNUSED_AGE", timedelta(seconds=-5))
+    stored_files.remove_unused()
     assert not default_storage.exists(leftover)
     assert default_storage.exists(version.file.name)
 
@@ -285,9 +285,9 @@ def test_the_slow_figures_find_drift_and_a_leak(project, admin_client):
     version = train(project, holdout=0.25)
     run_jobs("report-extras")
     version.evaluation.refresh_from_db()
-    extras = version.evaluation.extras
-    assert [point["size"] for point in extras["curve"]] == [25, 50, 101, 202, 405]
-    assert (extras["newest"]["count"], extras["newest"]["worse"]) == (120, True)
+    diagnostics = version.evaluation.diagnostics
+    assert [point["size"] for point in diagnostics["curve"]] == [25, 50, 101, 202, 405]
+    assert (diagnostics["newest"]["count"], diagnostics["newest"]["worse"]) == (120, True)
     page = admin_client.get(version.get_absolute_url()).text
     for words in ("It does worse on new articles", "“某网体育讯” looks like a byline", "2024-02"):
         assert words in page

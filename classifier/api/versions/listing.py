@@ -106,7 +106,7 @@ def _evaluation(request: Call, slug: str, number: int) -> Evaluation:
 @router.get("/projects/{slug}/versions", response=Page[VersionOut])
 def list_versions(request: Call, slug: str, paging: Paged) -> dict[str, Any]:
     every = field_for(request, slug, Role.VIEWER).versions.select_related("evaluation")
-    found, after = paging.of(every.defer("evaluation__report", "evaluation__extras"))
+    found, after = paging.of(every.defer("evaluation__report", "evaluation__diagnostics"))
     return {"items": list(map(_out, found)), "next": after}
 
 

@@ -72,6 +72,6 @@ def report_out(evaluation: Evaluation) -> dict[str, Any]:
         pair | {"one": pair["one"]["name"], "other": pair["other"]["name"]}
         for pair in confused_pairs(evaluation.report)[:MOST_PAIRS]
     ]
-    curve = (evaluation.extras or {}).get("curve", [])
+    curve = (evaluation.diagnostics or {}).get("curve", [])
     more = {"method": evaluation.method, "most_confused": pairs, "curve": curve}
     return evaluation.report | evaluation_data(evaluation) | more

@@ -1,4 +1,4 @@
-"""Raw scores to probabilities for one label per text, fitted on held-out readings."""
+"""Raw scores to probabilities for one label per text, fitted on held-out scores."""
 
 from dataclasses import dataclass
 from typing import Self

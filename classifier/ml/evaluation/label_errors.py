@@ -83,7 +83,7 @@ def find_suspects(
         return _ranking(-belief, answers, truth, most, several=True)
     given = truth.argmax(1)
     noise = estimate_noise(answers.probabilities, given)
-    # Where the untagged texts are the greater part of the lesson, a slip weighs little.
+    # Where the untagged texts are the greater part of the training set, a slip weighs little.
     if noise.share >= _NOISY and len(given) >= max(_FEWEST_TEXTS, len(tagged.untagged)):
         answers = _second_look(model, tagged, _trusted(noise.log_odds, given), progress)
         noise = estimate_noise(answers.probabilities, given)

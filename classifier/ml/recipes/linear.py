@@ -35,7 +35,7 @@ class Linear:
     """Naive Bayes weights under a linear SVM."""
 
     splitter = None
-    # Each with its usual share, most useful first: not every lesson gets them all.
+    # Each with its usual share, most useful first: not every training set gets them all.
     members: dict[BaseLearner, float] = {Svm(smoothing=1.0, power=1.5, cost=1.0): 1.0}
 
     model: LinearModel
@@ -51,7 +51,7 @@ class Linear:
         return held_out
 
     def solve(self, vocabulary: Vocabulary, rows: Rows, training_set: TrainingSet) -> Solution:
-        """Choose the blend on held-out folds, then fit it on all the lesson's rows."""
+        """Choose the blend on held-out folds, then fit it on all the training rows."""
         training, members = (
             OneVsRest(rows, training_set, self.settings.seed),
             self._members(training_set),
@@ -111,7 +111,7 @@ class Linear:
     def with_lead(
         self, vocabulary: Vocabulary, counts: Counts, training_set: TrainingSet
     ) -> Vocabulary:
-        """The vocabulary with the lead that suits the lesson, whose texts these counts are."""
+        """The vocabulary with the lead that suits the training texts, given their counts."""
         training = OneVsRest(vocabulary.rows(counts), training_set, self.settings.seed)
         return vocabulary.with_lead(training.lead(counts, vocabulary))
 

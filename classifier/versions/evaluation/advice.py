@@ -37,15 +37,17 @@ def advice_for(version: Version) -> list[Advice]:
     if version.uploaded or version.field.takes_keywords:
         return []
     field, evaluation = version.field, version.evaluation
-    report, extras = (evaluation.report, evaluation.extras or {}) if evaluation else ({}, {})
+    report, diagnostics = (
+        (evaluation.report, evaluation.diagnostics or {}) if evaluation else ({}, {})
+    )
     return [
         *_rough(field, evaluation.stories if evaluation else 0),
-        *_leaks(field, extras),
+        *_leaks(field, diagnostics),
         *_bare_names(version),
         *(_few_tags(version, report) if version.document_count else ()),
         *(_mixed_up(field, report) if report else ()),
         *(_swallowed(field, report) if report else ()),
-        *_more_tags(field, extras),
+        *_more_tags(field, diagnostics),
         *_language_model(version),
     ]
 
@@ -67,9 +69,11 @@ def _rough(field: Field, count: int) -> Iterator[Advice]:
         yield Advice(text, _("Measure it now"), _link("desk", field, queue="measure"))
 
 
-def _leaks(field: Field, extras: dict[str, Any]) -> Iterator[Advice]:
+def _leaks(field: Field, diagnostics: dict[str, Any]) -> Iterator[Advice]:
     muted = set(field.muted_words.casefold().splitlines())
-    leaks = [leak for leak in extras.get("leaks", []) if leak["phrase"].casefold() not in muted]
+    leaks = [
+        leak for leak in diagnostics.get("leaks", []) if leak["phrase"].casefold() not in muted
+    ]
     for leak in leaks[:MOST_OF_A_KIND]:
         text = _(
             "“%(phrase)s” looks like a byline or a section's name. It heads or ends %(share)s of "
@@ -171,11 +175,11 @@ def _language_model(version: Version) -> Iterator[Advice]:
     yield Advice(text, _("Try it"), _link("semantic", version.field), for_admins=True)
 
 
-def _more_tags(field: Field, extras: dict[str, Any]) -> Iterator[Advice]:
-    if not extras.get("curve"):
+def _more_tags(field: Field, diagnostics: dict[str, Any]) -> Iterator[Advice]:
+    if not diagnostics.get("curve"):
         return
-    values = {"more": extras["more"], "points": f"{extras['gain'] * 100:.1f}"}
-    if extras["gain"] >= 0.002:
+    values = {"more": diagnostics["more"], "points": f"{diagnostics['gain'] * 100:.1f}"}
+    if diagnostics["gain"] >= 0.002:
         text = _("%(more)s more tags should add about %(points)s points of accuracy.")
         yield Advice(text % values, _("Open the desk"), _link("desk", field))
     else:

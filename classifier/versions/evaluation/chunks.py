@@ -31,7 +31,7 @@ class StoredRows(NamedTuple):
 
 
 def store_rows(rows: Sequence[Row], files: NewFiles) -> tuple[StoredRows, list[Any]]:
-    """Keep the rows that can be scored, as `queries.report_files.read_rows` gives them back."""
+    """Keep the rows that can be scored, as `read_rows` gives them back."""
     kept = [
         (row.number, row.title, row.text, row.labels, row.source, row.date and _month(row.date))
         for row in rows

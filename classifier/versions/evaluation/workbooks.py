@@ -84,13 +84,13 @@ def _pairs(report: dict[str, Any]) -> Sheet:
 
 
 def _breakdown(evaluation: Evaluation) -> Sheet:
-    report, extras = evaluation.report, evaluation.extras or {}
+    report, diagnostics = evaluation.report, evaluation.diagnostics or {}
     entries = [
         (str(s["title"]), str(r["name"]), r) for s in titled_slices(report) for r in s["rows"]
     ]
     entries += [(_("Confidence"), row["confidence"], row) for row in report["reliability"]]
-    entries += [(_("Learning curve"), row["size"], row) for row in extras.get("curve", [])]
-    if newest := extras.get("newest"):
+    entries += [(_("Learning curve"), row["size"], row) for row in diagnostics.get("curve", [])]
+    if newest := diagnostics.get("newest"):
         entries += [
             (_("On the newest documents"), newest["since"], newest),
             (_("On as many at random"), "", newest["control"]),

@@ -52,7 +52,9 @@ def draft_keywords(bench: Bench, seed: int, files: NewFiles, progress: Progress)
     # The version would repeat a document's own keywords, so it stores no answer for those.
     nothing = np.zeros(len(tagged) + 1, np.int64)
     unseen = Unseen(nothing[:0], nothing, np.zeros(len(tagged)), ~everything)
-    version.lesson_file = store_learnt(Learnt(tagged.ids, tagged.digests, held), files, unseen)
+    version.training_set_file = store_learnt(
+        Learnt(tagged.ids, tagged.digests, held), files, unseen
+    )
     vocabulary.take_notes(tagged.texts.tolist(), tags)
     return Draft(version, evaluation, None)
 

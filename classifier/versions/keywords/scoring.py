@@ -92,6 +92,6 @@ def keyword_evaluation(
         accuracy=figures["accuracy"],
         macro_f1=figures["macro_f1"],
         outcomes_file=files.write(outcomes.save),
-        extras={},
+        diagnostics={},
         report=figures | facts | shape | {"keywords": True},
     )

@@ -15,7 +15,7 @@ from classifier.models import Job
 from classifier.projects.labels import require_labels
 from classifier.versions import promotion
 from classifier.versions.comparison import Bench, bench_of, verdict
-from classifier.versions.requests import start_extras
+from classifier.versions.requests import start_diagnostics
 from classifier.versions.stored_files import new_files, read_outcomes
 from classifier.versions.training.drafts import Draft, draft_version
 from classifier.versions.training.fitting import Learner, new_classifier
@@ -57,7 +57,7 @@ def train_all(job: Job, progress: Progress) -> dict[str, Any]:
             winner = save_draft(drafts[0], job, comparison)
             rows[0]["version"] = winner.number
             promotion.consider(winner)
-            start_extras(winner)
+            start_diagnostics(winner)
             url = reverse("ranking", args=[field.address, job.pk])
             return progress.finish({"url": url, "ranking": rows})
 

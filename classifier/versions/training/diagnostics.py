@@ -26,7 +26,7 @@ MORE_TAGS = 500
 
 def add_diagnostics(job: Job, progress: Progress) -> None:
     version = job.field.versions.usable().filter(number=job.arguments["version"]).first()
-    if not version or not version.evaluation or version.evaluation.extras is not None:
+    if not version or not version.evaluation or version.evaluation.diagnostics is not None:
         return
     project_data = read_project_data(job.field, progress.part(0, 0.1), FEW_UNTAGGED)
     settings = version.settings["seed"], version.settings["top_words"], version.settings.get("k")
@@ -35,12 +35,14 @@ def add_diagnostics(job: Job, progress: Progress) -> None:
     learnt, ids = learnt_by(version), project_data.tagged.ids
     rows = np.random.default_rng(0).permutation(np.flatnonzero(np.isin(ids, learnt.ids)))
     held = _with_reprints(project_data, np.isin(ids, learnt.ids[learnt.held]))
-    extras = {
+    diagnostics = {
         **_curve(learner, version, rows, held, progress.part(0.15, 0.65)),
         "newest": _newest(learner, rows, progress.part(0.65, 0.95)),
         "leaks": _leaks(project_data, rows[:MOST_SCORED]),
     }
-    Evaluation.objects.filter(pk=version.evaluation.pk, extras__isnull=True).update(extras=extras)
+    Evaluation.objects.filter(pk=version.evaluation.pk, diagnostics__isnull=True).update(
+        diagnostics=diagnostics
+    )
 
 
 def _curve(

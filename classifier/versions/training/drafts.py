@@ -58,7 +58,7 @@ def draft_version(
     step = progress.part(0.65, 1, gettext_noop("Finding out when it can be sure"))
     found = cross_checked(learner, fitted, step)
     learnt = Learnt(tagged.ids, tagged.digests, split.held if split else ~everything)
-    version.lesson_file = store_learnt(learnt, files, found.unseen)
+    version.training_set_file = store_learnt(learnt, files, found.unseen)
     return Draft(version, evaluation, found)
 
 

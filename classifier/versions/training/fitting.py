@@ -41,7 +41,7 @@ class Fitted(NamedTuple):
 
 @dataclass(frozen=True)
 class Learner:
-    """One recipe with its settings, and the material that it may learn from."""
+    """One recipe with its settings, and the project's data that it may learn from."""
 
     project_data: ProjectData
     new_model: Callable[[], TextClassifier]
@@ -149,9 +149,9 @@ class Check:
 
 
 def check(learner: Learner, split: Split, fold_below: int, progress: Progress) -> Check | None:
-    """None if there is no honest tag to score on, or too little is left to learn from.
+    """None if there is no unbiased tag to score on, or too little is left to learn from.
 
-    If the held-out share has fewer honest tags than `fold_below`, every imported tag is scored.
+    If the held-out share has fewer unbiased tags than `fold_below`, every imported tag is scored.
     """
     tagged, held = learner.project_data.tagged, split.held
     if not learner.can_fit(~held):

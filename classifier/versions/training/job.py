@@ -13,7 +13,7 @@ from classifier.models.evaluations import ENOUGH_TO_TELL
 from classifier.versions import promotion
 from classifier.versions.comparison import bench_of
 from classifier.versions.keywords.drafts import draft_keywords
-from classifier.versions.requests import start_extras
+from classifier.versions.requests import start_diagnostics
 from classifier.versions.stored_files import new_files
 from classifier.versions.training.drafts import draft_version
 from classifier.versions.training.fitting import Learner, new_classifier
@@ -55,7 +55,7 @@ def train(job: Job, progress: Progress) -> dict[str, Any]:
             version = save_draft(draft, job, comparison)
             promotion.consider(version)
             if not automatic:
-                start_extras(version)
+                start_diagnostics(version)
             return progress.finish(result_of(version))
 
 

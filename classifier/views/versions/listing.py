@@ -24,7 +24,7 @@ from classifier.views.versions.report import report_context, scored_page
 @field_view(Role.VIEWER)
 def version_list(request: Request, field: Field) -> HttpResponse:
     versions = field.versions.select_related("evaluation", "user").order_by("-number")
-    light = versions.defer("evaluation__report", "evaluation__extras", "settings")
+    light = versions.defer("evaluation__report", "evaluation__diagnostics", "settings")
     page = Paginator(light, 50).get_page(request.GET.get("page"))
     jobs = field.jobs.filter(concurrency_key=requests.CONCURRENCY_KEY.format(field=field.pk))
     last = jobs.defer("result").order_by("pk").last()
@@ -51,9 +51,12 @@ def version_page(request: Request, field: Field, number: int) -> HttpResponse:
         "live": field.live,
         "advice": advice_for(version),
     }
-    if requests.lacks_extras(version):
-        jobs = field.jobs.filter(kind=requests.EXTRAS.name, state__in=Job.OPEN)
-        context |= {"lacks_extras": True, "job": jobs.filter(arguments__version=number).first()}
+    if requests.lacks_diagnostics(version):
+        jobs = field.jobs.filter(kind=requests.DIAGNOSTICS.name, state__in=Job.OPEN)
+        context |= {
+            "lacks_diagnostics": True,
+            "job": jobs.filter(arguments__version=number).first(),
+        }
     if version.evaluation:
         context |= report_context(request, version.evaluation)
     return render(request, "versions/version.html", context)
@@ -120,10 +123,10 @@ def decide(request: Request, field: Field, number: int) -> HttpResponse:
 
 @field_view(Role.EDITOR)
 @require_POST
-def add_extras(request: Request, field: Field, number: int) -> HttpResponse:
+def add_diagnostics(request: Request, field: Field, number: int) -> HttpResponse:
     version = _version(field, number)
-    requests.start_extras(version)
-    return redirect(f"{version.get_absolute_url()}#extras")
+    requests.start_diagnostics(version)
+    return redirect(f"{version.get_absolute_url()}#diagnostics")
 
 
 def _version(field: Field, number: int) -> Version:

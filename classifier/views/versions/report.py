@@ -28,7 +28,7 @@ ORDERS = ("precision", "recall", "f1", "support")
 
 
 def report_context(request: Request, evaluation: Evaluation) -> dict[str, Any]:
-    report, extras = evaluation.report, evaluation.extras or {}
+    report, diagnostics = evaluation.report, evaluation.diagnostics or {}
     labels = [row | {"table": yes_or_no(row, report["count"])} for row in label_rows(report)]
     order = request.GET.get("order", "support" if len(labels) > AT_A_GLANCE else "")
     sign = -1 if order == "support" else 1
@@ -36,7 +36,7 @@ def report_context(request: Request, evaluation: Evaluation) -> dict[str, Any]:
     shared = {
         "evaluation": evaluation,
         "report": report,
-        "extras": extras,
+        "diagnostics": diagnostics,
         "address": evaluation.get_absolute_url(),
         "labels": page_of_labels(request, ordered),
         "order": order,
@@ -51,7 +51,7 @@ def report_context(request: Request, evaluation: Evaluation) -> dict[str, Any]:
         "slices": [entry for entry in titled_slices(report) if len(entry["rows"]) > 1],
         "reliability": charts.reliability_chart(report["reliability"]),
         "calibration_points": f"{report['calibration_error'] * 100:.1f}",
-        "curve": charts.curve_chart(extras["curve"]) if extras.get("curve") else None,
+        "curve": charts.curve_chart(diagnostics["curve"]) if diagnostics.get("curve") else None,
     }
 
 
