@@ -13,7 +13,6 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import normalized_mutual_info_score
 
 from benchmarks.harness.corpora import read_corpus
-from benchmarks.harness.peers import unit_pairs_vectorizer
 from classifier.ml import embeddings
 from classifier.ml.topics.model import LEAD, TopicModel
 
@@ -46,7 +45,6 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, float]:
     found = {"nbweb": TopicModel(texts, count).topic_of}
     seconds, free = time.process_time() - start, TopicModel(texts)
     found["no count given"] = free.topic_of
-    found["k-means, TF-IDF"] = k_means(unit_pairs_vectorizer().fit_transform(texts), count)
     if options.peer:
         vectors = vectors_by(embeddings.named(PEER_MODEL), texts)
         found["k-means, MiniLM"] = k_means(vectors - vectors.mean(0), count)

@@ -104,7 +104,7 @@ def _spread_out(vectors: Array, count: int, random: Any) -> Array:
 
 
 def _best_count(vectors: Array, random: Any) -> int:
-    """The fewest clusters with nearly the best silhouette, taken to the clusters' means."""
+    """The number of clusters with the best silhouette, taken to the clusters' means."""
 
     def silhouette(count: int) -> float:
         clusters = _nearest(vectors @ _k_means(vectors, count, random, tries=4).T)
@@ -117,8 +117,7 @@ def _best_count(vectors: Array, random: Any) -> int:
     counts = [count for count in _COUNTS if count**2 <= len(vectors)]
     # Two or three topics say little about a large archive.
     counts = counts[2:] if len(vectors) >= 500 else counts
-    scores = {count: silhouette(count) for count in counts}
-    return next((count for count in counts if scores[count] >= 0.96 * max(scores.values())), 1)
+    return max(counts, key=silhouette, default=1)
 
 
 def _sharpen(graph: Graph, likeness: Array, sentences: Array | None) -> Array:
