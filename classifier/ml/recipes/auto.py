@@ -1,6 +1,6 @@
 """The `auto` recipe with what is free: untagged texts, and what is said about the labels.
 
-`docs/few-tags.md` says how it works.
+`docs/method.md` says how it works.
 """
 
 from __future__ import annotations
