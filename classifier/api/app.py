@@ -15,7 +15,7 @@ from classifier.api import datasets, documents, jobs, predictions, tags, topics
 from classifier.api.base import ApiError, Bearer, Error
 from classifier.api.desk import proposals, tagging
 from classifier.api.integrations import feeds, webhooks
-from classifier.api.projects import fields, labels, lifecycle
+from classifier.api.projects import fields, keywords, labels, lifecycle
 from classifier.api.versions import comparisons, evaluations, listing, steering
 from classifier.jobs.failures import explain, http_status
 
@@ -67,6 +67,7 @@ for part in (
     lifecycle,
     fields,
     labels,
+    keywords,
     proposals,
     topics,
     documents,

@@ -27,7 +27,13 @@ from classifier.integrations.articles import fetch_article
 from classifier.models import Field as TagField
 from classifier.models import Role
 from classifier.models.documents import model_input
-from classifier.predictions.answers import Answerer, add_fields, answerer, get_version
+from classifier.predictions.answers import (
+    Answerer,
+    KeywordAnswerer,
+    add_fields,
+    answerer,
+    get_version,
+)
 from classifier.predictions.explanations import deciding_words
 
 router = Router(tags=["Classify"])
@@ -59,6 +65,12 @@ class Evidence(BaseModel):
     weight: float = Field(description="Above 0 for the label, below 0 against it.")
 
 
+class Keyword(BaseModel):
+    name: str
+    kind: Literal["", "person", "organisation", "place"]
+    probability: float
+
+
 class FieldResult(BaseModel):
     labels: list[str] = Field(description="None for an empty text.")
     confidence: float
@@ -66,6 +78,7 @@ class FieldResult(BaseModel):
     doubt: Literal["empty", "language", "unknown", "unlike", "weak", "retired", "broad"] | None = (
         Field(description="Why the answer is only a guess, whatever its confidence.")
     )
+    keywords: list[Keyword] = Field(default=[], description="Of a keywords field: its `labels`.")
 
 
 class Result(FieldResult):
@@ -109,7 +122,13 @@ def _results(
     answers = model.answer(texts)
     results = model.results(answers)
     add_fields(field, texts, results)
-    if body.top or body.evidence:
+    if body.top and isinstance(model, KeywordAnswerer):
+        for result, chances in zip(results, model.answer(texts, body.top).chances, strict=True):
+            result["top"] = [
+                {"label": one.label.name, "probability": one.probability}
+                for one in chances[: body.top]
+            ]
+    elif body.top or body.evidence:
         for result, text, row in zip(results, texts, answers.probabilities, strict=True):
             columns = (-row).argsort(kind="stable").tolist() if result["labels"] else []
             if body.top:

@@ -20,6 +20,7 @@ LEAST = {
     "viewer": """explore project history event differences jobs job download download-file export
         documents documents-count document document-answer document-similar
         datasets dataset dataset-imported dataset-report dataset-file column-taken labels
+        keyword-completions
         versions version version-documents version-report version-file version-lists ranking
         version-predictions word-table
         comparison comparison-documents evaluations evaluation evaluation-rows evaluation-report
@@ -32,7 +33,7 @@ LEAST = {
         fields field-rename field-delete
         project-settings project-delete members member invite withdraw job-cancel event-undo
         upload preview preview-tally document-erase dataset-discard dataset-undo column-take
-        labels-iptc label-merge
+        labels-iptc label-merge keyword-upload keyword-pairs keyword-pair keyword-merge
         label-retire train version-upload version-decide evaluation-delete drift
         feeds feed feed-add feed-fetch feed-remove webhooks webhook webhook-test webhook-resend
         outbound-resume

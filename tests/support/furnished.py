@@ -133,6 +133,7 @@ def api_parts(path, parts):
     """The values for the parts of a call's path."""
     kinds = {"history": "event", "suspects": "document", "conflicts": "document"}
     kinds["invitations"] = "link"
+    kinds |= {"keywords": "label"}
     kind = re.search(r"(\w+)/{id}", path)
     key = kind and f"{kinds.get(kind[1], kind[1][:-1])}_id"
     more = {"user": "viewer", "name": "muted_words", "delivery": parts["delivery_id"]}

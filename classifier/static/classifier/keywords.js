@@ -87,13 +87,9 @@ document.addEventListener("keydown", (event) => {
   event.stopImmediatePropagation();
 }, true);
 
-// A press on an option must not take the focus from the input, which would close the list.
+// A press on an option leaves the focus in the input, for the next keyword.
 document.addEventListener("mousedown", (event) => {
   if (boxOf(event) && event.target.closest("[role=option]")) event.preventDefault();
-});
-
-document.addEventListener("focusout", (event) => {
-  if (boxOf(event)) show(boxOf(event), []);
 });
 
 document.addEventListener("click", (event) => {

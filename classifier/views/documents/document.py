@@ -1,5 +1,6 @@
 """One document's page. The model's answer and the similar articles load after it."""
 
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -15,10 +16,12 @@ from classifier.documents.similar import reprint_ids, similar_ids
 from classifier.errors import UserError
 from classifier.forms.desk import UnflagForm
 from classifier.forms.documents import ListForm, TagsForm
-from classifier.models import Document, Field, Role
+from classifier.models import Document, Field, Label, Role
 from classifier.models.documents import NOT_BY_PEOPLE, hides_answer
 from classifier.predictions.analyses import prepared_text
-from classifier.predictions.answers import answerer
+from classifier.predictions.answers import KeywordAnswerer, answerer
+from classifier.predictions.explanations import find_keywords
+from classifier.projects.keywords import keyword_ids
 from classifier.projects.label_tree import label_tree
 from classifier.tags.bulk_changes import last_tag_change
 from classifier.tags.changes import retag_document
@@ -45,7 +48,10 @@ def document_page(request: Request, field: Field, document_id: int) -> HttpRespo
         term_pattern(asked["q"]),
         set(document.tags.filter(field=field).values_list("label", flat=True)),
     )
-    labels = [(branch.label, branch.label.pk in tagged) for branch in label_tree(field)]
+    if field.takes_keywords:
+        labels = [(label, True) for label in Label.objects.filter(pk__in=tagged)]
+    else:
+        labels = [(branch.label, branch.label.pk in tagged) for branch in label_tree(field)]
     context = {
         "document": document,
         "last_change": seen,
@@ -82,6 +88,10 @@ def answer(request: Request, field: Field, document_id: int) -> HttpResponse:
         live = answerer(field)
     except UserError as error:
         return render(request, "documents/answer.html", {"problem": translated(error)})
+    if isinstance(live, KeywordAnswerer):
+        found = find_keywords(live, document.title, document.text)
+        shown = {"found": found, "learnt": document.origin not in NOT_BY_PEOPLE}
+        return render(request, "documents/keywords.html", shown)
     answers = live.answer([prepared_text(live.model, document)])
     chosen = live.chosen_labels(answers)[0]
     shares = zip(live.labels, answers.probabilities[0].tolist(), strict=True)
@@ -119,10 +129,15 @@ def erase(request: Request, field: Field, document_id: int) -> HttpResponse:
     return redirect(start_erasing(document, request.user))
 
 
+@transaction.atomic
 def _save_tags(request: Request, field: Field, document: Document) -> HttpResponse:
     asked = TagsForm(request.POST).checked()
     said_none = "none_of_these" in request.POST
-    label_ids = () if asked["untag"] or said_none else asked["label"]
+    label_ids = asked["label"]
+    if asked["untag"] or said_none:
+        label_ids = ()
+    elif field.takes_keywords:
+        label_ids = keyword_ids(field, request.POST.getlist("keywords"))
     # With nothing ticked, "Save" leaves an earlier "none of these" as it is.
     still_none = (
         not asked["untag"]

@@ -18,6 +18,7 @@ from classifier.projects import labels, topic_words
 from classifier.projects.label_tree import counted_label_tree, label_family, label_tree
 from classifier.tags import merging
 from classifier.views.middleware import translated
+from classifier.views.projects.keywords import keyword_list, keyword_page
 
 EXAMPLES_SHOWN = 5
 # The others follow as these are decided.
@@ -26,6 +27,8 @@ PROPOSALS_SHOWN = 20
 
 @field_view(Role.VIEWER, to_post=Role.ADMIN)
 def label_list(request: Request, field: Field) -> HttpResponse:
+    if field.takes_keywords:
+        return keyword_list(request, field)
     form = LabelForm(request.POST or None, parents=label_tree(field))
     if form.is_valid():
         try:
@@ -57,6 +60,8 @@ def label_list(request: Request, field: Field) -> HttpResponse:
 @locks_project
 def label_page(request: Request, field: Field, label_id: int) -> HttpResponse:
     label = get_object_or_404(Label.objects.listed(field), pk=label_id)
+    if field.takes_keywords:
+        return keyword_page(request, field, label)
     form = _label_form(label, request.POST or None)
     if form.is_valid():
         try:
