@@ -1,8 +1,10 @@
 """A project's first day: labels and untagged documents, and no tags."""
 
+import json
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
 from django.urls import reverse
 
 from classifier.models import Document, Origin, Prediction
@@ -115,3 +117,13 @@ def test_an_editor_changes_the_words_that_a_label_starts_from(
 
     assert "up to 3000 words" in client.post(f"{page}words/", {"english": "x" * 101}).text
     assert api("PATCH", f"labels/{other.pk}", {"topic_words": None})["topic_words"] is None
+
+
+def test_the_command_and_the_api_train_it_too(project, api, capsys):
+    make_documents(project, UNTAGGED)
+    add_labels(project)
+    call_command("train", "news", "--json")
+    said = json.loads(capsys.readouterr().out)
+    assert (said["version"], said["live"], said["accuracy"]) == (1, True, None)
+    api("POST", "versions", {"seed": 1})
+    assert run_jobs("train")[0].result["version"] == 2

@@ -127,7 +127,7 @@ def _suits_propagation(training_set: TrainingSet) -> bool:
 
 
 def _has_new_label(training_set: TrainingSet) -> bool:
-    return not training_set.truth.any(0)[list(training_set.topic_words)].all()
+    return not np.all(training_set.truth[:, list(training_set.topic_words)].any(0))
 
 
 def _tags_can_teach(training_set: TrainingSet) -> bool:
