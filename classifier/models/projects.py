@@ -147,7 +147,11 @@ class LabelQuerySet(models.QuerySet["Label"]):
 
 
 class Label(models.Model):
-    """Never deleted once visible: versions and the history refer to labels by id."""
+    """Its row stays once visible: versions and the history refer to labels by id.
+
+    Its other names are rows that are merged into it. A deleted label is retired, and merged
+    into itself.
+    """
 
     field = models.ForeignKey(Field, models.CASCADE, related_name="labels")
     name = models.CharField(max_length=200)
@@ -162,8 +166,10 @@ class Label(models.Model):
     code = models.CharField(max_length=100, blank=True)
     parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="children")
     retired = models.BooleanField(default=False)
-    # Always a label that is not merged itself.
+    # Never a label that is merged into another.
     merged_into = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+    # "zh" or "en" on the other name that pages show to readers of that language.
+    language = models.CharField(max_length=2, blank=True)
     # The upload that brought it, while that is unfinished or undone.
     pending_in = models.ForeignKey("Dataset", models.CASCADE, null=True, related_name="+")
 

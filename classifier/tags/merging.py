@@ -25,7 +25,7 @@ def merge_label(label: Label, user: User | None, target_id: int) -> Label:
     target.code = target.code or label.code
     target.save()
     label.children.update(parent=target)
-    Label.objects.filter(merged_into=label).update(merged_into=target)
+    Label.objects.filter(merged_into=label).update(merged_into=target, language="")
     label.merged_into, label.parent = target, None
     label.save()
     move_tags(label.pk, target.pk)
