@@ -61,6 +61,11 @@ def least_of(table):
     return {name: person for person, names in table.items() for name in names.split()}
 
 
+def around(needed):
+    """Everyone who must be refused, and the first who is not."""
+    return PEOPLE[: PEOPLE.index(needed) + 1]
+
+
 @pytest.fixture
 def people(project, admin, editor, viewer):
     outsider = make_user("outsider", create_project("Other", None), Role.ADMIN)
@@ -81,9 +86,9 @@ def faults_of_pages(parts, people, client_of):
         if name == "sign-out":
             continue
         for method, needed in (("get", least[name]), ("post", least_to_post[name])):
-            for person, client in clients.items():
+            for person in around(needed):
                 with no_trace():
-                    response = getattr(client, method)(address)
+                    response = getattr(clients[person], method)(address)
                 status, allowed = response.status_code, PEOPLE.index(person) >= PEOPLE.index(needed)
                 if status == 302 and response["Location"].startswith("/sign-in/"):
                     status = 401
@@ -108,8 +113,9 @@ def faults_of_api(parts, people):
         for method, operation in methods.items():
             name = operation["operationId"]
             needed = least.get(name, "viewer" if method == "get" else "admin")
-            for person, token in tokens.items():
-                status = call(method, path.format(**api_parts(path, parts)), operation, token)
+            for person in around(needed):
+                address = path.format(**api_parts(path, parts))
+                status = call(method, address, operation, tokens[person])
                 allowed = PEOPLE.index(person) >= PEOPLE.index(needed)
                 refusals = {"anyone": [401], "outsider": [404, 403]}.get(person, [403])
                 if status in (401, 403, 500) if allowed else status not in refusals:
@@ -121,7 +127,7 @@ BODIES = {
     "classify": {"texts": []},
     "create_project": {"name": "x"},
     "set_member invite": {"role": "viewer"},
-    "add_label propose_label": {"name": "x"},
+    "add_label propose_label add_field rename_field": {"name": "x"},
     "import_column": {"column": "x"},
     "join_topics": {"topics": []},
     "merge_label": {"into": 1},

@@ -112,12 +112,15 @@ def test_a_failed_job_logs_where_but_not_what(project, log):
     assert SECRET not in log.text
 
 
-@pytest.mark.parametrize(("route", "view"), [("welcome", "sign_in.find_link"), ("atom", None)])
+@pytest.mark.parametrize(
+    ("route", "view"),
+    [("welcome", "accounts.sign_in.find_link"), ("atom", "integrations.atom.get_object_or_404")],
+)
 def test_a_failed_page_logs_its_route_not_its_path(admin, log, monkeypatch, route, view):
     def fail(*arguments, **options):
         raise ValueError(SECRET)
 
-    monkeypatch.setattr(f"classifier.views.{view or 'atom.get_object_or_404'}", fail)
+    monkeypatch.setattr(f"classifier.views.{view}", fail)
     response = Client(raise_request_exception=False).get(f"/{route}/hush-hush/")
     assert response.status_code == 500
     assert f"500 for /{route}/<" in log.text

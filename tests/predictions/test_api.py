@@ -18,7 +18,8 @@ def test_results_come_in_order_and_name_their_version(project, api):
     answer = api("POST", "classify", {"texts": [SPORT, "", f"<p>{SPORT}</p>"]})
     sport, empty, html = answer["results"]
     assert (answer["version"], sport["labels"], html) == (1, ["体育"], sport)
-    assert empty == {"labels": [], "confidence": 0, "sure": False, "doubt": "empty"}
+    nothing = {"labels": [], "confidence": 0, "sure": False, "doubt": "empty"}
+    assert empty == nothing | {"fields": {"labels": nothing}}
     assert api("POST", "classify", {"texts": []})["results"] == []
 
 

@@ -56,7 +56,7 @@ class VersionOut(BaseModel):
     pruned: bool = Field(description="Its model is gone, and only its report is left.")
     document_count: int
     accuracy: float | None
-    interval: tuple[float, float] | None = Field(description="The accuracy's likely range (95%).")
+    interval: list[float] | None = Field(description="The accuracy's likely range (95%).")
     too_few: bool = Field(description="Scored on under 100 stories, so that the range is wide.")
     created_at: datetime
 
@@ -70,7 +70,7 @@ class Accuracy(BaseModel):
     right: int
     checked: int
     accuracy: float | None
-    interval: tuple[float, float] = Field(description="Wilson's 95% interval.")
+    interval: list[float] = Field(description="Wilson's 95% interval.")
 
 
 class Scored(BaseModel):
