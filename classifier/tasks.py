@@ -24,6 +24,7 @@ from classifier.datasets import (
 )
 from classifier.desk import holds, ranking
 from classifier.integrations import delivery, fetching
+from classifier.integrations.wordpress import syncing
 from classifier.jobs import follow_up, queueing, runner, workers
 from classifier.jobs.failures import explain
 from classifier.predictions import auto_tagging, scoring
@@ -67,6 +68,7 @@ HANDLERS: dict[str, runner.Handler] = {
     exploring.EXPLORE.name: exploring.explore,
     "deliver": delivery.deliver,
     "fetch_feed": fetching.fetch_feed,
+    syncing.SYNC.name: syncing.sync,
     requests.TRAIN.name: train,
     requests.TRAIN_ALL.name: train_all,
     requests.DIAGNOSTICS.name: add_diagnostics,
@@ -84,6 +86,7 @@ CHORES: dict[Callable[[], object], float] = {
     delivery.start_due_deliveries: 1,
     delivery.forget_old_deliveries: 600,
     fetching.start_due_fetches: 5,
+    syncing.start_due_syncs: 1,
     lifecycle.erase_deleted_projects: 3,
     cleanup.find_unfinished: 30,
     exports.forget_downloads: 3600,

@@ -14,7 +14,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from classifier.api import datasets, documents, jobs, predictions, tags, topics
 from classifier.api.base import ApiError, Bearer, Error
 from classifier.api.desk import proposals, tagging
-from classifier.api.integrations import feeds, webhooks
+from classifier.api.integrations import feeds, webhooks, wordpress
 from classifier.api.projects import fields, keywords, labels, lifecycle
 from classifier.api.versions import comparisons, evaluations, listing, steering
 from classifier.jobs.failures import explain, http_status
@@ -79,6 +79,7 @@ for part in (
     evaluations,
     steering,
     feeds,
+    wordpress,
     webhooks,
     jobs,
 ):

@@ -21,7 +21,7 @@ from classifier.bulk import insert_rows, refresh_statistics
 from classifier.documents.search import rebuild_index
 from classifier.errors import UserError, gettext_noop
 from classifier.jobs.workers import served_queues
-from classifier.models import Feed, Project, Webhook
+from classifier.models import Feed, Project, Webhook, WordPressSite
 from classifier.operations import backup
 
 OUR_TABLES = ("classifier_", "auth_", "django_")
@@ -55,6 +55,7 @@ def restore(
             _restore_tables(archive, manifest, progress)
             feeds = Feed.objects.exclude(state=Feed.State.REMOVED).values("dataset__project")
             calling = Q(pk__in=feeds) | Q(pk__in=Webhook.objects.values("project"))
+            calling |= Q(pk__in=WordPressSite.objects.connected().values("dataset__project"))
             Project.objects.filter(calling).update(outbound_paused=not resume)
     if kept:
         # They are in the backup just made. Here, every later backup would carry them along.

@@ -2,11 +2,12 @@
 
 from django.contrib.auth.models import User
 from django.db import connection, transaction
+from django.db.models import Q
 
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.files.text import label_key
-from classifier.models import Event, Feed, Field, Kind, Project
+from classifier.models import Event, Feed, Field, Kind, Project, WordPressSite
 
 MAX_FIELDS = 20
 MAX_NAME_LENGTH = 100
@@ -73,6 +74,10 @@ def remove_field(field: Field, user: User | None) -> None:
     if field.number == 1:
         raise UserError(gettext_noop("A project's first field cannot be deleted."))
     project, gone = field.project, set(field.labels.values_list("pk", flat=True))
+    sites = WordPressSite.objects.filter(Q(category_field=field) | Q(tag_field=field))
+    if sites.connected().exists():
+        raise UserError(gettext_noop("WordPress uses this field. Disconnect the site first."))
+    sites.delete()
     for feed in Feed.objects.filter(dataset__project=project).select_for_update(of=["self"]):
         feed.categories = {name: None if pk in gone else pk for name, pk in feed.categories.items()}
         feed.save(update_fields=["categories"])

@@ -8,6 +8,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from classifier.events import TAGGED_IN_WORDPRESS
 from classifier.jobs.follow_up import QUEUE_LENGTH, SCORE, start_ranking
 from classifier.models import Event, Field, Job, Label, Tag, Version
 from classifier.tags.samples import (
@@ -58,7 +59,10 @@ def _retrain(field: Field) -> None:
 def _peoples_changes(project: int | OuterRef, field: int | OuterRef) -> QuerySet[Event]:
     kinds = Event.Kind.TAGS, Event.Kind.LABELS
     return Event.objects.filter(
-        Q(field=field) | Q(field=None), project=project, kind__in=kinds, user__isnull=False
+        Q(field=field) | Q(field=None),
+        Q(user__isnull=False) | Q(template=TAGGED_IN_WORDPRESS),
+        project=project,
+        kind__in=kinds,
     ).order_by("-pk")
 
 

@@ -26,6 +26,7 @@ SECTIONS = [
             ("datasets", _("Datasets"), Role.VIEWER),
             ("conflicts", _("Conflicts"), Role.EDITOR),
             ("feeds", _("Feeds"), Role.ADMIN),
+            ("wordpress", _("WordPress"), Role.ADMIN),
         ],
     ),
     (_("Labels"), [("labels", _("Labels"), Role.VIEWER), ("explore", _("Explore"), Role.VIEWER)]),

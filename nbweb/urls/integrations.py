@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from classifier.views.integrations import atom, feeds, webhooks
+from classifier.views.integrations import atom, feeds, webhooks, wordpress
 
 in_project = [
     path("feeds/", feeds.feed_list, name="feeds"),
@@ -8,6 +8,13 @@ in_project = [
     path("feeds/<int:feed_id>/", feeds.feed_page, name="feed"),
     path("feeds/<int:feed_id>/fetch/", feeds.fetch_now, name="feed-fetch"),
     path("feeds/<int:feed_id>/remove/", feeds.remove, name="feed-remove"),
+    path("wordpress/", wordpress.site_page, name="wordpress"),
+    path("wordpress/settings/", wordpress.settings, name="wordpress-settings"),
+    path("wordpress/login/", wordpress.change_login, name="wordpress-login"),
+    path("wordpress/check/", wordpress.check, name="wordpress-check"),
+    path("wordpress/disconnect/", wordpress.disconnect, name="wordpress-disconnect"),
+    path("wordpress/write-back/", wordpress.write_back, name="wordpress-write-back"),
+    path("wordpress/write-back/undo/", wordpress.undo, name="wordpress-undo"),
     path("out/", webhooks.ways_out, name="webhooks"),
     path("out/<int:webhook_id>/", webhooks.webhook_page, name="webhook"),
     path("out/<int:webhook_id>/test/", webhooks.send_test, name="webhook-test"),
@@ -20,5 +27,6 @@ in_project = [
 ]
 urlpatterns = [
     path("atom/<slug:secret>/", atom.label_feed, name="label-feed"),
+    path("wordpress/", wordpress.new_project, name="wordpress-new"),
     path("projects/<str:slug>/", include(in_project)),
 ]

@@ -36,9 +36,12 @@ LEAST = {
         labels-iptc label-merge keyword-upload keyword-pairs keyword-pair keyword-merge
         label-retire train version-upload version-decide evaluation-delete drift
         feeds feed feed-add feed-fetch feed-remove webhooks webhook webhook-test webhook-resend
+        wordpress wordpress-settings wordpress-login wordpress-check wordpress-disconnect
+        wordpress-write-back wordpress-undo
         outbound-resume
         webhook-remove delivery-resend label-feed-add label-feed-revoke semantic""",
-    "site admin": "accounts account-change account-password project-new upload-new sample",
+    "site admin": """accounts account-change account-password project-new upload-new sample
+        wordpress-new""",
 }
 LEAST_TO_POST = {
     "editor": "document evaluations word-lists bylines",
@@ -52,6 +55,7 @@ API_LEAST = {
         flag_document change_documents settle_suspect list_conflicts settle_a_conflict
         clear_flag propose_label compare_versions evaluate_file give_word set_word_list""",
     "admin": """list_members list_invitations list_feeds list_webhooks list_deliveries
+        get_wordpress preview_write_back list_wordpress_writes
         list_label_feeds""",
     "site admin": "create_project",
 }
@@ -130,6 +134,10 @@ BODIES = {
     "add_label propose_label add_field rename_field": {"name": "x"},
     "import_column": {"column": "x"},
     "join_topics": {"topics": []},
+    "connect_wordpress": {"url": "http://127.0.0.1:9/", "username": "x", "password": "x"},
+    "change_wordpress_login": {"username": "x", "password": "x"},
+    "change_wordpress": {"paused": True},
+    "undo_wordpress_writes": {"since": None},
     "merge_label": {"into": 1},
     "add_documents": {"documents": []},
     "tag_document settle_suspect": {"labels": []},

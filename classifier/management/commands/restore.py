@@ -32,7 +32,7 @@ class Command(NbwebCommand):
             sentence += f" What was here before is in {kept}."
         if paused:
             sentence += (
-                f" Feeds and webhooks are paused in: {', '.join(paused)}."
+                f" Feeds, webhooks and WordPress are paused in: {', '.join(paused)}."
                 " An admin can resume them from any page of the project."
             )
         self.say({"projects": slugs, "replaced": kept and str(kept), "paused": paused}, sentence)

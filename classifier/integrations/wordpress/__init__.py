@@ -1,0 +1,1 @@
+"""A WordPress site both ways, through its own REST API."""
