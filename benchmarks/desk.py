@@ -1,14 +1,16 @@
-"""The desk at 100,000 documents: beside Label Studio, in Chromium, and with twenty editors.
+"""The desk at 100,000 documents: beside Label Studio, in Chromium, under load, with three fields.
 
-python -m benchmarks.desk [peer] [keys] [crowd] [--rows 100000] [--keep-peer FOLDER]
+python -m benchmarks.desk [peer] [keys] [busy] [fields] [crowd] [--rows N] [--keep-peer FOLDER]
 """
 
 import argparse
 import json
 import shutil
+import sqlite3
 import statistics
 import time
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -24,6 +26,8 @@ PAGE_SIZE = 50
 WORDS = ("中国", "熊猫", "北京", "基金")
 SAVE = "Save a tag and fetch the next"
 KEY_PRESSES = 100
+BUSY_ROUNDS = 3
+FIELD_ROWS = 4000
 Rows = list[tuple[str, str | None]]
 Tasks = dict[str, Callable[[int], object]]
 
@@ -60,11 +64,12 @@ def load(server: Server, slug: str, rows: Rows) -> None:
     wait_until_idle(server)
 
 
-def api_task(server: Server) -> Callable[[int], None]:
+def script_for(server: Server) -> Server:
     token = json.loads(manage(server, "token", "script", "--admin", "--json"))["token"]
-    script = Server(
-        server.port, server.process, server.folder, {"Authorization": f"Bearer {token}"}
-    )
+    return Server(server.port, server.process, server.folder, {"Authorization": f"Bearer {token}"})
+
+
+def api_task(script: Server) -> Callable[[int], None]:
     project = "/api/v1/projects/news"
     document = script.call("POST", f"{project}/next")
 
@@ -86,7 +91,7 @@ def our_tasks(server: Server) -> Tasks:
     return {
         "List a page": lambda run: page(),
         "Search": lambda run: page(q=WORDS[run % len(WORDS)]),
-        f"{SAVE}, by the API": api_task(server),
+        f"{SAVE}, by the API": api_task(script_for(server)),
         f"{SAVE}, at the desk with its suggestion": lambda run: editor.save_and_fetch(),
     }
 
@@ -156,16 +161,87 @@ def key_to_article(server: Server) -> None:
             print(f"| {name} | {' | '.join(f'{one:.0f}' for one in figures)} |", flush=True)
 
 
+def while_busy(server: Server) -> None:
+    """Each time is filed under what the workers were doing, before it and after it alike."""
+    script, editor = script_for(server), Editor(server, "news")
+    tasks = {"API": api_task(script), "Desk": lambda run: editor.save_and_fetch()}
+    times = {(work, way): [] for work in ("rest", "train", "score") for way in tasks}
+    database = sqlite3.connect(server.folder / "nbweb.sqlite3")
+
+    def work_in_hand() -> str:
+        jobs = database.execute("SELECT kind FROM classifier_job WHERE ended_at IS NULL")
+        kinds = {kind for (kind,) in jobs}
+        return next(
+            (one for one in ("train", "score") if one in kinds), "other" if kinds else "rest"
+        )
+
+    def tag() -> None:
+        for way, task in tasks.items():
+            time.sleep(0.05)
+            work, start = work_in_hand(), time.perf_counter()
+            task(0)
+            seconds = time.perf_counter() - start
+            if work == work_in_hand() != "other":
+                times[work, way].append(seconds * 1000)
+
+    with closing(database):
+        for _ in range(BUSY_ROUNDS):
+            for _ in range(RUNS // BUSY_ROUNDS):
+                tag()
+            script.call("POST", "/api/v1/projects/news/versions", {})
+            while work_in_hand() != "rest":
+                tag()
+    print("\n| Way | Workers | Saves | Median, ms | 90th percentile | Times rest |")
+    print("|---|---|--:|--:|--:|--:|")
+    for (work, way), own in times.items():
+        if own:
+            median, rest = statistics.median(own), statistics.median(times["rest", way])
+            figures = f"{median:.1f} | {sorted(own)[len(own) * 9 // 10]:.1f} | {median / rest:.1f}×"
+            print(f"| {way} | {work} | {len(own)} | {figures} |", flush=True)
+
+
+def with_three_fields(server: Server) -> None:
+    """Topics are made up of the section and the headline's length, as only time is measured."""
+    rows = read_rows("toutiao_keywords", "train", "keywords")[:FIELD_ROWS]
+    table = [
+        (
+            row["text"],
+            row["label"],
+            f"{row['label']}|{len(row['text']) // 10}",
+            "|".join(row["keywords"]),
+        )
+        if number % 2
+        else (row["text"], "", "", "")
+        for number, row in enumerate(rows)
+    ]
+    path, kinds = server.folder / "fields.csv", ("section:one", "topics:several", "words:keywords")
+    write_table(path, ["text", "section", "topics", "words"], table)
+    for slug, fields in (("one", kinds[:1]), ("three", kinds)):
+        manage(server, "import", slug, path, "--text=text", *(f"--field={one}" for one in fields))
+        manage(server, "train", slug)
+    wait_until_idle(server)
+    editors = [Editor(server, slug) for slug in ("one", "three")]
+    tasks = [lambda run, editor=editor: editor.save_and_fetch() for editor in editors]
+    one, three = medians(tasks, list(range(RUNS)))
+    print("\n| One field, ms | Three fields, ms | Ratio |\n|--:|--:|--:|")
+    print(f"| {one:.1f} | {three:.1f} | {three / one:.1f}× |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["peer", "keys", "crowd"])
+    parser.add_argument("parts", nargs="*", default=["peer", "keys", "busy", "fields", "crowd"])
     parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument("--keep-peer", type=Path, help="A folder for its data, to load it once.")
     options = parser.parse_args()
     every = tenth_tagged(headlines(2 * options.rows))
     rows, more = every[: options.rows], every[options.rows :]
     with nbweb() as server:
-        load(server, "news", rows)
+        if "fields" in options.parts:
+            with_three_fields(server)
+        if options.parts != ["fields"]:
+            load(server, "news", rows)
+        if "busy" in options.parts:
+            while_busy(server)
         if "peer" in options.parts:
             compare(server, rows, options.keep_peer)
         if "keys" in options.parts:

@@ -42,15 +42,21 @@ class Editor:
     def __init__(self, server: Server, slug: str) -> None:
         self.server, self.desk = server, f"/projects/{slug}/desk/"
         server.request("GET", self.desk)
-        self.labels = [label["id"] for label in server.call("GET", f"{self.desk}labels/")["labels"]]
+        fields = server.call("GET", f"{self.desk}labels/")["fields"]
+        self.labels = {one["id"]: [label["id"] for label in one["labels"]] for one in fields}
         self.acknowledged: list[tuple[int, int]] = []
         self.card = self._next()
 
     def save_and_fetch(self) -> None:
-        label = (self.card["suggested"] or [random.choice(self.labels)])[0]
+        # A keywords field lists no labels.
+        chosen = {
+            part["field"]: part["suggested"]
+            or [random.choice(self.labels[part["field"]] or ["新闻"])]
+            for part in self.card["parts"]
+        }
         ticket, key = self.card["ticket"], uuid.uuid4().hex
-        self._post("save/", action="tag", ticket=ticket, key=key, labels=label)
-        self.acknowledged.append((self.card["id"], label))
+        self._post("save/", action="tag", ticket=ticket, key=key, labels=json.dumps(chosen))
+        self.acknowledged.append((self.card["id"], next(iter(chosen.values()))[0]))
         self.card = self._next()
 
     def _next(self) -> dict:

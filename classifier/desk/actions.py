@@ -1,6 +1,6 @@
 """What an editor does to a card. Each comes with the browser's key, and applies only once."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -8,81 +8,115 @@ from django.db import transaction
 from django.db.models import Q
 
 from classifier.desk import holds, queues
-from classifier.desk.cards import Shown
+from classifier.desk.cards import Choice, Seen, Shown
 from classifier.desk.proposals import propose
-from classifier.desk.saving import flag_document, locked_document, origin_of, present_labels
+from classifier.desk.saving import (
+    Answer,
+    flag_document,
+    locked_document,
+    present_labels,
+    write_answers,
+)
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
-from classifier.models import (
-    Document,
-    Event,
-    Field,
-    Origin,
-    Receipt,
-    Skip,
-    TagChange,
-)
-from classifier.predictions.releasing import answer_audit
-from classifier.projects.label_lookup import merge_targets
-from classifier.tags.changes import set_tags, tag_document, undo_tags
+from classifier.models import Document, Event, Field, Label, Origin, Receipt, Skip, TagChange
+from classifier.projects.keywords import keyword_ids
+from classifier.projects.label_lookup import labels_named, merge_targets
+from classifier.tags.changes import set_tags, undo_tags
 from classifier.versions.suspects import settle
 
 
 class Conflict(Exception):
     """Someone has given the document other labels since the editor saw it."""
 
-    def __init__(self, document: Document, label_ids: set[int], by: str) -> None:
-        self.revision, self.label_ids, self.by = document.revision, sorted(label_ids), by
-        self.untagged = not document.origin
+    def __init__(self, by: str, answers: Sequence[Answer]) -> None:
+        self.by, self.revision = by, answers[0].document.revision
+        # The names of their labels by field, or None where they untagged it.
+        self.theirs = {
+            one.field.pk: list(map(str, Label.objects.filter(pk__among=one.present)))
+            if one.document.origin
+            else None
+            for one in answers
+        }
 
 
 @transaction.atomic
 def tag(
-    field: Field,
+    lead: Field,
     user: User,
     shown: Shown,
     key: UUID,
-    label_ids: Collection[int],
+    chosen: Mapping[int, Sequence[Choice]],
     *,
-    reprint_ids: Collection[int] = (),
-    overrules: int = 0,
-    proposal: str = "",
+    reprint_ids: Collection[int],
+    overrules: int,
+    proposals: Mapping[int, str],
 ) -> None:
-    """No labels mean "none of these". `proposal` names a label that the editor finds missing.
+    """`chosen` is by field. No labels mean "none of these", and a field left out stays as it is.
 
-    `overrules` is the revision of a conflict that the editor has seen and decided.
+    `overrules` is the revision of a conflict that the editor has seen and decided. `proposals`
+    name the labels that the editor finds missing.
     """
-    document = locked_document(field, shown.document)
+    document = locked_document(lead, shown.document)
     if Receipt.objects.filter(key=key).exists():
         return
-    wanted, present = set(label_ids), present_labels(field, document)
-    # An empty set of labels is an answer too, unless the document is untagged.
-    answer = present if document.origin else None
-    is_unseen = answer not in (wanted, set(shown.tags) or None)
-    if is_unseen and (name := _changed_by(field, document, user, max(shown.revision, overrules))):
-        raise Conflict(document, present, name)
-    origin = origin_of(document, present, wanted, unaided=shown.hidden, suggested=shown.suggested)
+    pairs = [(field, seen) for field, seen in shown.in_fields(lead.project) if field.pk in chosen]
+    if len(pairs) < len(chosen):
+        raise UserError(gettext_noop("The project’s fields have changed. Reload the desk."))
+    answers, conflicts, by = [], [], ""
+    for field, seen in pairs:
+        own = document if field == lead else locked_document(field, document.pk)
+        answers.append(answer := _answer(field, own, shown, seen, chosen[field.pk]))
+        since = max(shown.revision, overrules)
+        if _is_unseen(answer, seen) and (name := _changed_by(field, own, user, since)):
+            conflicts.append(answer)
+            by = name
+    if conflicts:
+        raise Conflict(by, conflicts)
+    first = answers[0]
     if shown.queue == queues.SUSPECTS:
-        event = settle(field, document.pk, wanted, user, none_of_these=True)
-    elif shown.hidden and document.origin == Origin.MODEL:
-        event = answer_audit(field, document.pk, wanted, user)
+        event = settle(first.field, document.pk, first.wanted, user, none_of_these=True)
     else:
-        event = tag_document(field, document.pk, wanted, user, origin, none_of_these=True)
-    if proposal:
-        propose(event, field, document.pk, proposal)
-    if reprint_ids:
-        _tag_reprints(event, field, user, document, reprint_ids, wanted)
+        event = write_answers(user, answers)
+    for answer in answers:
+        if proposal := proposals.get(answer.field.pk):
+            propose(event, answer.field, document.pk, proposal)
+        if reprint_ids:
+            _tag_reprints(event, user, answer, reprint_ids)
     if shown.queue == queues.FLAGGED:
         queues.open_flags().filter(document=document).update(settled_in=event)
     holds.release(user, document.pk)
     Receipt.objects.create(
         key=key,
         event=event,
-        field=field,
+        field=lead,
         document=document,
-        blind=origin == Origin.BLIND,
-        agreed=_agreed(field, document, shown, wanted),
+        blind=first.origin == Origin.BLIND,
+        agreed=_agreed(first) if first.field == lead else None,
     )
+
+
+def _answer(
+    field: Field, document: Document, shown: Shown, seen: Seen, chosen: Sequence[Choice]
+) -> Answer:
+    if any(isinstance(choice, str) != field.takes_keywords for choice in chosen):
+        raise UserError(gettext_noop("The project’s fields have changed. Reload the desk."))
+    ids = keyword_ids(field, map(str, chosen)) if field.takes_keywords else map(int, chosen)
+    present, suggested = present_labels(field, document), _ids(field, seen.suggested)
+    return Answer(field, document, present, set(ids), shown.hidden, suggested)
+
+
+def _ids(field: Field, choices: Sequence[Choice]) -> set[int | None]:
+    """None stands for the keywords that are no label yet."""
+    if field.takes_keywords:
+        return set(labels_named(field, map(str, choices)).values())
+    return set(map(int, choices))
+
+
+def _is_unseen(answer: Answer, seen: Seen) -> bool:
+    # An empty set of labels is an answer too, unless the document is untagged.
+    now = answer.present if answer.document.origin else None
+    return now not in (answer.wanted, _ids(answer.field, seen.tags) or None)
 
 
 @transaction.atomic
@@ -106,8 +140,10 @@ def undo(field: Field, user: User, shown: Shown, key: UUID) -> None:
     if receipt and (receipt.event.undone or undone.filter(event=receipt.event).exists()):
         return
     if not receipt:
-        if document.origin and (name := _changed_by(field, document, user, shown.revision)):
-            raise UserError(gettext_noop("%(name)s has tagged it meanwhile."), name=name)
+        for one, _ in shown.in_fields(field.project):
+            own = locked_document(one, document.pk)
+            if own.origin and (name := _changed_by(one, own, user, shown.revision)):
+                raise UserError(gettext_noop("%(name)s has tagged it meanwhile."), name=name)
         Skip.objects.filter(document=document, user=user).delete()
     elif receipt.event.kind == Event.Kind.TAGS:
         _undo_tag(receipt.event, user, document)
@@ -115,7 +151,7 @@ def undo(field: Field, user: User, shown: Shown, key: UUID) -> None:
         _undo_flag(receipt.event, user, document)
     document.refresh_from_db(fields=["revision"])
     if not holds.claim(
-        user, shown.queue, document.pk, document.revision, holds.FIRM_TIME, borrows=True
+        user, shown.hold_key, document.pk, document.revision, holds.FIRM_TIME, borrows=True
     ):
         raise UserError(
             gettext_noop("%(name)s has it at the desk now."), name=document.hold.user.username
@@ -132,46 +168,33 @@ def _changed_by(field: Field, document: Document, user: User, seen: int) -> str:
     return str(change.event.user or "nbweb") if change else ""
 
 
-def _agreed(field: Field, document: Document, shown: Shown, wanted: set[int]) -> bool | None:
-    if document.origin:
+def _agreed(answer: Answer) -> bool | None:
+    if answer.document.origin:
         return None
-    if not shown.hidden:
-        return wanted == set(shown.suggested) if shown.suggested else None
-    answer = field.predictions.filter(document=document).values_list("label_ids", flat=True).first()
-    if not answer:
+    if not answer.unaided:
+        return answer.wanted == set(answer.suggested) if answer.suggested else None
+    stored = answer.field.predictions.filter(document=answer.document)
+    label_ids = stored.values_list("label_ids", flat=True).first()
+    # Two lists of keywords are hardly ever the same, however good the model is.
+    if not label_ids or answer.field.takes_keywords:
         return None
-    targets = merge_targets(field)
-    return wanted == {targets[label_id] for label_id in answer}
+    targets = merge_targets(answer.field)
+    return answer.wanted == {targets[label_id] for label_id in label_ids}
 
 
-def _tag_reprints(
-    event: Event,
-    field: Field,
-    user: User,
-    document: Document,
-    ids: Collection[int],
-    wanted: set[int],
-) -> None:
+def _tag_reprints(event: Event, user: User, answer: Answer, ids: Collection[int]) -> None:
     """Those that were tagged, flagged or handed to someone else in the meantime are left."""
-    if reprint := getattr(document, "reprint", None):
-        offered = queues.offered_reprints(field, user, reprint).filter(pk__in=ids)
-        untagged = (
-            Document.objects.in_field(field)
-            .filter(pk__in=list(offered))
-            .untagged()
-            .select_for_update()
-        )
-        set_tags(
-            event,
-            field,
-            dict.fromkeys(untagged.values_list("pk", flat=True), wanted),
-            Origin.PICKED,
-            none_of_these=True,
-        )
+    if reprint := getattr(answer.document, "reprint", None):
+        offered = queues.offered_reprints(answer.field, user, reprint).filter(pk__in=ids)
+        documents = Document.objects.in_field(answer.field).filter(pk__in=list(offered))
+        untagged = documents.untagged().select_for_update().values_list("pk", flat=True)
+        wanted = dict.fromkeys(untagged, answer.wanted)
+        set_tags(event, answer.field, wanted, Origin.PICKED, none_of_these=True)
 
 
 def _undo_tag(event: Event, user: User, document: Document) -> None:
-    if not event.tag_changes.on_top().filter(document=document).exists():
+    own = event.tag_changes.filter(document=document)
+    if not 0 < event.tag_changes.on_top().filter(document=document).count() == own.count():
         raise UserError(gettext_noop("The tags have changed again since, so nothing was undone."))
     undo_tags(event, user)
 

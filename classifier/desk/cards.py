@@ -2,28 +2,39 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, replace
+from typing import NamedTuple
 
 from django.core import signing
 
-from classifier.desk import queues
+from classifier.desk import holds, queues
 from classifier.desk.queues import Turn
 from classifier.documents.topics import topic_label
 from classifier.errors import UserError, gettext_noop
-from classifier.models import Document, Field, Flag, Label, Origin
-from classifier.models.documents import hides_answer
+from classifier.models import Document, Field, Flag, Label, Origin, Project
+from classifier.models.documents import NOT_BY_PEOPLE, hides_answer
 from classifier.predictions.analyses import prepared_text
 from classifier.predictions.answers import Answerer, answerer
 from classifier.predictions.explanations import MARKED_LENGTH, Piece, marked_document
 from classifier.predictions.preloading import is_warm
-from classifier.projects.label_lookup import label_ids_by_document
 from classifier.versions.suspects import suspects
 
 MOST_SUGGESTIONS = 9
 MOST_REPRINTS = 10
 # A process that is still loading the model's code after this long sends no suggestions.
 PATIENCE_SECONDS = 3
-_SALT = "classifier.desk"
+_SALT = "classifier.desk.fields"
+
+# A label's id, or a keyword's name, since a keyword may be no label yet.
+Choice = int | str
+
+
+class Seen(NamedTuple):
+    """What an editor saw in one field."""
+
+    field: int
+    tags: list[Choice]
+    suggested: list[Choice]
 
 
 @dataclass(frozen=True)
@@ -34,10 +45,16 @@ class Shown:
     document: int
     revision: int
     queue: str
-    # Drawn blind or for an audit: nothing of the model's was shown.
+    hold_key: str
+    # Drawn blind or for an audit in any field: nothing of any model's was shown.
     hidden: bool
-    tags: list[int]
-    suggested: list[int]
+    # The leading one first.
+    fields: list[Seen]
+
+    def in_fields(self, project: Project) -> list[tuple[Field, Seen]]:
+        """Without those that were deleted since."""
+        fields = {field.pk: field for field in project.all_fields}
+        return [(fields[seen.field], seen) for seen in self.fields if seen.field in fields]
 
     @property
     def ticket(self) -> str:
@@ -46,31 +63,50 @@ class Shown:
     @classmethod
     def of(cls, ticket: str) -> Shown:
         try:
-            return cls(**signing.loads(ticket, salt=_SALT))
+            values = signing.loads(ticket, salt=_SALT)
         except signing.BadSignature:
             raise UserError(
                 gettext_noop("This tag was made on another installation. Tag the document again.")
             ) from None
+        return cls(**values | {"fields": [Seen(*seen) for seen in values["fields"]]})
+
+
+@dataclass(frozen=True)
+class Part:
+    """One field of a card."""
+
+    field: Field
+    # Read in that field.
+    document: Document
+    # Whether a person has answered, with `tags` or with "none of these".
+    done: bool
+    tags: list[Choice]
+    suggested: list[Choice]
+    # Label ids with their probabilities, likeliest first. A doubted answer's are all 0.
+    ranked: list[tuple[int, float]]
+    doubt: str = ""
+    # The version whose words speak for the suggestion, if any do.
+    explainer: Answerer | None = None
 
 
 @dataclass(frozen=True)
 class Card:
     document: Document
     shown: Shown
+    parts: list[Part]
     title: list[Piece]
     text: list[Piece]
-    # Label ids with their probabilities, likeliest first. A doubted answer's are all 0.
-    ranked: list[tuple[int, float]] = field(default_factory=list)
-    doubt: str = ""
-    flag: Flag | None = None
-    reprints: list[Document] = field(default_factory=list)
+    doubt: str
+    flag: Flag | None
+    reprints: list[Document]
     # What a very long text has beyond its pieces. The page lays it out only when asked to.
-    rest: str = ""
+    rest: str
 
 
 def cards(turn: Turn, documents: list[Document]) -> list[Card]:
-    live = _live(turn.field) if documents and is_warm(PATIENCE_SECONDS) else None
-    return [_card(turn, document, live) for document in documents]
+    warm = documents and is_warm(PATIENCE_SECONDS)
+    versions = {field: _live(field) if warm else None for field in turn.fields}
+    return [_card(turn, document, versions) for document in documents]
 
 
 def _live(field: Field) -> Answerer | None:
@@ -81,51 +117,86 @@ def _live(field: Field) -> Answerer | None:
         return None
 
 
-def _card(turn: Turn, document: Document, live: Answerer | None) -> Card:
-    is_audit = document.origin == Origin.MODEL or (
-        not document.origin and bool(getattr(document, "audit_key", None))
+def _card(turn: Turn, document: Document, versions: dict[Field, Answerer | None]) -> Card:
+    read = {turn.field: document} | {one: holds.load(document.pk, one) for one in turn.fields[1:]}
+    in_fields = {field: own for field, own in read.items() if own}
+    hidden = any(_is_hidden(turn, own) for own in in_fields.values())
+    parts = [_part(turn, field, own, versions[field], hidden) for field, own in in_fields.items()]
+    # The marks, the doubt and the reprints are those of the field at which the editor begins.
+    first = next((part for part in parts if not part.done), parts[0])
+    seen = [Seen(part.field.pk, part.tags, part.suggested) for part in parts]
+    shown = Shown(
+        turn.user.pk, document.pk, document.revision, turn.queue.name, turn.key, hidden, seen
     )
-    hidden = is_audit or hides_answer(document.origin, document.sample_key)
-    tagged = [document.pk] if document.origin and not hidden else []
-    tags = label_ids_by_document(turn.field, tagged).get(document.pk, [])
-    opening = Document(title=document.title, text=document.text[:MARKED_LENGTH])
-    title, text = [Piece(opening.title)], [Piece(opening.text)]
-    suggested, ranked, doubt = _answer(live, document) if live and not hidden else ([], [], "")
+    title, text = _marked(turn, first)
+    flag, reprints = _flag(turn, document), _reprints(turn, first.field, document)
+    rest = document.text[MARKED_LENGTH:]
+    return Card(document, shown, parts, title, text, first.doubt, flag, reprints, rest)
+
+
+def _is_hidden(turn: Turn, document: Document) -> bool:
+    is_audit = document.origin in NOT_BY_PEOPLE and bool(getattr(document, "audit_key", None))
+    is_second_opinion = document.origin == Origin.MODEL and turn.queue.name == queues.FLAGGED
+    return is_audit or is_second_opinion or hides_answer(document.origin, document.sample_key)
+
+
+def _part(
+    turn: Turn, field: Field, document: Document, live: Answerer | None, hidden: bool
+) -> Part:
+    done = document.origin not in NOT_BY_PEOPLE
+    stored = _stored(field, document) if document.origin and (done or not hidden) else []
+    part = Part(field, document, done, stored if done else [], [], [])
+    if hidden or (done and turn.queue.name not in (queues.FLAGGED, queues.SUSPECTS)):
+        return part
     if turn.queue.name == queues.SUSPECTS:
         # The live version has learnt the suspect tag, so its own answer says nothing.
-        found = (row for row in suspects(turn.field) if row.document_id == document.pk)
-        suggested, ranked = next((row.suggested_ids for row in found), []), []
-    made = None if hidden or document.origin else topic_label(turn.field, document.pk)
-    if made and made.pk not in suggested:
-        suggested = [made.pk, *suggested] if turn.field.multi_label else [made.pk]
+        found = (row for row in suspects(field) if row.document_id == document.pk)
+        suggested = next((row.suggested_ids for row in found), [])
+        return replace(part, suggested=list(suggested), explainer=live)
+    if stored and not done:
+        # Tags that no person gave are suggestions like any other.
+        return replace(part, suggested=stored)
+    part = _answered(part, live) if live else part
+    made = None if done or field.takes_keywords else topic_label(field, document.pk)
+    if made and made.pk not in part.suggested:
+        both: list[Choice] = [made.pk, *part.suggested] if field.multi_label else [made.pk]
         # The model's words and figures would speak of another label.
-        live, ranked, doubt = None, [(pk, 0.0) for pk, _ in ranked], ""
-    if live and suggested:
-        title, text = marked_document(live, opening, Label(pk=suggested[0]))
-        if turn.queue.name == queues.SUSPECTS:
-            # It has learnt the text's rarer words from the suspect tag itself.
-            title, text = _only_for(title), _only_for(text)
-    shown = Shown(
-        turn.user.pk, document.pk, document.revision, turn.queue.key, hidden, tags, suggested
-    )
-    flag, reprints = _flag(turn, document), _reprints(turn, document)
-    return Card(
-        document, shown, title, text, ranked, doubt, flag, reprints, document.text[MARKED_LENGTH:]
-    )
+        return Part(field, document, False, [], both, [(pk, 0.0) for pk, _ in part.ranked])
+    return part
+
+
+def _stored(field: Field, document: Document) -> list[Choice]:
+    tags = document.tags.filter(field=field).order_by("label_id")
+    return list(tags.values_list("label__name" if field.takes_keywords else "label", flat=True))
+
+
+def _marked(turn: Turn, part: Part) -> tuple[list[Piece], list[Piece]]:
+    opening = Document(title=part.document.title, text=part.document.text[:MARKED_LENGTH])
+    if not (part.explainer and part.suggested):
+        return [Piece(opening.title)], [Piece(opening.text)]
+    title, text = marked_document(part.explainer, opening, Label(pk=part.suggested[0]))
+    if turn.queue.name == queues.SUSPECTS:
+        # It has learnt the text's rarer words from the suspect tag itself.
+        return _only_for(title), _only_for(text)
+    return title, text
 
 
 def _only_for(pieces: list[Piece]) -> list[Piece]:
     return [piece if piece.side == "for" else Piece(piece.text) for piece in pieces]
 
 
-def _answer(live: Answerer, document: Document) -> tuple[list[int], list[tuple[int, float]], str]:
-    answers = live.answer([prepared_text(live.model, document)])
-    chosen = [label.pk for label in live.chosen_labels(answers)[0]]
+def _answered(part: Part, live: Answerer) -> Part:
+    answers = live.answer([prepared_text(live.model, part.document)])
+    labels = live.chosen_labels(answers)[0]
+    if part.field.takes_keywords:
+        return replace(part, suggested=[label.name for label in labels])
     shares = zip(live.labels, answers.probabilities[0].tolist(), strict=True)
     ranked = sorted(((label.pk, share) for label, share in shares), key=lambda pair: -pair[1])
     doubt = str(answers.doubts[0])
-    ranked = ranked[: max(MOST_SUGGESTIONS, len(chosen))] if chosen else []
-    return chosen, [(pk, 0.0 if doubt else share) for pk, share in ranked], doubt
+    ranked = ranked[: max(MOST_SUGGESTIONS, len(labels))] if labels else []
+    ranked = [(pk, 0.0 if doubt else share) for pk, share in ranked]
+    suggested: list[Choice] = [label.pk for label in labels]
+    return replace(part, suggested=suggested, ranked=ranked, doubt=doubt, explainer=live)
 
 
 def _flag(turn: Turn, document: Document) -> Flag | None:
@@ -134,10 +205,10 @@ def _flag(turn: Turn, document: Document) -> Flag | None:
     return queues.open_flags().filter(document=document).select_related("user").first()
 
 
-def _reprints(turn: Turn, document: Document) -> list[Document]:
+def _reprints(turn: Turn, field: Field, document: Document) -> list[Document]:
     # Most have none, which is known without a query.
     reprint = getattr(document, "reprint_group", None) and getattr(document, "reprint", None)
     if not reprint or turn.queue.name == queues.SUSPECTS:
         return []
-    ids = queues.offered_reprints(turn.field, turn.user, reprint)[:MOST_REPRINTS]
+    ids = queues.offered_reprints(field, turn.user, reprint)[:MOST_REPRINTS]
     return list(Document.objects.filter(pk__in=list(ids)).order_by("pk"))

@@ -1,7 +1,7 @@
 """Handing documents out, each to one person at a time."""
 
 import random
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import cache
@@ -29,27 +29,45 @@ ROUND = round(1 / BLIND_SHARE)
 # The further turns of a round that go to checks while tags wait for them.
 URGENT_PLACES = (1, 3, 4, 7, 9)
 
+# A source, and the field in which it is asked.
+Step = tuple[Field, Source]
+
 
 def take(turn: Turn, *, firm_for: timedelta | None) -> Document | None:
     """Hold one more document for the turn, if there is one.
 
     A firm hold is for a document that is needed soon, so it may come from a colleague's reserve.
     """
-    sources = queues.SOURCES[turn.queue.name]
-    if turn.queue.name in queues.UNTAGGED_QUEUES:
-        place = next(_places(turn.field.pk, turn.user.pk)) % ROUND
-        # An empty queue must look empty, however often its page asks.
-        if place == 0 and any(source(replace(turn, any_reprint=True)) for source in sources):
-            sources = (queues.blind, *sources)
-        elif place == ROUND // 2 and turn.queue.name == queues.TEACH:
-            # Checks are drawn without end, and must not leave the standing tags unaudited.
-            sources = (queues.standing_audits, *queues.SOURCES[queues.AUDIT], *sources)
-        elif place in URGENT_PLACES and turn.queue.name == queues.TEACH:
-            sources = (queues.urgent_audits, *sources)
+    steps = _steps(turn)
     turns = [turn, replace(turn, any_reprint=True)]
     if firm_for:
         turns.append(replace(turn, any_reprint=True, borrows=True))
-    return next(filter(None, (_take_from(one, sources, firm_for) for one in turns)), None)
+    return next(filter(None, (_take_from(one, steps, firm_for) for one in turns)), None)
+
+
+def _steps(turn: Turn) -> list[Step]:
+    """Where to look, in order. The leading field's documents come before the others'."""
+
+    def each(fields: Sequence[Field], *sources: Source) -> list[Step]:
+        return [(field, source) for field in fields for source in sources]
+
+    fields = turn.queued_fields
+    steps = each(fields, *queues.SOURCES[turn.queue.name])
+    if turn.queue.name not in queues.UNTAGGED_QUEUES:
+        return steps
+    rounds, place = divmod(next(_places(turn.field.pk, turn.user.pk)), ROUND)
+    # The fields take turns at the draw and the checks, so that each one's sample stays random.
+    first = rounds % len(fields)
+    fields = fields[first:] + fields[:first]
+    # An empty queue must look empty, however often its page asks.
+    if place == 0 and any(source(replace(turn, field=f, any_reprint=True)) for f, source in steps):
+        return each(fields, queues.blind) + steps
+    if place == ROUND // 2 and turn.queue.name == queues.TEACH:
+        # Checks are drawn without end, and must not leave the standing tags unaudited.
+        return each(fields, queues.standing_audits, *queues.SOURCES[queues.AUDIT]) + steps
+    if place in URGENT_PLACES and turn.queue.name == queues.TEACH:
+        return each(fields, queues.urgent_audits) + steps
+    return steps
 
 
 def make_firm(user: User, document_ids: Collection[int], time: timedelta | None) -> None:
@@ -112,7 +130,8 @@ def claim(
 @transaction.atomic
 def skip(field: Field, user: User, document_id: int) -> None:
     if document := Document.objects.of(field).filter(pk=document_id).first():
-        time = BLIND_SKIP_TIME if hides_answer(document.origin, document.sample_key) else SKIP_TIME
+        taggings = document.taggings.values_list("origin", "sample_key")
+        time = BLIND_SKIP_TIME if any(hides_answer(*one) for one in taggings) else SKIP_TIME
         Skip.objects.update_or_create(
             document=document, user=user, defaults={"until": timezone.now() + time}
         )
@@ -142,12 +161,11 @@ def _places(field_id: int, user_id: int) -> Iterator[int]:
     return count(random.randrange(ROUND))
 
 
-def _take_from(
-    turn: Turn, sources: tuple[Source, ...], firm_for: timedelta | None
-) -> Document | None:
-    for source in sources:
+def _take_from(turn: Turn, steps: list[Step], firm_for: timedelta | None) -> Document | None:
+    for field, source in steps:
+        asking = replace(turn, field=field)
         tried: set[Candidate] = set()
-        while candidates := [row for row in source(turn) if row not in tried]:
+        while candidates := [row for row in source(asking) if row not in tried]:
             for document_id, revision in candidates:
                 if document := _take_one(turn, document_id, revision, firm_for):
                     return document
@@ -158,7 +176,7 @@ def _take_from(
 def _take_one(
     turn: Turn, document_id: int, revision: int, firm_for: timedelta | None
 ) -> Document | None:
-    if not claim(turn.user, turn.queue.key, document_id, revision, firm_for, borrows=turn.borrows):
+    if not claim(turn.user, turn.key, document_id, revision, firm_for, borrows=turn.borrows):
         return None
     document = load(document_id, turn.field)
     # On PostgreSQL, the claim may have waited for the very save that ended the last hold.

@@ -14,12 +14,14 @@ from classifier.documents.filters import DocumentFilter
 from classifier.documents.paging import document_page
 from classifier.models import (
     Document,
+    Event,
     Field,
     Flag,
     Hold,
     Label,
     Prediction,
     Rank,
+    Receipt,
     Reprint,
     Skip,
 )
@@ -34,6 +36,10 @@ FLAGGED, SUSPECTS, AUDIT = "flagged", "suspects", "audit"
 MEASURE = "measure"
 # These offer untagged documents, so the blind draw takes one turn in ten of theirs.
 UNTAGGED_QUEUES = TEACH, NEWEST, LABEL, SEARCH
+# These are about one field's model or labels, so no other field adds documents to them.
+OWN_QUEUES = LABEL, FLAGGED, SUSPECTS, MEASURE
+# A document that an editor saved with a field left open stays away from that desk this long.
+LEFT_OPEN_TIME = timedelta(days=1)
 # Several, since another editor may take the first in the same moment.
 CANDIDATES = 5
 PAGE = 100
@@ -63,6 +69,37 @@ class Turn:
     any_reprint: bool = False
     # Whether a document that a colleague holds will do, unless the hold is firm.
     borrows: bool = False
+    # All that the page shows, the leading one first, if they are several.
+    together: tuple[Field, ...] = ()
+
+    @property
+    def fields(self) -> tuple[Field, ...]:
+        return self.together or (self.field,)
+
+    @property
+    def key(self) -> str:
+        """Names its holds. What is open in some fields may be done in others."""
+        if self.queue.name == FLAGGED or (not self.together and self.field.number == 1):
+            return self.queue.key
+        return f"{','.join(str(field.number) for field in self.fields)}:{self.queue.key}"
+
+    @property
+    def queued_fields(self) -> tuple[Field, ...]:
+        """Those whose open documents the queue offers."""
+        return self.fields[:1] if self.queue.name in OWN_QUEUES else self.fields
+
+
+def desk_turn(lead: Field, user: User, queue: Queue) -> Turn:
+    """With every field in which there is something to choose. A suspect is one field's alone."""
+    others = [field for field in lead.project.all_fields if field != lead]
+    beside = [field for field in others if field.takes_keywords or _has_labels(field)]
+    together = (lead, *beside) if beside and queue.name != SUSPECTS else ()
+    return Turn(lead, user, queue, together=together)
+
+
+@cached_rows
+def _has_labels(field: Field) -> QuerySet[Any]:
+    return Label.objects.active(field).order_by().values_list("pk")[:1]
 
 
 # A document's id and revision.
@@ -92,7 +129,7 @@ def holders(turn: Turn) -> list[str]:
     """The colleagues who are about to read documents of the turn's queue."""
     holds = _live_holds().filter(firm_until__gt=Now()).exclude(user=turn.user)
     documents = Document.objects.of(turn.field).filter(Exists(holds))
-    others = Hold.objects.filter(Exists(_own(documents)), queue=turn.queue.key)
+    others = Hold.objects.filter(Exists(_own(documents)), queue=turn.key)
     return sorted(set(others.values_list("user__username", flat=True)))
 
 
@@ -109,15 +146,25 @@ def _live_holds() -> QuerySet[Hold]:
 
 def _free(turn: Turn, documents: QuerySet[Document]) -> QuerySet[Document]:
     """A person's hold in another queue does not keep a document from that person."""
-    holds = _live_holds().filter(~Q(user=turn.user) | Q(queue=turn.queue.key))
+    holds = _live_holds().filter(~Q(user=turn.user) | Q(queue=turn.key))
     if turn.borrows:
         holds = holds.filter(Q(user=turn.user) | Q(firm_until__gt=Now()))
     skips = Skip.objects.filter(document=OuterRef("pk"), user=turn.user, until__gt=Now())
     free = documents.filter(~Exists(holds), ~Exists(skips))
+    if turn.together and turn.queue.name != FLAGGED:
+        free = free.filter(~Exists(_just_saved(turn)))
     if turn.any_reprint or turn.queue.name not in UNTAGGED_QUEUES:
         return free
     resting = Reprint.objects.filter(document=OuterRef("pk"), rests_until__gt=Now())
     return free.filter(~Exists(resting))
+
+
+def _just_saved(turn: Turn) -> QuerySet[Receipt]:
+    """With a join or an index of fields, SQLite would begin by reading all of a person's events."""
+    saves = Event.objects.filter(pk=OuterRef("event"), user=turn.user, kind=Event.Kind.TAGS)
+    recent = saves.filter(undone=False, created_at__gt=Now() - LEFT_OPEN_TIME)
+    receipts = Receipt.objects.alias(lead=F("field") + 0)
+    return receipts.filter(Exists(recent), document=OuterRef("pk"), lead=turn.fields[0].pk)
 
 
 def _unflagged(documents: QuerySet[Any]) -> Any:
@@ -140,7 +187,7 @@ def held(turn: Turn) -> QuerySet[Any]:
     unchanged = Document.objects.of(turn.field).filter(
         pk=OuterRef("document"), revision=OuterRef("revision")
     )
-    holds = Hold.objects.filter(Exists(unchanged), user=turn.user, queue=turn.queue.key)
+    holds = Hold.objects.filter(Exists(unchanged), user=turn.user, queue=turn.key)
     ends_soon = ExpressionWrapper(Q(until__lt=Now() + RENEW_WITHIN), BooleanField())
     return holds.order_by("since").values_list("document", ends_soon)
 

@@ -49,7 +49,8 @@ def _order(field: Field, texts: list[str], seed: int) -> list[int]:
     if not texts:
         return []
     try:
-        answers = answerer(field).answer(texts)
+        # Keywords have no table of probabilities to be unsure by.
+        answers = None if field.takes_keywords else answerer(field).answer(texts)
     except UserError:
         # No version can answer yet, so the queue spreads over the topics.
         answers = None

@@ -1,6 +1,7 @@
 """The next document and the saving of its tags, for the desk and the API alike."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
 from django.contrib.auth.models import User
@@ -17,7 +18,7 @@ from classifier.models.cached_sql import cached_by_id
 from classifier.models.documents import hides_answer
 from classifier.predictions.releasing import answer_audit
 from classifier.projects.label_lookup import label_ids_by_document
-from classifier.tags.changes import tag_document
+from classifier.tags.changes import tag_fields
 from classifier.tags.samples import UNBIASED
 
 DEFAULT_QUEUE = Queue()
@@ -55,35 +56,74 @@ def fill_desk(
     return kept, documents
 
 
+@dataclass(frozen=True)
+class Answer:
+    """The labels that a person gives a document in one field."""
+
+    field: Field
+    # Locked, and read in that field.
+    document: Document
+    present: set[int]
+    wanted: set[int]
+    # Whether the document was handed out, and with nothing of the model's.
+    unaided: bool
+    suggested: Collection[int | None] = ()
+
+    @property
+    def is_audit(self) -> bool:
+        return self.unaided and self.document.origin == Origin.MODEL
+
+    @property
+    def origin(self) -> Origin:
+        if self.is_audit:
+            # Only sure answers are audited, so they are no unbiased sample.
+            return Origin.PICKED
+        return origin_of(
+            self.document, self.present, self.wanted, unaided=self.unaided, suggested=self.suggested
+        )
+
+
+def write_answers(user: User, answers: Sequence[Answer], *, none_of_these: bool = True) -> Event:
+    """Those of one document, as one change."""
+    document_id = answers[0].document.pk
+    given = {one.field: (one.wanted, one.origin) for one in answers}
+    event = tag_fields(document_id, given, user, none_of_these=none_of_these)
+    for one in answers:
+        if one.is_audit and (one.wanted or none_of_these):
+            answer_audit(event, one.field, document_id, one.present, one.wanted)
+    return event
+
+
 @transaction.atomic
 def save_tags(
-    field: Field,
     user: User,
     document_id: int,
-    label_ids: Collection[int],
+    label_ids: Mapping[Field, Collection[int]],
     none_of_these: bool = False,
-) -> Document:
+) -> None:
     """Give a document these labels, with no suggestion shown. Sent twice, it applies once.
 
     The tag is blind only if the draw handed the document out. One that the caller chose is not.
     """
-    document = locked_document(field, document_id)
+    documents = {field: locked_document(field, document_id) for field in label_ids}
     was_handed_out = holds.release(user, document_id)
-    present, wanted = present_labels(field, document), set(label_ids)
+    answers = [
+        Answer(field, one, present_labels(field, one), set(label_ids[field]), was_handed_out)
+        for field, one in documents.items()
+    ]
+    news = [answer for answer in answers if _is_news(answer, user, none_of_these)]
     # Only the flagged queue hands out a flagged document, and a tag there answers the flag.
     answers_flag = was_handed_out and _flagged(document_id)
-    is_answer = bool(wanted or none_of_these)
-    differs = present != wanted or is_answer != bool(document.origin)
-    if differs or answers_flag or (is_answer and not _is_last_word(field, user, document)):
-        origin = origin_of(document, present, wanted, unaided=was_handed_out)
-        if was_handed_out and is_answer and document.origin == Origin.MODEL:
-            event = answer_audit(field, document_id, wanted, user)
-        else:
-            event = tag_document(field, document_id, wanted, user, origin, none_of_these=is_answer)
+    if news or answers_flag:
+        event = write_answers(user, news or answers, none_of_these=none_of_these)
         if answers_flag:
-            open_flags().filter(document=document).update(settled_in=event)
-        document.origin, document.revision = origin if is_answer else "", document.revision + 1
-    return document
+            open_flags().filter(document=document_id).update(settled_in=event)
+
+
+def _is_news(answer: Answer, user: User, none_of_these: bool) -> bool:
+    is_answer = bool(answer.wanted or none_of_these)
+    differs = answer.present != answer.wanted or is_answer != bool(answer.document.origin)
+    return differs or (is_answer and not _is_last_word(answer.field, user, answer.document))
 
 
 def _is_last_word(field: Field, user: User, document: Document) -> bool:
@@ -123,7 +163,7 @@ def origin_of(
     wanted: set[int],
     *,
     unaided: bool,
-    suggested: Collection[int] = (),
+    suggested: Collection[int | None] = (),
 ) -> Origin:
     """`unaided` says that the document was handed out, and with nothing of the model's."""
     # A second person who agrees leaves the tag in the honest sample.

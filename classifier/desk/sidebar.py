@@ -2,6 +2,8 @@
 
 import re
 import time
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -29,7 +31,7 @@ class Agreement(NamedTuple):
 @dataclass(frozen=True)
 class DeskProgress:
     tags_by_label: list[tuple[Label, int]]
-    untagged: int
+    untagged: dict[Field, int]
     blind: Agreement
     suggested: Agreement
     flagged: int
@@ -45,13 +47,22 @@ class DeskProgress:
 
 
 def label_choices(field: Field) -> list[dict[str, Any]]:
+    """Keywords are too many to list, and are completed as they are typed."""
+    if field.takes_keywords:
+        return []
+    uses, other_names = _counts(field)[0], defaultdict(list)
+    merged = field.labels.filter(merged_into__isnull=False, pending_in=None)
+    # A key with a line break is that of a name which another label has taken since.
+    for pk, name in merged.exclude(key__contains="\n").values_list("merged_into", "name"):
+        other_names[pk].append(name)
     return [
         {
             "id": label.pk,
             "name": label.name,
             "parent": label.parent.name if label.parent else "",
             "description": label.description,
-            "syllables": syllables(label.name),
+            "names": [(name, syllables(name)) for name in (label.name, *other_names[label.pk])],
+            "uses": uses.get(label.pk, 0),
         }
         for label in Label.objects.active(field).select_related("parent")
     ]
@@ -71,12 +82,13 @@ def syllables(name: str) -> list[str]:
     return found
 
 
-def desk_progress(field: Field, user: User) -> DeskProgress:
+def desk_progress(field: Field, user: User, beside: Sequence[Field] = ()) -> DeskProgress:
     counts, untagged = _counts(field)
+    labels = [] if field.takes_keywords else list(Label.objects.active(field))
     receipts = Receipt.objects.filter(field=field, event__undone=False, agreed__isnull=False)
     return DeskProgress(
-        tags_by_label=[(label, counts.get(label.pk, 0)) for label in Label.objects.active(field)],
-        untagged=untagged,
+        tags_by_label=[(label, counts.get(label.pk, 0)) for label in labels],
+        untagged={field: untagged} | {other: _counts(other)[1] for other in beside},
         blind=_agreement(receipts.filter(blind__in=[True])),
         suggested=_agreement(receipts.filter(blind__in=[False])),
         flagged=open_flags().filter(_visible(field.project), project=field.project).count(),
@@ -109,7 +121,8 @@ def _counts(field: Field) -> tuple[dict[int, int], int]:
     began = time.monotonic()
     documents = Document.objects.of(field)
     tags = Tag.objects.filter(field=field, document__in=documents.tagged_by_people().values("pk"))
-    counts = dict(tags.values_list("label").annotate(Count("pk"))), documents.untagged().count()
+    by_label = {} if field.takes_keywords else dict(tags.values_list("label").annotate(Count("pk")))
+    counts = by_label, documents.untagged().count()
     # Whole seconds, so that a small project's counts are never kept.
     cache.set(key, counts, int(KEPT_FOR * (time.monotonic() - began)))
     return counts

@@ -1,7 +1,10 @@
 """What the desk's script sends."""
 
+from typing import Annotated, Any
+
 from django import forms
 from django.utils.translation import gettext_lazy as _
+from pydantic import Field, TypeAdapter, ValidationError
 
 from classifier.desk import queues
 from classifier.desk.queues import Queue
@@ -13,6 +16,9 @@ from classifier.forms.checked import CheckedForm
 MAX_NOTE_LENGTH = 1000
 MOST_CARDS = 5
 MOST_IDS = 1000
+
+Id = Annotated[int, Field(strict=True, ge=1, le=MAX_ID)]
+Name = Annotated[str, Field(max_length=MAX_LABEL_CHARACTERS, pattern=r"^[^\x00]+$")]
 
 QUEUE_TITLES = {
     queues.TEACH: _("Teaches most"),
@@ -54,19 +60,31 @@ class NextForm(CheckedForm):
     stale = IdsField(required=False)
 
 
+class ByFieldField(forms.Field):
+    """A JSON object whose keys are ids of fields."""
+
+    def __init__(self, values: Any) -> None:
+        super().__init__(required=False)
+        self.shape: TypeAdapter[dict[int, Any]] = TypeAdapter(dict[int, values])
+
+    def to_python(self, value: str | None) -> dict[int, Any]:
+        try:
+            return self.shape.validate_json(value or "{}")
+        except ValidationError as error:
+            raise forms.ValidationError(error.errors()[0]["msg"]) from None
+
+
 class SaveForm(CheckedForm):
-    action = forms.ChoiceField(
-        choices=[(name, name) for name in ("tag", "none", "flag", "skip", "undo")]
-    )
+    action = forms.ChoiceField(choices=[(name, name) for name in ("tag", "flag", "skip", "undo")])
     ticket = forms.CharField()
     key = forms.UUIDField()
-    labels = IdsField(required=False)
+    labels = ByFieldField(Annotated[list[Id | Name], Field(max_length=MOST_IDS)])
     reprints = IdsField(required=False)
     overrules = forms.IntegerField(min_value=0, max_value=2**31 - 1, required=False)
     note = forms.CharField(max_length=MAX_NOTE_LENGTH, required=False)
-    proposal = forms.CharField(max_length=MAX_LABEL_CHARACTERS, required=False)
+    proposals = ByFieldField(Name)
 
-    def clean_labels(self) -> list[int]:
+    def clean_labels(self) -> dict[int, list[int | str]]:
         if self.data.get("action") == "tag" and not self.cleaned_data["labels"]:
             raise forms.ValidationError(_("Pick a label first."))
         return self.cleaned_data["labels"]

@@ -13,6 +13,9 @@ from multiprocessing.connection import Connection
 
 THREADS = {"long": 2, "short": 4, "network": 8}
 LEAVING_SECONDS = 5
+# Pages come first when the cores are busy. Long jobs also give way to short ones.
+NICENESS = {"long": 15, "short": 5, "network": 5}
+WINDOWS_BELOW_NORMAL = 0x4000
 
 
 @contextmanager
@@ -53,6 +56,7 @@ def _keep_running(
 def _work(queue: str, threads: int, lifeline: Connection) -> None:
     # Ctrl+C reaches the whole group, but the parent decides when a worker ends.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _lower_priority(NICENESS[queue])
     import django
     from django.conf import settings
     from django.utils.module_loading import import_string
@@ -83,6 +87,17 @@ def _work(queue: str, threads: int, lifeline: Connection) -> None:
         without_heartbeat=True,
         without_mingle=True,
     ).start()
+
+
+def _lower_priority(niceness: int) -> None:
+    """Before any thread starts, since on Linux each thread inherits a priority of its own."""
+    if sys.platform == "win32":
+        import ctypes
+
+        this_process = ctypes.c_void_p(-1)
+        ctypes.windll.kernel32.SetPriorityClass(this_process, WINDOWS_BELOW_NORMAL)
+    else:
+        os.nice(niceness)
 
 
 def _end_with_parent(lifeline: Connection) -> None:

@@ -4,7 +4,6 @@ import random
 from collections.abc import Collection
 from typing import NamedTuple
 
-from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
@@ -17,14 +16,12 @@ from classifier.models import (
     Document,
     Event,
     Field,
-    Origin,
     TaggingThreshold,
 )
 from classifier.models.documents import BLIND_SHARE, NOT_BY_PEOPLE
 from classifier.predictions.audits import waiting_audits
 from classifier.predictions.checks import CONFIDENCE, Check, passed_over_ids
-from classifier.projects.label_lookup import label_ids_by_document, merge_targets
-from classifier.tags.changes import tag_document
+from classifier.projects.label_lookup import merge_targets
 
 # A doubted batch is released in steps, surest answers first. Each is a share of its documents.
 STEPS = (0.27, 0.45, 1.0)
@@ -42,15 +39,13 @@ class Answer(NamedTuple):
     document_id: int
 
 
-@transaction.atomic
-def answer_audit(field: Field, document_id: int, label_ids: Collection[int], user: User) -> Event:
-    """The tag counts as picked: only sure answers are audited, so they are no honest sample."""
+def answer_audit(
+    event: Event, field: Field, document_id: int, stood: Collection[int], given: Collection[int]
+) -> None:
+    """In `event`, a person has `given` labels without seeing the model's, which `stood`."""
     targets = merge_targets(field)
-    stood = {targets[pk] for pk in label_ids_by_document(field, [document_id]).get(document_id, [])}
-    event = tag_document(field, document_id, label_ids, user, Origin.PICKED, none_of_these=True)
     unanswered = field.audits.filter(document=document_id).exclude(event__undone=False)
-    unanswered.update(event=event, right=stood == set(label_ids))
-    return event
+    unanswered.update(event=event, right={targets[pk] for pk in stood} == set(given))
 
 
 def note_failures(field: Field, least: TaggingThreshold, checks: dict[Batch, list[Check]]) -> None:

@@ -38,7 +38,6 @@ class Tags(NamedTuple):
     time: datetime | None = None
 
 
-@transaction.atomic
 def tag_document(
     field: Field,
     document_id: int,
@@ -49,16 +48,30 @@ def tag_document(
     none_of_these: bool = False,
 ) -> Event:
     """A person gives a document exactly these labels. None untags it, or says `none_of_these`."""
-    if label_ids:
+    return tag_fields(document_id, {field: (label_ids, origin)}, user, none_of_these=none_of_these)
+
+
+@transaction.atomic
+def tag_fields(
+    document_id: int,
+    given: Mapping[Field, tuple[Collection[int], Origin]],
+    user: User,
+    *,
+    none_of_these: bool = False,
+) -> Event:
+    """As `tag_document`, in one or more fields: one event, and one call of each webhook."""
+    if any(label_ids for label_ids, _ in given.values()):
         template = gettext_noop("Tagged a document")
     elif none_of_these:
         template = gettext_noop("Found that no label fits a document")
     else:
         template = gettext_noop("Untagged a document")
-    event = record(field, user, Event.Kind.TAGS, template)
-    wanted = {document_id: label_ids}
-    if not set_tags(event, field, wanted, origin, none_of_these=none_of_these, decided=True):
-        raise UserError(gettext_noop("Document %(id)s no longer exists."), id=document_id)
+    *others, last = given
+    event = record(last.project if others else last, user, Event.Kind.TAGS, template)
+    for field, (label_ids, origin) in given.items():
+        how = {"none_of_these": none_of_these, "decided": True, "announce": field == last}
+        if not set_tags(event, field, {document_id: label_ids}, origin, **how):
+            raise UserError(gettext_noop("Document %(id)s no longer exists."), id=document_id)
     return event
 
 
@@ -97,6 +110,7 @@ def set_tags(
     *,
     none_of_these: bool = False,
     decided: bool = False,
+    announce: bool = True,
 ) -> int:
     """Give each document its labels as part of `event`, and count those that took them.
 
@@ -117,7 +131,8 @@ def set_tags(
                 else Tags([])
                 for pk in batch
             }
-            count += _write(event, field, documents, new, decided=decided or origin in BY_EDITORS)
+            by_person = decided or origin in BY_EDITORS
+            count += _write(event, field, documents, new, decided=by_person, announce=announce)
     return count
 
 
@@ -310,6 +325,7 @@ def _write(
     *,
     decided: bool = False,
     state: str = TagChange.State.STANDING,
+    announce: bool = True,
 ) -> int:
     old = _present(field, documents)
     alike = defaultdict(list)
@@ -330,6 +346,6 @@ def _write(
     ]
     shared = {"event_id": event.pk, "field_id": field.pk, "decided": decided, "state": str(state)}
     insert_rows(TagChange, columns + _OLD_COLUMNS, rows, **shared)
-    shown = [document.pk for document in documents if not document.deleted_in_id]
+    shown = [document.pk for document in documents if announce and not document.deleted_in_id]
     announce_tags(field.project, [pk for pk in shown if new[pk] != old[pk]])
     return len(rows)

@@ -127,9 +127,8 @@ def test_another_editors_change_is_shown_and_kept_until_overruled(project, desk,
     assert refused.status_code == 409
     assert refused.json()["conflict"] == {
         "by": "admin",
-        "labels": [finance.pk],
+        "labels": {str(project.first_field.pk): ["财经"]},
         "revision": 1,
-        "untagged": False,
     }
     assert state(document) == ("picked", ["财经"])
     desk.tag(card, "体育", key=refused.key, overrules=1)
@@ -235,8 +234,8 @@ def test_a_card_in_reserve_gets_a_new_versions_suggestion(project, desk):
     card = desk.card()
     version = make_version(project)
     answer = desk.post("desk-next", count=0, had=card["id"], stale=card["id"]).json()
-    assert (card["suggested"], answer["version"]) == ([], version.pk)
-    assert name_of(answer["refreshed"][0]) == "体育"
+    assert (card["suggested"], answer["version"]) == ([], str(version.pk))
+    assert name_of(answer["refreshed"][0]["parts"][0]) == "体育"
 
 
 def test_none_of_these_is_an_answer_that_nobody_overwrites_unseen(project, desk, other):
@@ -244,9 +243,9 @@ def test_none_of_these_is_an_answer_that_nobody_overwrites_unseen(project, desk,
     card = desk.card()
     Hold.objects.all().delete()
     stale = other.card()
-    key = desk.send("none", card).key
+    key = desk.tag(card).key
     assert (state(document), desk.card()) == (("blind", []), None)
-    assert other.tag(stale, "体育").json()["conflict"]["untagged"] is False
+    assert other.tag(stale, "体育").json()["conflict"]["labels"] == {str(card["field"]): []}
     desk.send("undo", card, key)
     assert state(document) == ("", [])
 
@@ -346,9 +345,9 @@ def test_bad_saves_are_refused_with_a_reason(project, desk, other):
     refusals = [
         desk.tag({"ticket": card["ticket"][:-2]}, "体育"),
         desk.tag(card, "体育", "财经"),
-        desk.tag(card),
-        desk.send("tag", card, labels="1,x"),
-        desk.send("tag", card, labels=str(10**30)),
+        desk.send("tag", card),
+        desk.send("tag", card, labels=f'{{"{card["field"]}": ["x"]}}'),
+        desk.send("tag", card, labels=f'{{"{card["field"]}": [{10**30}]}}'),
         desk.send("flag", card, note="\0"),
         desk.post("desk-next", count=99),
     ]
@@ -367,11 +366,11 @@ def test_the_api_holds_a_document_until_it_is_tagged(project, editor, admin):
         == held
         != next_document(project.first_field, admin)
     )
-    save_tags(project.first_field, editor, held.pk, sport)
-    save_tags(project.first_field, editor, held.pk, sport)
+    save_tags(editor, held.pk, {project.first_field: sport})
+    save_tags(editor, held.pk, {project.first_field: sport})
     assert (state(held), TagChange.objects.count()) == (("blind", ["体育"]), 1)
     chosen = documents_of(project).get(origin="", hold=None)
-    save_tags(project.first_field, editor, chosen.pk, sport)
+    save_tags(editor, chosen.pk, {project.first_field: sport})
     assert state(chosen) == ("picked", ["体育"])
     assert next_document(project.first_field, editor) is None
 
@@ -383,12 +382,14 @@ def test_saving_and_fetching_take_few_queries(project, editor, django_assert_max
     sport = [make_label(project, "体育").pk]
     # A cached query runs twice the first time.
     for _ in range(10):
-        save_tags(project.first_field, editor, next_document(project.first_field, editor).pk, sport)
+        save_tags(
+            editor, next_document(project.first_field, editor).pk, {project.first_field: sport}
+        )
     # A whole round, since the blind draw's turn takes more. BEGIN and COMMIT count too.
     with django_assert_max_num_queries(230):
         for _ in range(10):
             save_tags(
-                project.first_field, editor, next_document(project.first_field, editor).pk, sport
+                editor, next_document(project.first_field, editor).pk, {project.first_field: sport}
             )
 
 

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from django.urls import reverse
 
@@ -57,7 +59,7 @@ def test_a_proposal_is_mapped_to_a_label_beside_the_others_or_declined(project, 
     Field.objects.update(multi_label=True)
     untagged(project, 2)
     first, second = desk.cards(2)
-    desk.tag(first, "体育", proposal="股市")
+    desk.tag(first, "体育", proposals=json.dumps({first["field"]: "股市"}))
     desk.propose(second, "天气")
     decide(name="财经")
     decide(decline=1)

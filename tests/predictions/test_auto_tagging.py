@@ -8,13 +8,13 @@ from django.utils import timezone
 from benchmarks.auto_tagging import Desk
 from classifier.datasets.posting import NewDocument, post_documents
 from classifier.datasets.undoing import UNDO, start_undo
+from classifier.desk.saving import Answer, present_labels, write_answers
 from classifier.integrations.delivery import start_due_deliveries
 from classifier.jobs.follow_up import start_scoring
 from classifier.models import Document, Flag, Hold, Origin, Prediction, Tagging, Threshold
 from classifier.predictions.answers import answerer
 from classifier.predictions.audits import precision_by_period, waiting_audits
 from classifier.predictions.auto_tagging import start_due_reviews
-from classifier.predictions.releasing import answer_audit
 from classifier.predictions.thresholds import set_auto_tagging
 from classifier.projects.labels import set_retired
 from classifier.tags.changes import tag_document, undo_tags
@@ -194,11 +194,17 @@ def test_an_uploaded_version_gets_its_threshold_from_the_projects_tags(project):
     assert answerer(project.first_field).threshold >= 0.5
 
 
+def check(project, document, label_ids, editor):
+    field, stored = project.first_field, reread(document.pk)
+    present = present_labels(field, stored)
+    return write_answers(editor, [Answer(field, stored, present, label_ids, unaided=True)])
+
+
 def test_a_sample_waits_for_its_audit_until_it_is_answered(trained, editor):
     (drawn,), _ = arrive(trained, 1, sample_key=0.12), arrive(trained, 3)
     turn_on(trained)
     assert list(waiting_audits(trained.first_field)) == [drawn]
-    event = answer_audit(trained.first_field, drawn.pk, [make_label(trained, "体育").pk], editor)
+    event = check(trained, drawn, {make_label(trained, "体育").pk}, editor)
     assert not waiting_audits(trained.first_field)
     assert reread(drawn.pk).origin == Origin.PICKED
     assert [period[1:] for period in precision_by_period(trained.first_field)] == [(1, 1)]
@@ -213,7 +219,7 @@ def test_failed_audits_take_the_tags_back_and_tell_the_admin(trained, editor, ad
     audited, _ = arrive(trained, 3, sample_key=0.12), arrive(trained, 3)
     turn_on(trained)
     for document in audited:
-        answer_audit(trained.first_field, document.pk, [], editor)
+        check(trained, document, set(), editor)
     assert len(by_model(trained)) == 3
     start_due_reviews()
     run_jobs("drift")

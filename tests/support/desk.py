@@ -1,5 +1,6 @@
 """The desk's requests, as its script makes them."""
 
+import json
 import uuid
 
 from django.urls import reverse
@@ -26,15 +27,18 @@ def state(document):
 
 
 class Desk:
-    def __init__(self, client, project, query=""):
+    def __init__(self, client, project, query="", field=None):
+        self.address = (field or project.first_field).address
         self.client, self.project, self.query = client, project, query
 
     def post(self, name, **fields):
-        url = f"{reverse(name, args=[self.project.slug])}?{self.query}"
+        url = f"{reverse(name, args=[self.address])}?{self.query}"
         return self.client.post(url, fields, headers={"Accept": "application/json"})
 
     def cards(self, count=1, had=()):
-        return self.post("desk-next", count=count, had=",".join(map(str, had))).json()["cards"]
+        """Each with the leading field's part at its top."""
+        answer = self.post("desk-next", count=count, had=",".join(map(str, had))).json()
+        return [card | card["parts"][0] for card in answer["cards"]]
 
     def card(self):
         return next(iter(self.cards()), None)
@@ -45,12 +49,21 @@ class Desk:
         response.key = key
         return response
 
+    def answer(self, card, labels, **fields):
+        """`labels` are names by field."""
+        chosen = {
+            field.pk: [
+                n if field.takes_keywords else make_label(self.project, n, field).pk for n in names
+            ]
+            for field, names in labels.items()
+        }
+        return self.send("tag", card, labels=json.dumps(chosen), **fields)
+
     def tag(self, card, *names, **fields):
-        ids = ",".join(str(make_label(self.project, name).pk) for name in names)
-        return self.send("tag", card, labels=ids, **fields)
+        return self.answer(card, {self.project.first_field: names}, **fields)
 
     def propose(self, card, name):
-        return self.send("none", card, proposal=name)
+        return self.tag(card, proposals=json.dumps({self.project.first_field.pk: name}))
 
     def tag_all(self, name="体育"):
         seen = []

@@ -1,7 +1,8 @@
 from datetime import datetime
 from itertools import islice
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
+from django.db import transaction
 from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
@@ -28,8 +29,11 @@ from classifier.documents.records import document_records, record_of
 from classifier.documents.search import MAX_QUERY_LENGTH
 from classifier.errors import UserError
 from classifier.forms.desk import MAX_NOTE_LENGTH
+from classifier.models import Field as TagField
 from classifier.models import Role
+from classifier.projects.keywords import keyword_ids
 from classifier.projects.label_lookup import current_labels
+from classifier.projects.lookup import get_field
 from classifier.versions.suspects import settle, suspects
 
 router = Router(tags=["Tags"])
@@ -41,11 +45,18 @@ class Asking(Parameters):
     q: Text = Field(default="", max_length=MAX_QUERY_LENGTH, description="For the queue `search`.")
 
 
+Names = Annotated[list[Text], Field(max_length=2000)]
+
+
 class Labels(In):
-    labels: list[Text] = Field(max_length=2000, description="Names. An empty list untags it.")
+    labels: Names = Field(description="Names. An empty list untags it.")
 
 
-class Answer(Labels):
+class Answer(In):
+    labels: Names | None = Field(default=None, description="Names. An empty list untags it.")
+    fields: dict[Text, Names] = Field(
+        default={}, description="The same by the field's name. A field left out stays as it is."
+    )
     none_of_these: bool = Field(
         default=False, description="With no labels: no label fits, and the document stays tagged."
     )
@@ -89,16 +100,31 @@ def next_document(request: Call, slug: str, asking: Query[Asking]) -> Status[Any
 
 @router.put("/projects/{slug}/documents/{id}/labels", response=DocumentOut)
 def tag_document(request: Call, slug: str, id: Id, body: Answer) -> dict[str, Any]:
-    """Give the document exactly these labels."""
+    """Give the document exactly these labels, in one field or in several, as one change."""
     field = field_for(request, slug, Role.EDITOR)
-    wanted = label_ids(field, body.labels, "labels")
     try:
-        document = saving.save_tags(field, request.auth.user, id, wanted, body.none_of_these)
+        with transaction.atomic():
+            wanted = _wanted(field, body)
+            saving.save_tags(request.auth.user, id, wanted, body.none_of_these)
+            document = saving.locked_document(field, id)
     except UserError as error:
         # If there is no such document, this says so instead.
         visible_document(field, id)
-        raise ApiError(400, str(error), "labels") from None
-    return record_of(field, document, wanted)
+        raise ApiError(400, str(error), "fields" if body.fields else "labels") from None
+    return record_of(field, document, wanted.get(field))
+
+
+def _wanted(asked: TagField, body: Answer) -> dict[TagField, list[int]]:
+    given = [] if body.labels is None else [(asked, body.labels, "labels")]
+    given += [(get_field(asked.project, n), names, "fields") for n, names in body.fields.items()]
+    if not given:
+        raise ApiError(400, "Send `labels`, `fields` or both.", "labels")
+    wanted: dict[TagField, list[int]] = {}
+    for field, names, where in given:
+        ids = keyword_ids(field, names) if field.takes_keywords else label_ids(field, names, where)
+        if set(wanted.setdefault(field, ids)) != set(ids):
+            raise ApiError(400, f"“{field.name}” is given twice, with different labels.", "fields")
+    return wanted
 
 
 @router.post("/projects/{slug}/documents/{id}/skip", response={204: None})

@@ -12,7 +12,7 @@ from classifier.access import Request, field_view
 from classifier.desk import actions, holds, queues
 from classifier.desk.cards import Card, Shown, cards
 from classifier.desk.proposals import proposed_labels
-from classifier.desk.queues import Turn
+from classifier.desk.queues import Turn, desk_turn
 from classifier.desk.saving import fill_desk
 from classifier.desk.sidebar import desk_progress, label_choices, skipped_flags
 from classifier.files.limits import MAX_LABEL_CHARACTERS
@@ -31,16 +31,23 @@ from classifier.predictions.preloading import is_warm
 
 @field_view(Role.EDITOR)
 def page(request: Request, field: Field) -> HttpResponse:
-    queue = QueueForm(request.GET).chosen()
-    titles = dict(QUEUE_TITLES)
-    if not field.auto_tags and queue.name != queues.AUDIT:
+    turn = _turn(request, field)
+    queue, titles = turn.queue, dict(QUEUE_TITLES)
+    if field.takes_keywords:
+        del titles[queues.LABEL], titles[queues.SUSPECTS]
+    if not any(one.auto_tags for one in turn.fields) and queue.name != queues.AUDIT:
         del titles[queues.AUDIT]
     if not field.live_id and queue.name != queues.MEASURE:
         del titles[queues.MEASURE]
+    labels = (
+        [] if field.takes_keywords else list(Label.objects.active(field).values_list("pk", "name"))
+    )
     context = {
         "queue": queue,
         "queue_titles": titles,
-        "labels": Label.objects.active(field).values_list("pk", "name"),
+        "labels": labels,
+        "can_tag": field.takes_keywords or bool(labels),
+        "fields": turn.fields,
         "needs_choice": queue.name in (queues.LABEL, queues.SEARCH) and queue.key == queue.name,
         "note_length": MAX_NOTE_LENGTH,
         "name_length": MAX_LABEL_CHARACTERS,
@@ -50,14 +57,13 @@ def page(request: Request, field: Field) -> HttpResponse:
 
 @field_view(Role.EDITOR)
 def labels(request: Request, field: Field) -> HttpResponse:
-    proposed = [label.name for label in proposed_labels(field)]
-    return JsonResponse({"labels": label_choices(field), "proposed": proposed})
+    return JsonResponse({"fields": list(map(_choices, _turn(request, field).fields))})
 
 
 @field_view(Role.EDITOR)
 def progress(request: Request, field: Field) -> HttpResponse:
     context = {
-        "progress": desk_progress(field, request.user),
+        "progress": desk_progress(field, request.user, _turn(request, field).fields[1:]),
         "query": request.GET.urlencode(),
         "blind": request.GET.get("queue") == queues.MEASURE and blind_accuracy(field),
     }
@@ -67,7 +73,7 @@ def progress(request: Request, field: Field) -> HttpResponse:
 @field_view(Role.EDITOR)
 @require_POST
 def next_cards(request: Request, field: Field) -> HttpResponse:
-    turn = Turn(field, request.user, QueueForm(request.GET).chosen())
+    turn = _turn(request, field)
     asked = NextForm(request.POST).checked()
     held, documents = fill_desk(turn, asked["count"], asked["had"], asked["unsaved"])
     stale = [holds.load(pk, field) for pk in asked["stale"][:MOST_CARDS] if pk in held]
@@ -75,7 +81,7 @@ def next_cards(request: Request, field: Field) -> HttpResponse:
         "held": held,
         "cards": _cards(turn, documents),
         "refreshed": _cards(turn, list(filter(None, stale))),
-        "version": field.live_id,
+        "version": _versions(turn),
         "elsewhere": "" if held or documents else _elsewhere(turn),
     }
     return JsonResponse(answer, json_dumps_params={"ensure_ascii": False})
@@ -96,11 +102,13 @@ def save(request: Request, field: Field) -> HttpResponse:
     # Someone else has signed in on this browser. The save waits for its own editor.
     if shown.user != user.pk:
         raise PermissionDenied
+    # Any of the project's desks may send what another left unsent.
+    lead = next((one for one, _ in shown.in_fields(field.project)), field)
     try:
-        _apply(request, field, shown, asked)
+        _apply(request, lead, shown, asked)
     except actions.Conflict as conflict:
-        theirs = {"by": conflict.by, "labels": conflict.label_ids, "revision": conflict.revision}
-        return JsonResponse({"conflict": theirs | {"untagged": conflict.untagged}}, status=409)
+        theirs = {"by": conflict.by, "labels": conflict.theirs, "revision": conflict.revision}
+        return JsonResponse({"conflict": theirs}, status=409)
     return JsonResponse({})
 
 
@@ -111,18 +119,37 @@ def bring_back_skipped(request: Request, field: Field) -> HttpResponse:
     return redirect(f"{reverse('desk', args=[field.address])}?{request.GET.urlencode()}")
 
 
+def _turn(request: Request, field: Field) -> Turn:
+    return desk_turn(field, request.user, QueueForm(request.GET).chosen())
+
+
+def _versions(turn: Turn) -> str:
+    """Changes whenever a card would get other suggestions."""
+    return " ".join(str(field.live_id) for field in turn.fields)
+
+
+def _choices(field: Field) -> dict[str, Any]:
+    return {
+        "id": field.pk,
+        "name": field.name,
+        "several": field.multi_label,
+        "completions": field.takes_keywords
+        and reverse("keyword-completions", args=[field.address]),
+        "labels": label_choices(field),
+        "proposed": [label.name for label in proposed_labels(field)],
+    }
+
+
 def _apply(request: Request, field: Field, shown: Shown, asked: dict[str, Any]) -> None:
     who_and_what = field, request.user, shown, asked["key"]
     match asked["action"]:
-        case "tag" | "none":
-            label_ids = asked["labels"] if asked["action"] == "tag" else []
-            reprint_ids, overrules = asked["reprints"], asked["overrules"] or 0
+        case "tag":
             actions.tag(
                 *who_and_what,
-                label_ids,
-                reprint_ids=reprint_ids,
-                overrules=overrules,
-                proposal=asked["proposal"],
+                asked["labels"],
+                reprint_ids=asked["reprints"],
+                overrules=asked["overrules"] or 0,
+                proposals=asked["proposals"],
             )
         case "flag":
             actions.flag(*who_and_what, asked["note"])
@@ -146,7 +173,7 @@ def _elsewhere(turn: Turn) -> str:
 
 def _cards(turn: Turn, documents: list[Document]) -> list[dict[str, Any]]:
     # A process that is still loading the model's code may send no suggestions.
-    version = turn.field.live_id if is_warm(0) else None
+    version = _versions(turn) if is_warm(0) else None
     return [_as_json(turn.field, card) | {"version": version} for card in cards(turn, documents)]
 
 
@@ -160,7 +187,14 @@ def _as_json(field: Field, card: Card) -> dict[str, Any]:
             "desk/card.html", {"project": field.project, "tag_field": field, "card": card}
         ),
         "blind": card.shown.hidden,
-        "tags": card.shown.tags,
-        "suggested": card.shown.suggested,
-        "ranked": card.ranked,
+        "parts": [
+            {
+                "field": part.field.pk,
+                "done": part.done,
+                "tags": part.tags,
+                "suggested": part.suggested,
+                "ranked": part.ranked,
+            }
+            for part in card.parts
+        ],
     }

@@ -1,7 +1,8 @@
 // Turns key presses into the desk's commands. The focus rests on the article, not in a field,
 // so an input method takes no keys: typed characters are copied into the label search.
+import { currentPlace, isAlone } from "./answers.js";
 import { part } from "./common.js";
-import { beginsName, typed } from "./picker.js";
+import { beginsName, takesKeywords, typed } from "./picker.js";
 
 const COMMANDS = {
   Enter: ["accept"],
@@ -33,12 +34,22 @@ function keyOf({ key, code, shiftKey }) {
   return name.length === 1 ? name.toLowerCase() : name;
 }
 
+// Back from the first field leads out of the desk, so that the keyboard is never trapped in it.
+function fieldCommand({ shiftKey, ctrlKey, altKey, metaKey }) {
+  if (isAlone() || ctrlKey || altKey || metaKey || (shiftKey && currentPlace() === 0)) return;
+  return ["nextField", shiftKey ? -1 : 1];
+}
+
 function commandOf(event) {
   const [key, target] = [keyOf(event), event.target];
+  // Safari ends a composition before it sends that Enter, and marks it only by the code 229.
+  const composing = target === part("find") && (event.isComposing || event.keyCode === 229);
+  if (composing) return;
+  if (key === "Tab") return target.matches(".desk-card, #desk-find") && fieldCommand(event);
   if (target === part("find")) {
-    // Safari ends a composition before it sends that Enter, and marks it only by the code 229.
-    const composing = event.isComposing || event.keyCode === 229;
-    return !composing && IN_THE_SEARCH.includes(key) && COMMANDS[key];
+    // The focus rests here in a keywords field, so the commands work until a keyword is begun.
+    const resting = takesKeywords() && !typed() && !event.ctrlKey && !event.metaKey && !event.altKey;
+    return (resting || IN_THE_SEARCH.includes(key)) && Object.hasOwn(COMMANDS, key) && COMMANDS[key];
   }
   if (target.matches("select, textarea, input:not([type=checkbox])")) return;
   if (event.ctrlKey || event.metaKey) return key === "z" && ["undo"];

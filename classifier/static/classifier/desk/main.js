@@ -1,12 +1,13 @@
 // The desk's commands, whether they come from a key, the mouse or a finger.
+import * as answers from "./answers.js";
 import { part, settings, speak, words } from "./common.js";
 import * as deck from "./deck.js";
 import { listen } from "./keys.js";
+import * as labels from "./labels.js";
 import * as outbox from "./outbox.js";
 import * as picker from "./picker.js";
 import { pause } from "./stored.js";
 
-const several = "several" in settings;
 const MOST_UNDOS = 100;
 const RELOAD_LABELS_EVERY = 60_000;
 // Nobody reads an article in this time, so a key that follows so soon was meant for the last one.
@@ -20,6 +21,12 @@ let lastKey;
 
 const reprintBoxes = (card) => [...card.node.querySelectorAll("[name=reprint]")];
 const focusArticle = () => deck.current()?.node.firstElementChild.focus({ preventScroll: true });
+
+// Keywords are typed freely, so an input method needs the focus. On a phone that would cover the article.
+function focusField() {
+  if (picker.takesKeywords() && !matchMedia("(pointer: coarse)").matches) part("find").focus({ preventScroll: true });
+  else focusArticle();
+}
 
 // The status line says that a step is under way, and that it is done only when the server says so.
 function report(entry, step, values) {
@@ -38,45 +45,51 @@ function answered(entry, saved) {
 function finish(step, fields, values, delay) {
   const card = deck.current();
   const entry = outbox.add(card, { key: outbox.newKey(), ...fields }, delay);
-  card.chosen = fields.labels;
+  card.chosen = fields.labels && answers.all();
   undoable.push({ card, entry });
   undoable.splice(0, undoable.length - MOST_UNDOS);
   report(entry, step, values);
   deck.advance(fields.reprints);
 }
 
-// An empty list is the answer "none of these".
-function tag(labels, delay) {
-  if (!labels) return;
+function tag(answer, delay) {
+  if (!answer) return;
   const ticked = reprintBoxes(deck.current()).filter((box) => box.checked);
   const reprints = ticked.map((box) => Number(box.value));
-  finish("tag", { action: labels.length ? "tag" : "none", labels, reprints }, { labels: picker.names(labels) }, delay);
+  const fields = { action: "tag", labels: JSON.stringify(answer.labels), proposals: JSON.stringify(answer.proposals), reprints };
+  const name = answers.isAlone() && answers.current().proposal;
+  finish(name ? "propose" : "tag", fields, { name, labels: labels.described(answer.labels) }, delay);
 }
 
 // The key may yet prove to be the start of a name that no label has, as 5 is of 5G. So the next
 // article shows at once, but the tag waits a breath, and more typing takes it back unsent.
-function chooseByKey(key, labels, untick) {
-  const [card, { chosen }] = [deck.current(), deck.current()];
-  function untag() {
-    card.chosen = chosen;
+function chooseByKey(key, choose) {
+  const [card, before] = [deck.current(), answers.all()];
+  const answer = choose();
+  function takeBack() {
+    if (!answer) return answers.restore(before);
+    card.chosen = before;
     always.undo();
   }
-  lastKey = { key, time: Date.now(), takeBack: labels ? untag : untick };
-  tag(labels, SAME_BREATH);
+  lastKey = { key, time: Date.now(), takeBack };
+  tag(answer, SAME_BREATH);
 }
 
 function show(card) {
   picker.open(card);
-  const ids = card?.suggested ?? [];
-  const advice = card?.blind ? words("blind") : ids.length && words("suggestion", { labels: picker.names(ids) });
-  speak(news, card?.heading, advice);
+  const suggested = (card?.parts ?? []).filter((one) => one.suggested.length).map((one) => [one.field, one.suggested]);
+  const suggestion = suggested.length && words("suggestion", { labels: labels.described(Object.fromEntries(suggested)) });
+  speak(news, card?.heading, card?.blind ? words("blind") : suggestion);
   if (card) news = "";
-  if (!document.activeElement.closest(".desk-queues form, dialog[open]")) focusArticle();
+  if (!document.activeElement.closest(".desk-queues form, dialog[open]")) focusField();
   part("labels").scrollTop = 0;
   scrollTo(0, 0);
-  // An admin has added a label since the page was opened.
-  if (!picker.knowsAll(ids)) picker.load().then(() => card === deck.current() && !picker.typed() && picker.open(card));
+  // An admin has added a label or a field since the page was opened.
+  const untouched = () => card === deck.current() && !picker.typed() && !answers.all().some((one) => one.touched);
+  if (card && !answers.knowsAll(card)) labels.load().then(() => untouched() && picker.open(card));
 }
+
+const tickedIds = () => (answers.current().field.several ? answers.current().ticked : []);
 
 const always = {
   help: () => part("help").showModal(),
@@ -91,28 +104,39 @@ const always = {
 const onCard = {
   accept(_, before) {
     // With an input method, people press Enter twice: to end the name, and to choose it.
-    if (before?.endedName) return;
-    if (picker.typed() && !several) lastKey = { endedName: true, time: Date.now() };
+    if (before?.endedName && !picker.typed()) return;
+    const ticksInOneList = answers.isAlone() && answers.current().field.several && !picker.takesKeywords();
+    if (picker.typed() && !ticksInOneList) lastKey = { endedName: true, time: Date.now() };
     tag(picker.accept());
   },
-  pick: (id) => id && tag(picker.pick(id)),
+  pick: (place) => tag(picker.pick(picker.idAt(place))),
   number(digit) {
     const id = picker.withKey(digit);
-    if (!id) return onCard.type(digit);
-    const labels = picker.pick(id);
-    chooseByKey(digit, labels, () => picker.pick(id));
+    if (id) chooseByKey(digit, () => picker.pick(id));
+    else onCard.type(digit);
   },
-  none: () => chooseByKey("-", []),
+  none() {
+    const none = !answers.current().none;
+    chooseByKey("-", () => picker.choose([], { none }, answers.isAlone()));
+  },
   propose() {
+    if (picker.takesKeywords()) return;
+    const { field } = answers.current();
     part("name").value = picker.typed().trim();
-    part("meanwhile").textContent = words("meanwhile", { labels: picker.names(picker.tickedIds()) });
+    part("proposed").replaceChildren(...field.proposed);
+    part("meanwhile").textContent = words("meanwhile", { labels: labels.names(field, tickedIds()) });
     part("proposal").showModal();
   },
+  showField(place) {
+    picker.showField(place);
+    focusField();
+  },
+  nextField: (step) => onCard.showField(answers.currentPlace() + step),
   skip: () => finish("skip", { action: "skip" }),
   move: picker.move,
   find: () => part("find").focus(),
   type(characters) {
-    focusArticle();
+    focusField();
     picker.search(picker.typed() + characters);
   },
   erase: () => picker.search(part("find").value.slice(0, -1)),
@@ -126,9 +150,9 @@ const onCard = {
     part("flag").showModal();
   },
   offer() {
-    const card = deck.current();
-    if (settings.queue !== "suspects") card.node.querySelector("[data-all-reprints]")?.click();
-    else if (card.suggested.length) tag(card.suggested);
+    const { suggested } = answers.current();
+    if (settings.queue !== "suspects") deck.current().node.querySelector("[data-all-reprints]")?.click();
+    else if (suggested.length) tag(picker.choose(suggested, {}, true));
   },
 };
 
@@ -140,7 +164,7 @@ function run(command, value) {
     value = before.key + value;
   }
   if (command in always) always[command]();
-  else if (deck.current()) onCard[command](value, before);
+  else if (deck.current() && answers.current()) onCard[command](value, before);
 }
 
 document.getElementById("desk").addEventListener("click", (event) => {
@@ -148,7 +172,7 @@ document.getElementById("desk").addEventListener("click", (event) => {
   if (button) run(button.dataset.do ?? "pick", Number(button.value));
   // After a click with the mouse, Enter must go on meaning "accept".
   const control = event.target.closest("button, summary, [type=checkbox]");
-  if (control && event.detail && !document.querySelector("dialog[open]")) focusArticle();
+  if (control && event.detail && !document.querySelector("dialog[open]")) focusField();
 });
 
 part("cards").addEventListener("change", ({ target }) => {
@@ -158,21 +182,21 @@ part("cards").addEventListener("change", ({ target }) => {
 });
 
 part("find").addEventListener("input", () => picker.search());
-for (const dialog of ["help", "flag", "proposal"]) part(dialog).addEventListener("close", focusArticle);
+for (const dialog of ["help", "flag", "proposal"]) part(dialog).addEventListener("close", focusField);
 part("flag").addEventListener("submit", ({ submitter }) => {
   if (submitter.value) finish("flag", { action: "flag", note: part("note").value });
 });
 part("proposal").addEventListener("submit", ({ submitter }) => {
   if (!submitter.value) return;
   const name = part("name").value.trim();
-  const [known, labels] = [picker.named(name), picker.tickedIds()];
-  if (known) tag([...new Set([...labels, known])]);
-  else finish("propose", { action: labels.length ? "tag" : "none", labels, proposal: name }, { name });
+  const known = labels.named(answers.current().field, name);
+  if (known) tag(picker.choose([...new Set([...tickedIds(), known])], {}, answers.isAlone()));
+  else tag(picker.choose(tickedIds(), { none: true, proposal: name }, answers.isAlone()));
 });
 
 deck.fill();
-while (!(await picker.load())) await pause(3000);
-setInterval(picker.load, RELOAD_LABELS_EVERY);
+while (!(await labels.load())) await pause(3000);
+setInterval(labels.load, RELOAD_LABELS_EVERY);
 outbox.start(answered);
 deck.start(show);
 listen(run);

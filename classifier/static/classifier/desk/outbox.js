@@ -1,6 +1,6 @@
 // The open desk's unsent entries, and what it shows when one is refused.
 import { afterPaint, element, part, reason, settings, trouble, words } from "./common.js";
-import { names } from "./picker.js";
+import { described, listed } from "./labels.js";
 import { deliver, isRefusal, pause, request, storedEntries } from "./stored.js";
 
 const PREFIX = `${settings.store}:`;
@@ -102,15 +102,28 @@ function refuse(entry, answer) {
   if (undone) return;
   entry.refusal = answer;
   const resend = () => {
-    if (answer.conflict) entry.fields.overrules = answer.conflict.revision;
     delete entry.refusal;
     trouble(entry.order);
     send();
   };
   if (answer.conflict) {
-    const theirs = answer.conflict.untagged ? words("noTag") : names(answer.conflict.labels);
-    const values = { name: answer.conflict.by, heading: entry.heading, theirs, yours: names(entry.fields.labels) };
-    trouble(entry.order, words("conflict", values), choice("keepTheirs", drop), choice("useMine", resend));
+    const { by, labels, revision } = answer.conflict;
+    const mine = Object.entries(JSON.parse(entry.fields.labels));
+    const disputed = Object.fromEntries(mine.filter(([id]) => id in labels));
+    // What the editor chose in the other fields is saved either way.
+    const rest = mine.filter(([id]) => !(id in labels));
+    const keepTheirs = () => {
+      if (!rest.length) return drop();
+      entry.fields.labels = JSON.stringify(Object.fromEntries(rest));
+      resend();
+    };
+    const useMine = () => {
+      entry.fields.overrules = revision;
+      resend();
+    };
+    const theirs = listed(Object.entries(labels).map(([id, names]) => [id, names ? names.join(" + ") || words("none") : words("noTag")]));
+    const values = { name: by, heading: entry.heading, theirs, yours: described(disputed) };
+    trouble(entry.order, words("conflict", values), choice("keepTheirs", keepTheirs), choice("useMine", useMine));
   } else {
     const sentence = words("refused", { heading: entry.heading, reason: answer.message });
     trouble(entry.order, sentence, choice("tryAgain", resend), choice("discard", drop));

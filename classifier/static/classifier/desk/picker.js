@@ -1,173 +1,190 @@
-// The list of labels: its order, its keys, the search in it and what is chosen.
+// The panel: the fields, the current one's list of labels, and the search in it.
+import * as answers from "./answers.js";
 import { element, part, settings, speak, words } from "./common.js";
-import { request } from "./stored.js";
+import { KEYS, completions, fold, keyword, labelOf, matches, names } from "./labels.js";
 
-const KEYS = [..."1234567890"];
 const MOST_ROWS = 50;
 const LEAST_SHARE = 0.05;
-const several = "several" in settings;
+const KEYWORD_SEPARATORS = /[|｜;；，、]/;
 
-let labels = new Map();
-// The first characters of names and of their words. Such a key finds a label, and does nothing else.
-let beginnings = new Set();
-let card;
 let rows = [];
-let ticked = new Set();
-// The row that Enter picks, or -1 if Enter takes the ticked labels.
+// The row that Enter picks, or -1 if Enter saves.
 let cursor = -1;
 
-const fold = (text) => text.normalize("NFKD").toLowerCase().replace(/[\p{M}\s']/gu, "");
-// The search finds a label by its description too, where 5G is a name and 2024 just a number.
-const namesIn = (text) => text.normalize("NFKC").match(/\b\d+[a-z]/gi) ?? [];
+const field = () => answers.current().field;
 const same = (a, b) => a.length === b.length && a.every((id) => b.includes(id));
 
-export const names = (ids) => ids.map((id) => labels.get(id)?.name ?? "?").join(" + ") || words("none");
 export const typed = () => part("find").value;
-export const beginsName = (key) => beginnings.has(key);
-export const named = (name) => [...labels.values()].find((label) => label.key === fold(name))?.id;
-export const tickedIds = () => (several ? [...ticked] : []);
-export const active = (ids) => ids.filter((id) => labels.has(id));
-export const knowsAll = (ids) => active(ids).length === ids.length;
+export const takesKeywords = () => Boolean(answers.current()?.field.completions);
+// A keyword may begin with any digit.
+export const beginsName = (key) => (takesKeywords() ? /\d/.test(key) : answers.current()?.field.beginnings.has(key));
+export const idAt = (place) => rows[place].id;
+export const withKey = (key) => [...field().keys].find(([, own]) => own === key)?.[0];
+export const savesAtOnce = () => answers.isAlone() && !field().several;
 
-export async function load() {
-  const answer = await request(settings.labels);
-  if (answer.status !== 200) return false;
-  const folded = (label) => ({ ...label, key: fold(label.name), syllables: label.syllables.map(fold) });
-  labels = new Map(answer.labels.map((label) => [label.id, folded(label)]));
-  // A lone digit is a whole name or the end of one, so nothing is typed after it.
-  const typedWords = [...labels.values()].flatMap(({ key, syllables, description }) => [key, ...syllables, ...namesIn(description)]);
-  beginnings = new Set(typedWords.filter((word) => !/^\d?$/.test(word)).map((word) => word[0]));
-  part("proposed").replaceChildren(...answer.proposed.map((value) => element("option", { value })));
-  return true;
+export function open(card) {
+  if (card) answers.open(card);
+  part("picker").hidden = !card || !answers.current();
+  if (!part("picker").hidden) search("");
 }
 
-export function open(newCard) {
-  card = newCard;
-  part("picker").hidden = !card;
-  if (!card) return;
-  ticked = new Set(active(card.chosen ?? (card.tags.length ? card.tags : card.suggested)));
-  search("");
-}
-
-export function search(text = part("find").value) {
-  if (part("find").value !== text) part("find").value = text;
+export function search(text = typed()) {
+  if (typed() !== text) part("find").value = text;
   const query = fold(text);
-  const listed = query ? matches(query) : inOrder();
-  const keys = text ? new Map() : numberKeys(listed);
-  rows = listed.map((label) => ({ label, key: keys.get(label) ?? "" }));
+  if (!query) rows = inOrder();
+  else rows = takesKeywords() ? [keyword(text.trim())] : matches(inOrder(), query);
   cursor = query && rows.length ? 0 : -1;
   draw();
-  if (query) speak(rows[0]?.label.name ?? words("noMatch"));
+  if (query) speak(rows[0]?.name ?? words("noMatch"));
+  if (query && takesKeywords()) complete(text.trim());
+}
+
+async function complete(text) {
+  const asked = rows;
+  const found = await completions(field(), text);
+  if (rows !== asked) return;
+  rows = found;
+  draw();
 }
 
 export function move(step) {
-  const least = part("find").value ? 0 : -1;
+  const least = typed() ? 0 : -1;
   cursor = Math.min(Math.max(cursor + step, least), Math.min(rows.length, MOST_ROWS) - 1);
   draw();
   part("labels").querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
-  speak(rows[cursor]?.label.name);
+  speak(rows[cursor]?.name);
 }
 
-export const withKey = (key) => rows.find((row) => row.key === key)?.label.id;
+// A name that was typed, or reached with the arrows, is taken along.
+export function showField(place) {
+  if (cursor >= 0 && !answers.current().ticked.includes(rows[cursor].id)) pick(rows[cursor].id);
+  answers.moveTo(place);
+  search("");
+  part("labels").scrollTop = 0;
+  speak(field().name, summary(answers.current()).join(" "));
+}
 
-// These two give the labels to save, or nothing if the editor has not finished.
+// These give what to save, or nothing if the editor has not finished.
 export function pick(id) {
-  if (!several) return [id];
-  if (!ticked.delete(id)) ticked.add(id);
+  const { ticked } = answers.current();
+  if (takesKeywords() && typed()) return choose(withKeywords(ticked, id));
+  if (!field().several) return choose([id], {}, answers.isAlone());
+  return choose(ticked.includes(id) ? ticked.filter((other) => other !== id) : [...ticked, id]);
+}
+
+export function choose(ticked, how = {}, saves = false) {
+  answers.choose(ticked, how);
+  if (saves) return answers.toSave();
   cursor = -1;
-  if (part("find").value) search("");
+  if (typed()) search("");
   else draw();
-  speak(part("accept").firstChild.textContent);
+  speak(answers.isAlone() ? part("accept").firstChild.textContent : summary(answers.current()).join(" "));
 }
 
 export function accept() {
-  if (cursor >= 0) return pick(rows[cursor].label.id);
-  if (ticked.size && !part("find").value.trim()) return [...ticked];
-  speak(words(part("find").value ? "noMatch" : "pickFirst"));
+  if (cursor >= 0) return pick(rows[cursor].id);
+  const answer = !typed().trim() && answers.toSave();
+  if (answer) return answer;
+  speak(words(typed() ? "noMatch" : "pickFirst"));
 }
 
-// A label named by one digit has that key. With few labels each keeps its own, so the fingers learn them.
-function numberKeys(listed) {
-  const [all, keys] = [[...labels.values()], new Map()];
-  const free = new Set(KEYS.filter((key) => !beginnings.has(key)));
-  const give = (label, key) => !keys.has(label) && free.delete(key) && keys.set(label, key);
-  const few = all.length <= KEYS.length;
-  all.forEach((label) => give(label, label.key));
-  if (few) all.forEach((label, place) => give(label, KEYS[place]));
-  for (const label of few ? all : listed.slice(0, 2 * KEYS.length)) give(label, [...free][0]);
-  return keys;
+function withKeywords(ticked, text) {
+  const added = text.split(KEYWORD_SEPARATORS).map((name) => name.trim());
+  return [...ticked, ...added].filter((name, place, all) => name && all.findIndex((other) => fold(other) === fold(name)) === place);
 }
 
 function inOrder() {
-  const few = labels.size <= KEYS.length;
-  const likely = card.ranked.filter(([, share]) => !few || share >= LEAST_SHARE).map(([id]) => id);
-  const ids = new Set([...card.tags, ...card.suggested, ...ticked, ...likely, ...labels.keys()]);
-  return active([...ids]).map((id) => labels.get(id));
-}
-
-function matches(query) {
-  const scored = inOrder().map((label) => [distance(label, query), label]);
-  return scored.filter(([score]) => score >= 0).sort((a, b) => a[0] - b[0]).map(([, label]) => label);
-}
-
-// The first way in which the query fits, closest first, or -1.
-function distance({ key, syllables, parent, description }, query) {
-  return [
-    key === query || syllables.join("") === query,
-    key.startsWith(query) || spells(query, syllables, 0),
-    syllables.some((_, place) => spells(query, syllables, place)),
-    key.includes(query),
-    query.length > 1 && fold(`${parent}|${description}`).includes(query),
-  ].indexOf(true);
-}
-
-// Whether the query is the start of each syllable in turn: ty, tiy and tiyu all spell ti yu.
-function spells(query, syllables, place) {
-  if (!query) return true;
-  const syllable = syllables[place] ?? "";
-  for (let length = 1; length <= syllable.length && query[length - 1] === syllable[length - 1]; length++) {
-    if (spells(query.slice(length), syllables, place + 1)) return true;
-  }
-  return false;
+  const { tags, suggested, ticked, ranked } = answers.current();
+  const few = field().labels.size <= KEYS.length;
+  const likely = ranked.filter(([, share]) => !few || share >= LEAST_SHARE).map(([id]) => id);
+  const ids = new Set([...tags, ...suggested, ...ticked, ...likely, ...field().labels.keys()]);
+  return [...ids].map((id) => labelOf(field(), id)).filter(Boolean);
 }
 
 function draw() {
   const list = part("labels");
   const focused = list.contains(document.activeElement) && document.activeElement.value;
+  list.classList.toggle("desk-chips", takesKeywords() && !typed());
   list.replaceChildren(...rows.slice(0, MOST_ROWS).map(button));
   const more = rows.length - MOST_ROWS;
-  if (more > 0 || !rows.length) {
+  if (more > 0 || !(rows.length || takesKeywords())) {
     list.append(element("p", { className: "hint" }, words(more > 0 ? "more" : "noMatch", { number: more })));
   }
   if (focused) list.querySelector(`[value="${focused}"]`)?.focus();
+  part("find").placeholder = words(takesKeywords() ? "typeKeyword" : "typeName");
+  drawFields();
+  drawDescription();
   drawMainButtons();
 }
 
-function button({ label, key }, place) {
-  const share = card.ranked.find(([id]) => id === label.id)?.[1] ?? 0;
+function button(label, place) {
+  const { ranked, tags, suggested, ticked } = answers.current();
+  const key = (!typed() && field().keys.get(label.id)) || "";
+  const share = ranked.find(([id]) => id === label.id)?.[1] ?? 0;
   let remark = share >= 0.01 ? `${Math.min(Math.round(share * 100), 99)}%` : label.parent;
-  if (card.tags.includes(label.id)) remark = words("present");
-  else if (card.suggested.includes(label.id) && !share) remark = words("suggested");
+  if (tags.includes(label.id)) remark = words("present");
+  else if (suggested.includes(label.id) && !share) remark = words("suggested");
   const node = element(
     "button",
-    { value: label.id, title: [label.name, label.description].join("\n").trim(), ariaKeyShortcuts: key || null },
+    { value: place, title: [label.name, label.description].join("\n").trim(), ariaKeyShortcuts: key || null },
     element("kbd", { ariaHidden: "true" }, key),
     element("span", { className: "desk-name" }, label.name),
-    element("small", {}, remark),
+    element("small", {}, label.matched || remark),
   );
-  if (several) node.ariaPressed = String(ticked.has(label.id));
-  if (place === cursor || (cursor < 0 && !several && ticked.has(label.id))) node.ariaCurrent = "true";
+  if (field().several) node.ariaPressed = String(ticked.includes(label.id));
+  if (place === cursor || (cursor < 0 && !field().several && ticked.includes(label.id))) node.ariaCurrent = "true";
   return node;
 }
 
+// What a field holds once the card is saved: its labels, or else a remark.
+function summary(one) {
+  const found = one.ticked.map((id) => names(one.field, [id]));
+  if (one.proposal) found.push(words("proposeTyped", { name: one.proposal }));
+  return found.length ? found : [words(one.none || one.done ? "none" : "open")];
+}
+
+function drawFields() {
+  const row = (one, place) => {
+    const className = one.ticked.length ? (one.done && !one.touched ? "badge" : "badge accent") : "muted";
+    const values = summary(one).map((text) => element("span", { className }, text));
+    const node = element("button", { value: place }, element("b", {}, one.field.name), element("span", {}, ...values));
+    node.dataset.do = "showField";
+    if (one === answers.current()) node.ariaCurrent = "true";
+    return node;
+  };
+  part("fields").hidden = answers.isAlone();
+  part("fields").replaceChildren(...(answers.isAlone() ? [] : answers.all().map(row)));
+}
+
+function drawDescription() {
+  const label = rows[cursor] ?? labelOf(field(), answers.current().ticked.at(-1));
+  part("about").hidden = !field().described;
+  part("about").replaceChildren(...(label?.description ? [element("b", {}, label.name), " ", label.description] : []));
+}
+
 function drawMainButtons() {
-  const ids = cursor >= 0 ? [rows[cursor].label.id] : part("find").value.trim() ? [] : [...ticked];
-  let sentence = same(ids, card.tags) ? "keep" : same(ids, card.suggested) ? "accept" : "save";
-  if (several && cursor >= 0) sentence = ticked.has(ids[0]) ? "untick" : "tick";
-  part("accept").firstChild.textContent = words(ids.length ? sentence : "pick", { labels: names(ids) });
-  part("accept").disabled = !ids.length;
+  const { suggested } = answers.current();
+  const sentence = mainSentence();
+  part("accept").firstChild.textContent = sentence ?? words("pick");
+  part("accept").disabled = !sentence;
   const unknown = typed().trim() && !rows.length;
+  part("propose").hidden = takesKeywords();
   part("propose").lastChild.textContent = words(unknown ? "proposeTyped" : "propose", { name: typed().trim() });
-  part("change").hidden = settings.queue !== "suspects" || !card.suggested.length;
-  part("change").firstChild.textContent = words("change", { labels: names(card.suggested) });
+  part("change").hidden = settings.queue !== "suspects" || !suggested.length;
+  part("change").firstChild.textContent = words("change", { labels: names(field(), suggested) });
+}
+
+// What Enter would do, if anything.
+function mainSentence() {
+  const { tags, suggested, ticked } = answers.current();
+  const say = (name, ids) => words(name, { labels: names(field(), ids) });
+  const ids = cursor >= 0 ? [rows[cursor].id] : ticked;
+  if (cursor >= 0 && takesKeywords() && typed()) return say("add", ids);
+  if (cursor >= 0 && field().several) return say(ticked.includes(ids[0]) ? "untick" : "tick", ids);
+  if (cursor >= 0 && !answers.isAlone()) return say("choose", ids);
+  if (cursor < 0 && (typed().trim() || !answers.toSave())) return;
+  if (answers.isAlone()) return say(same(ids, tags) ? "keep" : same(ids, suggested) ? "accept" : "save", ids);
+  const open = answers.all().filter((one) => !one.done && !answers.answerOf(one));
+  if (open.length) return words("saveSome", { fields: open.map((one) => one.field.name).join(", ") });
+  return words(answers.all().some((one) => one.touched) || answers.all().every((one) => one.done) ? "saveAll" : "acceptAll");
 }
