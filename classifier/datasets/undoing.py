@@ -164,7 +164,7 @@ def _take_back_labels(dataset: Dataset, field: Field) -> None:
     ):
         brought -= {pk for ids in lists.distinct() for pk in ids}
     plain: dict[str, object] = {"description": "", "words": "", "code": "", "parent": None}
-    plain["topic_words__isnull"] = True
+    plain |= {"topic_words__isnull": True, "on_list": False}
     unused = Label.objects.listed(field).filter(pk__among=brought, **plain)
     unused = unused.exclude(Exists(tags.filter(label=OuterRef("pk"))))
     relatives = Label.objects.filter(Q(parent=OuterRef("pk")) | Q(merged_into=OuterRef("pk")))

@@ -27,7 +27,7 @@ def as_labels(
 ) -> list[list[Label]]:
     """Each list's keywords as they stand today, less the retired. A new one is not saved.
 
-    With a text for each list, a keyword whose kind nobody has looked at gets a guess.
+    With a text for each list, a keyword that has no kind yet gets a guess.
     """
     by_name = labels_by_name(field, (name for names in lists for name in names))
     found = [list({by_name[n].key: by_name[n] for n in names}.values()) for names in lists]
@@ -42,7 +42,7 @@ def guess_missing_kinds(lists: Sequence[Sequence[Label]], texts: Sequence[str]) 
     unseen: dict[str, tuple[Label, str]] = {}
     for each, text in zip(lists, texts, strict=True):
         for label in each:
-            if label.kind_is_guess is None:
+            if label.kind_is_guess is not False and not label.keyword_kind:
                 unseen.setdefault(label.name, (label, text))
     if unseen:
         from classifier.ml.keywords.kinds import guess_kinds

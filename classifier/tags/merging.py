@@ -23,6 +23,9 @@ def merge_label(label: Label, user: User | None, target_id: int) -> Label:
     target.words = "\n".join(dict.fromkeys(target.words.splitlines() + label.words.splitlines()))
     target.description = target.description or label.description
     target.code = target.code or label.code
+    target.on_list, target.uses = target.on_list or label.on_list, target.uses + label.uses
+    if label.kind_is_guess is False and target.kind_is_guess is not False:
+        target.keyword_kind, target.kind_is_guess = label.keyword_kind, False
     target.save()
     label.children.update(parent=target)
     Label.objects.filter(merged_into=label).update(merged_into=target, language="")

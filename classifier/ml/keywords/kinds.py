@@ -67,7 +67,7 @@ _AFTER = {
 _SURNAME_ODDS = -12.5  # in the dictionary's model of Chinese names
 _PARTS = {lexicon.PERSON: PERSON, lexicon.ORGANISATION: ORGANISATION, lexicon.PLACE: PLACE}
 _REACH = 20  # characters on each side
-_MOST_USES = 8
+MOST_USES = 30  # of a name, that are looked at
 
 
 def guess_kinds(names: Sequence[str], texts: Sequence[str]) -> list[str]:
@@ -85,7 +85,7 @@ def _guess(name: str, part: int | None, text: str) -> str:
     votes: Counter[str] = Counter()
     if part in _PARTS and (part != lexicon.PERSON or _could_be_a_person(name)):
         votes[_PARTS[part]] = 2 if part == lexicon.PERSON else 3
-    for start, stop in islice(_uses(name, text), _MOST_USES):
+    for start, stop in islice(_uses(name, text), MOST_USES):
         before, after = text[max(start - _REACH, 0) : start], text[stop : stop + _REACH]
         if re.match(r" ?[A-Z][a-z]|['’]s", after) and not re.match(_AFTER[ORGANISATION], after):
             continue  # what stands before is about another word

@@ -1,7 +1,7 @@
 """A field's whole vocabulary, read once for a job, and what training notes about it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from itertools import chain
 from typing import Self, TypeVar
@@ -9,7 +9,7 @@ from typing import Self, TypeVar
 from django.db import transaction
 
 from classifier.bulk import batches
-from classifier.ml.keywords.kinds import guess_kinds
+from classifier.ml.keywords.kinds import MOST_USES, guess_kinds
 from classifier.ml.keywords.near_duplicates import near_duplicate_pairs
 from classifier.ml.keywords.terms import Term
 from classifier.models import Field, KeywordPair, Label
@@ -50,20 +50,30 @@ class Vocabulary:
         changed = {pk: uses[pk] for pk in {*uses, *stored} if uses[pk] != stored.get(pk, 0)}
         for count, ids in _by_value(changed):
             Label.objects.filter(pk__among=ids).update(uses=count)
-        self._guess_kinds(texts, tags)
+        self._guess_kinds(texts, tags, changed.keys())
         self._find_pairs(uses)
 
-    def _guess_kinds(self, texts: Sequence[str], tags: Sequence[list[int]]) -> None:
-        unseen = self.field.labels.filter(kind_is_guess=None).values_list("pk", flat=True)
-        examples = {pk: "" for pk in unseen if pk in self.terms}
+    def _guess_kinds(self, texts: Sequence[str], tags: Sequence[list[int]], used: Set[int]) -> None:
+        """Of the new keywords, and of those that are `used` in other texts than last time."""
+        guessable = self.field.labels.exclude(kind_is_guess=False)
+        examples: dict[int, list[str]] = {
+            pk: []
+            for pk, guessed in guessable.values_list("pk", "kind_is_guess")
+            if pk in self.terms and (not guessed or pk in used)
+        }
         for text, ids in zip(texts, tags, strict=True):
-            for pk in ids:
-                if examples.get(pk) == "" and self.terms[pk].name in text:
-                    examples[pk] = text
-        kinds = guess_kinds([self.terms[pk].name for pk in examples], list(examples.values()))
+            for pk in examples.keys() & ids:
+                if len(examples[pk]) < MOST_USES and self.terms[pk].name in text:
+                    examples[pk].append(text)
+        kinds = [
+            kind
+            for batch in batches(examples)
+            for kind in guess_kinds(
+                [self.terms[pk].name for pk in batch], ["\n".join(examples[pk]) for pk in batch]
+            )
+        ]
         for kind, ids in _by_value(dict(zip(examples, kinds, strict=True))):
-            still_unseen = Label.objects.filter(pk__among=ids, kind_is_guess=None)
-            still_unseen.update(keyword_kind=kind, kind_is_guess=True)
+            guessable.filter(pk__among=ids).update(keyword_kind=kind, kind_is_guess=True)
 
     def _find_pairs(self, uses: Counter[int]) -> None:
         ids = sorted(self.terms)
