@@ -106,6 +106,7 @@ SUMMARIES = {
     "delete_evaluation": _("Delete an evaluation"),
     "get_predictions": _("Download an evaluation's answers"),
     "download_evaluation_workbook": _("Download an evaluation's report"),
+    "get_coverage": _("Count a period's stories, and list what is rising"),
     "find_topics": _("Find topics"),
     "list_topics": _("List the topics"),
     "join_topics": _("Join topics"),

@@ -8,10 +8,12 @@ from urllib.parse import urlencode
 
 from django.contrib.auth.models import User
 from django.db import connection
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextField
+from django.db.models.fields.json import KeyTextTransform
+from django.db.models.functions import Cast, Coalesce
 from django.utils import timezone
 
-from classifier.documents.search import ids_holding, terms_of
+from classifier.documents.search import ids_holding, ids_holding_any, terms_of
 from classifier.documents.topics import members
 from classifier.models import (
     Dataset,
@@ -32,6 +34,10 @@ from classifier.projects.label_tree import label_family
 MAX_ID = 2**63 - 1
 # Stands for every origin but the model.
 PEOPLE = "people"
+AUTHOR_COLUMNS = "author Author AUTHOR authors Authors byline Byline 作者 记者 記者"
+AUTHOR = Cast(
+    Coalesce(*(KeyTextTransform(name, "extra") for name in AUTHOR_COLUMNS.split())), TextField()
+)
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,13 @@ class DocumentFilter:
     # The documents for which editors proposed the same label as in this proposal.
     proposal: int | None = None
     topic: int | None = None
+    # As the dates, but a document without one counts on the day that it arrived.
+    period_from: str = ""
+    period_to: str = ""
+    source: str = ""
+    author: str = ""
+    # As `q`, but one of the terms is enough.
+    any_of: str = ""
 
     @property
     def by_confidence(self) -> bool:
@@ -78,6 +91,8 @@ def filtered_documents(
     documents = Document.objects.of(field).filter(_own_columns(filter))
     if filter.tagger is not None or filter.tagged_on:
         documents = documents.tagged_by_editors()
+    if filter.author:
+        documents = documents.alias(author=AUTHOR).filter(author=filter.author)
     if filter.disagree:
         documents = documents.tagged_by_people()
     if filter.none_of_these:
@@ -111,6 +126,12 @@ def _own_columns(filter: DocumentFilter) -> Q:
         wanted &= Q(date__gte=_moment(filter.date_from, time.min))
     if filter.date_to:
         wanted &= Q(date__lte=_moment(filter.date_to, time.max))
+    if filter.period_from:
+        wanted &= Q(dated_at__gte=_moment(filter.period_from, time.min))
+    if filter.period_to:
+        wanted &= Q(dated_at__lte=_moment(filter.period_to, time.max))
+    if filter.source:
+        wanted &= Q(source=filter.source)
     return wanted
 
 
@@ -124,6 +145,8 @@ def _id_lists(field: Field, filter: DocumentFilter, low: int, high: int) -> Iter
     within = Q(document__gte=low, document__lte=high)
     if terms := terms_of(filter.q):
         yield ids_holding(terms, low, high)
+    if terms := terms_of(filter.any_of):
+        yield ids_holding_any(terms, low, high)
     if filter.flagged:
         yield Flag.objects.filter(within, project=field.project, settled_in=None).values("document")
     if filter.proposal is not None:

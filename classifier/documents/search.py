@@ -25,6 +25,12 @@ def terms_of(query: str) -> list[list[str]]:
     return [units for phrase, word in _TERM.findall(query) if (units := units_of(phrase or word))]
 
 
+def ids_holding_any(terms: list[list[str]], low: int, high: int) -> RawSQL:
+    each = [ids_holding([term], low, high) for term in terms]
+    values = [value for one in each for value in one.params]
+    return RawSQL(" UNION ALL ".join(one.sql for one in each), values)
+
+
 def ids_holding(terms: list[list[str]], low: int, high: int) -> RawSQL:
     """A subquery of the ids from `low` to `high`, in any project, that hold every term."""
     phrases = [spaced(units) for units in terms]

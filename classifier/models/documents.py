@@ -214,6 +214,11 @@ class Tagging(models.Model):
                 condition=Q(origin=""),
                 name="tagging_newest",
             ),
+            # Holds all that Coverage reads of a period.
+            models.Index(
+                fields=["field", "dated_at", "document", "origin", "sample_key"],
+                name="tagging_period",
+            ),
         ]
 
 

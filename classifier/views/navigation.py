@@ -4,6 +4,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.encoding import iri_to_uri
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from classifier.access import has_page
 from classifier.models import Field, Role
@@ -14,6 +15,7 @@ SECTIONS = [
         _("Overview"),
         [
             ("project", _("Overview"), Role.VIEWER),
+            ("coverage", pgettext_lazy("the page", "Coverage"), Role.VIEWER),
             ("history", _("History"), Role.VIEWER),
             ("jobs", _("Jobs"), Role.VIEWER),
         ],

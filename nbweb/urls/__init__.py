@@ -2,6 +2,7 @@
 
 from nbweb.urls import (
     accounts,
+    coverage,
     datasets,
     desk,
     documents,
@@ -18,6 +19,7 @@ from nbweb.urls import (
 handler500 = "classifier.views.operations.server_error"
 FEATURES = (
     accounts,
+    coverage,
     datasets,
     desk,
     documents,

@@ -20,7 +20,7 @@ LEAST = {
     "viewer": """explore project history event differences jobs job download download-file export
         documents documents-count document document-answer document-similar
         datasets dataset dataset-imported dataset-report dataset-file column-taken labels
-        keyword-completions
+        keyword-completions coverage coverage-workbook coverage-unlabelled
         versions version version-documents version-report version-file version-lists ranking
         version-predictions word-table
         comparison comparison-documents evaluations evaluation evaluation-rows evaluation-report
@@ -29,7 +29,7 @@ LEAST = {
     "editor": """document-unflag label label-words
         desk desk-labels desk-progress desk-next desk-save desk-leave desk-skipped
         conflicts documents-change compare version-extras word-steer""",
-    "admin": """topic join-topics proposal
+    "admin": """topic join-topics proposal coverage-story
         fields field-rename field-delete
         project-settings project-delete members member invite withdraw job-cancel event-undo
         upload preview preview-tally document-erase dataset-discard dataset-undo column-take

@@ -30,6 +30,11 @@ IN_SIGHT: dict[str, Any] = {
         "flagged",
         "proposal",
         "topic",
+        "period_from",
+        "period_to",
+        "source",
+        "author",
+        "any_of",
         "disagree",
     )
 }

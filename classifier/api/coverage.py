@@ -1,0 +1,43 @@
+import datetime as dt
+from typing import Annotated, Any
+
+from ninja import Query, Router
+from pydantic import BaseModel, Field
+
+from classifier.api.base import Call, Parameters, field_for
+from classifier.coverage.periods import period_of
+from classifier.coverage.report import Coverage
+from classifier.models import Role
+
+router = Router(tags=["Topics"])
+
+
+class Days(Parameters):
+    first: dt.date | None = Field(default=None, alias="from", description="By default, 30 days.")
+    last: dt.date | None = Field(default=None, alias="to", description="By default, the newest.")
+
+
+class Rising(BaseModel):
+    words: list[str]
+    documents: list[int] = Field(description="Those of the period that hold any of the words.")
+
+
+class CoverageOut(BaseModel):
+    labels: dict[str, int] = Field(description="Tagged documents, with those of labels under it.")
+    rising: list[Rising] = Field(description="The fastest rising first.")
+    first: dt.date = Field(alias="from")
+    last: dt.date = Field(alias="to")
+    stories: int
+    by_model: int
+    untagged: int
+    before: dict[str, int] = Field(description="As `labels`, for the period before.")
+    estimated_shares: dict[str, float] = Field(
+        description="With the model's corrected answers for what no person tagged, if any."
+    )
+
+
+@router.get("/projects/{slug}/coverage", response=CoverageOut, by_alias=True)
+def get_coverage(request: Call, slug: str, days: Annotated[Days, Query(...)]) -> dict[str, Any]:
+    """A document without a date counts on the day that it arrived."""
+    field = field_for(request, slug, Role.VIEWER)
+    return Coverage(field, period_of(field, days.first, days.last)).as_json()

@@ -1,0 +1,124 @@
+"""Stories that are new: in a period, or to the model. Both are found in bounded samples."""
+
+from typing import Any, NamedTuple
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Left
+
+from classifier.bulk import insert_rows
+from classifier.coverage.periods import DAY, EARLIEST, Period, visible_taggings
+from classifier.coverage.topics import make_label
+from classifier.documents.filters import DocumentFilter, filtered_documents
+from classifier.errors import UserError, gettext_noop
+from classifier.files.text import label_key
+from classifier.models import Document, Field, Label, Origin, Tagging, Topic, TopicDocument
+from classifier.models.documents import NOT_BY_PEOPLE, model_input
+from classifier.projects.label_lookup import labels_by_name
+from classifier.projects.labels import add_label, set_retired
+
+SHOWN = 10
+SAMPLE = 3000
+# With fewer stories in the period before, earlier ones help to tell what is usual.
+ENOUGH_BEFORE = 300
+LATEST_ARRIVALS = 5000
+# For the notice: how many arrivals, and how much commoner among them than among people's tags.
+FEWEST_NEW, LEAST_SHARE, TIMES_COMMONER, EVIDENCE = 15, 0.03, 10, 10
+MOST_OFFERED = 20_000
+
+
+class Story(NamedTuple):
+    """The documents that hold any of some words."""
+
+    words: list[str]
+    filter: DocumentFilter
+
+    def documents(self, field: Field) -> QuerySet[Any]:
+        return filtered_documents(field, self.filter)
+
+
+def rising_stories(field: Field, period: Period) -> list[Story]:
+    """The fastest rising first."""
+    new, old = (
+        _drawn(visible_taggings(field, period)),
+        _drawn(visible_taggings(field, period.before)),
+    )
+    if len(old) < ENOUGH_BEFORE:
+        earlier = visible_taggings(field, Period(EARLIEST, period.first - DAY))
+        old = list(earlier.order_by("-dated_at").values_list("document", flat=True)[:ENOUGH_BEFORE])
+    groups = _groups(field, new, old)[:SHOWN]
+    return [Story(words, period.filter(any_of=" ".join(words))) for words, _ in groups]
+
+
+def unlabelled_story(field: Field) -> Story | None:
+    """What many of the latest arrivals are about, and hardly any document that people tagged."""
+    if not field.live_id or field.takes_keywords:
+        return None
+    latest = Document.objects.filter(project=field.project_id).order_by("-pk").values("pk")
+    taggings = visible_taggings(field)
+    arrived = taggings.filter(document__in=latest[:LATEST_ARRIVALS], origin__in=NOT_BY_PEOPLE)
+    if len(new := _drawn(arrived)) < FEWEST_NEW:
+        return None
+    # One origin at a time, since its index is then in the order of the draw.
+    drawn = taggings.order_by("sample_key").values_list("sample_key", "document")
+    by_people = set(Origin) - {Origin.MODEL}
+    known = sorted(row for one in by_people for row in drawn.filter(origin=one)[:SAMPLE])
+    old = [pk for _, pk in known[:SAMPLE]]
+    labelled = {
+        label_key(word)
+        for name, own in Label.objects.active(field).values_list("name", "topic_words")
+        for word in (name, *(own or ()))
+    }
+    for words, share in _groups(field, new, old, ratio=TIMES_COMMONER, evidence=EVIDENCE):
+        is_large = share >= LEAST_SHARE and share * len(new) >= FEWEST_NEW
+        if is_large and labelled.isdisjoint(map(label_key, words)):
+            return Story(words, DocumentFilter(any_of=" ".join(words)))
+    return None
+
+
+@transaction.atomic
+def label_story(field: Field, user: User, story: Story, name: str) -> Label:
+    """As a topic of Explore's: the label starts from its words, and is offered for its stories."""
+    ids = story.documents(field).order_by("-pk").values_list("pk", flat=True)[:MOST_OFFERED]
+    topic = field.topics.create(state=Topic.State.LISTED, name=name, words=story.words)
+    insert_rows(TopicDocument, ["document_id"], [(pk,) for pk in ids], topic_id=topic.pk)
+    label = make_label(field, user, topic.pk).label
+    field.topics.filter(pk=topic.pk).update(state=Topic.State.REPLACED)
+    assert label
+    return label
+
+
+def keywords_field(field: Field) -> Field | None:
+    return next((one for one in (field, *field.project.all_fields) if one.takes_keywords), None)
+
+
+@transaction.atomic
+def add_keyword(field: Field, user: User, name: str) -> Label:
+    if not (keywords := keywords_field(field)):
+        raise UserError(gettext_noop("This project has no field that takes keywords."))
+    if not (label := labels_by_name(keywords, [name])[name]).pk:
+        return add_label(keywords, user, name)
+    set_retired(label, user, False)
+    return label
+
+
+def _drawn(taggings: QuerySet[Tagging]) -> list[int]:
+    return list(taggings.order_by("sample_key").values_list("document", flat=True)[:SAMPLE])
+
+
+def _groups(field: Field, new: list[int], old: list[int], **limits: float) -> list[Any]:
+    from classifier.ml.protocol import Settings
+    from classifier.ml.topics.rising import LEAD, rising_groups
+
+    def texts(ids: list[int]) -> list[str]:
+        rows = Document.objects.filter(pk__among=ids).values_list("pk", "title", Left("text", LEAD))
+        text_of = {pk: model_input(title, text) for pk, title, text in rows}
+        return [text_of[pk] for pk in ids if pk in text_of]
+
+    settings = Settings(
+        stop_words=tuple(field.stop_words.splitlines()) or None,
+        dictionary=tuple(field.dictionary.splitlines()),
+        muted_words=tuple(field.muted_words.splitlines()),
+    )
+    return rising_groups(texts(new), texts(old), settings, **limits)

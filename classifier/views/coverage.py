@@ -1,0 +1,181 @@
+"""The Coverage page, its workbook, and Overview's notice of a story that has no label."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.http import FileResponse, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext
+from django.views.decorators.http import require_POST
+
+from classifier.access import Request, field_view
+from classifier.coverage import rising
+from classifier.coverage.counts import columns_in_use
+from classifier.coverage.periods import DAY, EARLIEST, Period
+from classifier.coverage.report import Coverage, Row
+from classifier.documents.rows import document_rows
+from classifier.downloads import download_table
+from classifier.errors import UserError, gettext_noop
+from classifier.forms.coverage import CoverageForm, StoryForm
+from classifier.forms.documents import FilterForm
+from classifier.models import Field, Role
+from classifier.projects.label_lookup import labels_by_name
+
+# As many as print on one page. The workbook has all.
+ROWS, CHARTS, CONTRIBUTORS, STORIES = 30, 8, 6, 6
+BAR_HEIGHT = 56
+
+
+@field_view(Role.VIEWER)
+def coverage_page(request: Request, field: Field) -> HttpResponse:
+    form = CoverageForm(request.GET)
+    period = form.period(field)
+    report = Coverage(field, period)
+    over_time, rows = report.over_time, report.rows(ROWS + 1)
+    columns, asked = columns_in_use(field, period), form.checked()["by"]
+    by = asked if asked in columns else next(iter(columns), "")
+    context = {
+        "period": period,
+        "days": _query(period),
+        "earlier": _query(period.before) if period.before.first >= EARLIEST else "",
+        "shortcuts": _shortcuts(period),
+        "now": report.now,
+        "before": report.before,
+        "within": period.filter().query_string,
+        "within_before": period.before.filter().query_string,
+        "rows": [_row(row, report) for row in rows[:ROWS]],
+        "has_more": len(rows) > ROWS,
+        "charts": _charts([row for row in rows if row.stories][:CHARTS], over_time, period),
+        "columns": columns,
+        "by": by,
+        "contributors": _contributors(report, by, rows) if by else [],
+        "stories": [_story(field, one, period) for one in report.rising[:STORIES]],
+        "keywords_field": rising.keywords_field(field),
+    }
+    return render(request, "coverage/coverage.html", context)
+
+
+@field_view(Role.VIEWER)
+def workbook(request: Request, field: Field) -> FileResponse:
+    period = CoverageForm(request.GET).period(field)
+    name = f"{field.address}-coverage-{period.first}-{period.last}.xlsx"
+    return download_table(name, Coverage(field, period).write)
+
+
+@field_view(Role.VIEWER)
+def unlabelled_notice(request: Request, field: Field) -> HttpResponse:
+    """Apart from Overview, which need not wait for it."""
+    story = rising.unlabelled_story(field)
+    return render(request, "coverage/unlabelled.html", {"story": story and _story(field, story)})
+
+
+@field_view(Role.ADMIN)
+@require_POST
+def name_story(request: Request, field: Field) -> HttpResponse:
+    """The query is the filter of the story's documents."""
+    filter, asked = FilterForm(request.GET).filter(), StoryForm(request.POST).checked()
+    if not filter.any_of:
+        raise UserError(gettext_noop("Select some documents first."))
+    if asked["action"] == "keyword" or field.takes_keywords:
+        label = rising.add_keyword(field, request.user, asked["name"])
+        said = gettext("“%(name)s” is a keyword now. Nothing was tagged.")
+    else:
+        story = rising.Story(filter.any_of.split(), filter)
+        label = rising.label_story(field, request.user, story, asked["name"])
+        said = gettext("“%(name)s” is a label now. To tag these stories with it, select them.")
+    messages.success(request, said % {"name": label.name})
+    return redirect(f"{reverse('documents', args=[label.field.address])}?{filter.query_string}")
+
+
+def _query(period: Period) -> str:
+    return urlencode({"first": period.first, "last": period.last})
+
+
+def _shortcuts(period: Period) -> list[tuple[str, str]]:
+    """Up to the last day that is shown."""
+    last = period.last
+    month = last.replace(day=1)
+    return [
+        (gettext("7 days"), _query(Period(last - 6 * DAY, last))),
+        (f"{month:%Y-%m}", _query(Period(month, (month + 31 * DAY).replace(day=1) - DAY))),
+        (str(last.year), _query(Period(month.replace(month=1), last.replace(month=12, day=31)))),
+    ]
+
+
+def _row(row: Row, report: Coverage) -> dict[str, Any]:
+    change = row.stories - row.before
+    return row._asdict() | {
+        "share": row.stories / report.now.stories if report.now.stories else None,
+        "change": f"{change:+,}".replace("-", "−") if change else "0",
+    }
+
+
+def _charts(
+    rows: list[Row], over_time: dict[Period, Counter[int]], period: Period
+) -> list[dict[str, Any]]:
+    """One for each label, all to one scale. The level is the period before's, for a whole bar."""
+    longest, width = max(part.days for part in over_time), 100 / len(over_time)
+    levels = {row: row.before * longest / period.before.days for row in rows}
+    peaks = {row: max(counts[row.label_id] for counts in over_time.values()) for row in rows}
+    scale = BAR_HEIGHT / max([*peaks.values(), *levels.values(), 1])
+
+    def bars(label_id: int) -> list[dict[str, Any]]:
+        return [
+            {
+                "part": part,
+                "count": count,
+                "query": part.filter(label=label_id).query_string,
+                "x": f"{(place + 0.1) * width:.2f}%",
+                "y": BAR_HEIGHT - (height := max(round(count * scale), 1)),
+                "height": height,
+            }
+            for place, (part, counts) in enumerate(over_time.items())
+            if (count := counts[label_id])
+        ]
+
+    return [
+        {
+            "row": row,
+            "bars": bars(row.label_id),
+            "width": f"{0.8 * width:.2f}%",
+            "level": BAR_HEIGHT - round(levels[row] * scale),
+        }
+        for row in rows
+    ]
+
+
+def _contributors(report: Coverage, by: str, rows: list[Row]) -> list[dict[str, Any]]:
+    names = {row.label_id: row.name for row in rows}
+    return [
+        one._asdict()
+        | {
+            "query": urlencode({by: one.name}),
+            "labels": [(pk, names[pk], n) for pk, n in one.labels.most_common() if pk in names][:3],
+        }
+        for one in report.tally.contributors(report.period, by, CONTRIBUTORS)
+    ]
+
+
+def _story(field: Field, story: rising.Story, period: Period | None = None) -> dict[str, Any]:
+    ids, name = list(story.documents(field).values_list("pk", flat=True)), story.words[0]
+    # A headline that has the first word shows best what the story is.
+    rows = document_rows(field, sorted(ids)[-20:], answers=False)
+    keywords = rising.keywords_field(field)
+    shown = {
+        "words": [(w, replace(story.filter, any_of=w).query_string) for w in story.words],
+        "name": name,
+        "query": story.filter.query_string,
+        "count": len(ids),
+        "example": max(rows, key=lambda row: name in "".join(row.heading), default=None),
+        "is_label": labels_by_name(field, [name])[name].pk,
+        "is_keyword": keywords and labels_by_name(keywords, [name])[name].pk,
+    }
+    if period:
+        earlier = story._replace(filter=period.before.filter(any_of=story.filter.any_of))
+        shown["before"] = earlier.documents(field).count()
+        shown["query_before"] = earlier.filter.query_string
+    return shown

@@ -1,0 +1,46 @@
+import random
+
+import numpy as np
+import pytest
+
+from classifier.ml.evaluation.quantification import corrected_counts
+from classifier.ml.topics.rising import rising_groups
+
+USUAL = [
+    "council",
+    "school",
+    "budget",
+    "football",
+    "weather",
+    "market",
+    "film",
+    "court",
+    "traffic",
+    "museum",
+]
+
+
+def usual(count, seed):
+    rng = random.Random(seed)
+    return [f"{' '.join(rng.sample(USUAL, 3))} {seed} {number}" for number in range(count)]
+
+
+def test_words_of_one_story_are_one_group_and_dates_and_reprints_do_not_rise():
+    virus = [f"The Virus {'lockdown' * (n % 2)} in March, day {n}" for n in range(30)]
+    flood = [f"flood {n}" for n in range(12)]
+    groups = rising_groups(usual(200, 1) + virus + flood + ["one wire story"] * 40, usual(200, 2))
+    assert [set(group.words) for group in groups] == [{"Virus", "day", "lockdown"}, {"flood"}]
+    assert rising_groups(virus, []) == []
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_chance_alone_makes_nothing_rise(seed):
+    assert rising_groups(usual(100, seed), usual(100, seed + 10)) == []
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_corrected_counts_undo_known_mistakes(seed):
+    rng = np.random.default_rng(seed)
+    rates = 0.6 * np.eye(4) + 0.4 * rng.dirichlet(np.ones(4), 4)
+    true = 10_000 * rng.dirichlet(np.full(4, 3))
+    assert corrected_counts(true @ rates, 1000 * rates) == pytest.approx(true, abs=25)
