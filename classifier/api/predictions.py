@@ -32,6 +32,7 @@ from classifier.predictions.answers import (
     KeywordAnswerer,
     add_fields,
     answerer,
+    cutting_once,
     get_version,
 )
 from classifier.predictions.explanations import deciding_words
@@ -119,9 +120,10 @@ def classify(request: Call, slug: str, body: Texts) -> HttpResponse:
 def _results(
     field: TagField, model: Answerer, texts: list[str], body: Texts
 ) -> list[dict[str, Any]]:
-    answers = model.answer(texts)
-    results = model.results(answers)
-    add_fields(field, texts, results)
+    with cutting_once(field):
+        answers = model.answer(texts)
+        results = model.results(answers)
+        add_fields(field, texts, results)
     if body.top and isinstance(model, KeywordAnswerer):
         for result, chances in zip(results, model.answer(texts, body.top).chances, strict=True):
             result["top"] = [

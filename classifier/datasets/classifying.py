@@ -27,6 +27,7 @@ from classifier.predictions.answers import (
     add_fields,
     answerer,
     answerers_beside,
+    cutting_once,
     get_version,
 )
 
@@ -74,8 +75,9 @@ def answer_rows(
     every_row = noting_unread(read(source, replace(choices, label=""), progress, notes), notes)
     for rows in text_batches(every_row, lambda row: len(row.text)):
         texts = [model_input(row.title, row.text) for row in rows]
-        results = model.results(model.answer(texts))
-        add_fields(model.version.field, texts, results)
+        with cutting_once(model.version.field):
+            results = model.results(model.answer(texts))
+            add_fields(model.version.field, texts, results)
         for row, result in zip(rows, results, strict=True):
             if row.problem and row.problem is not EMPTY:
                 result["problem"] = gettext(row.problem.template) % row.problem.values

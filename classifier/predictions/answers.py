@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
@@ -152,6 +152,13 @@ def answerers_beside(field: Field) -> dict[str, Answerer]:
             with suppress(UserError):
                 found[other.name] = answerer(other)
     return found
+
+
+def cutting_once(field: Field) -> AbstractContextManager[None]:
+    """In this block, the project's fields share the features of the texts that they answer."""
+    from classifier.ml import sharing_features
+
+    return sharing_features() if len(field.project.all_fields) > 1 else nullcontext()
 
 
 def add_fields(field: Field, texts: Sequence[str], results: list[dict[str, Any]]) -> None:
