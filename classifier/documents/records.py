@@ -1,6 +1,7 @@
 """Documents as the API gives them."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from classifier.documents.field_tags import UNTAGGED, tags_in_fields
@@ -16,7 +17,8 @@ def document_records(field: Field, ids: Sequence[int]) -> list[dict[str, Any]]:
     """The visible ones of these documents, in the order given."""
     found = Document.objects.of(field).in_bulk(ids)
     answers = {one.document_id: one for one in field.predictions.filter(document__among=ids)}
-    labels, tags = current_labels(field), label_ids_by_document(field, ids)
+    tags = label_ids_by_document(field, ids)
+    labels = current_labels(field, chain(*tags.values(), *(a.label_ids for a in answers.values())))
     records = [
         _record(found[pk], tags.get(pk, []), labels)
         | {"answer": _answer(found[pk], answers.get(pk), labels)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from urllib.parse import urlencode
 
 from django.db.models import F
@@ -60,7 +61,8 @@ def document_rows(
         confidence=F("prediction__confidence"),
         doubted=F("prediction__doubted"),
     )
-    labels, tags = current_labels(field), label_ids_by_document(field, ids)
+    tags = label_ids_by_document(field, ids)
+    labels = current_labels(field, chain(*tags.values(), *(row["answer"] or () for row in found)))
     address, zone = reverse("documents", args=[field.address]), timezone.get_default_timezone()
     rows, searched = {}, f"?{urlencode({'q': query})}" if pattern else ""
     others = [one for one in field.project.all_fields if one != field]

@@ -10,6 +10,7 @@ from classifier.models import Label, Role, Threshold, WordCounts
 from classifier.predictions import thresholds
 from classifier.predictions.batches import waiting_batches
 from classifier.predictions.outlook import outlooks
+from classifier.projects.labels import require_labels
 from classifier.versions.words import lists
 from classifier.versions.words.telling import telling_words
 
@@ -55,9 +56,16 @@ class AutoTaggingOut(BaseModel):
     waiting: list[Waiting]
 
 
+def _field(request: Call, slug: str, role: Role) -> TagField:
+    field = field_for(request, slug, role)
+    with about("field"):
+        require_labels(field)
+    return field
+
+
 @router.get("/projects/{slug}/words", response=Items[LabelWords])
 def list_telling_words(request: Call, slug: str) -> dict[str, Any]:
-    field = field_for(request, slug, Role.VIEWER)
+    field = _field(request, slug, Role.VIEWER)
     rows = telling_words(field, WordCounts.objects.filter(field=field).first())
     items = [
         {"label": row.label.name, "telling": [word for word, _ in row.telling], "given": row.given}
@@ -69,7 +77,7 @@ def list_telling_words(request: Call, slug: str) -> dict[str, Any]:
 @router.post("/projects/{slug}/labels/{id}/words", response={204: None})
 def give_word(request: Call, slug: str, id: int, body: Word) -> None:
     """Add a word to a label."""
-    field = field_for(request, slug, Role.EDITOR)
+    field = _field(request, slug, Role.EDITOR)
     label = get_object_or_404(Label.objects.active(field), pk=id)
     with about("word"):
         lists.give_word(field, request.auth.user, body.word, label.pk, not body.remove)
@@ -77,12 +85,12 @@ def give_word(request: Call, slug: str, id: int, body: Word) -> None:
 
 @router.get("/projects/{slug}/word-lists/{name}", response=WordList)
 def get_word_list(request: Call, slug: str, name: ListName) -> dict[str, Any]:
-    return {"entries": getattr(field_for(request, slug, Role.VIEWER), name).splitlines()}
+    return {"entries": getattr(_field(request, slug, Role.VIEWER), name).splitlines()}
 
 
 @router.put("/projects/{slug}/word-lists/{name}", response=WordList)
 def set_word_list(request: Call, slug: str, name: ListName, body: WordList) -> dict[str, Any]:
-    field = field_for(request, slug, Role.EDITOR)
+    field = _field(request, slug, Role.EDITOR)
     with about("entries"):
         lists.set_word_list(field, request.auth.user, name, body.entries)
     return {"entries": getattr(field, name).splitlines()}
@@ -90,12 +98,12 @@ def set_word_list(request: Call, slug: str, name: ListName, body: WordList) -> d
 
 @router.get("/projects/{slug}/auto-tagging", response=AutoTaggingOut)
 def get_auto_tagging(request: Call, slug: str) -> dict[str, Any]:
-    return _auto_tagging(field_for(request, slug, Role.VIEWER))
+    return _auto_tagging(_field(request, slug, Role.VIEWER))
 
 
 @router.put("/projects/{slug}/auto-tagging", response=AutoTaggingOut)
 def set_auto_tagging(request: Call, slug: str, body: AutoTagging) -> dict[str, Any]:
-    field = field_for(request, slug, Role.ADMIN)
+    field = _field(request, slug, Role.ADMIN)
     target = field.precision_target if body.target is None else body.target
     thresholds.set_auto_tagging(field, request.auth.user, on=body.on, target=target)
     return _auto_tagging(field)
