@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from django.db import IntegrityError, transaction
 
 from classifier.bulk import batches, insert_rows
+from classifier.errors import UserError, gettext_noop
 from classifier.files.text import label_key
 from classifier.models import Dataset, Field, Label
 from classifier.projects.labels import check_label_count, checked_name
@@ -56,6 +57,8 @@ class ArrivingLabels:
         """Show the new labels that rows used, and return their ids."""
         used = self.labels.filter(pk__among=self.used)
         for pk, target in used.exclude(merged_into=None).values_list("pk", "merged_into"):
+            if target == pk:
+                raise UserError(gettext_noop("A label was deleted meanwhile. Try again."))
             move_tags(pk, target)  # It was merged while the rows arrived.
         new_ids = list(used.exclude(pending_in=None).values_list("pk", flat=True))
         if new_ids:

@@ -50,7 +50,7 @@ class Listed(NamedTuple):
 
 def read_keywords(source: Source) -> list[Listed]:
     """With no headings, a row is a keyword and then, in any order, its kind and other names."""
-    rows = [(number, cells) for number, cells in _rows(source) if any(cells)]
+    rows = [(number, cells) for number, cells in list_rows(source) if any(cells)]
     roles: list[str] = []
     for place, (_, cells) in enumerate(rows[:_HEADING_ROWS]):
         found = list(map(_role, cells))
@@ -97,7 +97,7 @@ def _listed(source: Source, number: int, cells: list[str], roles: list[str]) -> 
     return Listed(name, kind, others)
 
 
-def _rows(source: Source) -> Iterator[tuple[int, list[str]]]:
+def list_rows(source: Source) -> Iterator[tuple[int, list[str]]]:
     file = source_file(source)
     limits.check_size(file.name, file.size, limits.MAX_WHOLE_BYTES)
     kind = find_format(file)

@@ -57,7 +57,7 @@ class FieldForm(forms.Form):
 
 
 def _options(branches: list[Branch]) -> list[tuple[Any, str]]:
-    return [(one.label.pk, "\u3000" * one.depth + one.label.name) for one in branches]
+    return [(one.label.pk, "\u3000" * one.depth + one.name) for one in branches]
 
 
 class LabelForm(EditForm):
@@ -74,6 +74,47 @@ class LabelForm(EditForm):
     def __init__(self, *arguments: Any, parents: list[Branch], **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.fields["parent"].widget = forms.Select(choices=[("", _("(none)")), *_options(parents)])
+
+
+class NewLabelsForm(LabelForm):
+    name = forms.CharField(
+        label=_("Name, or a list of names"),
+        help_text=_("One a line, or with commas between. Indent a line to nest it."),
+        strip=False,
+        widget=forms.Textarea({"rows": 3}),
+    )
+
+
+class NamedLabelForm(LabelForm):
+    zh = forms.CharField(label=_("Chinese name"), required=False, max_length=MAX_LABEL_CHARACTERS)
+    en = forms.CharField(
+        label=_("English name"),
+        help_text=_("Shown to readers of that language. Files and the API keep the name above."),
+        required=False,
+        max_length=MAX_LABEL_CHARACTERS,
+    )
+    other_names = forms.CharField(
+        label=_("Other names"),
+        help_text=_("One a line. In a file or at the desk, each finds this label."),
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
+    )
+
+
+class LabelSheetForm(CheckedForm):
+    file = forms.FileField(label=_("File"))
+
+
+class LabelChangesForm(CheckedForm):
+    action = forms.ChoiceField(
+        choices=[(one, one) for one in ("retire", "restore", "move", "delete")]
+    )
+    # In one value, since a request may have only 1,000.
+    ids = forms.RegexField(r"^\d{1,9}(,\d{1,9})*$", label=_("Labels"))
+    parent = id_field(_("Parent label"))
+
+    def clean_ids(self) -> list[int]:
+        return [int(pk) for pk in self.cleaned_data["ids"].split(",")]
 
 
 class MergeForm(CheckedForm):

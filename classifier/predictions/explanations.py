@@ -14,7 +14,7 @@ from classifier.models import Document, Field, Label, Version
 from classifier.models.documents import model_input
 from classifier.predictions.answers import Answerer, Chance, KeywordAnswerer, answerers_beside
 from classifier.predictions.working import Worked, working_for
-from classifier.projects.keywords import other_names
+from classifier.projects.label_names import other_names
 
 if TYPE_CHECKING:
     from classifier.ml.protocol import Passage

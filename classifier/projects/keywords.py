@@ -1,7 +1,4 @@
-"""The labels of a keywords field. There may be 200,000, so nothing here reads them all.
-
-A keyword's other names are labels that are merged into it, as its former names are.
-"""
+"""The labels of a keywords field. There may be 200,000, so nothing here reads them all."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -12,14 +9,14 @@ from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from classifier.bulk import batches, insert_rows
-from classifier.errors import UserError, gettext_noop
+from classifier.errors import gettext_noop
 from classifier.files.text import label_key
 from classifier.models import Document, Field, KeywordPair, Label, Tag
 from classifier.projects import labels
 from classifier.projects.label_lookup import labels_by_name
+from classifier.projects.label_names import require_unused, set_other_names
 
 COMPLETIONS = 8
-MOST_OTHER_NAMES = 100
 
 
 def as_labels(
@@ -120,14 +117,6 @@ def document_counts(field: Field, ids: Sequence[int]) -> dict[int, int]:
     return dict(tags.annotate(Count("document")))
 
 
-def other_names(ids: Sequence[int]) -> dict[int, list[str]]:
-    found: dict[int, list[str]] = {pk: [] for pk in ids}
-    rows = Label.objects.filter(merged_into__among=ids).exclude(key__contains="\n")
-    for pk, name in rows.values_list("merged_into", "name"):
-        found[pk].append(name)
-    return found
-
-
 def _names(field: Field) -> QuerySet[Label]:
     return Label.objects.filter(field=field, pending_in=None).exclude(key__contains="\n")
 
@@ -136,42 +125,12 @@ def _names(field: Field) -> QuerySet[Label]:
 def add_keyword(
     field: Field, user: User | None, name: str, kind: str = "", others: Iterable[str] = ()
 ) -> Label:
-    _require_unused(field, [name])
+    require_unused(field, [name])
     label = labels.add_label(field, user, name)
     set_other_names(label, user, others)
     label.keyword_kind, label.kind_is_guess = kind, False if kind else None
     label.save()
     return label
-
-
-def _require_unused(field: Field, names: Iterable[str]) -> None:
-    for name, holder in labels_by_name(field, names).items():
-        if holder.pk:
-            template = gettext_noop("“%(name)s” already means the keyword “%(other)s”.")
-            raise UserError(template, name=name, other=holder.name)
-
-
-@transaction.atomic
-def set_other_names(label: Label, user: User | None, names: Iterable[str]) -> None:
-    labels.reload_label(label)
-    field = label.field
-    wanted = {label_key(name): labels.checked_name(name) for name in names if name.strip()}
-    wanted.pop(label.key, None)
-    had = {label_key(name): name for name in other_names([label.pk])[label.pk]}
-    if wanted.keys() == had.keys():
-        return
-    if len(wanted) > max(MOST_OTHER_NAMES, len(had)):
-        template = gettext_noop("A keyword can have %(limit)s other names.")
-        raise UserError(template, limit=MOST_OTHER_NAMES)
-    new = [key for key in wanted if key not in had]
-    _require_unused(field, [wanted[key] for key in new])
-    for key in [*new, *had.keys() - wanted.keys()]:
-        labels.free_key(field, key)
-    Label.objects.bulk_create(
-        Label(field=field, name=wanted[key], key=key, merged_into=label) for key in new
-    )
-    template = gettext_noop("Changed the other names of %(name)s")
-    labels.record_label_change(label, user, template)
 
 
 @transaction.atomic

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.db.models import Count
 
 from classifier.models import Dataset, Document, Field, Label, Tag
+from classifier.projects.label_names import readers_names
 
 # A keywords field has no tree, and too many labels for a menu. Its Labels page finds the others.
 KEYWORDS_LISTED = 300
@@ -18,6 +19,12 @@ class Branch:
     # The documents tagged with this very label, not with one under it.
     count: int = 0
     has_children: bool = False
+    # Its other name in the language of the page, if that was looked up.
+    readers_name: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.readers_name or self.label.name
 
 
 def label_tree(field: Field) -> list[Branch]:
@@ -36,6 +43,13 @@ def label_tree(field: Field) -> list[Branch]:
             climb(label.pk, depth + 1)
 
     climb(None, 0)
+    return branches
+
+
+def for_the_reader(field: Field, branches: list[Branch]) -> list[Branch]:
+    names = readers_names(field)
+    for branch in branches:
+        branch.readers_name = names.get(branch.label.pk, "")
     return branches
 
 

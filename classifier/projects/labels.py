@@ -1,6 +1,6 @@
-"""Adding and changing labels. A label that people have seen is never deleted."""
+"""Adding and changing labels."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -8,7 +8,6 @@ from django.db import transaction
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.files import limits
-from classifier.files.iptc import Topic
 from classifier.files.text import label_key
 from classifier.jobs.follow_up import start_scoring
 from classifier.models import Event, Field, Label, Prediction
@@ -16,6 +15,7 @@ from classifier.projects.announcing import announce_renamed
 
 MAX_DESCRIPTION_LENGTH = 2000
 MAX_DEPTH = 10
+NAME_TAKEN = gettext_noop("“%(name)s” already means the label “%(other)s”.")
 
 
 def checked_name(name: str) -> str:
@@ -62,8 +62,12 @@ def checked_parent(label: Label, parent_id: int | None) -> Label | None:
     if label in above:
         raise UserError(gettext_noop("A label cannot go under itself, or under one of its own."))
     if len(above) + _height(label) > MAX_DEPTH:
-        raise UserError(gettext_noop("Labels nest up to %(limit)s levels deep."), limit=MAX_DEPTH)
+        raise too_deep()
     return parent
+
+
+def too_deep() -> UserError:
+    return UserError(gettext_noop("Labels nest up to %(limit)s levels deep."), limit=MAX_DEPTH)
 
 
 def ancestors(label: Label) -> list[Label]:
@@ -82,39 +86,13 @@ def add_label(
     field: Field, user: User | None, name: str, description: str = "", parent: int | None = None
 ) -> Label:
     take_turn(field)
-    label = _new_label(field, checked_name(name))
+    label = new_label(field, checked_name(name))
     label.description = checked_description(description)
     label.parent, label.on_list = checked_parent(label, parent), field.takes_keywords
     label.save()
     check_label_count(field)
     record_label_change(label, user, gettext_noop("Added the label %(name)s"))
     return label
-
-
-@transaction.atomic
-def add_topics(field: Field, user: User | None, topics: Iterable[Topic]) -> int:
-    """Add IPTC's topics, and count the new ones. A label of the same name takes the code."""
-    take_turn(field)
-    listed = list(Label.objects.listed(field))
-    by_code = {label.code: label for label in listed if label.code}
-    by_key = {label.key: label for label in listed}
-    added = 0
-    for topic in topics:
-        if topic.code in by_code:
-            continue
-        label = by_key.get(label_key(topic.name))
-        if not label:
-            label = _new_label(field, checked_name(topic.name))
-            label.parent = by_code.get(topic.parent)
-            added += 1
-        label.code = label.code or topic.code[:100]
-        label.description = label.description or topic.description[:MAX_DESCRIPTION_LENGTH]
-        label.save()
-        by_code[topic.code] = label
-    check_label_count(field)
-    template = gettext_noop("Added labels from IPTC Media Topics: %(count)s")
-    record(field, user, Event.Kind.LABELS, template, count=added)
-    return added
 
 
 @transaction.atomic
@@ -141,20 +119,73 @@ def change_label(
 
 
 @transaction.atomic
-def set_retired(label: Label, user: User | None, retired: bool) -> None:
-    """A retired label keeps its tags, but neither people nor the model can give it."""
-    reload_label(label)
-    if label.retired == retired:
-        return
-    label.retired = retired
-    label.save()
-    answers = label.field.predictions.all()
-    (Prediction.objects.filter(top_label=label) if retired else answers).delete()
-    start_scoring(label.field)
-    if retired:
-        record_label_change(label, user, gettext_noop("Retired the label %(name)s"))
+def move_labels(field: Field, user: User | None, ids: Sequence[int], parent_id: int | None) -> int:
+    """Count those that moved. One that is under another of them stays under that one."""
+    chosen, parents = still_listed(field, ids), dict(field.labels.values_list("pk", "parent"))
+    among, moved = set(ids), []
+    for label in chosen:
+        above = label.parent_id
+        while above and above not in among:
+            above = parents[above]
+        if not above and label.parent_id != parent_id:
+            moved.append(label)
+    if not moved:
+        return 0
+    for label in moved:
+        label.parent = checked_parent(label, parent_id)
+    field.labels.filter(pk__among=[label.pk for label in moved]).update(parent=parent_id)
+    if parent := moved[0].parent:
+        one = gettext_noop("Put the label %(name)s under %(parent)s")
+        many = gettext_noop("Put labels under %(parent)s: %(count)s")
     else:
-        record_label_change(label, user, gettext_noop("Brought back the label %(name)s"))
+        one = gettext_noop("Moved the label %(name)s to the top level")
+        many = gettext_noop("Moved labels to the top level: %(count)s")
+    record_changes(moved, user, one, many, parent=parent.name if parent else "")
+    return len(moved)
+
+
+@transaction.atomic
+def set_retired(label: Label, user: User | None, retired: bool) -> None:
+    reload_label(label)
+    set_all_retired(label.field, user, [label.pk], retired)
+    label.retired = retired
+
+
+@transaction.atomic
+def set_all_retired(field: Field, user: User | None, ids: Sequence[int], retired: bool) -> int:
+    """A retired label keeps its tags, but neither people nor the model can give it."""
+    changed = [label for label in still_listed(field, ids) if label.retired != retired]
+    if not changed:
+        return 0
+    ids = [label.pk for label in changed]
+    field.labels.filter(pk__among=ids).update(retired=retired)
+    if retired:
+        one, many = (
+            gettext_noop("Retired the label %(name)s"),
+            gettext_noop("Retired labels: %(count)s"),
+        )
+    else:
+        check_label_count(field)
+        one = gettext_noop("Brought back the label %(name)s")
+        many = gettext_noop("Brought back labels: %(count)s")
+    answer_anew(field, without=ids if retired else None)
+    record_changes(changed, user, one, many)
+    return len(changed)
+
+
+def answer_anew(field: Field, without: Sequence[int] | None) -> None:
+    """Drop the stored answers that gave these labels, or else all of them."""
+    if without is None:
+        field.predictions.all().delete()
+    else:
+        Prediction.objects.filter(top_label__among=without).delete()
+    start_scoring(field)
+
+
+def still_listed(field: Field, ids: Sequence[int]) -> list[Label]:
+    """Call it in the transaction that changes them."""
+    take_turn(field)
+    return list(Label.objects.listed(field).filter(pk__among=ids))
 
 
 def take_turn(field: Field) -> None:
@@ -169,13 +200,21 @@ def reload_label(label: Label) -> None:
         raise UserError(gettext_noop("That label was retired or merged. Pick another."))
 
 
-def _new_label(field: Field, name: str) -> Label:
+def new_label(field: Field, name: str) -> Label:
     """Not saved yet. It takes over a hidden label of that name, which an import may be using."""
     key = label_key(name)
     hidden = field.labels.filter(key=key, merged_into=None).exclude(pending_in=None).first()
     if not hidden:
+        _require_not_shown(field, name)
         free_key(field, name)
     return Label(pk=hidden.pk if hidden else None, field=field, name=name, key=key)
+
+
+def _require_not_shown(field: Field, name: str, but_for: Label | None = None) -> None:
+    """A plain other name may be taken over, but not one that pages show for another label."""
+    shown = field.labels.filter(key=label_key(name)).exclude(language="").first()
+    if shown and shown.merged_into != but_for:
+        raise UserError(NAME_TAKEN, name=name, other=str(shown.merged_into))
 
 
 def free_key(field: Field, name: str) -> None:
@@ -186,7 +225,7 @@ def free_key(field: Field, name: str) -> None:
         )
     if holder:
         # No name folds to a key with a line break.
-        field.labels.filter(pk=holder.pk).update(key=f"{holder.key}\n{holder.pk}")
+        field.labels.filter(pk=holder.pk).update(key=f"{holder.key}\n{holder.pk}", language="")
 
 
 def _rename(label: Label, user: User | None, name: str) -> None:
@@ -197,6 +236,7 @@ def _rename(label: Label, user: User | None, name: str) -> None:
     label.name, label.key = name, label_key(name)
     announce_renamed(label, former.name)
     if label.key != former.key:
+        _require_not_shown(label.field, name, but_for=label)
         free_key(label.field, name)
         label.save()
         # Files that still use the former name mean this label.
@@ -205,3 +245,12 @@ def _rename(label: Label, user: User | None, name: str) -> None:
 
 def record_label_change(label: Label, user: User | None, template: str, **values: str) -> None:
     record(label.field, user, Event.Kind.LABELS, template, name=label.name, **values)
+
+
+def record_changes(
+    changed: Sequence[Label], user: User | None, one: str, many: str, **values: str
+) -> None:
+    if len(changed) == 1:
+        record_label_change(changed[0], user, one, **values)
+    else:
+        record(changed[0].field, user, Event.Kind.LABELS, many, count=len(changed), **values)

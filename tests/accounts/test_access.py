@@ -33,6 +33,7 @@ LEAST = {
         fields field-rename field-delete
         project-settings project-delete members member invite withdraw job-cancel event-undo
         upload preview preview-tally document-erase dataset-discard dataset-undo column-take
+        labels-sheet labels-change
         labels-iptc label-merge keyword-upload keyword-pairs keyword-pair keyword-merge
         label-retire train version-upload version-decide evaluation-delete drift
         feeds feed feed-add feed-fetch feed-remove webhooks webhook webhook-test webhook-resend
@@ -138,6 +139,7 @@ BODIES = {
     "change_wordpress_login": {"username": "x", "password": "x"},
     "change_wordpress": {"paused": True},
     "undo_wordpress_writes": {"since": None},
+    "add_label_list": {"text": "x"},
     "merge_label": {"into": 1},
     "add_documents": {"documents": []},
     "tag_document settle_suspect": {"labels": []},

@@ -12,7 +12,7 @@ from classifier.files import Source
 from classifier.files.keyword_lists import read_keywords
 from classifier.models import Job, Kind, Label, Origin
 from classifier.predictions.answers import answerer
-from classifier.projects import keywords, labels
+from classifier.projects import keywords, label_names, labels
 from classifier.projects.fields import add_field
 from classifier.tags.changes import tag_document
 from classifier.versions import requests
@@ -72,7 +72,7 @@ def test_answers_follow_other_names_merges_and_retiring(project, field, admin):
     assert said(field, HUAWEI) == {"Huawei": "organisation", "任正非": "person"}
     with pytest.raises(UserError, match="already means the keyword “Huawei”"):
         keywords.add_keyword(field, admin, "华为")
-    keywords.set_other_names(field.labels.get(name="Huawei"), admin, [])
+    label_names.set_other_names(field.labels.get(name="Huawei"), admin, [])
     assert "华为" in said(field, HUAWEI)
 
 

@@ -13,7 +13,7 @@ from classifier.datasets.keyword_lists import start_keyword_list
 from classifier.forms.datasets import uploaded_sources
 from classifier.models import Field as TagField
 from classifier.models import Label, Role
-from classifier.projects import keywords
+from classifier.projects import keywords, label_names
 
 router = Router(tags=["Labels"])
 Kind = Literal["", "person", "organisation", "place"]
@@ -48,7 +48,7 @@ def _field(request: Call, slug: str, role: Role, *, starts_job: bool = False) ->
 
 def _out(field: TagField, labels: Sequence[Label]) -> list[dict[str, Any]]:
     ids = [label.pk for label in labels]
-    counts, others = keywords.document_counts(field, ids), keywords.other_names(ids)
+    counts, others = keywords.document_counts(field, ids), label_names.other_names(ids)
     return [
         vars(label)
         | {
@@ -83,7 +83,7 @@ def change_keyword(request: Call, slug: str, id: int, body: KeywordChanges) -> d
     label = get_object_or_404(Label.objects.listed(field), pk=id)
     with transaction.atomic(), about("other_names"):
         if body.other_names is not None:
-            keywords.set_other_names(label, user, body.other_names)
+            label_names.set_other_names(label, user, body.other_names)
         if body.kind is not None:
             keywords.set_kind(label, user, body.kind)
     return _out(field, [label])[0]

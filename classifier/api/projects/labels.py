@@ -1,5 +1,5 @@
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 from django.db import transaction
 from django.shortcuts import get_object_or_404
@@ -7,10 +7,11 @@ from ninja import File, Form, Router, UploadedFile
 from pydantic import BaseModel, Field
 
 from classifier.api.base import ApiError, Call, Id, In, Items, Text, about, field_for
+from classifier.files.label_lists import parse_labels, read_labels
 from classifier.forms.datasets import uploaded_sources
 from classifier.models import Field as TagField
 from classifier.models import Label, Role
-from classifier.projects import labels
+from classifier.projects import label_deletion, label_lists, label_names, labels
 from classifier.projects.label_lookup import labels_named
 from classifier.projects.label_tree import counted_label_tree
 from classifier.projects.labels import MAX_DESCRIPTION_LENGTH
@@ -31,9 +32,18 @@ class LabelChanges(In):
     description: Text | None = Field(default=None, max_length=MAX_DESCRIPTION_LENGTH)
     parent: Id | None = Field(default=None, description="Null moves it to the top level.")
     retired: bool | None = None
+    other_names: list[Text] | None = Field(default=None, description="They replace those it has.")
+    names: dict[Literal["zh", "en"], Text] | None = Field(
+        default=None, description="The other names that pages show in each language."
+    )
     topic_words: list[Text] | None = Field(
         default=None, description="The words that a model starts from. Null means the lexicon's."
     )
+
+
+class LabelList(In):
+    text: Text = Field(description="One a line, or with commas between. Indenting nests.")
+    parent: Id | None = Field(default=None, description="A label's id.")
 
 
 class Merge(In):
@@ -53,6 +63,8 @@ class LabelOut(BaseModel):
     parent: int | None
     retired: bool
     topic_words: list[str] | None
+    other_names: list[str]
+    names: dict[str, str]
 
 
 class CountedLabel(LabelOut):
@@ -61,6 +73,10 @@ class CountedLabel(LabelOut):
 
 class Added(BaseModel):
     added: int
+    added_labels: list[str]
+    existing_labels: list[str]
+    names_added: int
+    names_taken: list[str] = Field(description="Other names left out: each means another label.")
 
 
 def label_ids(field: TagField, names: Iterable[str], where: str) -> list[int]:
@@ -73,7 +89,21 @@ def label_ids(field: TagField, names: Iterable[str], where: str) -> list[int]:
 
 
 def _out(label: Label) -> dict[str, Any]:
-    return vars(label) | {"parent": label.parent_id}
+    return _all_out([label])[0]
+
+
+def _all_out(found: list[Label]) -> list[dict[str, Any]]:
+    ids = [label.pk for label in found]
+    others, names = label_names.other_names(ids), label_names.names_by_language(ids)
+    return [
+        vars(one) | {"parent": one.parent_id, "other_names": others[one.pk], "names": names[one.pk]}
+        for one in found
+    ]
+
+
+def _added(outcome: label_lists.Outcome) -> dict[str, Any]:
+    lists = {"added_labels": outcome.added, "existing_labels": outcome.existing}
+    return vars(outcome) | lists | {"added": len(outcome.added)}
 
 
 def _label(request: Call, slug: str, label_id: int) -> Label:
@@ -84,7 +114,8 @@ def _label(request: Call, slug: str, label_id: int) -> Label:
 @router.get("/projects/{slug}/labels", response=Items[CountedLabel])
 def list_labels(request: Call, slug: str) -> dict[str, Any]:
     branches = counted_label_tree(field_for(request, slug, Role.VIEWER))
-    return {"items": [_out(branch.label) | {"documents": branch.count} for branch in branches]}
+    items = zip(_all_out([branch.label for branch in branches]), branches, strict=True)
+    return {"items": [item | {"documents": branch.count} for item, branch in items]}
 
 
 @router.post("/projects/{slug}/labels", response={201: LabelOut})
@@ -95,17 +126,35 @@ def add_label(request: Call, slug: str, body: NewLabel) -> dict[str, Any]:
         return _out(labels.add_label(field, request.auth.user, **body.given()))
 
 
+@router.post("/projects/{slug}/label-list", response=Added)
+def add_label_list(request: Call, slug: str, body: LabelList) -> dict[str, Any]:
+    """A label that is there already, by any of its names, is not added again."""
+    field = field_for(request, slug, Role.ADMIN)
+    _check_parent(field, body.parent)
+    with about("text"):
+        rows = parse_labels(body.text)
+        return _added(label_lists.add_labels(field, request.auth.user, rows, body.parent))
+
+
+@router.post("/projects/{slug}/label-sheet", response=Added)
+def add_label_sheet(request: Call, slug: str, file: File[UploadedFile]) -> dict[str, Any]:
+    """Its columns: name, and any of parent, description, code, other names, Chinese and English."""
+    field = field_for(request, slug, Role.ADMIN)
+    with about("file"), uploaded_sources([file]) as (source,):
+        return _added(label_lists.add_labels(field, request.auth.user, read_labels(source)))
+
+
 @router.post("/projects/{slug}/iptc-labels", response=Added)
 def add_iptc_labels(
     request: Call, slug: str, file: File[UploadedFile], topics: Form[Topics]
-) -> dict[str, int]:
+) -> dict[str, Any]:
     """From IPTC's own Media Topics workbook."""
     from classifier.files.iptc import read_topics
 
     field = field_for(request, slug, Role.ADMIN)
     with about("file"), uploaded_sources([file]) as (source,):
         found = read_topics(source, topics.language, topics.depth)
-        return {"added": labels.add_topics(field, request.auth.user, found)}
+        return _added(label_lists.add_topics(field, request.auth.user, found, topics.language))
 
 
 @router.patch("/projects/{slug}/labels/{id}", response=LabelOut)
@@ -117,13 +166,28 @@ def change_label(request: Call, slug: str, id: int, body: LabelChanges) -> dict[
     parent = body.parent if "parent" in body.model_fields_set else label.parent_id
     with transaction.atomic(), about("parent" if body.name is None else "name"):
         name = label.name if body.name is None else body.name
+        if body.other_names is not None:
+            with about("other_names"):
+                label_names.set_other_names(label, user, body.other_names)
         labels.change_label(label, user, name, description, parent)
+        if body.names is not None:
+            with about("names"):
+                names = {str(language): name for language, name in body.names.items()}
+                label_names.set_names_by_language(label, user, names)
         if body.retired is not None:
             labels.set_retired(label, user, body.retired)
         if "topic_words" in body.model_fields_set:
             with about("topic_words"):
                 set_topic_words(label, user, body.topic_words)
     return _out(label)
+
+
+@router.delete("/projects/{slug}/labels/{id}", response={204: None})
+def delete_label(request: Call, slug: str, id: int) -> None:
+    """Only one that was never used. Any other can be retired or merged."""
+    label = _label(request, slug, id)
+    for reason in label_deletion.delete_unused(label.field, request.auth.user, [label.pk])[1]:
+        raise reason
 
 
 @router.post("/projects/{slug}/labels/{id}/merge", response=LabelOut)

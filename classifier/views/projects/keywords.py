@@ -23,7 +23,7 @@ from classifier.forms.keywords import (
 )
 from classifier.forms.stale import STALE, locks_project
 from classifier.models import Field, Job, KeywordKind, Label, Role
-from classifier.projects import keywords, labels
+from classifier.projects import keywords, label_names, labels
 from classifier.projects.label_lookup import labels_by_name
 from classifier.tags.merging import merge_label
 from classifier.views.middleware import translated
@@ -46,7 +46,7 @@ def keyword_list(request: Request, field: Field) -> HttpResponse:
     found = keywords.search(field, asked["q"], asked["kind"])
     page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
     ids = [label.pk for label in page]
-    counts, others = keywords.document_counts(field, ids), keywords.other_names(ids)
+    counts, others = keywords.document_counts(field, ids), label_names.other_names(ids)
     is_search = bool(asked["q"] or asked["kind"])
     shows_pairs = request.role == Role.ADMIN and page.number == 1 and not is_search
     lists = field.jobs.filter(kind=KEYWORD_LIST.name, state=Job.State.DONE)
@@ -68,7 +68,7 @@ def keyword_page(request: Request, field: Field, label: Label) -> HttpResponse:
     stored = {
         "name": label.name,
         "kind": label.keyword_kind,
-        "other_names": "\n".join(keywords.other_names([label.pk])[label.pk]),
+        "other_names": "\n".join(label_names.other_names([label.pk])[label.pk]),
         "description": label.description,
     }
     form = KeywordForm(request.POST or None, initial=stored)
@@ -77,7 +77,7 @@ def keyword_page(request: Request, field: Field, label: Label) -> HttpResponse:
         try:
             with transaction.atomic():
                 # Before a renaming, which adds the former name to them.
-                keywords.set_other_names(label, request.user, new["other_names"].splitlines())
+                label_names.set_other_names(label, request.user, new["other_names"].splitlines())
                 labels.change_label(label, request.user, new["name"], new["description"], None)
                 keywords.set_kind(label, request.user, new["kind"])
             address = reverse("labels", args=[field.address])

@@ -1,4 +1,7 @@
+from typing import Any
+
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext
@@ -7,15 +10,28 @@ from django.views.decorators.http import require_POST
 from classifier.access import Request, field_view
 from classifier.desk.proposals import proposed_labels
 from classifier.documents.rows import document_rows
-from classifier.errors import UserError
+from classifier.errors import UserError, gettext_noop
+from classifier.files.label_lists import ListedLabel, parse_labels, read_labels
 from classifier.forms.datasets import uploaded_sources
-from classifier.forms.projects import LabelForm, MergeForm, TopicsForm
+from classifier.forms.projects import (
+    LabelChangesForm,
+    LabelSheetForm,
+    MergeForm,
+    NamedLabelForm,
+    NewLabelsForm,
+    TopicsForm,
+)
 from classifier.forms.stale import locks_project
 from classifier.forms.topic_words import TopicWordsForm
 from classifier.ml.text.lexicon import find_topics
 from classifier.models import Field, Label, Role
-from classifier.projects import labels, topic_words
-from classifier.projects.label_tree import counted_label_tree, label_family, label_tree
+from classifier.projects import label_deletion, label_lists, label_names, labels, topic_words
+from classifier.projects.label_tree import (
+    counted_label_tree,
+    for_the_reader,
+    label_family,
+    label_tree,
+)
 from classifier.tags import merging
 from classifier.views.middleware import translated
 from classifier.views.projects.keywords import keyword_list, keyword_page
@@ -23,22 +39,33 @@ from classifier.views.projects.keywords import keyword_list, keyword_page
 EXAMPLES_SHOWN = 5
 # The others follow as these are decided.
 PROPOSALS_SHOWN = 20
+# With more labels than this, the tree starts folded and has a search.
+FEW_LABELS = 30
+NAMES_SHOWN = 12
+REASONS_SHOWN = 3
 
 
 @field_view(Role.VIEWER, to_post=Role.ADMIN)
 def label_list(request: Request, field: Field) -> HttpResponse:
     if field.takes_keywords:
         return keyword_list(request, field)
-    form = LabelForm(request.POST or None, parents=label_tree(field))
+    branches = for_the_reader(field, counted_label_tree(field))
+    form = NewLabelsForm(request.POST or None, parents=branches)
     if form.is_valid():
         try:
-            labels.add_label(field, request.user, **form.cleaned_data)
-            return redirect(f"{request.path}#id_name")
+            _add_typed(request, field, **form.cleaned_data)
+            return redirect(request.path)
         except UserError as error:
             form.add_error(None, translated(error))
-    branches = counted_label_tree(field)
+    is_long = len(branches) > FEW_LABELS
+    others = label_names.other_names([branch.label.pk for branch in branches])
     context = {
         "branches": branches,
+        "rows": [
+            (one, [name for name in (one.label.name, *others[one.label.pk]) if name != one.name])
+            for one in branches
+        ],
+        "is_long": is_long,
         "largest": max((branch.count for branch in branches), default=0),
         "is_nested": any(branch.depth for branch in branches),
         "has_iptc": any(branch.label.code.startswith("medtop:") for branch in branches),
@@ -56,6 +83,93 @@ def label_list(request: Request, field: Field) -> HttpResponse:
     return render(request, "projects/labels/list.html", context)
 
 
+def _add_typed(
+    request: Request, field: Field, name: str, description: str, parent: int | None
+) -> None:
+    rows = parse_labels(name) or [ListedLabel("")]
+    if rows == [ListedLabel(rows[0].name)]:
+        label = labels.add_label(field, request.user, rows[0].name, description, parent)
+        _report(request, label_lists.Outcome([label.name]))
+    elif description:
+        raise UserError(gettext_noop("A description is for one label. Add a list without one."))
+    else:
+        _report(request, label_lists.add_labels(field, request.user, rows, parent))
+
+
+def _report(request: Request, outcome: label_lists.Outcome) -> None:
+    said = [
+        _counted(sentence, names)
+        for sentence, names in (
+            (gettext("Added (%(count)s): %(names)s."), outcome.added),
+            (gettext("There already (%(count)s): %(names)s."), outcome.existing),
+        )
+        if names
+    ]
+    if outcome.names_added:
+        said.append(
+            gettext("Added other names of labels: %(count)s") % {"count": outcome.names_added}
+        )
+    messages.success(request, " ".join(said))
+    if outcome.names_taken:
+        sentence = gettext(
+            "These other names were left out, as each means another label (%(count)s): %(names)s. "
+            "Merge the labels that are the same, and add the list again."
+        )
+        messages.warning(request, _counted(sentence, outcome.names_taken))
+
+
+def _counted(sentence: str, names: list[str]) -> str:
+    shown = " · ".join(names[:NAMES_SHOWN]) + (" …" if names[NAMES_SHOWN:] else "")
+    return sentence % {"count": f"{len(names):,}", "names": shown}
+
+
+@field_view(Role.ADMIN)
+@require_POST
+def add_sheet(request: Request, field: Field) -> HttpResponse:
+    file = LabelSheetForm(request.POST, request.FILES).checked()["file"]
+    with uploaded_sources([file]) as (source,):
+        rows = read_labels(source)
+    _report(request, label_lists.add_labels(field, request.user, rows))
+    return redirect("labels", field.address)
+
+
+@field_view(Role.ADMIN)
+@require_POST
+def change_several(request: Request, field: Field) -> HttpResponse:
+    labels.require_labels(field)
+    asked = LabelChangesForm(request.POST).checked()
+    action, ids = asked["action"], asked["ids"]
+    if action == "delete":
+        _delete(request, field, ids)
+        return redirect("labels", field.address)
+    if action == "move":
+        count = labels.move_labels(field, request.user, ids, asked["parent"])
+        sentence = gettext("Moved labels, with those under them: %(count)s")
+    elif action == "retire":
+        count = labels.set_all_retired(field, request.user, ids, True)
+        sentence = gettext("Retired labels: %(count)s")
+    else:
+        count = labels.set_all_retired(field, request.user, ids, False)
+        sentence = gettext("Brought back labels: %(count)s")
+    messages.success(request, sentence % {"count": count})
+    return redirect("labels", field.address)
+
+
+def _delete(request: Request, field: Field, ids: list[int]) -> None:
+    gone, kept = label_deletion.delete_unused(field, request.user, ids)
+    if gone or not kept:
+        messages.success(request, gettext("Deleted labels: %(count)s") % {"count": len(gone)})
+    if len(kept) > REASONS_SHOWN:
+        sentence = gettext(
+            "Kept, as they or labels under them are or were in use (%(count)s): %(names)s. "
+            "Retire them or merge them instead."
+        )
+        messages.warning(request, _counted(sentence, [str(why.values["name"]) for why in kept]))
+    else:
+        for reason in kept:
+            messages.warning(request, translated(reason))
+
+
 @field_view(Role.EDITOR, to_post=Role.ADMIN)
 @locks_project
 def label_page(request: Request, field: Field, label_id: int) -> HttpResponse:
@@ -65,7 +179,7 @@ def label_page(request: Request, field: Field, label_id: int) -> HttpResponse:
     form = _label_form(label, request.POST or None)
     if form.is_valid():
         try:
-            labels.change_label(label, request.user, **form.cleaned_data)
+            _save(request, label, **form.cleaned_data)
             return redirect("labels", field.address)
         except UserError as error:
             label.refresh_from_db()
@@ -90,30 +204,44 @@ def label_words(request: Request, field: Field, label_id: int) -> HttpResponse:
     return _label_page(request, label, words_form=form)
 
 
-def _label_form(label: Label, data: QueryDict | None = None) -> LabelForm:
-    family = set(label_family(label.field, label.pk))
-    return LabelForm(
+@transaction.atomic
+def _save(request: Request, label: Label, zh: str, en: str, other_names: str, **own: Any) -> None:
+    # Before the renaming, which adds the former name.
+    label_names.set_other_names(label, request.user, [zh, en, *other_names.splitlines()])
+    labels.change_label(label, request.user, **own)
+    label_names.set_names_by_language(label, request.user, {"zh": zh, "en": en})
+
+
+def _label_form(label: Label, data: QueryDict | None = None) -> NamedLabelForm:
+    family, tree = set(label_family(label.field, label.pk)), label_tree(label.field)
+    names = label_names.names_by_language([label.pk])[label.pk]
+    others = [n for n in label_names.other_names([label.pk])[label.pk] if n not in names.values()]
+    own = {"name": label.name, "description": label.description, "parent": label.parent_id}
+    return NamedLabelForm(
         data,
-        parents=[one for one in label_tree(label.field) if one.label.pk not in family],
-        initial={"name": label.name, "description": label.description, "parent": label.parent_id},
+        parents=[one for one in for_the_reader(label.field, tree) if one.label.pk not in family],
+        initial={**own, **names, "other_names": "\n".join(others)},
     )
 
 
 def _label_page(
     request: Request,
     label: Label,
-    form: LabelForm | None = None,
+    form: NamedLabelForm | None = None,
     words_form: TopicWordsForm | None = None,
 ) -> HttpResponse:
     field = label.field
-    targets = [one for one in label_tree(field) if one.label != label and not one.label.retired]
+    tree = for_the_reader(field, label_tree(field))
+    kept = label_deletion.reasons_to_keep(field, [label.pk]).get(label.pk)
+    targets = [one for one in tree if one.label != label and not one.label.retired]
     context = {
         "label": label,
         "form": form or _label_form(label),
         "words_form": words_form or TopicWordsForm(words=topic_words.words_of(label)),
         "is_topic": bool(find_topics(label.name)),
         "merge_form": MergeForm(targets=targets) if targets else None,
-        "former_names": field.labels.filter(merged_into=label).values_list("name", flat=True),
+        "other_names": label_names.other_names([label.pk])[label.pk],
+        "reason_to_keep": kept and translated(kept),
     }
     return render(request, "projects/labels/label.html", context)
 
@@ -147,9 +275,7 @@ def topics(request: Request, field: Field) -> HttpResponse:
         try:
             with uploaded_sources([asked["file"]]) as sources:
                 found = read_topics(sources[0], asked["language"], asked["depth"])
-            count = labels.add_topics(field, request.user, found)
-            sentence = gettext("Added labels from IPTC Media Topics: %(count)s")
-            messages.success(request, sentence % {"count": count})
+            _report(request, label_lists.add_topics(field, request.user, found, asked["language"]))
             return redirect("labels", field.address)
         except UserError as error:
             form.add_error(None, translated(error))

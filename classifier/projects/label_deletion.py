@@ -1,0 +1,90 @@
+"""Deleting labels that were never used.
+
+The row stays, out of every list and with its names set free: a version knows all the labels that
+there were when it was trained, and holds their ids. It is retired, so no version answers with it.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import CharField, Exists, F, OuterRef, Q, Value
+from django.db.models.functions import Cast, Concat
+
+from classifier.errors import UserError, gettext_noop
+from classifier.models import Dataset, Feed, Field, Label, Repeat, TagChange, Topic
+from classifier.projects import labels
+from classifier.projects.label_lookup import merge_targets
+
+_TAGGED = gettext_noop(
+    "“%(name)s” is on documents, which would lose their tags. Retire it or merge it instead."
+)
+_IN_HISTORY = gettext_noop(
+    "“%(name)s” was on documents, and an undo could bring it back. Retire it or merge it instead."
+)
+_WIRED = gettext_noop(
+    "“%(name)s” is used by a feed, a rule or a WordPress site. Take it out there, or retire it."
+)
+_PARENT = gettext_noop("“%(name)s” has labels under it. Move or delete those first.")
+
+
+def reasons_to_keep(field: Field, ids: Sequence[int]) -> dict[int, UserError]:
+    """Why each of these cannot be deleted, if they were all deleted together."""
+    listed, targets = Label.objects.listed(field).in_bulk(), merge_targets(field)
+    asked, reasons = set(ids) & listed.keys(), dict[int, str]()
+    for reason, used in _uses(field):
+        for pk in asked & {targets.get(pk) for pk in used}:
+            reasons.setdefault(pk, reason)
+        if len(reasons) == len(asked):
+            break
+    for label in [one for pk, one in listed.items() if pk in reasons or pk not in asked]:
+        while label.parent_id in listed:
+            label = listed[label.parent_id]
+            reasons.setdefault(label.pk, _PARENT)
+    return {pk: UserError(reasons[pk], name=listed[pk].name) for pk in ids if pk in reasons}
+
+
+def _uses(field: Field) -> Iterator[tuple[str, list[int]]]:
+    """The quickest to look up first."""
+    for relation in Label._meta.related_objects:
+        model = relation.field.model
+        if model not in (Label, Topic):
+            rows = model._default_manager.filter(**{relation.field.name: OuterRef("pk")})
+            used = list(field.labels.filter(Exists(rows)).values_list("pk", flat=True))
+            yield (_TAGGED if relation.name == "tags" else _WIRED), used
+    feeds = Feed.objects.filter(dataset__project=field.project).exclude(state=Feed.State.REMOVED)
+    yield _WIRED, [pk for feed in feeds for pk in feed.categories.values()]
+    changes, repeats = TagChange.objects.filter(field=field), Repeat.objects.filter(field=field)
+    for lists in (
+        changes.values_list("label_ids", flat=True),
+        changes.values_list("old_label_ids", flat=True),
+        repeats.values_list("label_ids", flat=True),
+    ):
+        yield _IN_HISTORY, [pk for ids in lists.order_by().distinct() for pk in ids]
+
+
+@transaction.atomic
+def delete_unused(
+    field: Field, user: User | None, ids: Sequence[int]
+) -> tuple[list[Label], list[UserError]]:
+    """Those that were deleted, and why each of the others stays."""
+    labels.require_labels(field)
+    chosen = labels.still_listed(field, ids)
+    if field.project.datasets.filter(state=Dataset.State.IMPORTING).exists():
+        raise UserError(gettext_noop("An import may be using these labels. Wait until it ends."))
+    kept = reasons_to_keep(field, [label.pk for label in chosen])
+    if gone := [label for label in chosen if label.pk not in kept]:
+        ids = [label.pk for label in gone]
+        # No name folds to a key with a line break.
+        freed = Concat("key", Value("\n"), Cast("pk", CharField()), output_field=CharField())
+        names = field.labels.filter(Q(pk__among=ids) | Q(merged_into__among=ids))
+        names.update(key=freed, code="", language="")
+        field.labels.filter(pk__among=ids).update(merged_into=F("pk"), retired=True, parent=None)
+        Topic.objects.filter(label__in=names).update(label=None)
+        labels.answer_anew(field, without=ids)
+        one, many = (
+            gettext_noop("Deleted the label %(name)s"),
+            gettext_noop("Deleted labels: %(count)s"),
+        )
+        labels.record_changes(gone, user, one, many)
+    return gone, list(kept.values())
