@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from django.db import connection, connections, models, transaction
@@ -14,6 +14,8 @@ T = TypeVar("T")
 # SQLite has one writer, so a batch must be over before an editor notices the wait.
 BATCH_SIZE = 1000
 BATCH_CHARACTERS = 1_000_000
+# The most in one statement, in any build.
+SQLITE_VARIABLES = 999
 
 
 def batches(items: Iterable[T], size: int = BATCH_SIZE) -> Iterator[list[T]]:
@@ -79,9 +81,13 @@ def replace_rows(
             given = statement.format(f"* FROM unnest({arrays}) AS given(document)", "document")
             cursor.execute(given, list(map(list, columns.values())))
         else:
-            marks = ", ".join(["?"] * len(columns))
-            whole_rows = list(zip(*columns.values(), strict=True))
-            cursor.executemany(statement.format(marks, "?1"), whole_rows)
+            # Many rows to a statement: `executemany` waits for the GIL after each row, and so
+            # holds SQLite's write lock far longer while another job's thread computes.
+            marks = f"({', '.join(['%s'] * len(columns))})"
+            whole_rows = zip(*columns.values(), strict=True)
+            for batch in batches(whole_rows, SQLITE_VARIABLES // len(columns)):
+                values = f"* FROM (VALUES {', '.join([marks] * len(batch))})"
+                cursor.execute(statement.format(values, "column1"), list(chain(*batch)))
 
 
 def _columns(

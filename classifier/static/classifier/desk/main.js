@@ -83,7 +83,9 @@ function show(card) {
   if (card) news = "";
   if (!document.activeElement.closest(".desk-queues form, dialog[open]")) focusField();
   part("labels").scrollTop = 0;
-  scrollTo(0, 0);
+  // On a phone, several fields leave no room for both the menus and the article.
+  if (answers.all().length > 1 && matchMedia("(max-width: 48rem)").matches) document.getElementById("desk").scrollIntoView();
+  else scrollTo(0, 0);
   // An admin has added a label or a field since the page was opened.
   const untouched = () => card === deck.current() && !picker.typed() && !answers.all().some((one) => one.touched);
   if (card && !answers.knowsAll(card)) labels.load().then(() => untouched() && picker.open(card));
