@@ -19,7 +19,7 @@ from benchmarks.harness.servers import servers, until
 from tests.support.wordpress import WordPress, running_wordpress
 
 TAGS = 2000
-WRITES = 200
+WRITES = 50
 SUMMARY = "id,status,modified_gmt,content.protected,categories,tags"
 WHOLE = f"{SUMMARY},date_gmt,link,author,title.raw,content.raw"
 

@@ -61,7 +61,16 @@ SECTIONS = [
 
 
 # The pages that show the same whichever field is chosen.
-OF_THE_PROJECT = {"history", "jobs", "datasets", "feeds", "fields", "members", "webhooks"}
+OF_THE_PROJECT = {
+    "history",
+    "jobs",
+    "datasets",
+    "feeds",
+    "wordpress",
+    "fields",
+    "members",
+    "webhooks",
+}
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:

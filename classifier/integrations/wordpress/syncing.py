@@ -130,10 +130,11 @@ def _take_turn(site: WordPressSite, client: Client, progress: Progress) -> None:
     if site.due_at <= timezone.now():
         _note(site, due_at=timezone.now() + POLL_EVERY)
         _poll(site, client, progress)
-    end, seen = time.monotonic() + TURN_SECONDS, last_tag_change()
-    undo_writes(site, client, progress, end)
+    undo_writes(site, client, progress, TURN_SECONDS)
     if site.writes_back:
-        _note(site, last_change=seen if write_waiting(site, client, progress, end) else 0)
+        seen = last_tag_change()
+        is_done = write_waiting(site, client, progress, TURN_SECONDS)
+        _note(site, last_change=seen if is_done else 0)
     if not site.scan_route and site.scan_due_at <= timezone.now():
         pause = SCAN_EVERY * max(1, site.dataset.added / 10_000)
         _begin(site, "tags", scan_due_at=timezone.now() + pause)

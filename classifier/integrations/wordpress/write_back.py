@@ -35,11 +35,14 @@ FILTERED = gettext_noop(
 )
 
 
-def write_waiting(site: WordPressSite, client: Client, progress: Progress, end: float) -> bool:
+def write_waiting(site: WordPressSite, client: Client, progress: Progress, seconds: float) -> bool:
     """The latest change first, so that no editor waits behind the model. True if none is left."""
     changes = TagChange.objects.filter(document=OuterRef("document_id")).order_by("-pk")
     waiting = waiting_posts(site).annotate(change=Subquery(changes.values("pk")[:1]))
-    for rows in batches(list(waiting.order_by("-change")[:TURN_POSTS]), 200):
+    latest = list(waiting.order_by("-change")[:TURN_POSTS])
+    # From here, since on a very large site that query alone may take a whole turn.
+    end = time.monotonic() + seconds
+    for rows in batches(latest, 100):
         # Read before the tags, so that a change in between is looked at again.
         documents = Document.objects.filter(pk__among=[row.document_id for row in rows])
         revisions = dict(documents.values_list("pk", "revision"))
@@ -52,11 +55,12 @@ def write_waiting(site: WordPressSite, client: Client, progress: Progress, end: 
             if time.monotonic() > end or not _may_go_on(site, progress) or not site.writes_back:
                 return False
             _write(site, client, row, revisions.get(row.document_id), progress)
-    return not waiting_posts(site).exists()
+    return not latest or not waiting_posts(site).exists()
 
 
-def undo_writes(site: WordPressSite, client: Client, progress: Progress, end: float) -> None:
+def undo_writes(site: WordPressSite, client: Client, progress: Progress, seconds: float) -> None:
     """The newest first, each only if the post still has what it wrote."""
+    end = time.monotonic() + seconds
     asked = site.writes.filter(state=State.UNDOING).select_related("post").order_by("-pk")
     while (write := asked.first()) and time.monotonic() < end and _may_go_on(site, progress):
         try:
