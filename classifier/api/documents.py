@@ -27,10 +27,10 @@ from classifier.api.projects.labels import label_ids
 from classifier.datasets import posting
 from classifier.datasets.exports import start_export
 from classifier.documents.filters import DocumentFilter
-from classifier.documents.paging import document_page
+from classifier.documents.queries import MAX_QUERY_LENGTH
 from classifier.documents.records import document_records
-from classifier.documents.search import MAX_QUERY_LENGTH
 from classifier.documents.similar import reprint_ids, similar_ids
+from classifier.documents.sorting import CURSOR, sorted_page
 from classifier.models import Document, Project, Role
 from classifier.models import Field as TagField
 from classifier.models.documents import hides_answer
@@ -99,7 +99,9 @@ class DocumentOut(BaseModel):
 
 
 class Filter(Parameters):
-    q: Text = Field(default="", max_length=MAX_QUERY_LENGTH, description="Words to search for.")
+    q: Text = Field(
+        default="", max_length=MAX_QUERY_LENGTH, description="Words to search for, with OR and NOT."
+    )
     label: Text = Field(default="", description="A name. The labels under it count too.")
     dataset: Id | None = None
     origin: Literal["", "people", "imported", "blind", "picked", "accepted", "model"] = ""
@@ -115,10 +117,14 @@ class Filter(Parameters):
     flagged: bool = False
     proposal: Id | None = Field(default=None, description="The id of a proposed label.")
     topic: Id | None = Field(default=None, description="The id of a topic.")
+    answer: Text = Field(default="", description="The name of the model's likeliest label.")
+    column: Text = Field(default="", description="A key of `extra`.")
+    value: Text = Field(default="", description="That column's exact value. By default, any.")
 
     def within(self, field: TagField) -> DocumentFilter:
         given = self.model_dump(mode="json", include=set(Filter.model_fields), exclude_none=True)
-        given["label"] = label_ids(field, [self.label], "label")[0] if self.label else None
+        for key in ("label", "answer"):
+            given[key] = label_ids(field, [given[key]], key)[0] if given[key] else None
         given["tagger"] = _user_id(self.tagger) if self.tagger else None
         return DocumentFilter(**given)
 
@@ -133,7 +139,10 @@ class FilterIn(Filter, In):
 
 
 class Listing(Filter, Paging):
-    pass
+    sort: Literal["", "date", "-date", "confidence", "-confidence"] = Field(
+        default="", description="A minus puts the highest first. By default, the last added."
+    )
+    cursor: str = Field(default="", pattern=CURSOR, description="The last page's `next`.")
 
 
 class Export(In):
@@ -158,9 +167,9 @@ def document_out(field: TagField, document_id: int) -> dict[str, Any]:
 
 @router.get("/projects/{slug}/documents", response=Page[DocumentOut])
 def list_documents(request: Call, slug: str, query: Query[Listing]) -> dict[str, Any]:
-    """Newest first. Documents that arrive while you page do not shift the pages."""
+    """Documents that arrive while you page do not shift the pages."""
     field = field_for(request, slug, Role.VIEWER)
-    page = document_page(field, query.within(field), query.limit, before=query.before)
+    page = sorted_page(field, query.within(field), query.sort, query.limit, query.cursor)
     return {"items": document_records(field, page.ids), "next": page.older and str(page.older)}
 
 

@@ -96,7 +96,11 @@ class Overview(BaseModel):
 
 @router.post("/projects/{slug}/changes", response=Changed)
 def change_documents(request: Call, slug: str, body: Change) -> dict[str, int]:
-    """Tag, untag or delete some documents, or all that match."""
+    """Tag, untag or delete some documents, or all that match.
+
+    `accept` makes the model's answers your tags. It leaves out guesses, blind documents, and those
+    that a person or a rule has tagged.
+    """
     field = field_for(request, slug, Role.EDITOR)
     check_count(body.ids, MAX_DOCUMENTS, "ids")
     if bool(body.ids) == bool(body.filter):

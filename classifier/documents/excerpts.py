@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from classifier.documents.search import terms_of
+from classifier.documents.queries import parse_query
 from classifier.models.search import GAP, LETTERS
 
 LEAD_IN = 24
@@ -13,7 +13,8 @@ _LETTER = re.compile(f"[{LETTERS}]")
 
 def term_pattern(query: str) -> re.Pattern[str] | None:
     """Finds the terms in a text as it was written, in either case and width."""
-    terms = sorted(terms_of(query), key=len, reverse=True)
+    groups = parse_query(query).groups
+    terms = sorted((term for group in groups for term in group), key=len, reverse=True)
     if not terms:
         return None
     return re.compile(f"({'|'.join(map(_term, terms))})", re.IGNORECASE)

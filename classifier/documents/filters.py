@@ -8,13 +8,16 @@ from urllib.parse import urlencode
 
 from django.contrib.auth.models import User
 from django.db import connection
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextField
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, TextField
+from django.db.models.expressions import RawSQL
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Coalesce
 from django.utils import timezone
 
-from classifier.documents.search import ids_holding, ids_holding_any, terms_of
+from classifier.documents.queries import any_of, parse_query
+from classifier.documents.search import ids_holding
 from classifier.documents.topics import members
+from classifier.errors import UserError, gettext_noop
 from classifier.models import (
     Dataset,
     Document,
@@ -32,7 +35,7 @@ from classifier.projects.label_lookup import same_name
 from classifier.projects.label_tree import label_family
 
 MAX_ID = 2**63 - 1
-# Stands for every origin but the model.
+# Stands for every origin but the model and rules.
 PEOPLE = "people"
 AUTHOR_COLUMNS = "author Author AUTHOR authors Authors byline Byline 作者 记者 記者"
 AUTHOR = Cast(
@@ -61,6 +64,11 @@ class DocumentFilter:
     # The documents for which editors proposed the same label as in this proposal.
     proposal: int | None = None
     topic: int | None = None
+    # The model's likeliest label.
+    answer: int | None = None
+    # One of `Document.extra`, with this value or, without one, with any.
+    column: str = ""
+    value: str = ""
     # As the dates, but a document without one counts on the day that it arrived.
     period_from: str = ""
     period_to: str = ""
@@ -97,7 +105,7 @@ def filtered_documents(
         documents = documents.tagged_by_people()
     if filter.none_of_these:
         documents = documents.none_of_these()
-    if filter.by_confidence:
+    if filter.by_confidence or filter.answer is not None:
         documents = documents.with_open_answer()
     id_lists = list(_id_lists(field, filter, low, high))
     for ids in id_lists:
@@ -143,10 +151,10 @@ def _id_lists(field: Field, filter: DocumentFilter, low: int, high: int) -> Iter
     """Subqueries of the ids that other tables allow, the likely shortest first."""
     # No database carries the bounds into a subquery by itself.
     within = Q(document__gte=low, document__lte=high)
-    if terms := terms_of(filter.q):
-        yield ids_holding(terms, low, high)
-    if terms := terms_of(filter.any_of):
-        yield ids_holding_any(terms, low, high)
+    if any(query := parse_query(filter.q)):
+        yield ids_holding(query, low, high)
+    if any(query := any_of(filter.any_of)):
+        yield ids_holding(query, low, high)
     if filter.flagged:
         yield Flag.objects.filter(within, project=field.project, settled_in=None).values("document")
     if filter.proposal is not None:
@@ -162,10 +170,30 @@ def _id_lists(field: Field, filter: DocumentFilter, low: int, high: int) -> Iter
         yield Tag.objects.filter(within, label__in=family.values_list(F("pk") + 0)).values(
             "document"
         )
+    if filter.answer is not None:
+        ids = label_family(field, filter.answer)
+        former = Label.objects.filter(Q(pk__in=ids) | Q(merged_into__in=ids))
+        answers = Prediction.objects.filter(within, top_label__in=former.values_list(F("pk") + 0))
+        yield answers.values("document")
+    if filter.column or filter.value:
+        yield _with_column(field.project, filter, low, high)
     if filter.by_confidence:
         highest = 1 if filter.confidence_to is None else filter.confidence_to
         shares = filter.confidence_from or 0, highest
         yield field.predictions.filter(within, confidence__range=shares).values("document")
+
+
+def _with_column(project: Project, filter: DocumentFilter, low: int, high: int) -> RawSQL:
+    """In SQL, since Django's JSON lookups take a column named 2024 for a place in a list."""
+    if not filter.column:
+        raise UserError(gettext_noop("Pick the column in which to look for that value."))
+    cells = "json_each" if connection.vendor == "sqlite" else "jsonb_each_text"
+    return RawSQL(
+        f"SELECT own.id FROM classifier_document own, {cells}(own.extra) cell"
+        " WHERE own.project_id = %s AND own.id BETWEEN %s AND %s"
+        f" AND cell.key = %s AND cell.value {'=' if filter.value else '<>'} %s",
+        [project.pk, low, high, filter.column, filter.value],
+    )
 
 
 def _disagreeing(field: Field, predictions: QuerySet[Prediction]) -> QuerySet[Prediction]:
@@ -186,6 +214,17 @@ def _disagreeing(field: Field, predictions: QuerySet[Prediction]) -> QuerySet[Pr
 def dataset_choices(project: Project) -> list[tuple[int, str]]:
     ready = project.datasets.filter(state=Dataset.State.READY)
     return list(ready.order_by("-pk").values_list("pk", "name"))
+
+
+def column_choices(project: Project) -> list[str]:
+    """The other columns of the first and the last document of each of its latest datasets."""
+    ready = project.datasets.filter(state=Dataset.State.READY).order_by("-pk")
+    own = Document.objects.filter(dataset=OuterRef("pk")).order_by("pk").values("pk")
+    ids = ready.values_list(Subquery(own[:1]))[:100]
+    last_ids = ready.values_list(Subquery(own.reverse()[:1]))[:100]
+    sample = Document.objects.filter(Q(pk__in=ids) | Q(pk__in=last_ids))
+    extras = sample.values_list("extra", flat=True)
+    return sorted({name for extra in extras for name in extra})
 
 
 def people_choices(project: Project) -> list[tuple[int, str]]:

@@ -1,58 +1,61 @@
-"""Full-text search and its index. A document matches if it holds each term's units in a row."""
+"""Full-text search and its index. A document holds a term if it has the term's units in a row."""
 
-import re
 from collections.abc import Iterable
 
 from django.db import connection
 from django.db.models.expressions import RawSQL
 
 from classifier.bulk import BATCH_SIZE, batches
-from classifier.errors import UserError, gettext_noop
+from classifier.documents.queries import Query, Term
 from classifier.models import Document
-from classifier.models.search import search_text_of, spaced, units_of
-
-MAX_QUERY_LENGTH = 200
-
-_TERM = re.compile(r'["“]([^"“”]+)["”]|(\S+)')
+from classifier.models.search import search_text_of, spaced
 
 
-def terms_of(query: str) -> list[list[str]]:
-    """The units of each term. Spaces part the terms, except between quotation marks."""
-    if len(query) > MAX_QUERY_LENGTH:
-        raise UserError(
-            gettext_noop("A search can have at most %(limit)s characters."), limit=MAX_QUERY_LENGTH
-        )
-    return [units for phrase, word in _TERM.findall(query) if (units := units_of(phrase or word))]
-
-
-def ids_holding_any(terms: list[list[str]], low: int, high: int) -> RawSQL:
-    each = [ids_holding([term], low, high) for term in terms]
-    values = [value for one in each for value in one.params]
-    return RawSQL(" UNION ALL ".join(one.sql for one in each), values)
-
-
-def ids_holding(terms: list[list[str]], low: int, high: int) -> RawSQL:
-    """A subquery of the ids from `low` to `high`, in any project, that hold every term."""
-    phrases = [spaced(units) for units in terms]
+def ids_holding(query: Query, low: int, high: int) -> RawSQL:
+    """A subquery of the ids from `low` to `high`, in any project, that match."""
     if connection.vendor == "sqlite":
-        return RawSQL(
-            "SELECT rowid FROM classifier_search"
-            " WHERE classifier_search MATCH %s AND rowid BETWEEN %s AND %s",
-            [" ".join('"' + phrase.replace('"', '""') + '"' for phrase in phrases), low, high],
-        )
-    # The index finds the texts that have all the units; strpos checks their order.
+        return _in_fts5(query, low, high)
+    tests: list[str] = []
+    values: list[object] = []
+    # The index finds the texts that have all of a term's units; strpos checks their order.
+    has_units = """string_to_array(units, ' ', '') COLLATE "C" @> %s::text[]"""
+    holds = f"strpos(units, %s) > 0 AND {has_units}"
+    for group in query.groups:
+        tests.append(f"({' OR '.join([holds] * len(group))})")
+        values += [value for term in group for value in (spaced(term), sorted(set(term)))]
+    tests += ["strpos(units, %s) = 0"] * len(query.excluded)
     return RawSQL(
         "SELECT document_id FROM classifier_searchtext"
-        f" WHERE {'strpos(units, %s) > 0 AND ' * len(phrases)}"
-        """ string_to_array(units, ' ', '') COLLATE "C" @> %s::text[]"""
-        " AND document_id BETWEEN %s AND %s",
-        [*phrases, sorted({unit for units in terms for unit in units}), low, high],
+        f" WHERE {' AND '.join(tests)} AND document_id BETWEEN %s AND %s",
+        [*values, *map(spaced, query.excluded), low, high],
     )
+
+
+def _in_fts5(query: Query, low: int, high: int) -> RawSQL:
+    def any_of(terms: list[Term]) -> str:
+        phrases = ('"' + spaced(term).replace('"', '""') + '"' for term in terms)
+        return f"({' OR '.join(phrases)})"
+
+    matching = (
+        "SELECT rowid FROM classifier_search"
+        " WHERE classifier_search MATCH %s AND rowid BETWEEN %s AND %s"
+    )
+    if not query.groups:
+        # FTS5's NOT needs something to its left.
+        return RawSQL(
+            "SELECT document_id FROM classifier_searchtext"
+            f" WHERE document_id BETWEEN %s AND %s AND document_id NOT IN ({matching})",
+            [low, high, any_of(query.excluded), low, high],
+        )
+    wanted = " AND ".join(map(any_of, query.groups))
+    if query.excluded:
+        wanted = f"({wanted}) NOT {any_of(query.excluded)}"
+    return RawSQL(matching, [wanted, low, high])
 
 
 def newest_ids_holding(units: list[str], low: int, high: int, limit: int) -> list[int]:
     """Straight from the index: they may be deleted, or another project's."""
-    subquery = ids_holding([units], low, high)
+    subquery = ids_holding(Query([[units]], []), low, high)
     with connection.cursor() as cursor:
         cursor.execute(f"{subquery.sql} ORDER BY 1 DESC LIMIT %s", [*subquery.params, limit])
         return [pk for (pk,) in cursor.fetchall()]

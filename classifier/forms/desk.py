@@ -9,7 +9,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from classifier.desk import queues
 from classifier.desk.queues import Queue
 from classifier.documents.filters import MAX_ID
-from classifier.documents.search import MAX_QUERY_LENGTH
+from classifier.documents.queries import MAX_QUERY_LENGTH
 from classifier.files.limits import MAX_LABEL_CHARACTERS
 from classifier.forms.checked import CheckedForm
 

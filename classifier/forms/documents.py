@@ -7,7 +7,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.utils.translation import gettext_lazy as _
 
 from classifier.documents.filters import PEOPLE, DocumentFilter
-from classifier.documents.search import MAX_QUERY_LENGTH
+from classifier.documents.queries import MAX_QUERY_LENGTH
+from classifier.documents.sorting import CURSOR, SORTS
 from classifier.errors import UserError, gettext_noop
 from classifier.forms.checked import CheckedForm, id_field
 from classifier.models import Event, Origin
@@ -52,6 +53,9 @@ class FilterForm(CheckedForm):
     flagged = forms.BooleanField(required=False, widget=forms.TextInput)
     proposal = id_field(_("Label"))
     topic = id_field(_("Topics"))
+    answer = id_field(_("The model’s answer"))
+    column = forms.CharField(label=_("Other column"), required=False, strip=False)
+    value = forms.CharField(label=_("Its value"), required=False)
     period_from = _day(_("Dated from"))
     period_to = _day(_("Dated until"))
     source = forms.CharField(label=_("Source"), required=False, strip=False)
@@ -65,8 +69,9 @@ class FilterForm(CheckedForm):
 
 
 class ListForm(FilterForm):
-    before = id_field(_("Page"))
-    after = id_field(_("Page"))
+    sort = forms.ChoiceField(label=_("Order"), required=False, choices=SORTS)
+    before = forms.RegexField(CURSOR, label=_("Page"), required=False)
+    after = forms.RegexField(CURSOR, label=_("Page"), required=False)
     done = id_field(_("History"))
 
 
@@ -84,14 +89,16 @@ class SelectionForm(CheckedForm):
     all = forms.BooleanField(required=False)
     newest = id_field(_("Documents"))
     seen = id_field(_("Documents"))
+    version = id_field(_("Version"))
 
     def selection(self, filter: DocumentFilter) -> Selection:
         values = self.checked()
+        shown = {"seen": values["seen"], "version": values["version"]}
         if values["all"] and values["newest"]:
-            return Selection(filter, newest=values["newest"], seen=values["seen"])
+            return Selection(filter, newest=values["newest"], **shown)
         if not values["id"]:
             raise UserError(gettext_noop("Select some documents first."))
-        return Selection(ids=values["id"], seen=values["seen"])
+        return Selection(ids=values["id"], **shown)
 
 
 class TagsForm(CheckedForm):

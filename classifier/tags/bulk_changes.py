@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -13,13 +13,15 @@ from django.urls import reverse
 from classifier.bulk import BATCH_SIZE, give_way
 from classifier.documents.filters import MAX_ID, DocumentFilter, filtered_documents
 from classifier.documents.paging import document_page
+from classifier.documents.rows import answer_labels
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress
 from classifier.models import Document, Event, Field, Job, Label, Origin, TagChange
 from classifier.projects.announcing import announce_deleted
-from classifier.projects.label_lookup import label_ids_by_document
+from classifier.projects.keywords import keyword_ids
+from classifier.projects.label_lookup import current_labels, label_ids_by_document
 from classifier.tags.changes import set_tags
 
 CONCURRENCY_KEY = "selections-{project}"
@@ -30,6 +32,7 @@ CHANGE = JobKind(
 
 class Action(StrEnum):
     TAG = "tag"
+    ACCEPT = "accept"
     UNTAG = "untag"
     REMOVE_LABEL = "remove-label"
     DELETE = "delete"
@@ -37,6 +40,7 @@ class Action(StrEnum):
 
 _TEMPLATES = {
     Action.TAG: gettext_noop("Tagged a selection as “%(label)s” (documents: %(count)s)"),
+    Action.ACCEPT: gettext_noop("Accepted the model’s answers (documents: %(count)s)"),
     Action.UNTAG: gettext_noop("Untagged a selection (documents: %(count)s)"),
     Action.REMOVE_LABEL: gettext_noop("Took “%(label)s” off a selection (documents: %(count)s)"),
     Action.DELETE: gettext_noop("Deleted a selection (documents: %(count)s)"),
@@ -54,6 +58,8 @@ class Selection:
     ids: tuple[int, ...] = ()
     newest: int = MAX_ID - 1
     seen: int | None = None
+    # The number of the version whose answers they saw.
+    version: int | None = None
 
     def changed_unseen(self, ids: Collection[int]) -> set[int]:
         if self.seen is None:
@@ -75,6 +81,16 @@ def change_selection(
 ) -> Event | Job:
     """Make the change now if it fits one batch, or else start a job."""
     label = _label_for(field, action, label_id)
+    if action == Action.ACCEPT:
+        live = field.live.number if field.live else 0
+        if selection.version not in (None, live):
+            raise UserError(
+                gettext_noop(
+                    "Another version went live after you opened the page, so nothing was done. "
+                    "Look at its answers, then try again."
+                )
+            )
+        selection = replace(selection, version=live)
     if not selection.ids:
         first = document_page(field, selection.filter, BATCH_SIZE, before=selection.newest + 1)
         if first.older:
@@ -105,7 +121,8 @@ def run_change(job: Job, progress: Progress) -> dict[str, Any]:
             job.save(update_fields=["arguments"])
     event = job.field.project.events.get(pk=job.arguments["event"])
     changed = set(event.tag_changes.values_list("document", flat=True))
-    selection = Selection(filter, newest=job.arguments["newest"], seen=job.arguments.get("seen"))
+    shown = {key: job.arguments.get(key) for key in ("seen", "version")}
+    selection = Selection(filter, newest=job.arguments["newest"], **shown)
     event.values["unseen"] = 0
     for ids in _batches(job.field, filter, selection.newest, progress):
         _change(event, field, selection, set(ids) - changed, action, label)
@@ -120,7 +137,7 @@ def url_after(field: Field, filter: DocumentFilter, event: Event) -> str:
 
 
 def _label_for(field: Field, action: Action, label_id: int | None) -> Label | None:
-    if action in (Action.UNTAG, Action.DELETE):
+    if action in (Action.ACCEPT, Action.UNTAG, Action.DELETE):
         return None
     labels = Label.objects.active if action == Action.TAG else Label.objects.listed
     if label := labels(field).filter(pk=label_id or 0).first():
@@ -163,6 +180,9 @@ def _change(
     if action == Action.DELETE:
         changed = Document.objects.filter(pk__in=origins).update(deleted_in=event)
         announce_deleted(field.project, origins)
+    elif action == Action.ACCEPT:
+        answers = _answers(field, origins, selection.version)
+        changed = set_tags(event, field, answers, Origin.ACCEPTED)
     else:
         changed = sum(
             set_tags(event, field, wanted, origin, decided=True)
@@ -171,6 +191,25 @@ def _change(
     event.values["count"] += changed
     event.save(update_fields=["values"])
     return changed
+
+
+def _answers(field: Field, ids: Collection[int], version: int | None) -> dict[int, list[int]]:
+    """Those that can be accepted: shown, no guess, and with nobody else's tags to replace."""
+    documents = Document.objects.of(field).with_answers(field).with_open_answer()
+    open_ones = documents.filter(
+        pk__among=list(ids),
+        origin__in=("", Origin.MODEL),
+        prediction__version_number=version or 0,
+        prediction__doubted=False,
+    )
+    stored, today = (
+        dict(open_ones.values_list("pk", "prediction__label_ids")),
+        current_labels(field),
+    )
+    answers = {pk: labels for pk, ids in stored.items() if (labels := answer_labels(ids, today))}
+    if field.takes_keywords:
+        return {pk: keyword_ids(field, map(str, labels)) for pk, labels in answers.items()}
+    return {pk: [label.pk for label in labels] for pk, labels in answers.items()}
 
 
 def _wanted(

@@ -7,6 +7,7 @@ import pytest
 from django.db import connection
 
 from classifier.documents.filters import DocumentFilter, filtered_documents
+from classifier.documents.queries import parse_query
 from classifier.documents.search import index_documents, rebuild_index
 from classifier.errors import UserError
 from classifier.models import Document, SearchText
@@ -44,7 +45,13 @@ def store(project, *texts, **fields):
         ("%", "5%", "5"),
         ("a_b", "a_b", "a-b"),
         ('"', 'say "hi"', "say hi"),
-        ("a OR b", "a or b", "a"),
+        ('a "OR" b', "a or b", "a"),
+        ("a or b", "a or b", "a"),
+        ("地震 四川 OR 云南", "云南地震", "四川下雨"),
+        ("地震 AND NOT 演习", "地震", "地震演习"),
+        ('-"new york"', "York is new", "New York"),
+        ('"-5"', "-5度", "5度"),
+        ("a - b", "a - b", "a b"),
         ("ban*", "ban*", "bank"),
         ("NULL", "null", "none"),
         ("\\", "a\\b", "ab"),
@@ -53,6 +60,39 @@ def store(project, *texts, **fields):
 def test_finds_the_text_and_not_its_near_miss(project, query, match, near_miss):
     store(project, match, near_miss)
     assert found(project, query) == [match]
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [
+        ("OR a", "missing beside OR"),
+        ("a OR OR b", "missing beside OR"),
+        ("a NOT", "missing beside NOT"),
+        ("a OR -b", "cannot join"),
+        ("NOT a OR b", "cannot join"),
+        ("（a OR b） c", "brackets"),
+    ],
+)
+def test_a_bad_query_names_its_fault(query, cause):
+    with pytest.raises(UserError, match=cause):
+        parse_query(query)
+
+
+def test_operators_agree_with_sets(project):
+    rng, words = random.Random(2), "甲乙丙丁戊己"
+    texts = [
+        one.text for one in store(project, *("".join(rng.sample(words, 3)) for _ in range(40)))
+    ]
+    for _ in range(60):
+        groups = [rng.sample(words, rng.randint(1, 3)) for _ in range(rng.randint(0, 2))]
+        excluded = rng.sample(words, rng.randint(0, 2))
+        parts = [*map(" OR ".join, groups), *(rng.choice(["-", "NOT "]) + w for w in excluded)]
+        rng.shuffle(parts)
+        assert found(project, " ".join(parts)) == [
+            text
+            for text in texts
+            if all({*group} & {*text} for group in groups) and not {*excluded} & {*text}
+        ], parts
 
 
 def slow_units(text):
@@ -100,7 +140,7 @@ def test_agrees_with_a_slow_obvious_search(project):
         source = rng.choice(documents).text
         start = rng.randrange(len(source))
         terms = [source[start : start + rng.randint(1, 6)], text(2)][: rng.randint(1, 2)]
-        query = " ".join(f'"{term}"' if len(term.split()) > 1 else term for term in terms)
+        query = " ".join(f'"{t}"' if len(t.split()) > 1 or "-" in t else t for t in terms)
         wanted = [units for term in terms if (units := slow_units(term))]
         expected = [
             whole

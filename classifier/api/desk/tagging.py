@@ -25,8 +25,8 @@ from classifier.api.projects.labels import label_ids
 from classifier.datasets.conflicts import open_conflicts, settle_conflict
 from classifier.desk import holds, saving
 from classifier.desk.queues import Queue, open_flags
+from classifier.documents.queries import MAX_QUERY_LENGTH
 from classifier.documents.records import document_records, record_of
-from classifier.documents.search import MAX_QUERY_LENGTH
 from classifier.errors import UserError
 from classifier.forms.desk import MAX_NOTE_LENGTH
 from classifier.models import Field as TagField

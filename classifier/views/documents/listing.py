@@ -10,8 +10,8 @@ from django.views.decorators.http import require_POST
 from classifier.access import Request, field_view
 from classifier.documents import filters
 from classifier.documents.filters import DocumentFilter, filtered_documents
-from classifier.documents.paging import document_page
 from classifier.documents.rows import document_rows
+from classifier.documents.sorting import SORTS, sorted_page
 from classifier.forms.documents import ORIGINS, FilterForm, ListForm, SelectionForm
 from classifier.models import Field, Job, Role
 from classifier.projects.label_tree import label_tree
@@ -46,10 +46,14 @@ def document_list(request: Request, field: Field) -> HttpResponse:
     form = ListForm(request.GET)
     filter, asked = form.filter(), form.checked()
     seen = last_tag_change()
-    page = document_page(field, filter, PAGE_SIZE, before=asked["before"], after=asked["after"])
+    page = sorted_page(field, filter, asked["sort"], PAGE_SIZE, asked["before"], asked["after"])
+    order = asked["sort"] and f"sort={asked['sort']}"
+    filter_and_order = [part for part in (filter.query_string, order) if part]
     context = {
         "filter": filter,
-        "query": filter.query_string,
+        "query": "&".join(filter_and_order),
+        "sort": asked["sort"],
+        "sorts": SORTS.items(),
         "page": page,
         "last_change": seen,
         "rows": document_rows(field, page.ids, filter.q),
@@ -73,23 +77,30 @@ def change(request: Request, field: Field) -> HttpResponse:
     outcome = change_selection(
         field, request.user, selection, Action(asked["action"]), asked["label"]
     )
-    return redirect(outcome if isinstance(outcome, Job) else url_after(field, filter, outcome))
+    if isinstance(outcome, Job):
+        return redirect(outcome)
+    sort = ListForm(request.GET).checked()["sort"]
+    return redirect(url_after(field, filter, outcome) + (sort and f"&sort={sort}"))
 
 
 def _choices(field: Field, filter: DocumentFilter) -> dict[str, Any]:
     tree = label_tree(field)
     names = {branch.label: "\u3000" * branch.depth + branch.label.name for branch in tree}
     if field.takes_keywords:
-        names |= {label: label.name for label in field.labels.filter(pk=filter.label)}
+        names |= {
+            label: label.name for label in field.labels.filter(pk__in=[filter.label, filter.answer])
+        }
     confidences = CONFIDENCES | {
         share for share in (filter.confidence_from, filter.confidence_to) if share is not None
     }
+    columns = {*filters.column_choices(field.project), filter.column} - {""}
     return {
         "labels": [(label.pk, name) for label, name in names.items()],
         "active_labels": [(label.pk, name) for label, name in names.items() if not label.retired],
         "datasets": filters.dataset_choices(field.project),
         "people": filters.people_choices(field.project),
         "origins": ORIGINS,
+        "columns": [(name, name) for name in sorted(columns)],
         "confidences": [(share, f"{share * 100:.4g}%") for share in sorted(confidences)],
         "more_filters": replace(filter, **IN_SIGHT) != DocumentFilter(),
     }
