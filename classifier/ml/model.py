@@ -336,7 +336,7 @@ def _training_set(
     hierarchy: Hierarchy,
 ) -> TrainingSet:
     # A parent whose children have all its tags is taught by them. Its name would only rival them.
-    is_taught = truth.any(0)
+    is_taught = np.asarray(truth.any(0))
     silent = {classes[i] for i in np.flatnonzero(hierarchy.above(is_taught) & ~is_taught)}
     given = {label: hint for label, hint in _as_dict(label_hints).items() if label not in silent}
     hints = inputs.text_list(given.get(label, LabelHint()).text for label in classes)

@@ -30,7 +30,7 @@ def test_a_parent_answers_for_unclear_children_and_the_report_says_how_often(pro
 
     exact, parent = version.evaluation.report["slices"]["broad"]
     assert exact["accuracy"] > 0.85 > parent["accuracy"] > 0.2
-    assert "Answered with the parent" in admin_client.get(version.get_absolute_url()).text
+    assert "it answers with the parent" in admin_client.get(version.get_absolute_url()).text
 
 
 def test_a_report_of_many_labels_comes_in_pages_and_without_a_matrix_sheet(

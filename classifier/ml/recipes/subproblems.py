@@ -50,7 +50,7 @@ class TrainingMatrix:
         tagged, labels = np.divmod(np.flatnonzero(training_set.truth), self.label_count)
         self.sizes = np.bincount(labels, minlength=self.label_count)
         self.tagged = np.split(tagged[np.argsort(labels, kind="stable")], self.sizes.cumsum()[:-1])
-        self.typical_size = max(len(tagged) / max(np.count_nonzero(self.sizes), 1), 1.0)
+        self.typical_size = max(len(tagged) / max(int(np.count_nonzero(self.sizes)), 1), 1.0)
         self._by_fold: dict[bool, tuple[Array, Array]] = {}
 
     def by_fold(self, weighted: bool) -> tuple[Array, Array]:

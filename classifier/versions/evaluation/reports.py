@@ -16,10 +16,7 @@ SLICES = {
 }
 SLICE_NAMES = {
     "learnt": {"new": _("New to it"), "learnt": _("Learnt from")},
-    "broad": {
-        "exact": _("Told apart"),
-        "parent": _("Answered with the parent, and scored here on the likeliest child"),
-    },
+    "broad": {"exact": _("Told apart"), "parent": _("Not told apart")},
 }
 
 
