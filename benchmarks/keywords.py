@@ -77,7 +77,7 @@ def measure(name: str, repeats: int) -> None:
         peak, count = max((f1([names[:n] for names in found], wanted), -n) for n in COUNTS)
         ratios = f"{best / peak:.2f}× | {theirs / ours:.1f}×"
         print(f"| {name} | {title} | {-count} | {peak:.1f} | {theirs * 1e3:.3f} | {ratios} |")
-    print(f"| {name} | Fitting on all tags takes {fitting:.1f} CPU s | | | | | |", flush=True)
+    print(f"| {name} | Fitting on all tags: {fitting:.1f} CPU s | | | | | |", flush=True)
 
 
 def main() -> None:

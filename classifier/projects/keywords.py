@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce, Greatest, Least
 
 from classifier.bulk import batches, insert_rows
 from classifier.errors import gettext_noop
@@ -144,14 +144,16 @@ def set_kind(label: Label, user: User | None, kind: str) -> None:
 
 
 def open_pairs(field: Field) -> QuerySet[KeywordPair]:
-    """The near-duplicates that nobody has settled, the most used first."""
+    """The near-duplicates that nobody has settled. Those that split the most tags come first."""
     both = {
         f"{side}__{column}": value
         for side in ("one", "other")
         for column, value in (("merged_into", None), ("pending_in", None), ("retired", False))
     }
     pairs = field.keyword_pairs.filter(differ=False, **both)
-    return pairs.select_related("one", "other").order_by(-F("one__uses") - F("other__uses"), "pk")
+    uses = "one__uses", "other__uses"
+    order = Least(*uses).desc(), Greatest(*uses).desc(), "pk"
+    return pairs.select_related("one", "other").order_by(*order)
 
 
 @transaction.atomic

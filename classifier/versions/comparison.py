@@ -212,12 +212,15 @@ def _compare_keywords(
     (before, after), groups = scored.sides, bench.groups[rows]
     fixed, broken = after.credit > before.credit, after.credit < before.credit
     stories = len(np.unique(groups))
+    # Counting documents would condemn a version that gains much on some and loses a little on many.
+    gains = metrics.ratio(np.bincount(groups, after.credit - before.credit), np.bincount(groups))
+    chance = sign_test.sign_flip_test(gains)
     return Comparison(
         field=files.field,
         old_number=old.number,
         new_number=new.number,
         method=Method.HELD_OUT if bench.split else Method.TEST,
-        verdict=verdict(broken, fixed, groups),
+        verdict=_verdict(chance, gains.sum() > 0, stories),
         old_file=files.write(before.save),
         new_file=files.write(after.save),
         report={
@@ -229,7 +232,7 @@ def _compare_keywords(
             "new": summary(after, stories),
             "fixed": int(fixed.sum()),
             "broken": int(broken.sum()),
-            "chance": sign_test.sign_test(*sign_test.votes(broken, fixed, groups)),
+            "chance": chance,
             "collapsed": [],
         },
     )
@@ -237,9 +240,13 @@ def _compare_keywords(
 
 def verdict(old_right: Array, new_right: Array, groups: Array) -> Verdict:
     wins, losses = sign_test.votes(old_right, new_right, groups)
-    if sign_test.sign_test(wins, losses) < sign_test.SIGNIFICANCE:
-        return Verdict.BETTER if wins > losses else Verdict.WORSE
-    return Verdict.TOO_FEW if len(np.unique(groups)) < ENOUGH_TO_TELL else Verdict.CLOSE
+    return _verdict(sign_test.sign_test(wins, losses), wins > losses, len(np.unique(groups)))
+
+
+def _verdict(chance: float, is_ahead: bool, stories: int) -> Verdict:
+    if chance < sign_test.SIGNIFICANCE:
+        return Verdict.BETTER if is_ahead else Verdict.WORSE
+    return Verdict.TOO_FEW if stories < ENOUGH_TO_TELL else Verdict.CLOSE
 
 
 def bench_of(project_data: ProjectData, share: float) -> Bench:

@@ -10,7 +10,7 @@ from django.urls import reverse
 from classifier.errors import UserError
 from classifier.files import Source
 from classifier.files.keyword_lists import read_keywords
-from classifier.models import Job, Kind, Label, Origin
+from classifier.models import Job, Kind, Label, Origin, Tag
 from classifier.predictions.answers import answerer
 from classifier.projects import keywords, label_names, labels
 from classifier.projects.fields import add_field
@@ -59,7 +59,7 @@ def test_with_no_tags_it_trains_by_itself_and_its_suggestions_become_no_labels(
     field.refresh_from_db()
     assert said(field, HUAWEI) == {"华为": "organisation", "任正非": "person", "深圳": "place"}
     assert set(field.predictions.get().label_ids) == {"华为", "任正非", "深圳"}
-    assert not field.labels.exists()
+    assert "No keywords yet" in client_of(editor).get(url("labels", field)).text
     field.taggings.update(sample_key=0.5)
     assert "任正非, " in client_of(editor).get(url("documents", field)).text
 
@@ -74,6 +74,21 @@ def test_answers_follow_other_names_merges_and_retiring(project, field, admin):
         keywords.add_keyword(field, admin, "华为")
     label_names.set_other_names(field.labels.get(name="Huawei"), admin, [])
     assert "华为" in said(field, HUAWEI)
+
+
+def test_a_version_that_gives_worse_keywords_does_not_go_live(project, field):
+    make_documents(project, TAGGED, field=field)
+    train(field)
+    # Numbers that keep them from counting as reprints of one story.
+    tests = [
+        (text + "".join(f" {n}0{k}" for k in range(9)), names)
+        for n, (text, names) in enumerate(TAGGED)
+    ]
+    make_documents(project, tests, field=field, is_test=True)
+    learnt = Tag.objects.filter(document__dataset__is_test=False)
+    learnt.filter(label__name__in=["篮球", "科技"]).delete()
+    assert not train(field)["live"]
+    assert field.versions.get(number=2).comparison.verdict == "worse"
 
 
 def test_versions_are_scored_compared_and_moved(project, field, admin, client_of):

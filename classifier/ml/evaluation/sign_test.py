@@ -21,6 +21,12 @@ def sign_test(wins: int, losses: int) -> float:
     return min(1.0, 2 * float(np.exp(log_ways - count * math.log(2)).sum()))
 
 
+def sign_flip_test(gains: Array) -> float:
+    """As `sign_test`, for gains that differ in size (normal approximation)."""
+    spread = math.sqrt(2 * float(gains @ gains))
+    return math.erfc(abs(float(gains.sum())) / spread) if spread else 1.0
+
+
 def votes(old_right: Array, new_right: Array, groups: Array) -> tuple[int, int]:
     """The new model's wins and losses. A group has one vote: reprints are no new evidence."""
     gains = np.bincount(groups, new_right.astype(np.int64) - old_right)

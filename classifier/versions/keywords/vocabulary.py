@@ -81,7 +81,7 @@ class Vocabulary:
         pairs = self.field.keyword_pairs
         parted = set(pairs.filter(differ=True).values_list("one", "other"))
         new = {(ids[one], ids[other]) for one, other in found} - parted
-        kept = sorted(new, key=lambda pair: (-uses[pair[0]] - uses[pair[1]], pair))[:MOST_PAIRS]
+        kept = sorted(new, key=lambda pair: (sorted(uses[pk] for pk in pair), pair))[-MOST_PAIRS:]
         with transaction.atomic():
             # A pair that is found again keeps its id, which an open page may send back.
             had = pairs.filter(differ=False, from_list=False).values_list("one", "other", "pk")
