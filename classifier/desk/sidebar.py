@@ -2,7 +2,6 @@
 
 import re
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,6 +14,7 @@ from django.utils import timezone
 
 from classifier.desk.queues import open_flags
 from classifier.models import Document, Field, Label, Project, Receipt, Skip, Tag
+from classifier.projects.label_names import other_names, readers_names
 
 RECENT_TAGS = 100
 # A count is kept this many times as long as it took, so a large project is seldom counted.
@@ -50,21 +50,19 @@ def label_choices(field: Field) -> list[dict[str, Any]]:
     """Keywords are too many to list, and are completed as they are typed."""
     if field.takes_keywords:
         return []
-    uses, other_names = _counts(field)[0], defaultdict(list)
-    merged = field.labels.filter(merged_into__isnull=False, pending_in=None)
-    # A key with a line break is that of a name which another label has taken since.
-    for pk, name in merged.exclude(key__contains="\n").values_list("merged_into", "name"):
-        other_names[pk].append(name)
+    labels = list(Label.objects.active(field).select_related("parent"))
+    uses, shown = _counts(field)[0], readers_names(field)
+    others = other_names([label.pk for label in labels])
     return [
         {
             "id": label.pk,
-            "name": label.name,
-            "parent": label.parent.name if label.parent else "",
+            "name": shown.get(label.pk, label.name),
+            "parent": shown.get(label.parent.pk, label.parent.name) if label.parent else "",
             "description": label.description,
-            "names": [(name, syllables(name)) for name in (label.name, *other_names[label.pk])],
+            "names": [(name, syllables(name)) for name in (label.name, *others[label.pk])],
             "uses": uses.get(label.pk, 0),
         }
-        for label in Label.objects.active(field).select_related("parent")
+        for label in labels
     ]
 
 

@@ -90,7 +90,7 @@ class _Adding:
         # All the labels first: a parent may be listed below its children, or not at all.
         found = [self._find_or_add(row) for row in rows]
         for row, label in zip(rows, found, strict=True):
-            if row.parent and not label.parent_id:
+            if row.parent and not label.parent_id and not self._was_merged(row.name):
                 parent = self.by_code.get(row.parent) or self._find_or_add(ListedLabel(row.parent))
                 self._nest(label, parent.pk)
             for language, name in row.names.items():
@@ -110,6 +110,11 @@ class _Adding:
     def _named(self, name: str) -> Label | None:
         row = self.by_key.get(label_key(name))
         return row and self.by_id.get(row.merged_into_id or row.pk)
+
+    def _was_merged(self, name: str) -> bool:
+        """Then its parent says nothing of the label that it went into, and may be that very one."""
+        row = self.by_key.get(label_key(name))
+        return bool(row and row.merged_into_id and not row.language)
 
     def _find_or_add(self, row: ListedLabel) -> Label:
         name, code = labels.checked_name(row.name), row.code[:MAX_CODE_LENGTH]

@@ -46,7 +46,7 @@ def readers_names(field: Field) -> dict[int, str]:
     """By id, for the labels that have another name in the language of the page."""
     if field.takes_keywords:
         return {}
-    rows = _in_use().filter(field=field, language=get_language()[:2])
+    rows = _in_use().filter(field=field, language=(get_language() or "en")[:2])
     return dict(rows.values_list("merged_into", "name"))
 
 

@@ -18,6 +18,7 @@ from classifier.models import (
     Version,
 )
 from classifier.models.documents import NOT_BY_PEOPLE, SAME_TAGGING, DocumentQuerySet
+from classifier.projects.topic_words import words_for_training
 
 # The queue picks hard documents and a suggestion steers the editor. Only these are a fair sample.
 UNBIASED = (Origin.IMPORTED, Origin.BLIND)
@@ -90,11 +91,12 @@ def learnt_from_undone_upload(version: Version) -> bool:
 def label_hints(labels: list[Label]) -> dict[str, Any]:
     from classifier.ml.protocol import LabelHint
 
-    def hint(label: Label) -> str | LabelHint:
+    def hint(label: Label, words: list[str] | None) -> str | LabelHint:
         text = f"{label.description}\n{label.words}".strip()
-        return text if label.topic_words is None else LabelHint(text, label.topic_words)
+        return text if words is None else LabelHint(text, words)
 
-    return {label.name: hint(label) for label in labels}
+    worded = zip(labels, words_for_training(labels), strict=True)
+    return {label.name: hint(label, words) for label, words in worded}
 
 
 def pages_of(

@@ -14,6 +14,8 @@ from django.utils.translation import gettext
 
 from classifier.files import limits
 from classifier.forms.stale import seen_text
+from classifier.models import Label
+from classifier.projects.label_names import readers_names
 
 register = template.Library()
 register.simple_tag(static, name="static")
@@ -24,6 +26,16 @@ HAN = re.compile("[\u3400-\u9fff]")
 @register.simple_tag
 def file_limit() -> int:
     return limits.MAX_FILE_BYTES // limits.MB
+
+
+@register.simple_tag(takes_context=True)
+def name_of(context: template.RequestContext, labels: Label | list[Label]) -> str:
+    """A label of the page's field, or a list of them, in the reader's language."""
+    request = vars(context.request)
+    if "label_names" not in request:
+        request["label_names"] = readers_names(context["tag_field"])
+    listed = labels if isinstance(labels, list) else [labels]
+    return ", ".join(request["label_names"].get(label.pk, label.name) for label in listed)
 
 
 @register.simple_block_tag

@@ -17,6 +17,7 @@ from classifier.projects.label_names import names_by_language, set_names_by_lang
 from classifier.projects.label_tree import label_tree
 from classifier.tags import merging
 from classifier.tags.changes import tag_document
+from classifier.tags.samples import label_hints
 from tests.support.factories import make_documents, make_label, make_user, make_version, news
 from tests.support.shared import shared_path
 from tests.support.uploads import imported, stored
@@ -111,6 +112,24 @@ def test_a_languages_name_is_swapped_but_never_taken_or_inherited(project, admin
     merging.merge_label(sport, None, games.pk)
     assert not names_by_language([games.pk])
     assert set(labels_named(project.first_field, ["体育", "sport", "运动"]).values()) == {games.pk}
+
+
+def test_a_label_is_shown_and_starts_by_its_other_name(project, admin_client, api):
+    make_documents(project, [("球队夺冠了", "S01")])
+    label = make_label(project, "S01")
+    changed = api("PATCH", f"labels/{label.pk}", {"names": {"zh": "体育"}})
+    assert (changed["name"], changed["other_names"]) == ("S01", ["体育"])
+    assert "球队" in label_hints([label])["S01"].topic_words
+    admin_client.cookies["django_language"] = "zh-hans"
+    assert 'accent">体育<' in admin_client.get(reverse("documents", args=[project.slug])).text
+    desk = admin_client.get(reverse("desk-labels", args=[project.slug])).json()
+    [shown] = desk["fields"][0]["labels"]
+    assert (shown["name"], shown["names"][1]) == ("体育", ["体育", ["ti", "yu"]])
+    added = api("POST", "label-list", {"text": "体育，财经"})
+    assert (added["added_labels"], added["existing_labels"]) == (["财经"], ["S01"])
+    assert "Retire it or merge it" in str(api("DELETE", f"labels/{label.pk}", status=400))
+    api("DELETE", f"labels/{make_label(project, '财经').pk}", status=204)
+    assert outline(project) == "S01"
 
 
 def test_only_labels_that_were_never_used_are_deleted(project):

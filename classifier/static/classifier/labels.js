@@ -83,7 +83,13 @@ if (tree) {
       show();
     });
   }
-  search?.addEventListener("input", find);
+  // One letter matches nearly every row, and laying those out would hold up the next key.
+  let pause;
+  search?.addEventListener("input", () => {
+    clearTimeout(pause);
+    if (/^\w{1,2}$/.test(search.value)) pause = setTimeout(find, 400);
+    else find();
+  });
   addEventListener("pageshow", count);
   find();
 }

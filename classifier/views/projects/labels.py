@@ -238,7 +238,7 @@ def _label_page(
         "label": label,
         "form": form or _label_form(label),
         "words_form": words_form or TopicWordsForm(words=topic_words.words_of(label)),
-        "is_topic": bool(find_topics(label.name)),
+        "is_topic": bool(find_topics(topic_words.lexicon_names([label])[0])),
         "merge_form": MergeForm(targets=targets) if targets else None,
         "other_names": label_names.other_names([label.pk])[label.pk],
         "reason_to_keep": kept and translated(kept),
