@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
@@ -117,7 +117,7 @@ def list_rows(source: Source) -> Iterator[tuple[int, list[str]]]:
     # In a plain list, a comma or a quotation mark is part of the name.
     is_table = file.suffix in (".csv", ".tsv") or separator == "\t"
     is_table |= sum(separator in line for line in first_lines) > len(first_lines) / 2
-    quoting = csv.QUOTE_MINIMAL if file.suffix in (".csv", ".tsv") else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if file.suffix in (".csv", ".tsv") else csv.QUOTE_NONE
     lines = io.StringIO(text, newline="")
     try:
         rows = csv.reader(lines, delimiter=separator if is_table else "\t", quoting=quoting)

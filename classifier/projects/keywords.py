@@ -19,23 +19,15 @@ from classifier.projects.label_names import require_unused, set_other_names
 COMPLETIONS = 8
 
 
-def as_labels(
-    field: Field, lists: Sequence[Sequence[str]], texts: Sequence[str] | None = None
-) -> list[list[Label]]:
-    """Each list's keywords as they stand today, less the retired. A new one is not saved.
-
-    With a text for each list, a keyword that has no kind yet gets a guess.
-    """
+def as_labels(field: Field, lists: Sequence[Sequence[str]]) -> list[list[Label]]:
+    """Each list's keywords as they stand today, less the retired. A new one is not saved."""
     by_name = labels_by_name(field, (name for names in lists for name in names))
-    found = [list({by_name[n].key: by_name[n] for n in names}.values()) for names in lists]
-    found = [[label for label in each if not label.retired] for each in found]
-    if texts is not None:
-        guess_missing_kinds(found, texts)
-    return found
+    found = (dict.fromkeys(by_name[name] for name in names) for names in lists)
+    return [[label for label in each if not label.retired] for each in found]
 
 
 def guess_missing_kinds(lists: Sequence[Sequence[Label]], texts: Sequence[str]) -> None:
-    """Each from the first text that it is a keyword of. Nothing is saved."""
+    """For keywords with no kind yet, each from the first text that has it. Nothing is saved."""
     unseen: dict[str, tuple[Label, str]] = {}
     for each, text in zip(lists, texts, strict=True):
         for label in each:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -20,7 +20,7 @@ MOST_FETCHED_SINGLY = 5000
 def merge_targets(field: Field) -> Mapping[int, int]:
     """For each label id ever used, the id that stands for it today."""
     if field.takes_keywords:
-        return _Keywords(field, lambda label: label.pk or label.key)
+        return _Keywords(field, lambda label: cast(int, label.pk or label.key))
     rows = Label.objects.filter(field=field).values_list("pk", "merged_into")
     return {pk: merged_into or pk for pk, merged_into in rows}
 

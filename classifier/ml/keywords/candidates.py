@@ -136,7 +136,11 @@ def find_candidates(reading: Reading, known: Spans, term_keys: Array) -> Candida
         return means
 
     return Candidates(
-        *(values[first] for values in (owners, starts, stops, keys, terms)),
+        owners[first],
+        starts[first],
+        stops[first],
+        keys[first],
+        terms[first],
         uses,
         starts[np.maximum.reduceat(order, firsts)],
         mean(np.minimum(capitals[starts], capitals[stops - 1])),

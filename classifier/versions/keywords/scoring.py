@@ -59,7 +59,7 @@ def score(
     progress: Progress,
 ) -> Scored:
     """Any of a keyword's names is right, in any case. A retired one counts on neither side."""
-    lists, confidence, count = list(wanted), [], len(texts)
+    lists, confidence, count = list(wanted), list[float](), len(texts)
     for model in models:
         for batch in batches(texts, ANSWERED_AT_ONCE):
             progress((len(lists) - count) / (count * len(models)))
