@@ -29,7 +29,7 @@ from classifier.jobs import follow_up, queueing, runner, workers
 from classifier.jobs.failures import explain
 from classifier.predictions import auto_tagging, scoring
 from classifier.projects import lifecycle
-from classifier.tags import bulk_changes
+from classifier.tags import bulk_changes, rule_matching, rules
 from classifier.tags.undoing import UNDO, run_undo
 from classifier.versions import requests, retraining, semantic, stored_files
 from classifier.versions.comparison import compare_versions
@@ -62,6 +62,7 @@ HANDLERS: dict[str, runner.Handler] = {
     follow_up.RANK.name: ranking.rank,
     bulk_changes.CHANGE.name: bulk_changes.run_change,
     UNDO.name: run_undo,
+    rules.APPLY.name: rule_matching.run_rules,
     counting.COUNTING.name: counting.count_words,
     semantic.TURN_ON.name: semantic.turn_on,
     auto_tagging.REVIEW.name: auto_tagging.review,

@@ -11,7 +11,7 @@ from django.http.multipartparser import MultiPartParserError
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
-from classifier.api import coverage, datasets, documents, jobs, predictions, tags, topics
+from classifier.api import coverage, datasets, documents, jobs, predictions, rules, tags, topics
 from classifier.api.base import ApiError, Bearer, Error
 from classifier.api.desk import proposals, tagging
 from classifier.api.integrations import feeds, webhooks, wordpress
@@ -26,6 +26,7 @@ PREFIX = "/api/v1/"
 FIELD_GROUPS = {
     "Classify",
     "Labels",
+    "Rules",
     "Documents",
     "Tags",
     "Versions",
@@ -69,6 +70,7 @@ for part in (
     labels,
     keywords,
     proposals,
+    rules,
     topics,
     coverage,
     documents,

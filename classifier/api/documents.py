@@ -87,7 +87,7 @@ class DocumentOut(BaseModel):
     fields: dict[str, list[str]] = Field(
         description="Its labels in every field, by the field's name."
     )
-    origin: str = Field(description="imported, blind, picked, accepted, model, or empty.")
+    origin: str = Field(description="imported, blind, picked, accepted, model, rule, or empty.")
     revision: int = Field(description="Counts the changes of its tags.")
     outside_id: str
     date: dt.datetime | None
@@ -104,7 +104,9 @@ class Filter(Parameters):
     )
     label: Text = Field(default="", description="A name. The labels under it count too.")
     dataset: Id | None = None
-    origin: Literal["", "people", "imported", "blind", "picked", "accepted", "model"] = ""
+    origin: Literal[
+        "", "people", "imported", "blind", "picked", "accepted", "model", "rule", "automatic"
+    ] = ""
     tagger: Text = Field(default="", description="The user name of the editor who tagged it.")
     tagged_on: Day | None = Field(default=None, description="The day on which an editor did.")
     date_from: Day | None = None
@@ -117,6 +119,7 @@ class Filter(Parameters):
     flagged: bool = False
     proposal: Id | None = Field(default=None, description="The id of a proposed label.")
     topic: Id | None = Field(default=None, description="The id of a topic.")
+    rule: Id | None = Field(default=None, description="Where this rule's tag or suggestion stands.")
     answer: Text = Field(default="", description="The name of the model's likeliest label.")
     column: Text = Field(default="", description="A key of `extra`.")
     value: Text = Field(default="", description="That column's exact value. By default, any.")

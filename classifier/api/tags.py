@@ -87,6 +87,7 @@ class Overview(BaseModel):
     documents: int
     by_people: int
     by_model: int
+    by_rules: int
     untagged: int
     labels: int
     days: dict[str, int] = Field(description="Editors' tags on each of the last 30 days.")

@@ -14,8 +14,8 @@ from classifier.coverage.estimates import Estimate, estimate
 from classifier.coverage.periods import Period, visible_taggings
 from classifier.coverage.rising import Story, rising_stories
 from classifier.files.writers.tables import write_workbook
-from classifier.models import Field, Label, Origin
-from classifier.models.documents import NOT_BY_PEOPLE
+from classifier.models import Field, Label
+from classifier.models.documents import AUTOMATIC, NOT_BY_PEOPLE
 
 # For a chart in a workbook. A keywords field has too many labels for a column each.
 MOST_COLUMNS = 200
@@ -42,7 +42,7 @@ class Figures:
         sizes = self.taggings.aggregate(
             stories=Count("document"),
             untagged=Count("document", filter=Q(origin="")),
-            by_model=Count("document", filter=Q(origin=Origin.MODEL)),
+            by_model=Count("document", filter=Q(origin__in=AUTOMATIC)),
         )
         self.stories, self.untagged, self.by_model = sizes.values()
         self.by_people = self.stories - self.untagged - self.by_model
@@ -53,7 +53,7 @@ class Figures:
 
     @cached_property
     def model_labels(self) -> Counter[int]:
-        tagged = self.taggings.filter(origin=Origin.MODEL)
+        tagged = self.taggings.filter(origin__in=AUTOMATIC)
         return self.tally.of(tagged) if self.by_model else Counter()
 
     @cached_property

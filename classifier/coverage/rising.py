@@ -62,7 +62,7 @@ def unlabelled_story(field: Field) -> Story | None:
         return None
     # One origin at a time, since its index is then in the order of the draw.
     drawn = taggings.order_by("sample_key").values_list("sample_key", "document")
-    by_people = set(Origin) - {Origin.MODEL}
+    by_people = set(Origin) - set(NOT_BY_PEOPLE)
     known = sorted(row for one in by_people for row in drawn.filter(origin=one)[:SAMPLE])
     old = [pk for _, pk in known[:SAMPLE]]
     labelled = {

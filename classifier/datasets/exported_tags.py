@@ -4,7 +4,7 @@ from classifier.datasets.export_rows import COLUMNS, MODEL_CONFIDENCE, MODEL_LAB
 from classifier.files.columns.fields import FIELD_PREFIX, ORIGIN_PREFIX
 from classifier.files.rows import FieldColumn, Row
 from classifier.models import Origin
-from classifier.models.documents import BY_EDITORS
+from classifier.models.documents import AUTOMATIC, BY_EDITORS
 
 
 def origin_of(row: Row, column: FieldColumn, has_labels: bool) -> str:
@@ -18,7 +18,9 @@ def origin_of(row: Row, column: FieldColumn, has_labels: bool) -> str:
     is_answer = MODEL_LABELS in column.column or (
         column.is_first and MODEL_CONFIDENCE in row.extra and MODEL_LABELS not in row.extra
     )
-    return Origin.MODEL if is_answer or said == Origin.MODEL else Origin.IMPORTED
+    if is_answer:
+        return Origin.MODEL
+    return said if said in AUTOMATIC else Origin.IMPORTED
 
 
 def own_columns(row: Row) -> dict[str, str]:

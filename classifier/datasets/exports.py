@@ -18,10 +18,10 @@ from classifier.datasets.export_rows import COLUMNS, ExportRows
 from classifier.documents.field_tags import FieldTags
 from classifier.documents.filters import DocumentFilter, filtered_documents
 from classifier.errors import UserError, gettext_noop
-from classifier.files.writers.ninjs import Entry, ninjs_item
+from classifier.files.writers.ninjs import CREATORS, Entry, ninjs_item
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress
-from classifier.models import Field, Job, Origin
+from classifier.models import Field, Job
 
 EXPORT = JobKind("export", gettext_noop("Export"))
 FORMATS = {"xlsx": ".xlsx", "csv": ".csv", "jsonl": ".jsonl", "ninjs": ".json"}
@@ -89,7 +89,7 @@ def _as_ninjs(maker: ExportRows, cells: list[Any], own: list[FieldTags]) -> dict
     entries = []
     for field, tags in zip(maker.fields, own, strict=True):
         is_first = field == maker.field
-        creator = "nbweb" if tags.origin == Origin.MODEL else document["tagged_by"] * is_first
+        creator = CREATORS.get(tags.origin) or document["tagged_by"] * is_first
         rel = "about" if is_first else f"field:{field.name}"
         entries += [
             Entry(one.name, one.code, getattr(one, "keyword_kind", ""), rel, creator)

@@ -33,6 +33,7 @@ from classifier.jobs.follow_up import start_scoring
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress
 from classifier.models import Dataset, Document, Event, Field, Job, Kind, Label, Origin, Project
+from classifier.models.documents import AUTOMATIC
 from classifier.projects.fields import checked_field_name
 from classifier.tags.changes import set_tags
 from classifier.tags.samples import can_train
@@ -139,7 +140,7 @@ def _cells(project: Project, name: str, progress: Progress) -> Iterator[tuple[in
         progress(number * len(batch) / len(ids))
         documents = _holders(project, name).filter(pk__among=batch).order_by("pk")
         for pk, dataset, extra in documents.values_list("pk", "dataset", "extra"):
-            if extra.get(origin) != Origin.MODEL:
+            if extra.get(origin) not in AUTOMATIC:
                 yield pk, dataset, extra[name]
 
 

@@ -37,7 +37,7 @@ from classifier.models import (
     TagChange,
     Tagging,
 )
-from classifier.models.documents import digest_of
+from classifier.models.documents import AUTOMATIC, digest_of
 from classifier.projects.announcing import announce_tags
 from classifier.projects.label_lookup import label_ids_by_document
 from classifier.projects.labels import checked_name
@@ -210,7 +210,7 @@ def _corrections(field: Field, pairs: list[tuple[Document, Arrival]]) -> dict[in
     given = {old.pk: new.given[field.pk].label_ids for old, new in pairs if not old.deleted_in_id}
     sent = {pk: label_ids for pk, label_ids in given.items() if label_ids}
     present = label_ids_by_document(field, sent)
-    models_own = Tagging.objects.filter(field=field, document__among=sent, origin=Origin.MODEL)
+    models_own = Tagging.objects.filter(field=field, document__among=sent, origin__in=AUTOMATIC)
     by_model = set(models_own.values_list("document", flat=True))
     wanted = {pk: ids for pk, ids in sent.items() if pk in by_model or ids != present.get(pk)}
     decisions = TagChange.objects.decisions().filter(field=field, document__among=wanted)

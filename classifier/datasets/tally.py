@@ -12,7 +12,8 @@ from django.utils.translation import gettext
 from classifier.datasets.exported_tags import origin_of
 from classifier.files.rows import FieldColumn, Row
 from classifier.files.text import label_key
-from classifier.models import Document, Field, Origin
+from classifier.models import Document, Field
+from classifier.models.documents import AUTOMATIC
 
 COUNTING_SECONDS = 3
 
@@ -82,7 +83,7 @@ def tally_rows(rows: Iterable[Row]) -> Tally:
             counted.labels.update(names)
             counted.labelled += bool(names)
             counted.several += len(names) > 1
-            by_model |= origin_of(row, column, bool(names)) == Origin.MODEL
+            by_model |= origin_of(row, column, bool(names)) in AUTOMATIC
         tally.model_tagged += by_model
     for counted in tally.fields.values():
         spelt, counted.labels = counted.labels, Counter()

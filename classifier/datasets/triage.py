@@ -18,7 +18,7 @@ from classifier.files.row_maker import EMPTY
 from classifier.files.rows import FieldColumn, Row
 from classifier.jobs.runner import Progress
 from classifier.models import Dataset, Document, Field, Kind, Origin, Repeat
-from classifier.models.documents import digest_of
+from classifier.models.documents import AUTOMATIC, digest_of
 from classifier.projects.label_lookup import label_ids_by_document, merge_targets, todays_ids
 
 SEVERAL_LABELS = UserError(
@@ -133,7 +133,7 @@ class Triage:
                 origin = origin_of(row, column, bool(names))
             given[target.field.pk] = Given(target.labels.ids(names), origin)
         if row.extra:
-            self.counts["model"] += any(one.origin == Origin.MODEL for one in given.values())
+            self.counts["model"] += any(one.origin in AUTOMATIC for one in given.values())
             row.extra = own_columns(row)
         return Arrival(row, digest_of(row.title, row.text), given)
 

@@ -20,6 +20,7 @@ from classifier.desk.saving import (
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.models import Document, Event, Field, Label, Origin, Receipt, Skip, TagChange
+from classifier.models.documents import AUTOMATIC
 from classifier.projects.keywords import keyword_ids
 from classifier.projects.label_lookup import labels_named, merge_targets
 from classifier.tags.changes import set_tags, undo_tags
@@ -160,11 +161,11 @@ def undo(field: Field, user: User, shown: Shown, key: UUID) -> None:
 
 def _changed_by(field: Field, document: Document, user: User, seen: int) -> str:
     """Who last changed the tags after this revision: a colleague, or `user` in another tab."""
-    if document.origin == Origin.MODEL or document.revision <= seen:
+    if document.origin in AUTOMATIC or document.revision <= seen:
         return ""
     taken_back = Q(event__user=user) & ~Q(state=TagChange.State.STANDING)
     unseen = document.tag_changes.filter(field=field, revision__gt=seen).exclude(taken_back)
-    change = unseen.exclude(origin=Origin.MODEL).order_by("-revision").first()
+    change = unseen.exclude(origin__in=AUTOMATIC).order_by("-revision").first()
     return str(change.event.user or "nbweb") if change else ""
 
 

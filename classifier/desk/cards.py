@@ -11,12 +11,13 @@ from classifier.desk import holds, queues
 from classifier.desk.queues import Turn
 from classifier.documents.topics import topic_label
 from classifier.errors import UserError, gettext_noop
-from classifier.models import Document, Field, Flag, Label, Origin, Project
-from classifier.models.documents import NOT_BY_PEOPLE, hides_answer
+from classifier.models import Document, Field, Flag, Label, Project, Rule
+from classifier.models.documents import AUTOMATIC, NOT_BY_PEOPLE, hides_answer
 from classifier.predictions.analyses import prepared_text
 from classifier.predictions.answers import Answerer, answerer
 from classifier.predictions.explanations import MARKED_LENGTH, Piece, marked_document
 from classifier.predictions.preloading import is_warm
+from classifier.tags.rules import suggesting_rules
 from classifier.versions.suspects import suspects
 
 MOST_SUGGESTIONS = 9
@@ -87,6 +88,8 @@ class Part:
     doubt: str = ""
     # The version whose words speak for the suggestion, if any do.
     explainer: Answerer | None = None
+    # Those that made the suggestion.
+    rules: tuple[Rule, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -136,7 +139,7 @@ def _card(turn: Turn, document: Document, versions: dict[Field, Answerer | None]
 
 def _is_hidden(turn: Turn, document: Document) -> bool:
     is_audit = document.origin in NOT_BY_PEOPLE and bool(getattr(document, "audit_key", None))
-    is_second_opinion = document.origin == Origin.MODEL and turn.queue.name == queues.FLAGGED
+    is_second_opinion = document.origin in AUTOMATIC and turn.queue.name == queues.FLAGGED
     return is_audit or is_second_opinion or hides_answer(document.origin, document.sample_key)
 
 
@@ -157,12 +160,17 @@ def _part(
         # Tags that no person gave are suggestions like any other.
         return replace(part, suggested=stored)
     part = _answered(part, live) if live else part
-    made = None if done or field.takes_keywords else topic_label(field, document.pk)
-    if made and made.pk not in part.suggested:
-        both: list[Choice] = [made.pk, *part.suggested] if field.multi_label else [made.pk]
-        # The model's words and figures would speak of another label.
-        return Part(field, document, False, [], both, [(pk, 0.0) for pk, _ in part.ranked])
-    return part
+    if done or field.takes_keywords:
+        return part
+    rules = suggesting_rules(field, document.pk)
+    labels = [rule.current_label for rule in rules] or [topic_label(field, document.pk)]
+    offered: list[Choice] = [label.pk for label in labels if label]
+    if set(offered) <= set(part.suggested):
+        return replace(part, rules=tuple(rules))
+    both = list(dict.fromkeys(offered + part.suggested)) if field.multi_label else offered
+    # The model's words and figures would speak of another label.
+    ranked = [(pk, 0.0) for pk, _ in part.ranked]
+    return Part(field, document, False, [], both, ranked, rules=tuple(rules))
 
 
 def _stored(field: Field, document: Document) -> list[Choice]:

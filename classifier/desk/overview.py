@@ -15,6 +15,7 @@ class Totals(NamedTuple):
     documents: int
     by_people: int
     by_model: int
+    by_rules: int
     untagged: int
     labels: int
 
@@ -33,8 +34,10 @@ def totals(field: Field) -> Totals:
     origins = Document.objects.of(field).values_list("origin").order_by()
     counts = dict(origins.annotate(Count("pk")))
     untagged, by_model = counts.pop("", 0), counts.pop(Origin.MODEL, 0)
+    by_rules = counts.pop(Origin.RULE, 0)
     by_people, labels = sum(counts.values()), Label.objects.active(field).count()
-    return Totals(by_people + by_model + untagged, by_people, by_model, untagged, labels)
+    documents = by_people + by_model + by_rules + untagged
+    return Totals(documents, by_people, by_model, by_rules, untagged, labels)
 
 
 def next_steps(field: Field, counts: Totals, role: Role) -> list[Step]:

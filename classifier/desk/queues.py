@@ -201,12 +201,12 @@ def blind(turn: Turn) -> QuerySet[Any]:
 
 @cached_rows
 def audits(turn: Turn) -> QuerySet[Any]:
-    return _first(turn, _unflagged(waiting_audits(turn.field)))
+    return _first(turn, _unflagged(waiting_audits(turn.field, with_rules=True)))
 
 
 @cached_rows
 def standing_audits(turn: Turn) -> QuerySet[Any]:
-    return _first(turn, _unflagged(waiting_audits(turn.field, standing=True)))
+    return _first(turn, _unflagged(waiting_audits(turn.field, standing=True, with_rules=True)))
 
 
 @cached_rows

@@ -15,7 +15,7 @@ from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.models import Document, Event, Field, Flag, Hold, Origin, Project
 from classifier.models.cached_sql import cached_by_id
-from classifier.models.documents import hides_answer
+from classifier.models.documents import AUTOMATIC, hides_answer
 from classifier.predictions.releasing import answer_audit
 from classifier.projects.label_lookup import label_ids_by_document
 from classifier.tags.changes import tag_fields
@@ -71,7 +71,7 @@ class Answer:
 
     @property
     def is_audit(self) -> bool:
-        return self.unaided and self.document.origin == Origin.MODEL
+        return self.unaided and self.document.origin in AUTOMATIC
 
     @property
     def origin(self) -> Origin:
@@ -128,7 +128,7 @@ def _is_news(answer: Answer, user: User, none_of_these: bool) -> bool:
 
 def _is_last_word(field: Field, user: User, document: Document) -> bool:
     own = document.tag_changes.decisions().filter(field=field, event__user=user)
-    return document.origin != Origin.MODEL and own.exists()
+    return document.origin not in AUTOMATIC and own.exists()
 
 
 @transaction.atomic

@@ -30,13 +30,14 @@ from classifier.models import (
     Project,
     Tag,
 )
-from classifier.models.documents import BY_EDITORS, DocumentQuerySet
+from classifier.models.documents import AUTOMATIC, BY_EDITORS, DocumentQuerySet
 from classifier.projects.label_lookup import same_name
 from classifier.projects.label_tree import label_family
 
 MAX_ID = 2**63 - 1
 # Stands for every origin but the model and rules.
 PEOPLE = "people"
+MODEL_OR_RULE = "automatic"
 AUTHOR_COLUMNS = "author Author AUTHOR authors Authors byline Byline 作者 记者 記者"
 AUTHOR = Cast(
     Coalesce(*(KeyTextTransform(name, "extra") for name in AUTHOR_COLUMNS.split())), TextField()
@@ -64,6 +65,7 @@ class DocumentFilter:
     # The documents for which editors proposed the same label as in this proposal.
     proposal: int | None = None
     topic: int | None = None
+    rule: int | None = None
     # The model's likeliest label.
     answer: int | None = None
     # One of `Document.extra`, with this value or, without one, with any.
@@ -122,6 +124,8 @@ def _own_columns(filter: DocumentFilter) -> Q:
         wanted &= Q(dataset=filter.dataset)
     if filter.origin == PEOPLE:
         wanted &= Q(origin__in=[Origin.IMPORTED, *BY_EDITORS])
+    elif filter.origin == MODEL_OR_RULE:
+        wanted &= Q(origin__in=AUTOMATIC)
     elif filter.origin:
         wanted &= Q(origin=filter.origin)
     if filter.untagged:
@@ -161,6 +165,13 @@ def _id_lists(field: Field, filter: DocumentFilter, low: int, high: int) -> Iter
         yield same_name(field, filter.proposal).filter(within).values("document")
     if filter.topic is not None:
         yield members(field, filter.topic).filter(within).values("document")
+    if filter.rule is not None:
+        rule = field.rules.filter(pk=filter.rule).first()
+        yield (
+            (rule.documents() if rule else Document.objects.none())
+            .filter(pk__range=(low, high))
+            .values("pk")
+        )
     if filter.disagree:
         yield _disagreeing(field, field.predictions.filter(within)).values("document")
     if filter.label is not None:

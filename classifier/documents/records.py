@@ -6,8 +6,8 @@ from typing import Any
 
 from classifier.documents.field_tags import UNTAGGED, tags_in_fields
 from classifier.documents.rows import answer_labels
-from classifier.models import Document, Field, Label, Origin, Prediction
-from classifier.models.documents import hides_answer
+from classifier.models import Document, Field, Label, Prediction
+from classifier.models.documents import AUTOMATIC, hides_answer
 from classifier.projects.label_lookup import current_labels, label_ids_by_document
 
 _COLUMNS = ("id", "title", "text", "origin", "revision", "outside_id", "date", "link", "source")
@@ -32,28 +32,30 @@ def record_of(
     field: Field, document: Document, label_ids: Sequence[int] | None = None
 ) -> dict[str, Any]:
     """One that is being tagged, and so comes without the model's answer."""
-    if label_ids is None and document.origin == Origin.MODEL:
+    if label_ids is None and document.origin in AUTOMATIC:
         # An audit is tagged blind.
         record = _record(document, [], {}) | {"origin": "", "answer": None}
-        return _with_fields(field, [record], hidden=Origin.MODEL)[0]
+        return _with_fields(field, [record], hidden=AUTOMATIC)[0]
     if label_ids is None:
         label_ids = label_ids_by_document(field, [document.pk] if document.origin else []).get(
             document.pk, []
         )
     labels = current_labels(field) if label_ids else {}
     record = _record(document, sorted(label_ids), labels) | {"answer": None}
-    return _with_fields(field, [record], hidden=Origin.MODEL)[0]
+    return _with_fields(field, [record], hidden=AUTOMATIC)[0]
 
 
 def _with_fields(
-    field: Field, records: list[dict[str, Any]], hidden: str = ""
+    field: Field, records: list[dict[str, Any]], hidden: Sequence[str] = ()
 ) -> list[dict[str, Any]]:
-    """Add the labels in every field, except those of the `hidden` origin."""
+    """Add the labels in every field, except those of the `hidden` origins."""
     fields = field.project.all_fields
     tags = tags_in_fields([record["id"] for record in records]) if len(fields) > 1 else {}
     for record in records:
         own = {one.name: tags.get((record["id"], one.pk), UNTAGGED) for one in fields}
-        record["fields"] = {name: t.names if t.origin != hidden else [] for name, t in own.items()}
+        record["fields"] = {
+            name: t.names if t.origin not in hidden else [] for name, t in own.items()
+        }
         record["fields"][field.name] = record["labels"]
     return records
 

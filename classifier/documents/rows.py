@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from classifier.documents.excerpts import excerpt, pieces, term_pattern
 from classifier.documents.field_tags import tags_in_fields
-from classifier.models import Document, Field, Label, Origin
+from classifier.models import Document, Field, Label
 from classifier.models.documents import hides_answer
 from classifier.projects.label_lookup import current_labels, label_ids_by_document
 
@@ -30,7 +30,7 @@ class DocumentRow:
     excerpt: list[str]
     day: str
     labels: list[Label]
-    by_model: bool
+    origin: str
     none_of_these: bool
     # The note of its open flag, which may be empty. None if it has no flag.
     flag: str | None
@@ -78,7 +78,7 @@ def document_rows(
             excerpt=pieces(text, pattern) if row["title"] and text else [],
             day=row["date"].astimezone(zone).date().isoformat() if row["date"] else "",
             labels=[labels[label_id] for label_id in tags.get(pk, [])],
-            by_model=row["origin"] == Origin.MODEL,
+            origin=row["origin"],
             none_of_these=bool(row["origin"]) and pk not in tags,
             flag=None if row["flag_settled"] else row["flag_note"],
             answer=answer,

@@ -11,7 +11,7 @@ from django.utils import timezone
 from classifier.bulk import insert_rows
 from classifier.documents.search import index_documents
 from classifier.models import Dataset, Document, Origin, Tag, Tagging
-from classifier.models.documents import sample_key_of
+from classifier.models.documents import AUTOMATIC, sample_key_of
 
 MAX_OUTSIDE_ID_LENGTH = 500
 CONTENT_COLUMNS = ("title", "text", "date", "link", "source", "outside_id", "extra")
@@ -55,7 +55,8 @@ class Arrival:
 def insert_documents(dataset: Dataset, arrivals: Sequence[Arrival], user: User | None) -> list[int]:
     """Store a batch with its tags and its search index, inside the caller's transaction."""
     now, user_id = timezone.now(), user.pk if user else None
-    taggers = {"": (None, None), Origin.MODEL: (None, now), Origin.IMPORTED: (user_id, now)}
+    taggers = {"": (None, None), Origin.IMPORTED: (user_id, now)}
+    taggers |= dict.fromkeys(AUTOMATIC, (None, now))
     rows = [(*content_of(one.row), one.digest) for one in arrivals]
     shared = {"project_id": dataset.project_id, "dataset_id": dataset.pk, "created_at": now}
     ids = insert_rows(Document, (*CONTENT_COLUMNS, "digest"), rows, **shared)

@@ -6,7 +6,7 @@ from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.utils.translation import gettext_lazy as _
 
-from classifier.documents.filters import PEOPLE, DocumentFilter
+from classifier.documents.filters import MODEL_OR_RULE, PEOPLE, DocumentFilter
 from classifier.documents.queries import MAX_QUERY_LENGTH
 from classifier.documents.sorting import CURSOR, SORTS
 from classifier.errors import UserError, gettext_noop
@@ -14,7 +14,11 @@ from classifier.forms.checked import CheckedForm, id_field
 from classifier.models import Event, Origin
 from classifier.tags.bulk_changes import Action, Selection
 
-ORIGINS = [(PEOPLE, _("Tagged by people")), *Origin.choices]
+ORIGINS = [
+    (PEOPLE, _("Tagged by people")),
+    *Origin.choices,
+    (MODEL_OR_RULE, _("Tagged automatically")),
+]
 
 
 class DayField(forms.DateField):
@@ -53,6 +57,7 @@ class FilterForm(CheckedForm):
     flagged = forms.BooleanField(required=False, widget=forms.TextInput)
     proposal = id_field(_("Label"))
     topic = id_field(_("Topics"))
+    rule = id_field(_("Rule"))
     answer = id_field(_("The model’s answer"))
     column = forms.CharField(label=_("Other column"), required=False, strip=False)
     value = forms.CharField(label=_("Its value"), required=False)

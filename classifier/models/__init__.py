@@ -11,7 +11,7 @@ from classifier.models.near_duplicates import Reprint, Signature
 from classifier.models.predictions import Audit, Batch, Confirmation, OutOfFold, TaggingThreshold
 from classifier.models.projects import Field, KeywordKind, Kind, Label, Member, Project, Role
 from classifier.models.search import SearchText
-from classifier.models.tags import Event, TagChange
+from classifier.models.tags import Event, Rule, RuleMatch, TagChange
 from classifier.models.topics import Topic, TopicDocument
 from classifier.models.versions import Threshold, Version
 from classifier.models.wordpress import (
@@ -62,6 +62,8 @@ __all__ = [
     "Repeat",
     "Reprint",
     "Role",
+    "Rule",
+    "RuleMatch",
     "SearchText",
     "SignInAttempt",
     "Signature",

@@ -16,6 +16,9 @@ from classifier.models.datasets import Dataset, Repeat
 from classifier.models.projects import Field, Label, Project
 
 BLIND_SHARE = 0.1
+AUDIT_SHARE = 0.05
+# The draws below BLIND_SHARE never get an automatic tag.
+AUDITED_BELOW = BLIND_SHARE + (1 - BLIND_SHARE) * AUDIT_SHARE
 
 
 def model_input(title: str, text: str) -> str:
@@ -44,11 +47,12 @@ class Origin(models.TextChoices):
     PICKED = "picked", _("Picked")
     ACCEPTED = "accepted", _("Accepted from a suggestion")
     MODEL = "model", _("Set by the model")
+    RULE = "rule", _("Set by a rule")
 
 
 BY_EDITORS = (Origin.BLIND, Origin.PICKED, Origin.ACCEPTED)
-# Untagged, or tagged by the model alone.
-NOT_BY_PEOPLE = ("", Origin.MODEL)
+AUTOMATIC = (Origin.MODEL, Origin.RULE)
+NOT_BY_PEOPLE = ("", *AUTOMATIC)
 
 
 TAGGING_COLUMNS = ("field_id", "origin", "tagged_by", "tagged_at", "sample_key", "dated_at")

@@ -38,6 +38,8 @@ class Audit(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     # It was drawn from the surest answers up to this share of its batch, and speaks for no more.
     share = models.FloatField(default=1)
+    # It checks a rule's tags, and says nothing of the model.
+    of_rule = models.BooleanField(default=False)
     # Tags wait for it, so the default queue serves it early.
     urgent = models.BooleanField(default=False)
     # The person's answer to a tag that stood, which counts unless it is undone.

@@ -6,9 +6,17 @@ from django.db.models import Exists, OuterRef
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
-from classifier.models.documents import Document
-from classifier.models.projects import Field, Project
+from classifier.models.documents import (
+    NOT_BY_PEOPLE,
+    SAME_TAGGING,
+    Document,
+    DocumentQuerySet,
+    Origin,
+    Tag,
+)
+from classifier.models.projects import Field, Label, Project
 
 
 class Event(models.Model):
@@ -98,3 +106,62 @@ class TagChange(models.Model):
                 name="tag_change_second",
             )
         ]
+
+
+class Rule(models.Model):
+    """A saved search that suggests or sets a label on every match."""
+
+    class Action(models.TextChoices):
+        SUGGEST = "suggest", _("Suggest the label at the desk")
+        SET = "set", _("Set the label")
+
+    class State(models.TextChoices):
+        ACTIVE = "active"
+        PAUSED = "paused"
+        # Until its job has taken its tags back.
+        DELETED = "deleted"
+
+    field = models.ForeignKey(Field, models.CASCADE, related_name="rules")
+    query = models.TextField()
+    label = models.ForeignKey(Label, models.CASCADE, related_name="rules")
+    action = models.CharField(max_length=10, choices=Action)
+    # It leaves alone the documents with lower ids. 0 includes the archive.
+    first_id = models.BigIntegerField(default=0)
+    state = models.CharField(max_length=10, choices=State, default=State.ACTIVE)
+    # Whether its tags go while it is not active.
+    takes_back = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def current_label(self) -> Label:
+        return self.label.merged_into or self.label
+
+    @property
+    def sets(self) -> bool:
+        return self.action == self.Action.SET
+
+    def documents(self) -> DocumentQuerySet:
+        """Those on which its tag or its suggestion stands, untouched by people."""
+        matched = Document.objects.of(self.field).filter(pk__in=self.matches.values("document"))
+        if not self.sets:
+            return matched.filter(origin__in=NOT_BY_PEOPLE)
+        has_label = Tag.objects.filter(document=OuterRef("pk"), label=self.current_label)
+        decided = TagChange.objects.decisions().filter(SAME_TAGGING)
+        return matched.filter(Exists(has_label), ~Exists(decided), origin=Origin.RULE)
+
+
+class RuleMatchQuerySet(models.QuerySet["RuleMatch"]):
+    def suggesting(self) -> RuleMatchQuerySet:
+        return self.filter(rule__action=Rule.Action.SUGGEST, rule__state=Rule.State.ACTIVE)
+
+
+class RuleMatch(models.Model):
+    """A rule has had its turn at a document. It outlasts an undo, so the tag does not return."""
+
+    rule = models.ForeignKey(Rule, models.CASCADE, related_name="matches")
+    document = models.ForeignKey(Document, models.CASCADE, db_index=False, related_name="+")
+
+    objects = RuleMatchQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["document", "rule"], name="one_rule_match")]

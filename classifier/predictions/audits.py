@@ -29,14 +29,16 @@ def models_own(documents: DocumentQuerySet) -> DocumentQuerySet:
 
 
 def waiting_audits(
-    field: Field, *, urgent: bool = False, standing: bool = False
+    field: Field, *, urgent: bool = False, standing: bool = False, with_rules: bool = False
 ) -> DocumentQuerySet:
     """Newest first, since those say most about today's news."""
     # All is tested from the audit's side, or SQLite reads every document of the project.
     own = Document.objects.of(field).filter(pk=OuterRef("document"))
     stands = Exists(models_own(own))
     unanswered = stands if standing else stands | Exists(own.open_to_model())
-    drawn = Audit.objects.filter(unanswered, field=field)
+    of_rule = Q(Exists(own.filter(origin=Origin.RULE)), of_rule=True)
+    waiting = Q(unanswered, of_rule=False)
+    drawn = Audit.objects.filter(waiting | of_rule if with_rules else waiting, field=field)
     if urgent:
         drawn = drawn.filter(urgent__in=[True])
     documents = Document.objects.in_field(field).filter(pk__in=drawn.values("document"))
@@ -46,7 +48,7 @@ def waiting_audits(
 
 
 def answered_audits(field: Field) -> QuerySet[Audit]:
-    return Audit.objects.filter(field=field, event__undone=False)
+    return Audit.objects.filter(field=field, of_rule=False, event__undone=False)
 
 
 def precision_by_period(field: Field) -> list[Period]:

@@ -25,7 +25,7 @@ from classifier.models import (
     Threshold,
     Version,
 )
-from classifier.models.documents import BLIND_SHARE, SAME_TAGGING, DocumentQuerySet
+from classifier.models.documents import AUDITED_BELOW, SAME_TAGGING, DocumentQuerySet
 from classifier.predictions import releasing
 from classifier.predictions.audits import models_own
 from classifier.predictions.batches import open_batches, update_batches
@@ -39,9 +39,6 @@ REVIEW = JobKind("drift", concurrency_key=SCORING_KEY, housekeeping=True)
 REST = 3
 LONGEST_REST = timedelta(minutes=1)
 
-AUDIT_SHARE = 0.05
-# The draws below BLIND_SHARE are never the model's to tag.
-AUDITED_BELOW = BLIND_SHARE + (1 - BLIND_SHARE) * AUDIT_SHARE
 MOST_AUDITS_A_BATCH = 200
 BATCH_SIZE = 500
 
@@ -233,6 +230,7 @@ class _Run:
         self.given.values["count"] += set_tags(self.given, self.field, answers, Origin.MODEL)
         self.given.save()
         share = batch.released if batch.doubt else 1 if batch.settled_id else releasing.STEPS[1]
+        self.field.audits.filter(document__among=list(answers), of_rule=True).delete()
         Audit.objects.bulk_create(
             (Audit(document_id=pk, field=self.field, share=share) for pk in audited),
             ignore_conflicts=True,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from django.db.models import Case, Exists, F, Q, When
 
-from classifier.models import Audit, Document, Field, Flag, Origin, Skip, Tag, Version
+from classifier.models import Document, Field, Flag, Origin, Skip, Tag, Version
 from classifier.models.documents import BY_EDITORS, NOT_BY_PEOPLE, SAME_TAGGING, DocumentQuerySet
 from classifier.predictions.audits import waiting_audits
 from classifier.projects.label_lookup import label_ids_by_document, merge_targets
@@ -85,7 +85,7 @@ def blind_checks(field: Field, number: int) -> dict[int, list[Check]]:
     One that was skipped or flagged counts as wrong until it is tagged: editors pass over the
     very articles that no label fits.
     """
-    shares = dict(Audit.objects.filter(field=field).values_list("document", "share"))
+    shares = dict(field.audits.filter(of_rule=False).values_list("document", "share"))
     documents = Document.objects.of(field)
     passed_over = passed_over_ids(field)
     unanswered = set(waiting_audits(field).values_list("pk", flat=True)) - passed_over
@@ -116,7 +116,7 @@ def _checks(
     answered = documents.filter(prediction__version_number=number).order_by("pk")
     columns = "pk", "dataset", "origin", "tagged_at", "prediction__label_ids", CONFIDENCE
     rows, targets = list(answered.values_list(*columns)), merge_targets(field)
-    tags = label_ids_by_document(field, [row[0] for row in rows if row[2] != Origin.MODEL])
+    tags = label_ids_by_document(field, [row[0] for row in rows if row[2] not in NOT_BY_PEOPLE])
     since = _labels_since(field)
     checks = []
     for pk, dataset_id, origin, tagged_at, label_ids, confidence in rows:

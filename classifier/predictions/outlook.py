@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from classifier.models import Field
+from classifier.models import Field, RuleMatch
 from classifier.models.documents import BLIND_SHARE, DocumentQuerySet
 from classifier.predictions.checks import known_ids, known_sample
 
@@ -54,6 +55,10 @@ def outlooks(field: Field, targets: Iterable[float]) -> list[Outlook]:
 
 
 def unclaimed(documents: DocumentQuerySet) -> DocumentQuerySet:
-    """The untagged ones that are not drawn blind, and that no person has a claim on."""
+    """The untagged ones that are not drawn blind, and that no person or rule has a claim on."""
     free = documents.open_to_model().filter(sample_key__gte=BLIND_SHARE, flag=None)
-    return free.exclude(hold__until__gt=timezone.now())
+    # A rule's suggestion would never reach the desk.
+    suggested = RuleMatch.objects.suggesting().filter(
+        document=OuterRef("pk"), rule__field=OuterRef("field_id")
+    )
+    return free.filter(~Exists(suggested)).exclude(hold__until__gt=timezone.now())

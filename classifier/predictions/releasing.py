@@ -16,9 +16,10 @@ from classifier.models import (
     Document,
     Event,
     Field,
+    Origin,
     TaggingThreshold,
 )
-from classifier.models.documents import BLIND_SHARE, NOT_BY_PEOPLE
+from classifier.models.documents import BLIND_SHARE
 from classifier.predictions.audits import waiting_audits
 from classifier.predictions.checks import CONFIDENCE, Check, passed_over_ids
 from classifier.projects.label_lookup import merge_targets
@@ -160,7 +161,7 @@ def _sure_answers(batch: Batch, number: int, least: float) -> tuple[list[Answer]
     sure = [
         Answer(confidence, pk)
         for confidence, pk, origin, sample_key in rows
-        if confidence >= least and origin in NOT_BY_PEOPLE and sample_key >= BLIND_SHARE
+        if confidence >= least and origin in ("", Origin.MODEL) and sample_key >= BLIND_SHARE
     ]
     return sorted(sure, reverse=True), len(rows), 1 / share
 

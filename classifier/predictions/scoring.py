@@ -19,6 +19,7 @@ from classifier.predictions.analyses import prepared_texts
 from classifier.predictions.answers import Answerer, answerer, get_version
 from classifier.predictions.auto_tagging import auto_tag
 from classifier.projects.fields import add_missing_taggings
+from classifier.tags.rule_matching import apply_rules
 
 if TYPE_CHECKING:
     from classifier.predictions.out_of_fold import StoredAnswer
@@ -30,6 +31,7 @@ PART_SIZE = 10_000
 def score(job: Job, progress: Progress) -> None:
     field = job.field
     add_missing_taggings(field)
+    apply_rules(field, progress.part(0, 0))
     if not field.live_id:
         return
     number = get_version(field).number

@@ -19,6 +19,7 @@ from classifier.events import record
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress
 from classifier.models import Document, Event, Field, Job, Label, Origin, TagChange
+from classifier.models.documents import AUTOMATIC
 from classifier.projects.announcing import announce_deleted
 from classifier.projects.keywords import keyword_ids
 from classifier.projects.label_lookup import current_labels, label_ids_by_document
@@ -66,8 +67,8 @@ class Selection:
             return set()
         changes = TagChange.objects.filter(document__among=list(ids), pk__gt=self.seen)
         if self.ids:
-            # The model's tags are no loss. They count only where they may have made a match.
-            changes = changes.exclude(origin=Origin.MODEL, decided=False)
+            # Automatic tags are no loss. They count only where they may have made a match.
+            changes = changes.exclude(origin__in=AUTOMATIC, decided=False)
         return set(changes.values_list("document", flat=True))
 
 
@@ -217,7 +218,7 @@ def _wanted(
 ) -> dict[Origin, dict[int, set[int]]]:
     """The new labels of those that change, by their origin.
 
-    A set that still holds labels of the model's stays the model's, so that it never trains.
+    A set that still holds automatic tags keeps their origin, so that it never trains.
     """
     tags = label_ids_by_document(field, origins)
     wanted: dict[Origin, dict[int, set[int]]] = defaultdict(dict)
@@ -229,8 +230,8 @@ def _wanted(
             new, changes = old - {label.pk}, label.pk in old
         else:
             new = {label.pk, *old} if field.multi_label else {label.pk}
-            changes = new != old or (origin == Origin.MODEL and len(new) == 1)
+            changes = new != old or (origin in AUTOMATIC and len(new) == 1)
         if changes:
-            models_too = origin == Origin.MODEL and label and new - {label.pk}
-            wanted[Origin.MODEL if models_too else Origin.PICKED][pk] = new
+            is_automatic = origin in AUTOMATIC and label and new - {label.pk}
+            wanted[Origin(origin) if is_automatic else Origin.PICKED][pk] = new
     return wanted

@@ -21,7 +21,7 @@ from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.models import Document, Event, Field, Flag, Label, Origin, Tag, TagChange, Tagging
 from classifier.models.cached_sql import cached_by_id
-from classifier.models.documents import BY_EDITORS, NOT_BY_PEOPLE
+from classifier.models.documents import AUTOMATIC, BY_EDITORS, NOT_BY_PEOPLE
 from classifier.projects.announcing import announce_tags
 from classifier.projects.label_lookup import label_ids_by_document, merge_targets
 
@@ -115,14 +115,14 @@ def set_tags(
     """Give each document its labels as part of `event`, and count those that took them.
 
     No labels untag a document, or say `none_of_these`. An editor's origin implies that a person
-    `decided`. The model never overwrites a person. Each batch is a transaction of its own.
+    `decided`. No automatic tag overwrites a person's. Each batch is a transaction of its own.
     """
     _check_labels(field, wanted)
     count = 0
     for batch in batches(sorted(wanted)):
         with transaction.atomic(savepoint=False):
             documents, now = _locked(field, batch), timezone.now()
-            if origin == Origin.MODEL:
+            if origin in AUTOMATIC:
                 documents = [one for one in documents if one.origin in NOT_BY_PEOPLE]
                 documents = documents if decided else _undecided(field, documents)
             new = {

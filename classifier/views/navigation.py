@@ -31,7 +31,14 @@ SECTIONS = [
             ("wordpress", _("WordPress"), Role.ADMIN),
         ],
     ),
-    (_("Labels"), [("labels", _("Labels"), Role.VIEWER), ("explore", _("Explore"), Role.VIEWER)]),
+    (
+        _("Labels"),
+        [
+            ("labels", _("Labels"), Role.VIEWER),
+            ("rules", _("Rules"), Role.VIEWER),
+            ("explore", _("Explore"), Role.VIEWER),
+        ],
+    ),
     (
         _("Model"),
         [

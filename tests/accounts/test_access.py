@@ -17,7 +17,8 @@ PEOPLE = ["anyone", "outsider", "viewer", "editor", "admin", "site admin"]
 LEAST = {
     "anyone": "healthz readyz language sign-in sign-out sso sso-back link label-feed",
     "outsider": "projects account tokens token-revoke shown-once api-reference",
-    "viewer": """explore project history event differences jobs job download download-file export
+    "viewer": """rules
+        explore project history event differences jobs job download download-file export
         documents documents-count document document-answer document-similar
         datasets dataset dataset-imported dataset-report dataset-file column-taken labels
         keyword-completions coverage coverage-workbook coverage-unlabelled
@@ -29,7 +30,7 @@ LEAST = {
     "editor": """document-unflag label label-words
         desk desk-labels desk-progress desk-next desk-save desk-leave desk-skipped
         conflicts documents-change compare version-extras word-steer""",
-    "admin": """topic join-topics proposal coverage-story
+    "admin": """rule topic join-topics proposal coverage-story
         fields field-rename field-delete
         project-settings project-delete members member invite withdraw job-cancel event-undo
         upload preview preview-tally document-erase dataset-discard dataset-undo column-take
@@ -46,7 +47,7 @@ LEAST = {
 }
 LEAST_TO_POST = {
     "editor": "document evaluations word-lists bylines",
-    "admin": "explore labels label auto-tagging",
+    "admin": "rules explore labels label auto-tagging",
 }
 # Of the API's other calls, a viewer may make those that read, and an admin all.
 API_LEAST = {
@@ -134,6 +135,8 @@ BODIES = {
     "set_member invite": {"role": "viewer"},
     "add_label propose_label add_field rename_field": {"name": "x"},
     "import_column": {"column": "x"},
+    "add_rule": {"query": "x", "label": "x"},
+    "change_rule": {"paused": True},
     "join_topics": {"topics": []},
     "connect_wordpress": {"url": "http://127.0.0.1:9/", "username": "x", "password": "x"},
     "change_wordpress_login": {"username": "x", "password": "x"},

@@ -23,6 +23,7 @@ from classifier.integrations import feeds, webhooks
 from classifier.models import Job, Origin, Role
 from classifier.projects.labels import change_label
 from classifier.tags.changes import tag_document
+from classifier.tags.rules import add_rule
 from classifier.versions import requests
 from classifier.versions.promotion import change_settings
 from classifier.versions.words import lists
@@ -79,6 +80,8 @@ def furnish(project, admin):
     evaluation = requests.start_evaluation(project.first_field, person, name, io.BytesIO(content))
     run_jobs()
     feed = feeds.add_feed(project, admin, webhook.url, AWKWARD, 15, False, {AWKWARD: label.pk})
+    rule, _ = add_rule(project.first_field, admin, "<xss> OR 北京", label.pk, "set", archive=True)
+    run_jobs("rules")
     links.invite(project, Role.VIEWER, person)
     create_token(admin, AWKWARD, project)
     return {
@@ -100,6 +103,7 @@ def furnish(project, admin):
         "member_id": project.members.get(user=person).pk,
         "pair_id": 1,
         "proposal_id": project.first_field.proposals.get().pk,
+        "rule_id": rule.pk,
         "token_id": admin.tokens.last().pk,
         "topic_id": project.first_field.topics.first().pk,
         "user_id": person.pk,

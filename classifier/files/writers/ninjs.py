@@ -18,6 +18,8 @@ STANDARD = {
 MEDIA_TOPICS = "http://cv.iptc.org/newscodes/mediatopic/"
 _TOPIC_ADDRESS = re.compile(r"^https?://cv\.iptc\.org/newscodes/mediatopic/")
 # An altId of this role has a field's NAME:KIND. A further field's entries have this rel, and NAME.
+# The creator of automatic tags, by their origin.
+CREATORS = {"model": "nbweb", "rule": "nbweb rule"}
 FIELD_ROLE, FIELD_REL = "nbweb-field", "field:"
 # The lists of named things, and their names before version 2.
 _ENTRIES = {
@@ -107,7 +109,6 @@ def ninjs_record(item: Item) -> Item:
     headlines = _story_first(item.get("headlines"))
     subjects, more = _subjects_and_fields(item, is_ours="nbweb" in ids)
     sources = objects_in(item.get("infosources") or item.get("infosource"))
-    by_model = "nbweb" in ids and any(one.get("creator") == "nbweb" for one in subjects)
     return {
         "id": ids.get("outside") or uri,
         "title": headlines[0].get("value") if headlines else item.get("headline"),
@@ -121,9 +122,14 @@ def ninjs_record(item: Item) -> Item:
         "byline": item.get("by") or item.get("byline"),
         "language": item.get("language"),
         # As in the other exports, so that the model's tags never come back as a person's.
-        **({"tag_origin": "model" if by_model else None} if "nbweb" in ids else {}),
+        **({"tag_origin": _origin(subjects)} if "nbweb" in ids else {}),
         **more,
     }
+
+
+def _origin(entries: list[Item]) -> str | None:
+    creators = [entry.get("creator") for entry in entries]
+    return next((origin for origin, name in CREATORS.items() if name in creators), None)
 
 
 def _subjects_and_fields(item: Item, *, is_ours: bool) -> tuple[list[Item], Item]:
@@ -145,8 +151,7 @@ def _subjects_and_fields(item: Item, *, is_ours: bool) -> tuple[list[Item], Item
     more: Item = {"field_kinds": kinds} if kinds else {}
     for name, entries in fields.items():
         more[f"fields.{name}"] = list(filter(None, map(_label, entries)))
-        by_model = any(entry.get("creator") == "nbweb" for entry in entries)
-        more[f"tag_origins.{name}"] = "model" if by_model else None
+        more[f"tag_origins.{name}"] = _origin(entries)
     return first, more
 
 

@@ -30,6 +30,7 @@ IN_SIGHT: dict[str, Any] = {
         "flagged",
         "proposal",
         "topic",
+        "rule",
         "period_from",
         "period_to",
         "source",

@@ -1,0 +1,195 @@
+"""Bringing a field's tags in line with its rules, whenever documents arrive or a rule changes."""
+
+from collections.abc import Collection
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
+from django.urls import reverse
+
+from classifier.bulk import batches, give_way, insert_rows
+from classifier.documents.filters import DocumentFilter, filtered_documents
+from classifier.errors import gettext_noop
+from classifier.jobs.follow_up import start_scoring
+from classifier.jobs.runner import Progress
+from classifier.models import (
+    Audit,
+    Document,
+    Event,
+    Field,
+    Flag,
+    Job,
+    Origin,
+    Rule,
+    RuleMatch,
+    TagChange,
+)
+from classifier.models.documents import (
+    AUDITED_BELOW,
+    BLIND_SHARE,
+    NOT_BY_PEOPLE,
+    SAME_TAGGING,
+    DocumentQuerySet,
+)
+from classifier.projects.label_lookup import label_ids_by_document
+from classifier.tags.changes import set_tags, withdraw_tags
+
+# One in twenty would leave a small rule unchecked, and a large one would fill the desk.
+FEWEST_AUDITS = 5
+MOST_AUDITS_A_RUN = 200
+
+
+def run_rules(job: Job, progress: Progress) -> dict[str, Any]:
+    apply_rules(job.field, progress)
+    # The model may tag what a rule has let go.
+    start_scoring(job.field)
+    return {"url": reverse("rules", args=[job.field.address])}
+
+
+def apply_rules(field: Field, progress: Progress) -> None:
+    """It starts from what is stored, so it can run any number of times."""
+    rules = field.rules.select_related("label__merged_into").order_by("pk")
+    runs = [_Run(field, rule, progress) for rule in rules]
+    # All let go first, so that another rule can take what one has freed.
+    for run in runs:
+        run.let_go()
+    for run in runs:
+        run.take()
+    gone = [run.rule for run in runs if run.rule.state == Rule.State.DELETED]
+    field.rules.filter(pk__in=[rule.pk for rule in gone]).delete()
+
+
+class _Run:
+    """One pass of one rule, with at most two entries in the history."""
+
+    def __init__(self, field: Field, rule: Rule, progress: Progress) -> None:
+        self.field, self.rule, self.progress = field, rule, progress
+        self.label = rule.current_label
+        self.is_active = rule.state == Rule.State.ACTIVE and not self.label.retired
+        self.given, self.taken_back = (
+            Event(
+                project=field.project,
+                field=field,
+                kind=Event.Kind.TAGS,
+                template=template,
+                values={"count": 0, "query": rule.query, "label": self.label.name},
+            )
+            for template in (
+                gettext_noop("The rule “%(query)s” set “%(label)s” (documents: %(count)s)"),
+                gettext_noop("The rule “%(query)s” took back “%(label)s” (documents: %(count)s)"),
+            )
+        )
+
+    def let_go(self) -> None:
+        """Of all its documents, or of those whose text was edited and no longer matches."""
+        if not (self.is_active or self.rule.takes_back or self.label.retired):
+            return
+        # Deleted documents keep their match, for the day that they are restored.
+        stale = set(_ids(self.rule.documents()))
+        if stale and self.is_active:
+            stale.difference_update(_ids(self._matching()))
+        for number, ids in enumerate(batches(sorted(stale))):
+            self.progress(number * len(ids) / len(stale))
+            self._take_back(ids)
+            give_way()
+
+    def take(self) -> None:
+        if not self.is_active:
+            return
+        # In the order of the draw, so that the first ones are a random sample to audit.
+        new = _ids(self._open(self._matching()).order_by("sample_key"))
+        self.audits_left = MOST_AUDITS_A_RUN
+        for number, ids in enumerate(batches(new)):
+            self.progress(number * len(ids) / len(new))
+            self._give(ids)
+            give_way()
+
+    def _matching(self) -> DocumentQuerySet:
+        return filtered_documents(self.field, DocumentFilter(q=self.rule.query), self.rule.first_id)
+
+    def _open(self, documents: DocumentQuerySet) -> DocumentQuerySet:
+        """Not blind, flagged or decided by a person, and new to this rule."""
+        return documents.filter(
+            ~Exists(self.rule.matches.filter(document=OuterRef("pk"))),
+            ~Exists(TagChange.objects.standing().filter(SAME_TAGGING, decided=True)),
+            ~Exists(Flag.objects.filter(document=OuterRef("pk"), settled_in=None)),
+            ~Q(sample_key__lt=BLIND_SHARE),
+            origin__in=NOT_BY_PEOPLE,
+        )
+
+    def _locked(self, ids: Collection[int]) -> DocumentQuerySet:
+        """None, if the rule was changed meanwhile. That has queued another run."""
+        same = Rule.objects.filter(
+            pk=self.rule.pk,
+            state=self.rule.state,
+            label__merged_into=self.rule.label.merged_into_id,
+        )
+        documents = Document.objects.in_field(self.field).filter(pk__among=ids if same else [])
+        _ids(documents.select_for_update().order_by("pk"))
+        return documents
+
+    @transaction.atomic
+    def _give(self, ids: list[int]) -> None:
+        documents = self._open(self._locked(ids)).filter(deleted_in=None).order_by("sample_key")
+        rows = {pk: rest for pk, *rest in documents.values_list("pk", "origin", "sample_key")}
+        if self.rule.sets:
+            tags, label_id = label_ids_by_document(self.field, rows), self.label.pk
+            ruled = {pk for pk, (origin, _) in rows.items() if origin == Origin.RULE}
+            lacking = {pk for pk in rows if label_id not in tags.get(pk, ())}
+            if not self.field.multi_label:
+                # The rule that came first keeps the document.
+                rows = {pk: row for pk, row in rows.items() if pk not in ruled or pk not in lacking}
+            beside = tags if self.field.multi_label else {}
+            changing = [pk for pk in rows if pk in lacking or pk not in ruled]
+            self._set(self.given, {pk: {label_id, *beside.get(pk, ())} for pk in changing})
+            self._draw_audits({pk: key for pk, (_, key) in rows.items()})
+        insert_rows(RuleMatch, ("document_id",), [(pk,) for pk in rows], rule_id=self.rule.pk)
+
+    def _draw_audits(self, keys: dict[int, float]) -> None:
+        """Those of the model's tags that were replaced are called off."""
+        audits = Audit.objects.filter(field=self.field)
+        audits.filter(document__among=list(keys), of_rule=False).delete()
+        own = audits.filter(of_rule=True, document__in=self.rule.matches.values("document"))
+        lacking = FEWEST_AUDITS - own[:FEWEST_AUDITS].count()
+        drawn = [
+            pk for n, (pk, key) in enumerate(keys.items()) if key < AUDITED_BELOW or n < lacking
+        ]
+        drawn = drawn[: self.audits_left]
+        self.audits_left -= len(drawn)
+        Audit.objects.bulk_create(
+            (Audit(document_id=pk, field=self.field, of_rule=True) for pk in drawn),
+            ignore_conflicts=True,
+        )
+
+    @transaction.atomic
+    def _take_back(self, ids: list[int]) -> None:
+        ids = _ids(self.rule.documents().filter(pk__among=_ids(self._locked(ids))))
+        self.rule.matches.filter(document__among=ids).delete()
+        if not self.rule.sets:
+            return
+        tags, backed = label_ids_by_document(self.field, ids), {pk: set[int]() for pk in ids}
+        others = RuleMatch.objects.filter(
+            document__among=ids, rule__field=self.field, rule__action=Rule.Action.SET
+        )
+        for pk, own, merged in others.values_list(
+            "document", "rule__label", "rule__label__merged_into"
+        ):
+            backed[pk] |= {merged or own}.intersection(tags[pk])
+        fewer = [pk for pk in ids if backed[pk] and self.label.pk not in backed[pk]]
+        self._set(self.taken_back, {pk: set(tags[pk]) - {self.label.pk} for pk in fewer})
+        if freed := [pk for pk in ids if not backed[pk]]:
+            self.taken_back.save()
+            count = withdraw_tags(self.taken_back, self.field, freed, Origin.RULE)
+            self.taken_back.values["count"] += count
+            self.taken_back.save()
+            Audit.objects.filter(field=self.field, document__among=freed, of_rule=True).delete()
+
+    def _set(self, event: Event, wanted: dict[int, set[int]]) -> None:
+        if wanted:
+            event.save()
+            event.values["count"] += set_tags(event, self.field, wanted, Origin.RULE)
+            event.save()
+
+
+def _ids(documents: DocumentQuerySet) -> list[int]:
+    return list(documents.values_list("pk", flat=True))
