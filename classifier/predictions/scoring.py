@@ -85,7 +85,8 @@ def _answers(
         answers = live.answer(prepared_texts(live.model, list(texts), list(texts.values())))
         columns = texts, live.chosen_labels(answers), answers.confidence.tolist(), answers.doubts
         for pk, labels, confidence, doubt in zip(*columns, strict=True):
-            found[pk] = [label.pk or label.name for label in labels], confidence, bool(doubt)
+            stored: list[Any] = [label.pk or label.name for label in labels]
+            found[pk] = stored, confidence, bool(doubt)
     return found
 
 
