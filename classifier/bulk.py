@@ -14,7 +14,7 @@ T = TypeVar("T")
 # SQLite has one writer, so a batch must be over before an editor notices the wait.
 BATCH_SIZE = 1000
 BATCH_CHARACTERS = 1_000_000
-# The most in one statement, in any build.
+# Parameters that one statement may have, in any build of SQLite.
 SQLITE_VARIABLES = 999
 
 

@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from classifier.errors import gettext_noop
 from classifier.models import Event, Field, Project
 
-# People's work, though they have no account here.
+# These kinds of event are people's work, though they have no account here.
 TAGGED_IN_WORDPRESS = gettext_noop("Took in tags that people set in %(name)s")
 
 

@@ -48,7 +48,7 @@ def use_link(link: Link, user: User) -> None:
     """Spend the link on `user`, who may be new or have a new password, and save them."""
     same = Link.objects.filter(pk=link.pk)
     if link.purpose == Link.Purpose.FIRST_ADMIN:
-        # Each start of the server prints one, and they are all spent together.
+        # Each start of the server prints a first-admin link, and they are all spent together.
         same = Link.objects.filter(purpose=link.purpose)
         user.is_superuser = True
     if not same.delete()[0]:

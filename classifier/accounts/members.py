@@ -22,7 +22,7 @@ def set_role(project: Project, user: User, role: Role | None, by: User | None) -
         admins = project.members.filter(role=Role.ADMIN, user__is_active=True).select_for_update()
         if user == by and not user.is_superuser and [m.user_id for m in admins] == [user.pk]:
             raise UserError(gettext_noop("You are the only admin. Make someone else one first."))
-        # Or they could let themselves back in.
+        # A former admin's invitations end, or they could let themselves back in.
         if not user.is_superuser:
             project.invitations.filter(made_by=user).delete()
     if role:

@@ -16,7 +16,7 @@ from classifier.errors import UserError, gettext_noop
 from classifier.models import Identity, Link, SignInAttempt
 
 ATTEMPT_WINDOW = timedelta(minutes=15)
-# The first is low and the others high, so that one guesser cannot lock the owner out.
+# The limit for one name from one address is the lowest, so one guesser cannot lock the owner out.
 ATTEMPTS_ON_A_NAME_FROM_AN_ADDRESS = 10
 ATTEMPTS_ON_A_NAME = 100
 ATTEMPTS_FROM_AN_ADDRESS = 100
@@ -39,7 +39,7 @@ def change_account(user: User, admin: User, *, is_active: bool, is_site_admin: b
     if user == admin:
         raise UserError(gettext_noop("Ask another site admin to change your own account."))
     if is_active != user.is_active:
-        # On the way back too, for an account that was deactivated by other means.
+        # Reactivating ends old access too, in case the account was deactivated by other means.
         end_access(user)
     elif user.is_superuser and not is_site_admin:
         _links_of(user).delete()

@@ -90,7 +90,7 @@ def check_count(items: Sized, limit: int, field: str) -> None:
 
 @contextmanager
 def about(field: str | None) -> Iterator[None]:
-    """Names the field that a service's error is about."""
+    """Names the field that a feature's `UserError` is about."""
     try:
         yield
     except UserError as error:

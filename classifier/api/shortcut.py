@@ -31,7 +31,7 @@ def api_shortcut(get_response: Responder) -> Responder:
             allowed = response["Allow"]
             return _refusal(405, f"This takes {allowed}.", Allow=allowed)
         if not response.streaming:
-            # Without it, the server closes the connection after each answer.
+            # Without a length, the server closes the connection after each answer.
             response["Content-Length"] = len(response.content)
         return response
 

@@ -21,7 +21,7 @@ class Estimate(NamedTuple):
 def estimate(field: Field, not_by_people: QuerySet[Tagging], size: int) -> Estimate | None:
     """None if the model has answered for none of these `size` documents.
 
-    The answers for the blind draw are not read, so no choice of days can reveal one. The draw is
+    Blind documents' answers are not read, so no choice of days can reveal one. That sample is
     random, so the other documents stand for it.
     """
     if not size or not field.live or field.takes_keywords:

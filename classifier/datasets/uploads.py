@@ -39,7 +39,7 @@ MAX_NAME = 300
 SMALL_WORKBOOK_BYTES = 100_000
 _FIND_OUT = Choices()
 
-# The drop zone packs more than this into one zip.
+# The drop zone packs more files than this into one zip.
 MAX_FILES = 20
 SHOWN_ROWS = 8
 

@@ -23,7 +23,7 @@ HOLD_TIME = timedelta(minutes=10)
 FIRM_TIME = timedelta(minutes=2)
 REPRINT_REST = timedelta(minutes=10)
 SKIP_TIME = timedelta(days=1)
-# It soon comes back, or the blind tags would be those of the easy documents alone.
+# A skipped blind document soon comes back, or only the easy ones would get blind tags.
 BLIND_SKIP_TIME = timedelta(hours=1)
 ROUND = round(1 / BLIND_SHARE)
 # The further turns of a round that go to checks while tags wait for them.
@@ -56,7 +56,7 @@ def _steps(turn: Turn) -> list[Step]:
     if turn.queue.name not in queues.UNTAGGED_QUEUES:
         return steps
     rounds, place = divmod(next(_places(turn.field.pk, turn.user.pk)), ROUND)
-    # The fields take turns at the draw and the checks, so that each one's sample stays random.
+    # The fields take turns at blind documents and checks, so that each one's sample stays random.
     first = rounds % len(fields)
     fields = fields[first:] + fields[:first]
     # An empty queue must look empty, however often its page asks.

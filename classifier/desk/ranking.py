@@ -34,7 +34,7 @@ def rank(job: Job, progress: Progress) -> None:
 
 
 def _sample(field: Field, start: float) -> dict[int, str]:
-    """Texts by id, with one from each group of reprints, in the order of the draw from `start`."""
+    """Texts by id, with one from each group of reprints, by `sample_key` from `start`."""
     documents = open_to_queues(field).order_by("sample_key")
     columns = documents.values_list("pk", "reprint__group", "title", Left("text", OPENING_LENGTH))
     rows = list(columns.filter(sample_key__gte=start)[:SAMPLE_SIZE])

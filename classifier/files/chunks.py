@@ -10,7 +10,7 @@ from typing import IO
 from classifier.files.reading import preview
 from classifier.files.rows import FLAG_COLUMNS, PLACE_NAME, Choices, Source
 
-PIECE_BYTES = 2_000_000
+CHUNK_BYTES = 2_000_000
 # In these, no byte of another character looks like a line break or a quote.
 _ENCODINGS = ("utf-8", "gb", "big5", "cp95", "cp125", "ascii")
 _FILLED = re.compile(rb"[\w\x80-\xff]")
@@ -18,23 +18,23 @@ _FILLED = re.compile(rb"[\w\x80-\xff]")
 
 @dataclass(frozen=True)
 class Cutting:
-    """Read with `choices`, each piece is a file of its own, with `columns` and no others."""
+    """Read with `choices`, each chunk is a file of its own, with `columns` and no others."""
 
     source: Source
     choices: Choices
     columns: int
-    # How many lines at the top of the file every piece repeats.
+    # How many lines at the top of the file every chunk repeats.
     top_lines: int
     quoted: bool
 
-    def pieces(self) -> Iterator[bytes]:
+    def chunks(self) -> Iterator[bytes]:
         size = self.source.path.stat().st_size
         # Of equal size, so that none is too small to show how its cells are written.
-        wanted = math.ceil(size / math.ceil(size / PIECE_BYTES))
+        wanted = math.ceil(size / math.ceil(size / CHUNK_BYTES))
         with self.source.path.open("rb") as file:
             top = b"".join(file.readline() for _ in range(self.top_lines))
-            while piece := file.read(wanted):
-                yield top + piece + self._rest_of_row(file, piece.count(b'"'))
+            while chunk := file.read(wanted):
+                yield top + chunk + self._rest_of_row(file, chunk.count(b'"'))
 
     def _rest_of_row(self, file: IO[bytes], quotes: int) -> bytes:
         """On to the end of a row that is not blank, and is not inside quotes."""
@@ -53,7 +53,7 @@ def plan_cutting(source: Source, choices: Choices) -> Cutting | None:
     if suffix not in ("csv", "tsv", "jsonl") or not source.path.is_file():
         return None
     # Whether a list of names counts from 0 or from 1 depends on every row.
-    if source.path.stat().st_size < 2 * PIECE_BYTES or choices.label_names:
+    if source.path.stat().st_size < 2 * CHUNK_BYTES or choices.label_names:
         return None
     seen = preview(source, choices)
     if (

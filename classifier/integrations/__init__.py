@@ -1,1 +1,1 @@
-"""Feeds, webhook delivery, and the one door for outbound requests."""
+"""Feeds, WordPress, webhook delivery, and the one door for outbound requests."""

@@ -48,7 +48,7 @@ def add_feed(
     categories: Mapping[str, int | None],
 ) -> Feed:
     host = outbound.checked_url(url).host or ""
-    # Or a request that is sent twice at once would add the feed, and all its entries, twice.
+    # Without the lock, two requests at once would add the feed, and all its entries, twice.
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     if listed_feeds(project).filter(url=url).exists():
         raise UserError(gettext_noop("This project has that feed already."))

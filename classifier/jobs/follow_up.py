@@ -10,7 +10,7 @@ from classifier.models import (
     Project,
 )
 
-# Scoring shares it, so that no review sees half of a version's answers.
+# Scoring shares this concurrency key, so that no review sees half of a version's answers.
 SCORING_KEY = "score-{field}"
 
 SCORE = JobKind("score", concurrency_key=SCORING_KEY, housekeeping=True)

@@ -14,7 +14,7 @@ from classifier.jobs import dispatch
 from classifier.models import Field, Job, Project
 
 HOUSEKEEPING_KEPT = timedelta(days=1)
-IS_PART = Case(When(parent=None, then=0), default=1)
+IS_SUBJOB = Case(When(parent=None, then=0), default=1)
 IS_HOUSEKEEPING = Case(When(housekeeping=True, then=1), default=0)
 
 
@@ -84,14 +84,14 @@ def cancel_job(job: Job) -> None:
 
 
 def startable_ids(queue: str) -> list[int]:
-    """First the jobs that someone waits for, then housekeeping, then the parts of large jobs."""
+    """First the jobs that someone waits for, then housekeeping, then subjobs."""
     busy_keys = (
         Job.objects.filter(state=Job.State.RUNNING)
         .exclude(concurrency_key="")
         .values("concurrency_key")
     )
     due = Job.objects.filter(state=Job.State.QUEUED, queue=queue, due_at__lte=timezone.now())
-    in_order = due.exclude(concurrency_key__in=busy_keys).order_by(IS_PART, IS_HOUSEKEEPING, "pk")
+    in_order = due.exclude(concurrency_key__in=busy_keys).order_by(IS_SUBJOB, IS_HOUSEKEEPING, "pk")
     return list(in_order.values_list("pk", flat=True)[:20])
 
 

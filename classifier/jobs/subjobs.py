@@ -1,4 +1,4 @@
-"""Splitting a large job into parts that any worker may take."""
+"""Splitting a large job into subjobs that any worker may take."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -27,45 +27,45 @@ def run_subjobs(
 ) -> list[dict[str, Any]]:
     """Run a job of `kind` for each of `arguments`, and return their results in that order.
 
-    The caller works on the parts too, so it needs no other worker and never holds one idle.
-    When `job` runs a second time, it goes on with the parts of its first run.
+    The caller works on the subjobs too, so it needs no other worker and never holds one idle.
+    When `job` runs a second time, it goes on with the subjobs of its first run.
     """
-    parts = Job.objects.filter(parent=job, kind=kind.name).order_by("pk")
+    subjobs = Job.objects.filter(parent=job, kind=kind.name).order_by("pk")
     with transaction.atomic():
-        if not parts.exists():
+        if not subjobs.exists():
             for values in arguments:
-                part = queueing.new_job(kind, job.field, job.user, values)
-                part.parent = job
-                part.save()
+                subjob = queueing.new_job(kind, job.field, job.user, values)
+                subjob.parent = job
+                subjob.save()
     for _ in arguments[1:]:
         dispatch.wake(kind.queue)
     try:
-        while _work_on(parts, handler, progress):
+        while _work_on(subjobs, handler, progress):
             pass
     except Exception as error:
-        # The job's next run still needs the parts.
+        # The job's next run still needs the subjobs.
         if not is_outage(error) and Job.objects.filter(pk=job.pk, attempt=job.attempt).exists():
-            for part in parts.filter(state__in=Job.OPEN):
-                queueing.cancel_job(part)
+            for subjob in subjobs.filter(state__in=Job.OPEN):
+                queueing.cancel_job(subjob)
         raise
-    return list(parts.values_list("result", flat=True))
+    return list(subjobs.values_list("result", flat=True))
 
 
-def _work_on(parts: QuerySet[Job], handler: Handler, progress: Progress) -> bool:
-    """Run one waiting part, or wait a moment for the others. False once all are done."""
-    rows = list(parts.defer("arguments", "result"))
-    for part in rows:
-        if part.state == Job.State.FAILED:
-            raise UserError(part.error_template, **part.error_values)
-        if part.state == Job.State.CANCELLED:
+def _work_on(subjobs: QuerySet[Job], handler: Handler, progress: Progress) -> bool:
+    """Run one waiting subjob, or wait a moment for the others. False once all are done."""
+    rows = list(subjobs.defer("arguments", "result"))
+    for subjob in rows:
+        if subjob.state == Job.State.FAILED:
+            raise UserError(subjob.error_template, **subjob.error_values)
+        if subjob.state == Job.State.CANCELLED:
             raise Stopped
-    if not any(part.is_open for part in rows):
+    if not any(subjob.is_open for subjob in rows):
         return False
-    progress(sum(part.progress for part in rows) / len(rows))
+    progress(sum(subjob.progress for subjob in rows) / len(rows))
     # The other workers begin with the first.
-    for part in reversed(rows):
-        is_due = part.state == Job.State.QUEUED and part.due_at <= timezone.now()
-        if is_due and (claimed := runner.claim(part.pk)):
+    for subjob in reversed(rows):
+        is_due = subjob.state == Job.State.QUEUED and subjob.due_at <= timezone.now()
+        if is_due and (claimed := runner.claim(subjob.pk)):
             runner.run(claimed, handler)
             return True
     workers.release_stale_jobs()

@@ -61,7 +61,7 @@ def hindrance(job: Job) -> str:
 
 
 def clear_up() -> None:
-    """After the processes that died: their jobs, their beats, and last their scratch files."""
+    """After the processes that died: their jobs, their heartbeats, and last their scratch files."""
     dead = dead_names()
     release_stale_jobs()
     for name in dead:

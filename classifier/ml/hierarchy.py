@@ -8,7 +8,7 @@ import numpy as np
 
 from classifier.errors import UserError, gettext_noop
 from classifier.ml.arrays import Array
-from classifier.ml.model_file import Parts, require
+from classifier.ml.model_file import SavedArrays, require
 
 NO_PARENT = -1
 _CLEAR_SHARE = 0.7  # of its parent's probability, for a child to be told from its siblings
@@ -122,16 +122,16 @@ class Hierarchy:
         )
         return Hierarchy(self.parents, np.minimum(right / claimed, 1))
 
-    def parts(self) -> dict[str, Array]:
+    def to_arrays(self) -> dict[str, Array]:
         return {"parents": self.parents, "trust": self.trust} if self.depth else {}
 
     @classmethod
-    def restore(cls, parts: Parts, label_count: int) -> Self:
-        if "parents" not in parts:
+    def restore(cls, saved: SavedArrays, label_count: int) -> Self:
+        if "parents" not in saved:
             return cls(np.full(label_count, NO_PARENT))
-        parents = parts.array("parents", np.int32, label_count)
+        parents = saved.array("parents", np.int32, label_count)
         require(((parents >= NO_PARENT) & (parents < label_count)).all())
-        trust = parts.array("trust", np.float64, label_count)
+        trust = saved.array("trust", np.float64, label_count)
         require((trust > 0).all())
         return cls(parents, trust)
 

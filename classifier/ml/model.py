@@ -1,4 +1,4 @@
-"""`TextClassifier`, the library's one public class."""
+"""`TextClassifier`, the library's way in: it fits a recipe, calibrates it and answers."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -52,14 +52,14 @@ class _Fit:
     def answer(
         self,
         texts: list[str],
-        reading: RawScores,
+        raw: RawScores,
         targets: Sequence[int] | None = None,
         broaden: bool = False,
     ) -> Answers:
         hierarchy, size = self.hierarchy if broaden else None, self._batch_size
 
         def answer(start: int) -> Answers:
-            part = RawScores(*(field[start : start + size] for field in reading))
+            part = RawScores(*(field[start : start + size] for field in raw))
             doubts = self.familiarity.doubts(texts[start : start + size], part)
             return decide(part, doubts, self.calibration, targets, hierarchy)
 
@@ -130,14 +130,14 @@ class TextClassifier(Estimator):
             texts, truth, several, folds, classes, label_hints, untagged, progress, hierarchy
         )
         training_set.progress(0.0)
-        rows, reading = recipe.fit(training_set)
-        calibration = _calibration(several).learn(reading, truth[rows])
-        familiarity = Familiarity.learn(texts or untagged, reading)
+        rows, raw = recipe.fit(training_set)
+        calibration = _calibration(several).learn(raw, truth[rows])
+        familiarity = Familiarity.learn(texts or untagged, raw)
         training_set.progress(1.0)
         fit = _Fit(
             self.recipe, settings, recipe, calibration, familiarity, hierarchy, matrix is not None
         )
-        self.held_out_ = rows, fit.answer([texts[row] for row in rows.tolist()], reading)
+        self.held_out_ = rows, fit.answer([texts[row] for row in rows.tolist()], raw)
         hierarchy = hierarchy.calibrated(self.held_out_[1].probabilities, truth[rows])
         return self._adopt(classes, replace(fit, hierarchy=hierarchy))
 
@@ -270,10 +270,10 @@ class TextClassifier(Estimator):
             "indicators": fit.indicators,
         }
         arrays = {
-            **prefixed("recipe", fit.recipe.parts()),
-            **prefixed("calibration", fit.calibration.parts()),
-            **prefixed("familiarity", fit.familiarity.parts()),
-            **fit.hierarchy.parts(),
+            **prefixed("recipe", fit.recipe.to_arrays()),
+            **prefixed("calibration", fit.calibration.to_arrays()),
+            **prefixed("familiarity", fit.familiarity.to_arrays()),
+            **fit.hierarchy.to_arrays(),
         }
         model_file.write_model(target, header, arrays)
 

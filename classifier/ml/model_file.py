@@ -37,7 +37,7 @@ def require(condition: object) -> None:
         raise damaged()
 
 
-class Parts:
+class SavedArrays:
     """The arrays of a model file, handed out only if they are what the caller expects."""
 
     def __init__(self, arrays: dict[str, Array]) -> None:
@@ -56,11 +56,11 @@ class Parts:
             require(float(array.min()) > -_LARGEST_VALUE and float(array.max()) < _LARGEST_VALUE)
         return array
 
-    def under(self, prefix: str) -> "Parts":
+    def under(self, prefix: str) -> "SavedArrays":
         """The arrays that `prefixed` named."""
         start = f"{prefix}."
         arrays = self._arrays.items()
-        return Parts({name[len(start) :]: a for name, a in arrays if name.startswith(start)})
+        return SavedArrays({name[len(start) :]: a for name, a in arrays if name.startswith(start)})
 
 
 def prefixed(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:
@@ -94,7 +94,7 @@ def _write_zip(file: IO[bytes], header: dict[str, Any], arrays: dict[str, Any]) 
                 np.lib.format.write_array(member, np.asarray(array, order="C"), (1, 0), False)
 
 
-def read_model(source: PathOrFile) -> tuple[dict[str, Any], Parts]:
+def read_model(source: PathOrFile) -> tuple[dict[str, Any], SavedArrays]:
     if isinstance(source, str | os.PathLike):
         with Path(source).open("rb") as file:
             return read_model(file)
@@ -106,7 +106,7 @@ def read_model(source: PathOrFile) -> tuple[dict[str, Any], Parts]:
         raise damaged() from error
 
 
-def _read_zip(file: IO[bytes]) -> tuple[dict[str, Any], Parts]:
+def _read_zip(file: IO[bytes]) -> tuple[dict[str, Any], SavedArrays]:
     size = file.seek(0, os.SEEK_END)
     with zipfile.ZipFile(file) as archive:
         members = archive.infolist()
@@ -128,7 +128,7 @@ def _read_zip(file: IO[bytes]) -> tuple[dict[str, Any], Parts]:
             for member in members
             if member.filename != _HEADER
         }
-    return header, Parts(arrays)
+    return header, SavedArrays(arrays)
 
 
 def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:

@@ -11,7 +11,7 @@ from classifier.ml.arrays import Array
 Objective = Callable[[Array], tuple[float, Array]]  # a point's loss and gradient
 
 _thread_pools = cache(ThreadpoolController)
-_limiting = threading.Lock()  # a limit is the whole process's, so two must not overlap
+_limiting = threading.Lock()  # BLAS's thread limit is process-wide, so fits take turns
 
 
 def minimise(

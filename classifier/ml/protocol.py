@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from classifier.ml.arrays import Array
-from classifier.ml.model_file import Parts
+from classifier.ml.model_file import SavedArrays
 from classifier.ml.text.words import Splitter
 
 Progress = Callable[[float], object]
@@ -70,7 +70,7 @@ class HeldOut(NamedTuple):
     """Raw scores of some of the training texts, each by a fit that did not learn from it."""
 
     rows: Array
-    reading: RawScores
+    raw: RawScores
 
 
 class Passage(NamedTuple):
@@ -101,10 +101,10 @@ class Recipe(Protocol):
     def word_weights(self, words: Sequence[str]) -> Array:
         """[len(words), K]"""
 
-    def parts(self) -> dict[str, Array]:
+    def to_arrays(self) -> dict[str, Array]:
         """The arrays of numbers that `restore` needs."""
 
-    def restore(self, parts: Parts, label_count: int) -> None:
+    def restore(self, parts: SavedArrays, label_count: int) -> None:
         """Take up saved arrays. They may come from anyone: check all that `read` relies on."""
 
 

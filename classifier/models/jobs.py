@@ -38,7 +38,7 @@ class Job(KeepsError):
     queue = models.CharField(max_length=10, choices=Queue, default=Queue.LONG)
     # Jobs that share a key run one at a time.
     concurrency_key = models.CharField(max_length=100, blank=True)
-    # The job that this one is a part of.
+    # The job that this one is a subjob of.
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="parts")
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)

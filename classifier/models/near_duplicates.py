@@ -4,7 +4,7 @@ from classifier.models.documents import Document
 
 
 class Signature(models.Model):
-    """What `ml.reprints` needs of a document, so that no text is read twice."""
+    """A document's MinHash (`ml.text.near_duplicates`), kept so that no text is read twice."""
 
     document = models.OneToOneField(
         Document, models.CASCADE, primary_key=True, related_name="signature"

@@ -23,7 +23,7 @@ class BlindAccuracy(NamedTuple):
     checked: int
     # How many of them belong to the present run.
     in_run: int
-    # Shorter where the draw has too few documents left.
+    # A run is shorter where too few blind documents are left.
     run_length: int
 
     @property

@@ -34,7 +34,7 @@ def _prepare(with_urls: bool) -> None:
         for urls in (settings.ROOT_URLCONF, settings.API_URLCONF):
             _ = get_resolver(urls).url_patterns
     _warm_up()
-    # Or each full collection would stall a request to walk through Numba's and Django's objects.
+    # Unfrozen, Numba's and Django's objects would stall a request at each full collection.
     gc.freeze()
     connection.close()
 

@@ -1,1 +1,1 @@
-"""Projects and their labels."""
+"""Projects, their fields, and the fields' labels and keywords."""

@@ -97,7 +97,7 @@ def options(choices: Iterable[tuple[object, object]], chosen: object) -> str:
     """A select's options. Many times faster than a loop in the template, and never localised."""
     names = dict(choices)
     if chosen not in (None, ""):
-        # Or sending the form again would drop the value.
+        # A value that is not listed gets an option, or sending the form again would drop it.
         names.setdefault(chosen, f"#{chosen}")
     return mark_safe(
         "".join(

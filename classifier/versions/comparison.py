@@ -45,7 +45,7 @@ class Bench:
         return self.project_data.groups if self.split else self.project_data.test_groups
 
     def fair_rows(self, *versions: Version) -> Array:
-        """[len(examples)] bool: unbiased, and unseen by each version's stand-in."""
+        """[len(examples)] bool: unbiased, and unseen by the model that answers for each version."""
         fair = self.examples.unbiased & (self.split.held if self.split else True)
         for version in versions:
             if self.split and version.uploaded:
@@ -61,8 +61,8 @@ class Bench:
             return self._answers(version.check_file.name, version.check_label_ids, rows, progress)
         return self._answers(version.file.name, version.label_ids, rows, progress)
 
-    def stand_in(self, version: Version) -> str:
-        """The file of the model that answers for it here."""
+    def model_file(self, version: Version) -> str:
+        """The file that answers for the version here: its own, or its check model's."""
         return (version.check_file if self._uses_check(version) else version.file).name or ""
 
     def unpicked_rows(self, old: Version, new: Version) -> Array:
@@ -204,7 +204,7 @@ def _compare_keywords(
     from classifier.ml.keywords.scores import summary
     from classifier.versions.keywords.scoring import read_keyword_model, score_documents
 
-    rows, files_used = bench.fair_rows(old, new), map(bench.stand_in, (old, new))
+    rows, files_used = bench.fair_rows(old, new), map(bench.model_file, (old, new))
     models = [read_keyword_model(name) for name in files_used] if rows.any() else [None]
     if not all(models):
         return None

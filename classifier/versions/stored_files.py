@@ -132,7 +132,7 @@ def read_outcomes(name: str | None) -> Outcomes:
 
 
 def read_rows(name: str) -> list[Any]:
-    """One part of a batch evaluation: each row's number, title, text, labels, source and month."""
+    """One chunk of a batch evaluation: each row's number, title, text, labels, source and month."""
     with default_storage.open(name) as file:
         return json.load(file)
 

@@ -52,7 +52,7 @@ def change_topic(request: Request, field: Field, topic_id: int) -> HttpResponse:
         topic = topics.make_label(field, request.user, topic_id, asked["name"])
     else:
         topic = topics.set_dropped(field, topic_id, asked["action"] == "drop")
-    # At the card, so that the next topic is at hand.
+    # Back to the topic's card, so that the next topic is at hand.
     at = f"#topic-{topic.pk}" if topic.state == Topic.State.LISTED else ""
     return redirect(Scope.of(field, topic.scope).url + at)
 

@@ -49,23 +49,23 @@ SOUND = {
 JUNK = [bytes([n]) for n in b"\0\xff\r\n\t\"',;|[]{}<>&\\0"] + [b"null", b"[]", b"{}", b"1e999"]
 
 
-def mutated(content, sample_key):
+def mutated(content, rng):
     content = bytearray(content.encode() if isinstance(content, str) else content)
-    for _ in range(sample_key.randint(1, 3)):
-        start = sample_key.randrange(len(content) + 1)
-        size = sample_key.choice([0, 1, 1, 3, 30, len(content)])
-        junk = sample_key.choice([*JUNK, b"", sample_key.randbytes(min(size, 30)), content[:size]])
+    for _ in range(rng.randint(1, 3)):
+        start = rng.randrange(len(content) + 1)
+        size = rng.choice([0, 1, 1, 3, 30, len(content)])
+        junk = rng.choice([*JUNK, b"", rng.randbytes(min(size, 30)), content[:size]])
         content[start : start + size] = junk
     return bytes(content)
 
 
-def random_json(sample_key, depth=0):
+def random_json(rng, depth=0):
     keys = "text label data annotations result value choices uri bodies columns cats accept answer"
-    kind = sample_key.randrange(4 if depth < 4 else 1)
+    kind = rng.randrange(4 if depth < 4 else 1)
     if kind == 0:
-        return sample_key.choice([None, 1, 2.5, True, "", "some words", "<p>a</p>", "['a']"])
-    items = [random_json(sample_key, depth + 1) for _ in range(sample_key.randrange(4))]
-    return items if kind == 1 else {sample_key.choice(keys.split()): item for item in items}
+        return rng.choice([None, 1, 2.5, True, "", "some words", "<p>a</p>", "['a']"])
+    items = [random_json(rng, depth + 1) for _ in range(rng.randrange(4))]
+    return items if kind == 1 else {rng.choice(keys.split()): item for item in items}
 
 
 def is_read(source):
@@ -83,14 +83,14 @@ def is_read(source):
 @pytest.mark.parametrize("name", SOUND)
 def test_damaged_files_give_rows_or_a_message(save, name):
     assert is_read(save(name, SOUND[name]))
-    sample_key = random.Random(name)
+    rng = random.Random(name)
     for _ in range(4 if name.endswith(("xlsx", "ods")) else 120):
-        is_read(save(name, mutated(SOUND[name], sample_key)))
+        is_read(save(name, mutated(SOUND[name], rng)))
 
 
 def test_any_json_gives_rows_or_a_message(save):
-    sample_key = random.Random(0)
-    outcomes = {is_read(save("a.json", json.dumps(random_json(sample_key)))) for _ in range(500)}
+    rng = random.Random(0)
+    outcomes = {is_read(save("a.json", json.dumps(random_json(rng)))) for _ in range(500)}
     assert outcomes == {True, False}
 
 

@@ -20,17 +20,17 @@ FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(A1)", "\t=1", " =1", "#N/A"]
 
 
 def random_rows(seed, count):
-    sample_key = random.Random(seed)
+    rng = random.Random(seed)
 
     def text(most):
-        return "".join(sample_key.choices(PIECES, k=sample_key.randint(1, most))).strip()
+        return "".join(rng.choices(PIECES, k=rng.randint(1, most))).strip()
 
     names = {label_key(name): name for name in (text(3) for _ in range(12)) if label_key(name)}
     for number in range(count):
-        labels = sample_key.sample(list(names.values()), sample_key.randint(0, 3))
+        labels = rng.sample(list(names.values()), rng.randint(0, 3))
         yield [
             number,
-            sample_key.choice(["", text(4)]),
+            rng.choice(["", text(4)]),
             text(12) or "x",
             labels,
             labels[:1],

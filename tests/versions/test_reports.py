@@ -161,7 +161,7 @@ def test_a_batch_in_parts_gives_the_same_report_and_predictions(
 ):
     rows, address = noisy(40, seed=1) + noisy(90)[:5], url("evaluations", project)
     post_file(admin_client, address, jsonl(rows))
-    monkeypatch.setattr(batch, "PART_ROWS", 16)
+    monkeypatch.setattr(batch, "CHUNK_ROWS", 16)
     page = post_file(admin_client, address, jsonl(rows)).result["url"]
     whole, parted = project.first_field.evaluations.filter(method="file").order_by("pk")
     assert Job.objects.filter(kind="evaluate-part", state="done").count() == 3
@@ -201,7 +201,7 @@ def spreadsheet(rows, header=True, encoding="utf-8-sig"):
         ("rows.jsonl", lambda rows: jsonl(rows) + b'\n{"text": "cut off', False),
     ],
 )
-def test_a_file_cut_into_pieces_gives_what_it_gives_whole(
+def test_a_file_cut_into_chunks_gives_what_it_gives_whole(
     version, project, admin_client, monkeypatch, name, write, is_cut
 ):
     content, address = (
@@ -210,7 +210,7 @@ def test_a_file_cut_into_pieces_gives_what_it_gives_whole(
     )
     stored_before = set(default_storage.listdir(str(project.pk))[1])
     post_file(admin_client, address, content, name)
-    monkeypatch.setattr(chunks, "PIECE_BYTES", len(content) // 3 + 1)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", len(content) // 3 + 1)
     post_file(admin_client, address, content, name)
     whole, cut = project.first_field.evaluations.filter(method="file").order_by("pk")
     assert len(cut.row_files) == (3 if is_cut else 1)

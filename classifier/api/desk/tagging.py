@@ -108,7 +108,7 @@ def tag_document(request: Call, slug: str, id: Id, body: Answer) -> dict[str, An
             saving.save_tags(request.auth.user, id, wanted, body.none_of_these)
             document = saving.locked_document(field, id)
     except UserError as error:
-        # If there is no such document, this says so instead.
+        # If there is no such document, this raises a 404 instead.
         visible_document(field, id)
         raise ApiError(400, str(error), "fields" if body.fields else "labels") from None
     return record_of(field, document, wanted.get(field))

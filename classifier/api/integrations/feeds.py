@@ -105,7 +105,7 @@ def add_feed(request: Call, slug: str, body: NewFeed) -> dict[str, Any]:
 def change_feed(request: Call, slug: str, id: int, body: FeedChanges) -> dict[str, Any]:
     """What is left out stays as it is."""
     feed = _feed(request, slug, id)
-    # The service adds categories to those that the feed has.
+    # `change_feed` adds categories to those that the feed has.
     present: dict[str, Any] = _out(feed) | {"categories": {}}
     changes = {name: present[name] for name in FeedChanges.model_fields}
     with about("categories"):

@@ -120,7 +120,7 @@ def zip_files(file: File, stack: ExitStack) -> list[File]:
         from charset_normalizer import from_bytes
 
         parts = {p for raw in unmarked.values() for p in raw.split(b"/") if not p.isascii()}
-        # Said several times, as the library does not judge fewer than eight characters.
+        # The name is repeated, as charset-normalizer does not judge fewer than eight characters.
         said = b"\n".join(sorted(parts) * 4)
         match = from_bytes(said, cp_isolation=["utf_8", "gb18030", "cp950"], threshold=100).best()
         encoding = match.encoding if match else "cp437"

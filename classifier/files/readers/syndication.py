@@ -73,7 +73,7 @@ def _parse(name: str, content: bytes, content_type: str) -> Any:
             sanitize_html=False,
             resolve_relative_uris=False,
         )
-    except Exception:  # Its lenient parser fails in many ways on broken input.
+    except Exception:  # feedparser's lenient parser fails in many ways on broken input.
         raise _not_a_feed(name) from None
 
 

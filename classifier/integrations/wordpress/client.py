@@ -53,7 +53,7 @@ class RemotePost(BaseModel):
 
     @property
     def saves_unfiltered(self) -> bool:
-        """Or else WordPress strips embeds and scripts from the text, whatever a save changes."""
+        """Without `unfiltered_html`, any save makes WordPress strip embeds and scripts."""
         return "wp:action-unfiltered-html" in self.links
 
 

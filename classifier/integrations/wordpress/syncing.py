@@ -62,7 +62,7 @@ def start_due_syncs() -> None:
     sites = _awake().filter(due | Q(writes_back=True) & Exists(changes), rests_until__lte=now)
     for site in sites:
         with transaction.atomic():
-            # The turn ends this rest. Of several workers, only the one that begins it starts a job.
+            # The job ends this rest. Of several workers, only the one that sets it starts a job.
             unmoved = WordPressSite.objects.filter(pk=site.pk, rests_until=site.rests_until)
             if unmoved.update(rests_until=now + POLL_EVERY):
                 start_job(SYNC, site.dataset.project, None)

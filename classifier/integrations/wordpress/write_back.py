@@ -40,7 +40,7 @@ def write_waiting(site: WordPressSite, client: Client, progress: Progress, secon
     changes = TagChange.objects.filter(document=OuterRef("document_id")).order_by("-pk")
     waiting = waiting_posts(site).annotate(change=Subquery(changes.values("pk")[:1]))
     latest = list(waiting.order_by("-change")[:TURN_POSTS])
-    # From here, since on a very large site that query alone may take a whole turn.
+    # The clock starts here: on a very large site the query above may take a whole turn.
     end = time.monotonic() + seconds
     for rows in batches(latest, 100):
         # Read before the tags, so that a change in between is looked at again.

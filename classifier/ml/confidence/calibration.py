@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from classifier.ml.arrays import Array
-from classifier.ml.model_file import Parts, require
+from classifier.ml.model_file import SavedArrays, require
 from classifier.ml.optimise import minimise
 from classifier.ml.protocol import RawScores
 
@@ -69,8 +69,8 @@ class Calibration:
             spread, humility, centres, minimise(objective, np.zeros(_TRAITS + 1), has_logs=True)
         )
 
-    def probabilities(self, reading: RawScores) -> Array:
-        gaps, traits = _gaps_and_traits(reading, self.spread)
+    def probabilities(self, raw: RawScores) -> Array:
+        gaps, traits = _gaps_and_traits(raw, self.spread)
         shifts = np.einsum("t,tn->n", self.coefficients[:-1], traits - self.centres[:, None])
         sharpness = np.exp(np.minimum(np.maximum(shifts, -8), 8))
         odds = np.exp(np.maximum(-sharpness * gaps ** np.exp(self.coefficients[-1]), -50))
@@ -84,15 +84,15 @@ class Calibration:
     def confidence(self, probabilities: Array, chosen: Array) -> Array:
         return probabilities[chosen] if probabilities.size else np.zeros(len(chosen))
 
-    def parts(self) -> dict[str, Array]:
+    def to_arrays(self) -> dict[str, Array]:
         return {name: np.asarray(value) for name, value in vars(self).items()}
 
     @classmethod
-    def restore(cls, parts: Parts, label_count: int) -> Self:
-        spread, humility = (float(parts.array(name, np.float64)) for name in ("spread", "humility"))
-        coefficients = parts.array("coefficients", np.float64, _TRAITS + 1)
+    def restore(cls, saved: SavedArrays, label_count: int) -> Self:
+        spread, humility = (float(saved.array(name, np.float64)) for name in ("spread", "humility"))
+        coefficients = saved.array("coefficients", np.float64, _TRAITS + 1)
         require(spread > 1e-9 and 0 <= humility < 1 and abs(coefficients[-1]) < 30)
-        return cls(spread, humility, parts.array("centres", np.float64, _TRAITS), coefficients)
+        return cls(spread, humility, saved.array("centres", np.float64, _TRAITS), coefficients)
 
 
 def score_spread(scores: Array) -> float:
@@ -110,13 +110,13 @@ def _rivals(gaps: Array) -> tuple[Array, Array]:
     return ordered[:, (edges[:-1] + edges[1:] - 1) // 2].T, np.diff(edges)
 
 
-def _gaps_and_traits(reading: RawScores, spread: float) -> tuple[Array, Array]:
+def _gaps_and_traits(raw: RawScores, spread: float) -> tuple[Array, Array]:
     """[K, n] and [_TRAITS, n]: NumPy is quickest along the long axis."""
-    scores = np.array(reading.scores.T, np.float64, order="C")
+    scores = np.array(raw.scores.T, np.float64, order="C")
     gaps = (scores.max(0) - scores) / spread
-    traits = np.empty((_TRAITS, len(reading.words)))
+    traits = np.empty((_TRAITS, len(raw.words)))
     traits[0] = 1
-    traits[1] = np.log(reading.words + 3.0)
-    traits[2] = 3 * (reading.known + 1.0) / (reading.words + 1.0)
+    traits[1] = np.log(raw.words + 3.0)
+    traits[2] = 3 * (raw.known + 1.0) / (raw.words + 1.0)
     traits[3] = np.log(gaps.sum(0) / len(gaps) + 0.3)
     return gaps, traits

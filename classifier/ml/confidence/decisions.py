@@ -14,13 +14,13 @@ from classifier.ml.protocol import RawScores
 
 
 def decide(
-    reading: RawScores,
+    raw: RawScores,
     doubts: Array,
     calibration: Calibration | SetCalibration,
     targets: Sequence[int] | None = None,
     hierarchy: Hierarchy | None = None,
 ) -> Answers:
-    probabilities = calibration.probabilities(reading)
+    probabilities = calibration.probabilities(raw)
     chosen = calibration.chosen(probabilities)
     if targets is not None:
         every_label = probabilities

@@ -9,7 +9,7 @@ import numpy as np
 
 from classifier.ml.answers import EMPTY, LANGUAGE, UNKNOWN, UNLIKE, WEAK
 from classifier.ml.arrays import Array
-from classifier.ml.model_file import Parts
+from classifier.ml.model_file import SavedArrays
 from classifier.ml.protocol import RawScores
 from classifier.ml.text import characters
 
@@ -43,16 +43,14 @@ class Familiarity:
         limits = _least_commonness(held_out), _least_evidence(held_out)
         return cls(main >= 0.03, least_known, float(least_share), *limits)
 
-    def doubts(self, texts: Sequence[str], reading: RawScores) -> Array:
+    def doubts(self, texts: Sequence[str], raw: RawScores) -> Array:
         doubts = np.zeros(len(texts), "U8")
-        doubts[_evidence(reading) < self.least_evidence] = WEAK
-        doubts[reading.commonness < self._by_length.take(reading.words, mode="clip")] = UNLIKE
-        doubts[reading.known < np.maximum(self.least_known, self.least_share * reading.words)] = (
-            UNKNOWN
-        )
+        doubts[_evidence(raw) < self.least_evidence] = WEAK
+        doubts[raw.commonness < self._by_length.take(raw.words, mode="clip")] = UNLIKE
+        doubts[raw.known < np.maximum(self.least_known, self.least_share * raw.words)] = UNKNOWN
         amounts = _script_amounts(texts)
         doubts[np.einsum("ns,s->n", amounts, self._script_votes) < 0] = LANGUAGE
-        for row in (reading.words == 0).nonzero()[0].tolist():
+        for row in (raw.words == 0).nonzero()[0].tolist():
             if is_empty(texts[row]):
                 doubts[row] = EMPTY
         return doubts
@@ -65,7 +63,7 @@ class Familiarity:
     def _script_votes(self) -> Array:
         return np.where(self.scripts, 3.0, -1.0)
 
-    def parts(self) -> dict[str, Array]:
+    def to_arrays(self) -> dict[str, Array]:
         return {
             "scripts": self.scripts,
             "least": np.array([self.least_known, self.least_share]),
@@ -74,13 +72,13 @@ class Familiarity:
         }
 
     @classmethod
-    def restore(cls, parts: Parts) -> Self:
-        known, share = parts.array("least", np.float64, 2)
+    def restore(cls, saved: SavedArrays) -> Self:
+        known, share = saved.array("least", np.float64, 2)
         commonness, evidence = np.zeros(len(_LENGTHS)), 0.0
-        if "least_commonness" in parts or "least_evidence" in parts:  # not in a file from 0.1.0
-            commonness = parts.array("least_commonness", np.float64, len(_LENGTHS))
-            evidence = float(parts.array("least_evidence", np.float64))
-        scripts = parts.array("scripts", bool, characters.SCRIPT_COUNT)
+        if "least_commonness" in saved or "least_evidence" in saved:  # not in a file from 0.1.0
+            commonness = saved.array("least_commonness", np.float64, len(_LENGTHS))
+            evidence = float(saved.array("least_evidence", np.float64))
+        scripts = saved.array("scripts", bool, characters.SCRIPT_COUNT)
         return cls(scripts, int(known), float(share), commonness, evidence)
 
 
@@ -112,10 +110,10 @@ def _line(x: Array, y: Array) -> Array:
     return np.array([slope, y.mean() - slope * x.mean()])
 
 
-def _evidence(reading: RawScores) -> Array:
+def _evidence(raw: RawScores) -> Array:
     """[n] how far the top score stands above the mean, times √words."""
-    scores = np.ascontiguousarray(reading.scores.T)  # NumPy is quickest along the long axis
-    return (scores.max(0) - scores.sum(0) / len(scores)) * np.sqrt(reading.words)
+    scores = np.ascontiguousarray(raw.scores.T)  # NumPy is quickest along the long axis
+    return (scores.max(0) - scores.sum(0) / len(scores)) * np.sqrt(raw.words)
 
 
 def _least_evidence(held_out: RawScores) -> float:

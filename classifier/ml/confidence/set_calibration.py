@@ -7,7 +7,7 @@ import numpy as np
 
 from classifier.ml.arrays import Array
 from classifier.ml.confidence.calibration import score_spread
-from classifier.ml.model_file import Parts, require
+from classifier.ml.model_file import SavedArrays, require
 from classifier.ml.optimise import minimise
 from classifier.ml.protocol import RawScores
 
@@ -56,8 +56,8 @@ class SetCalibration:
             spread, 1 / (len(truth) + 2), coefficients, offsets, thresholds, set_coefficients
         )
 
-    def probabilities(self, reading: RawScores) -> Array:
-        scores = np.arcsinh(reading.scores / self.spread)
+    def probabilities(self, raw: RawScores) -> Array:
+        scores = np.arcsinh(raw.scores / self.spread)
         return _probabilities(scores, self.coefficients, self.offsets)
 
     def chosen(self, probabilities: Array) -> Array:
@@ -67,20 +67,20 @@ class SetCalibration:
         traits = _set_traits(probabilities, chosen)
         return (1 - self.humility) * _sigmoid(np.einsum("t,tn->n", self.set_coefficients, traits))
 
-    def parts(self) -> dict[str, Array]:
+    def to_arrays(self) -> dict[str, Array]:
         return {name: np.asarray(value) for name, value in vars(self).items()}
 
     @classmethod
-    def restore(cls, parts: Parts, label_count: int) -> Self:
-        spread, humility = (float(parts.array(name, np.float64)) for name in ("spread", "humility"))
+    def restore(cls, saved: SavedArrays, label_count: int) -> Self:
+        spread, humility = (float(saved.array(name, np.float64)) for name in ("spread", "humility"))
         require(spread > 1e-9 and 0 <= humility < 1)
         return cls(
             spread,
             humility,
-            parts.array("coefficients", np.float64, len(_USUAL)),
-            parts.array("offsets", np.float64, label_count),
-            parts.array("thresholds", np.float64, label_count),
-            parts.array("set_coefficients", np.float64, len(_USUAL_FOR_SETS)),
+            saved.array("coefficients", np.float64, len(_USUAL)),
+            saved.array("offsets", np.float64, label_count),
+            saved.array("thresholds", np.float64, label_count),
+            saved.array("set_coefficients", np.float64, len(_USUAL_FOR_SETS)),
         )
 
 
@@ -101,7 +101,7 @@ def _set_traits(probabilities: Array, chosen: Array) -> Array:
 
 
 def _thresholds(probabilities: Array, truth: Array) -> Array:
-    """With honest probabilities, F1 is highest at a threshold of half that F1.
+    """With calibrated probabilities, F1 is highest at a threshold of half that F1.
 
     A rare label's F1 is drawn towards that of all labels together.
     """

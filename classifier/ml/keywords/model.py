@@ -13,6 +13,7 @@ from scipy.special import expit
 from classifier.errors import UserError, gettext_noop
 from classifier.ml import inputs, model_file
 from classifier.ml.arrays import Array
+from classifier.ml.inputs import FOLDS
 from classifier.ml.keywords.candidates import MOST_CHARACTERS, Reading, find_candidates
 from classifier.ml.keywords.ranker import Ranker
 from classifier.ml.keywords.salience import Archive, describe
@@ -32,7 +33,6 @@ _RANKED_CHARACTERS = 600_000  # of the tagged texts that teach the ranker
 _RANKED_TEXTS = 6000
 _ABSENT = -5.0  # the salience of a term that is not in the text
 _LONG_SHOT = 0.03  # the chance below which a runner-up is not worth showing
-_FOLDS = 5
 
 
 class Keyword(NamedTuple):
@@ -122,10 +122,10 @@ class KeywordModel:
 
     def save(self, target: PathOrFile) -> None:
         header = {"recipe": RECIPE, "terms": self.terms.terms, "threshold": self.threshold}
-        arrays = prefixed("archive", self.archive.parts())
+        arrays = prefixed("archive", self.archive.to_arrays())
         if self.usage and self.ranker:
-            arrays |= prefixed("usage", self.usage.parts()) | prefixed(
-                "ranker", self.ranker.parts()
+            arrays |= prefixed("usage", self.usage.to_arrays()) | prefixed(
+                "ranker", self.ranker.to_arrays()
             )
         model_file.write_model(target, header, arrays)
 
@@ -151,7 +151,7 @@ class KeywordModel:
     ) -> Self:  # fmt: skip
         """The ranker sees each text as it would a new one: by the tags of the other folds."""
         taught = []
-        for fold in range(_FOLDS):
+        for fold in range(FOLDS):
             usage = Usage.learn(tagged, np.flatnonzero(folds != fold))
             rows, done = ranked[folds[ranked] == fold], 0
             for reading in map(Reading, batches([texts[row] for row in rows])):
@@ -248,7 +248,7 @@ def _sample(texts: Sequence[str], characters: int, random: np.random.Generator) 
 
 def _folds(count: int, groups: Iterable[int] | None, random: np.random.Generator) -> Array:
     numbers = np.arange(count) if groups is None else np.fromiter(groups, int, count)
-    return random.permutation(count)[np.unique(numbers, return_inverse=True)[1]] % _FOLDS
+    return random.permutation(count)[np.unique(numbers, return_inverse=True)[1]] % FOLDS
 
 
 def _best_threshold(chances: Array, truth: Array, tag_count: int) -> float:

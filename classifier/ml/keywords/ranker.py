@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from classifier.ml.arrays import Array
-from classifier.ml.model_file import Parts
+from classifier.ml.model_file import SavedArrays
 from classifier.ml.protocol import Progress
 
 _HIDDEN = 32
@@ -71,15 +71,15 @@ class Ranker:
         biases = hidden[-1] - weights @ centre
         return cls(np.ascontiguousarray(weights), biases, output.copy(), trust, base)
 
-    def parts(self) -> dict[str, Array]:
+    def to_arrays(self) -> dict[str, Array]:
         more = np.array([self.trust, self.base])
         return {"hidden": self.hidden, "biases": self.biases, "output": self.output, "more": more}
 
     @classmethod
-    def restore(cls, parts: Parts, figure_count: int) -> Self:
+    def restore(cls, saved: SavedArrays, figure_count: int) -> Self:
         return cls(
-            parts.array("hidden", np.float32, _HIDDEN, figure_count),
-            parts.array("biases", np.float32, _HIDDEN),
-            parts.array("output", np.float32, _HIDDEN),
-            *parts.array("more", np.float64, 2).tolist(),
+            saved.array("hidden", np.float32, _HIDDEN, figure_count),
+            saved.array("biases", np.float32, _HIDDEN),
+            saved.array("output", np.float32, _HIDDEN),
+            *saved.array("more", np.float64, 2).tolist(),
         )

@@ -10,7 +10,7 @@ from classifier.ml.keywords import lexicon
 from classifier.ml.keywords.candidates import Candidates, Reading, group, pair_keys
 from classifier.ml.keywords.lexicon import BREAK, PART_COUNT
 from classifier.ml.keywords.spans import KeyTable
-from classifier.ml.model_file import Parts, require
+from classifier.ml.model_file import SavedArrays, require
 from classifier.ml.text.features import batches
 
 _MOST_PHRASES = 300_000
@@ -48,14 +48,14 @@ class Archive:
         counts = self._counts[self._table.find(keys)] - own
         return np.where(counts > 1, counts, 0)
 
-    def parts(self) -> dict[str, Array]:
+    def to_arrays(self) -> dict[str, Array]:
         return {"keys": self._table.keys, "counts": self._counts[:-1], "size": np.array(self.size)}
 
     @classmethod
-    def restore(cls, parts: Parts) -> Self:
-        keys, size = parts.array("keys", np.uint64, None), int(parts.array("size", np.int64))
+    def restore(cls, saved: SavedArrays) -> Self:
+        keys, size = saved.array("keys", np.uint64, None), int(saved.array("size", np.int64))
         require((keys[1:] > keys[:-1]).all() and size >= 0)
-        return cls(keys, parts.array("counts", np.int32, len(keys)), size)
+        return cls(keys, saved.array("counts", np.int32, len(keys)), size)
 
 
 def describe(

@@ -13,7 +13,7 @@ from classifier.ml.keywords.candidates import Candidates, Reading, group, pair_k
 from classifier.ml.keywords.lexicon import STOP_WORD
 from classifier.ml.keywords.spans import KeyTable
 from classifier.ml.keywords.terms import Terms
-from classifier.ml.model_file import Parts, prefixed, require
+from classifier.ml.model_file import SavedArrays, prefixed, require
 from classifier.ml.protocol import Progress
 from classifier.ml.text.features import batches
 
@@ -160,7 +160,7 @@ class Usage:
         rows = _unit_rows(clues, self.clue_counts[0], count, _CLUES)
         return _top_products(rows, self.postings, _NEIGHBOURS)
 
-    def parts(self) -> dict[str, Array]:
+    def to_arrays(self) -> dict[str, Array]:
         arrays = {
             "term_counts": self.term_counts.astype(np.float32),
             "clue_keys": self.clue_table.keys,
@@ -172,20 +172,20 @@ class Usage:
         return arrays
 
     @classmethod
-    def restore(cls, parts: Parts, term_count: int) -> Self:
-        keys = parts.array("clue_keys", np.uint64, None)
-        term_counts = parts.array("term_counts", np.float32, 3, term_count)
-        clue_counts = parts.array("clue_counts", np.float32, 2, len(keys))
+    def restore(cls, saved: SavedArrays, term_count: int) -> Self:
+        keys = saved.array("clue_keys", np.uint64, None)
+        term_counts = saved.array("term_counts", np.float32, 3, term_count)
+        clue_counts = saved.array("clue_counts", np.float32, 2, len(keys))
         require((keys[1:] > keys[:-1]).all())
         require((term_counts >= 0).all() and (clue_counts >= 0).all())
-        texts = len(parts.array("tags.starts", np.int32, None)) - 1
+        texts = len(saved.array("tags.starts", np.int32, None)) - 1
         return cls(
             term_counts,
             KeyTable(keys),
             clue_counts,
-            _restored(parts.under("postings"), len(keys), texts),
-            _restored(parts.under("tags"), texts, term_count),
-            _restored(parts.under("companions"), term_count, term_count),
+            _restored(saved.under("postings"), len(keys), texts),
+            _restored(saved.under("tags"), texts, term_count),
+            _restored(saved.under("companions"), term_count, term_count),
         )
 
 
@@ -262,13 +262,13 @@ def _arrays(matrix: csr_array) -> tuple[Array, Array, Array]:
     return starts, columns, np.asarray(matrix.data, np.float32)
 
 
-def _restored(parts: Parts, height: int, width: int) -> csr_array:
+def _restored(saved: SavedArrays, height: int, width: int) -> csr_array:
     require(height >= 0)
     starts, columns = (
-        parts.array("starts", np.int32, height + 1),
-        parts.array("columns", np.int32, None),
+        saved.array("starts", np.int32, height + 1),
+        saved.array("columns", np.int32, None),
     )
-    values = parts.array("values", np.float32, len(columns))
+    values = saved.array("values", np.float32, len(columns))
     require(starts[0] == 0 and starts[-1] == len(columns) and (starts[1:] >= starts[:-1]).all())
     require(((columns >= 0) & (columns < width) & (values > 0) & (values <= 1)).all())
     return csr_array((values, columns, starts), (height, width))

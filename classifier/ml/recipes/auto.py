@@ -1,4 +1,4 @@
-"""The `auto` recipe with what is free: untagged texts, and what is said about the labels.
+"""The `auto` recipe: the ensemble, semi-supervised by untagged texts and the labels' words.
 
 `docs/method.md` says how it works.
 """
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from classifier.ml.arrays import Array
-from classifier.ml.model_file import Parts
+from classifier.ml.model_file import SavedArrays
 from classifier.ml.protocol import HeldOut, RawScores, TrainingSet
 from classifier.ml.recipes.ensemble import Ensemble, learn_ensemble, learn_set_ensemble
 from classifier.ml.recipes.linear_model import LinearModel
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from classifier.ml.recipes.semi_supervised import SemiSupervised
 
 
-_FEW_TAGS = 30  # for each label: with fewer, the spread labels start with nearly all the say
+_FEW_TAGS = 30  # for each label: with fewer, the propagated labels start with nearly all the say
 _MOST_UNTAGGED = 30_000
 _MOST_GUESSES = 1_500_000  # untagged texts × labels
 _FEW_AMONG_MANY = 100_000  # tagged texts × labels
@@ -31,7 +31,7 @@ _PLENTY_OF_SETS = 2000  # with several labels per text, more tags leave nothing 
 
 
 class Auto(Seeded):
-    """Adds the weights of spread labels and of hints to the tags', so there is still one model."""
+    """Adds the weights of propagated labels and of hints to the tags', to keep one model."""
 
     mix: Ensemble | None = None  # None if there was nothing to add
 
@@ -46,13 +46,13 @@ class Auto(Seeded):
             rows, label_count = np.arange(len(training_set.texts)), len(training_set.names)
             scores = semi.spread_by_folds(rows)
             weights, bias = semi.spread()
-            self.blend = Ensemble(np.ones(len(self.members)), np.zeros(label_count))
+            self.ensemble = Ensemble(np.ones(len(self.learners)), np.zeros(label_count))
             self.mix = Ensemble(np.array([0.0, 1.0]), np.zeros(label_count))
         semi.add_hints(weights, scores)
         if not training_set.multi_label:
             weights -= np.einsum("fk->f", weights)[:, None] / len(bias)
         self.model = LinearModel.of(self.settings, semi.vocabulary, semi.tagged, weights, bias)
-        return HeldOut(rows, semi.reading(rows, scores))
+        return HeldOut(rows, semi.raw_scores(rows, scores))
 
     def out_of_fold(self, training_set: TrainingSet) -> RawScores:
         if self.mix is None:
@@ -62,7 +62,7 @@ class Auto(Seeded):
         rows = np.arange(len(own))
         spread = semi.spread_by_folds(rows)
         _fill_untaught(own, spread, _ratio(own, spread, training_set), training_set)
-        return semi.reading(rows, self.mix.of(np.stack([own, spread])))
+        return semi.raw_scores(rows, self.mix.of(np.stack([own, spread])))
 
     def _mix_with_tags(
         self, semi: SemiSupervised, training_set: TrainingSet
@@ -85,16 +85,16 @@ class Auto(Seeded):
         bias = own_share * bias + spread_share * spread_bias + self.mix.bias
         return weights, bias, rows, self.mix.of(scores)
 
-    def parts(self) -> dict[str, Array]:
+    def to_arrays(self) -> dict[str, Array]:
         if self.mix is None:
-            return super().parts()
-        return super().parts() | {"mix_shares": self.mix.shares, "mix_bias": self.mix.bias}
+            return super().to_arrays()
+        return super().to_arrays() | {"mix_shares": self.mix.shares, "mix_bias": self.mix.bias}
 
-    def restore(self, parts: Parts, label_count: int) -> None:
-        super().restore(parts, label_count)
-        if "mix_shares" in parts:
-            shares = parts.array("mix_shares", np.float64, 2)
-            self.mix = Ensemble(shares, parts.array("mix_bias", np.float64, label_count))
+    def restore(self, saved: SavedArrays, label_count: int) -> None:
+        super().restore(saved, label_count)
+        if "mix_shares" in saved:
+            shares = saved.array("mix_shares", np.float64, 2)
+            self.mix = Ensemble(shares, saved.array("mix_bias", np.float64, label_count))
 
     def _sample(self, training_set: TrainingSet) -> list[str]:
         """Some of the untagged texts, or none if they are too few to add to the tags."""
@@ -135,7 +135,7 @@ def _tags_can_teach(training_set: TrainingSet) -> bool:
 
 
 def _ratio(own: Array, spread: Array, training_set: TrainingSet) -> float:
-    """How much larger the scores by the tags alone are than those by the spread labels."""
+    """How much larger the scores by the tags alone are than those by the propagated labels."""
     if not _tags_can_teach(training_set):
         return 0.0
     taught = training_set.truth.any(0)
@@ -143,7 +143,7 @@ def _ratio(own: Array, spread: Array, training_set: TrainingSet) -> float:
 
 
 def _fill_untaught(own: Array, spread: Array, ratio: float, training_set: TrainingSet) -> None:
-    """The tags say nothing of a label that has none, so the spread labels speak for them."""
+    """The tags say nothing of a label that has none, so the propagated labels speak for them."""
     taught = training_set.truth.any(0)
     if taught.any() and not taught.all():
         lead = spread[..., ~taught] - spread[..., taught].mean(-1, keepdims=True)
@@ -151,9 +151,9 @@ def _fill_untaught(own: Array, spread: Array, ratio: float, training_set: Traini
 
 
 def _mix_for_one(scores: Array, truth: Array) -> Ensemble:
-    """`scores` is [2, n, K]: by the tags alone, and by the spread labels.
+    """`scores` is [2, n, K]: by the tags alone, and by the propagated labels.
 
-    The spread labels lead, unless a sign test finds them worse. That is so where tags are
+    The propagated labels lead, unless a sign test finds them worse. That is so where tags are
     plentiful, or where the labels are not topics, and they must then earn any share.
     """
     own_right, spread_right = truth[np.arange(len(truth)), scores.argmax(2)]

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from classifier.ml.arrays import Array
-from classifier.ml.model_file import Parts, damaged, require
+from classifier.ml.model_file import SavedArrays, damaged, require
 from classifier.ml.protocol import (
     HeldOut,
     Passage,
@@ -80,12 +80,12 @@ class WordBayes:
     def out_of_fold(self, training_set: TrainingSet) -> RawScores:
         return self._cross_read(
             *self._count(training_set.texts, training_set.progress), training_set
-        ).reading
+        ).raw
 
     def read(self, texts: Sequence[str]) -> RawScores:
         stems, uses = self._count(texts)
         present, added = self._present(stems, uses), self._added_scores(stems, uses)
-        return _reading(self._model, present, added, np.diff(uses.indptr), self._log_counts)
+        return _raw_scores(self._model, present, added, np.diff(uses.indptr), self._log_counts)
 
     def explain(self, text: str, column: int) -> list[Passage]:
         """A word counts once however often it is used, so its uses share its weight."""
@@ -135,7 +135,7 @@ class WordBayes:
         spellings = (known for known in self._columns if known.lower() == word.lower())
         return None if self.like_nltk else next(spellings, None)
 
-    def parts(self) -> dict[str, Array]:
+    def to_arrays(self) -> dict[str, Array]:
         hints = {} if self._hints is None else {"hints": _packed("\0".join(self._hints))}
         return {
             **hints,
@@ -144,17 +144,17 @@ class WordBayes:
             **self._tally._asdict(),
         }
 
-    def restore(self, parts: Parts, label_count: int) -> None:
-        listed = _unpacked(parts, "vocabulary")
+    def restore(self, saved: SavedArrays, label_count: int) -> None:
+        listed = _unpacked(saved, "vocabulary")
         vocabulary = listed.split("\n") if listed else []
-        if "hints" in parts:
-            self._hints = _unpacked(parts, "hints").split("\0")
+        if "hints" in saved:
+            self._hints = _unpacked(saved, "hints").split("\0")
             require(len(self._hints) == label_count)
-        holding = parts.array("holding", np.int32, len(vocabulary), label_count + 1)
-        sizes = parts.array("sizes", np.int32, label_count + 1)
+        holding = saved.array("holding", np.int32, len(vocabulary), label_count + 1)
+        sizes = saved.array("sizes", np.int32, label_count + 1)
         for counts in (holding, sizes, sizes - holding):
             require(bool(((counts >= 0) & (counts <= counts[..., -1:])).all()))
-        self._adopt(vocabulary, Tally(holding, sizes), bool(parts.array("multi_label", bool)))
+        self._adopt(vocabulary, Tally(holding, sizes), bool(saved.array("multi_label", bool)))
 
     def _adopt(self, vocabulary: list[str], tally: Tally, multi_label: bool) -> None:
         self._columns = dict(zip(vocabulary, count()))
@@ -270,7 +270,7 @@ class WordBayes:
             log_counts = np.log1p(
                 tally.holding[:, -1] * (len(training_set.texts) / max(len(train), 1))
             )
-            return _reading(model, present[test], added[test], words[test], log_counts)
+            return _raw_scores(model, present[test], added[test], words[test], log_counts)
 
         return cross_validate(training_set, read_fold, enough)
 
@@ -279,14 +279,14 @@ def _packed(text: str) -> Array:
     return np.frombuffer(text.encode(errors="surrogatepass"), np.uint8)
 
 
-def _unpacked(parts: Parts, name: str) -> str:
+def _unpacked(saved: SavedArrays, name: str) -> str:
     try:
-        return parts.array(name, np.uint8, None).tobytes().decode(errors="surrogatepass")
+        return saved.array(name, np.uint8, None).tobytes().decode(errors="surrogatepass")
     except UnicodeDecodeError as error:
         raise damaged() from error
 
 
-def _reading(
+def _raw_scores(
     model: Bernoulli, present: Any, added: Array, words: Array, log_counts: Array
 ) -> RawScores:
     commonness = present @ log_counts / np.maximum(words, 1)

@@ -7,7 +7,7 @@ import numpy as np
 from classifier.ml.arrays import Array
 from classifier.ml.optimise import minimise
 
-# The loss is -log(probability + this). It stops caring about texts that no blend gets right,
+# The loss is -log(probability + this). It stops caring about texts that no ensemble gets right,
 # so it follows accuracy more closely than the log loss does.
 _FORGIVENESS = 0.15
 _SHARE_PULL = 1.0
@@ -15,20 +15,20 @@ _BIAS_PULL = 10.0
 
 
 class Ensemble(NamedTuple):
-    shares: Array  # [members], above 0
+    shares: Array  # [learners], above 0
     bias: Array  # [K]
 
     def of(self, scores: Array) -> Array:
-        """[members, n, K] to [n, K]"""
+        """[learners, n, K] to [n, K]"""
         return np.einsum("m,mnk->nk", self.shares.astype(np.float32), scores) + self.bias
 
 
 def learn_ensemble(scores: Array, truth: Array, usual: Array) -> Ensemble:
     """For one label per text. With little evidence the shares stay in the `usual` proportions.
 
-    `scores` is [members, n, K], and `usual` applies to scores of equal spread.
+    `scores` is [learners, n, K], and `usual` applies to scores of equal spread.
     """
-    members = len(scores)
+    learners = len(scores)
     by_label = np.array(scores.transpose(0, 2, 1), np.float32, order="C")
     by_label -= by_label.mean(1, keepdims=True)
     spreads = np.sqrt(np.square(by_label).mean((1, 2))) + 1 / (len(truth) + 1)
@@ -36,7 +36,7 @@ def learn_ensemble(scores: Array, truth: Array, usual: Array) -> Ensemble:
     right = truth.argmax(1), np.arange(len(truth))
 
     def objective(point: Array) -> tuple[float, Array]:
-        shares, bias = usual * np.exp(point[:members]), point[members:]
+        shares, bias = usual * np.exp(point[:learners]), point[learners:]
         logits = np.einsum("m,mkn->kn", shares.astype(np.float32), by_label)
         logits += bias[:, None].astype(np.float32)
         slopes = np.exp(np.maximum(logits - logits.max(0), -40))
@@ -44,16 +44,16 @@ def learn_ensemble(scores: Array, truth: Array, usual: Array) -> Ensemble:
         chances = slopes[right]
         slopes[right] -= 1
         slopes *= chances / (chances + _FORGIVENESS)
-        drift = point[:members] - 0.9 * point[:members].mean()
+        drift = point[:learners] - 0.9 * point[:learners].mean()
         loss = -np.log((chances + _FORGIVENESS) / (1 + _FORGIVENESS)).sum(dtype=np.float64)
-        loss += (_SHARE_PULL * point[:members] @ drift + _BIAS_PULL * bias @ bias) / 2
+        loss += (_SHARE_PULL * point[:learners] @ drift + _BIAS_PULL * bias @ bias) / 2
         share_slopes = shares * np.einsum("mkn,kn->m", by_label, slopes) + _SHARE_PULL * drift
         return loss, np.concatenate([share_slopes, slopes.sum(1) + _BIAS_PULL * bias])
 
-    point = minimise(objective, np.zeros(members + truth.shape[1]), has_logs=True)
-    shares = usual * np.exp(point[:members])
-    unit = spreads[0] / shares.sum()  # the blend keeps about the scale of its first member
-    return Ensemble(shares / spreads * unit, point[members:] * unit)
+    point = minimise(objective, np.zeros(learners + truth.shape[1]), has_logs=True)
+    shares = usual * np.exp(point[:learners])
+    unit = spreads[0] / shares.sum()  # the ensemble keeps about the scale of its first learner
+    return Ensemble(shares / spreads * unit, point[learners:] * unit)
 
 
 def learn_set_ensemble(scores: Array, truth: Array) -> Ensemble:

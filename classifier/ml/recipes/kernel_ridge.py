@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from classifier.ml.arrays import Array
-from classifier.ml.model_file import Parts, require
+from classifier.ml.model_file import SavedArrays, require
 
 _BATCH = 1000
 
@@ -31,20 +31,20 @@ class KernelRidge:
         batches = np.split(points, range(_BATCH, len(points), _BATCH))
         return 2 * np.vstack([_kernel(b, self.support) @ self.coefficients for b in batches]) - 1
 
-    def parts(self) -> dict[str, Array]:
+    def to_arrays(self) -> dict[str, Array]:
         return vars(self) | {"support": self.support.astype(np.float16)}
 
     @classmethod
-    def restore(cls, parts: Parts, label_count: int) -> Self:
-        centre = parts.array("centre", np.float32, None)
-        scale = parts.array("scale", np.float32, len(centre))
-        support = parts.array("support", np.float16, None, len(centre)).astype(np.float32)
+    def restore(cls, saved: SavedArrays, label_count: int) -> Self:
+        centre = saved.array("centre", np.float32, None)
+        scale = saved.array("scale", np.float32, len(centre))
+        support = saved.array("support", np.float16, None, len(centre)).astype(np.float32)
         require((scale > 1e-9).all() and (np.square(support).sum(1) < 1.1).all())
         return cls(
             centre,
             scale,
             support,
-            parts.array("coefficients", np.float32, len(support), label_count),
+            saved.array("coefficients", np.float32, len(support), label_count),
         )
 
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from classifier.ml.arrays import Array
 from classifier.ml.kernels.layout import LANES
-from classifier.ml.model_file import Parts
+from classifier.ml.model_file import SavedArrays
 from classifier.ml.protocol import HeldOut, Passage, RawScores, Settings, TrainingSet
 from classifier.ml.recipes.base_learners import BaseLearner, Bayes, Svm
 from classifier.ml.recipes.ensemble import Ensemble, learn_ensemble
 from classifier.ml.recipes.linear_model import LinearModel
-from classifier.ml.recipes.one_vs_rest import OneVsRest, held_out_reading
+from classifier.ml.recipes.one_vs_rest import OneVsRest, held_out_raw_scores
 from classifier.ml.text.features import Counts, Featuriser
 from classifier.ml.text.vocabulary import MANY_LABELS, Rows, Vocabulary
 
@@ -36,10 +36,10 @@ class Linear:
 
     splitter = None
     # Each with its usual share, most useful first: not every training set gets them all.
-    members: dict[BaseLearner, float] = {Svm(smoothing=1.0, power=1.5, cost=1.0): 1.0}
+    learners: dict[BaseLearner, float] = {Svm(smoothing=1.0, power=1.5, cost=1.0): 1.0}
 
     model: LinearModel
-    blend: Ensemble
+    ensemble: Ensemble
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -51,26 +51,26 @@ class Linear:
         return held_out
 
     def solve(self, vocabulary: Vocabulary, rows: Rows, training_set: TrainingSet) -> Solution:
-        """Choose the blend on held-out folds, then fit it on all the training rows."""
-        training, members = (
+        """Choose the ensemble on held-out folds, then fit it on all the training rows."""
+        training, learners = (
             OneVsRest(rows, training_set, self.settings.seed),
-            self._members(training_set),
+            self._learners(training_set),
         )
         held_out = _rows_to_hold_out(training_set, self.settings.seed)
-        scores = training.held_out_scores(members, held_out, training_set.stage(0.2, 0.6))
-        shares, offsets = np.ones(len(members)), np.zeros(training_set.truth.shape[1])
-        if len(members) > 1:
-            usual = np.array([self.members[member] for member in members])
+        scores = training.held_out_scores(learners, held_out, training_set.stage(0.2, 0.6))
+        shares, offsets = np.ones(len(learners)), np.zeros(training_set.truth.shape[1])
+        if len(learners) > 1:
+            usual = np.array([self.learners[learner] for learner in learners])
             shares, offsets = learn_ensemble(scores, training_set.truth[held_out], usual)
-        self.blend = Ensemble(np.pad(shares, (0, len(self.members) - len(members))), offsets)
-        weights, bias = training.weights(members, shares, training_set.stage(0.6, 0.95))
+        self.ensemble = Ensemble(np.pad(shares, (0, len(self.learners) - len(learners))), offsets)
+        weights, bias = training.weights(learners, shares, training_set.stage(0.6, 0.95))
         bias = bias + offsets
         if not training_set.multi_label and isinstance(weights, np.ndarray):
             # Only differences between labels count, so let 0 mean "neither for nor against".
             weights -= np.einsum("fk->f", weights)[:, None] / len(bias)
             bias -= bias.mean()
-        reading = self._blended(scores, vocabulary, training, held_out)
-        return Solution(weights, bias, HeldOut(held_out, reading))
+        raw = self._combined(scores, vocabulary, training, held_out)
+        return Solution(weights, bias, HeldOut(held_out, raw))
 
     def out_of_fold(self, training_set: TrainingSet) -> RawScores:
         return self.read_folds(*self._vocabulary_and_rows(training_set), training_set)
@@ -78,15 +78,15 @@ class Linear:
     def read_folds(
         self, vocabulary: Vocabulary, rows: Rows, training_set: TrainingSet
     ) -> RawScores:
-        """Every row by a fit on the other folds, in the blend that `solve` chose."""
+        """Every row by a fit on the other folds, in the ensemble that `solve` chose."""
         training, everything = (
             OneVsRest(rows, training_set, self.settings.seed),
             np.arange(len(rows.words)),
         )
         scores = training.held_out_scores(
-            self._members(training_set), everything, training_set.stage(0.1, 1)
+            self._learners(training_set), everything, training_set.stage(0.1, 1)
         )
-        return self._blended(scores, vocabulary, training, everything)
+        return self._combined(scores, vocabulary, training, everything)
 
     def read(self, texts: Sequence[str]) -> RawScores:
         return self.model.read(texts)
@@ -97,16 +97,21 @@ class Linear:
     def word_weights(self, words: Sequence[str]) -> Array:
         return self.model.word_weights(words)
 
-    def parts(self) -> dict[str, Array]:
-        return self.model.parts() | {"shares": self.blend.shares, "offsets": self.blend.bias}
+    def to_arrays(self) -> dict[str, Array]:
+        return self.model.to_arrays() | {
+            "shares": self.ensemble.shares,
+            "offsets": self.ensemble.bias,
+        }
 
-    def restore(self, parts: Parts, label_count: int) -> None:
-        self.model = LinearModel.restore(self.settings, parts, label_count)
+    def restore(self, saved: SavedArrays, label_count: int) -> None:
+        self.model = LinearModel.restore(self.settings, saved, label_count)
         # A file from 0.1.0 has no saturation, and was made with four learners at most.
-        count = len(self.members) if self.model.vocabulary.saturation else min(len(self.members), 4)
-        shares = parts.array("shares", np.float64, count)
-        shares = np.pad(shares, (0, len(self.members) - len(shares)))
-        self.blend = Ensemble(shares, parts.array("offsets", np.float64, label_count))
+        count = (
+            len(self.learners) if self.model.vocabulary.saturation else min(len(self.learners), 4)
+        )
+        shares = saved.array("shares", np.float64, count)
+        shares = np.pad(shares, (0, len(self.learners) - len(shares)))
+        self.ensemble = Ensemble(shares, saved.array("offsets", np.float64, label_count))
 
     def with_lead(
         self, vocabulary: Vocabulary, counts: Counts, training_set: TrainingSet
@@ -122,25 +127,25 @@ class Linear:
         vocabulary = self.with_lead(vocabulary, counts, training_set)
         return vocabulary, vocabulary.rows(counts)
 
-    def _members(self, training_set: TrainingSet) -> list[BaseLearner]:
+    def _learners(self, training_set: TrainingSet) -> list[BaseLearner]:
         if training_set.truth.shape[1] > MANY_LABELS:
             return [_FOR_MANY_LABELS]
-        return list(self.members)[: 1 if training_set.multi_label else None]
+        return list(self.learners)[: 1 if training_set.multi_label else None]
 
-    def _blended(
+    def _combined(
         self, scores: Array, vocabulary: Vocabulary, training: OneVsRest, held_out: Array
     ) -> RawScores:
-        blended = self.blend.of(scores) if len(scores) > 1 else np.ascontiguousarray(scores[0])
+        combined = self.ensemble.of(scores) if len(scores) > 1 else np.ascontiguousarray(scores[0])
         if not training.training_set.multi_label:
-            blended -= blended.mean(1, keepdims=True)
+            combined -= combined.mean(1, keepdims=True)
         rows = training.rows
-        return held_out_reading(blended, held_out, rows, rows, vocabulary.word_count)
+        return held_out_raw_scores(combined, held_out, rows, rows, vocabulary.word_count)
 
 
 class LinearEnsemble(Linear):
     """Such SVMs for rare telling features, for common ones and for noisy tags, and Naive Bayes."""
 
-    members = {
+    learners = {
         Svm(smoothing=1.0, power=1.5, cost=1.0): 0.7,
         Bayes(smoothing=1.0, complement=True): 0.35,
         Bayes(smoothing=0.15): 0.15,

@@ -8,7 +8,7 @@ import numpy as np
 
 from classifier.ml.arrays import Array
 from classifier.ml.kernels.layout import LANES, PAIR, Matrix
-from classifier.ml.model_file import Parts, prefixed
+from classifier.ml.model_file import SavedArrays, prefixed
 from classifier.ml.protocol import Passage, RawScores, Settings, join_scores
 from classifier.ml.recipes.attribution import gather_passages
 from classifier.ml.recipes.weight_tables import DenseWeights, SparseWeights
@@ -81,21 +81,21 @@ class LinearModel:
         values = counts.values[is_known] * self.vocabulary.idf[columns]
         return self._times_weights((starts, columns.astype(np.int32), values))
 
-    def parts(self) -> dict[str, Array]:
+    def to_arrays(self) -> dict[str, Array]:
         own = vars(self.weights) | {"bias": self.bias, "log_counts": self.log_counts}
-        return own | prefixed("vocabulary", self.vocabulary.parts())
+        return own | prefixed("vocabulary", self.vocabulary.to_arrays())
 
     @classmethod
-    def restore(cls, settings: Settings, parts: Parts, label_count: int) -> Self:
-        vocabulary = Vocabulary.restore(parts.under("vocabulary"))
+    def restore(cls, settings: Settings, saved: SavedArrays, label_count: int) -> Self:
+        vocabulary = Vocabulary.restore(saved.under("vocabulary"))
         counts = np.zeros(len(vocabulary.keys), np.uint8)
-        if "log_counts" in parts:  # not in a file from 0.1.0
-            counts = parts.array("log_counts", np.uint8, len(counts))
-        table = SparseWeights if "starts" in parts else DenseWeights
+        if "log_counts" in saved:  # not in a file from 0.1.0
+            counts = saved.array("log_counts", np.uint8, len(counts))
+        table = SparseWeights if "starts" in saved else DenseWeights
         return cls(
             Featuriser(settings),
             vocabulary,
-            table.restore(parts, len(vocabulary.keys), label_count),
-            parts.array("bias", np.float32, label_count),
+            table.restore(saved, len(vocabulary.keys), label_count),
+            saved.array("bias", np.float32, label_count),
             counts,
         )

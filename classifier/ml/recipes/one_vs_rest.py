@@ -127,10 +127,10 @@ class OneVsRest:
         return results
 
 
-def held_out_reading(
+def held_out_raw_scores(
     scores: Array, held_out: Array, tagged: Rows, everything: Rows, word_count: int
 ) -> RawScores:
-    """The reading of these tagged rows, with each left out of the counts, as a new text is.
+    """The raw scores of these tagged rows, with each left out of the counts, as a new text is.
 
     Any other row makes a word known, but only tagged rows make a feature common: untagged texts
     say nothing of how often answers are right.

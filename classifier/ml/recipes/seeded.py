@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from classifier.ml.arrays import Array
-from classifier.ml.model_file import Parts
+from classifier.ml.model_file import SavedArrays
 from classifier.ml.protocol import HeldOut, RawScores, TrainingSet
 from classifier.ml.recipes.linear import LinearEnsemble
 from classifier.ml.recipes.linear_model import LinearModel
@@ -70,13 +70,13 @@ class Seeded(LinearEnsemble):
         _add(own.scores, prior.scores(self.prior_shares, rows, np.arange(len(own.scores))))
         return own
 
-    def parts(self) -> dict[str, Array]:
-        return super().parts() | {"prior_shares": np.array(self.prior_shares, np.float64)}
+    def to_arrays(self) -> dict[str, Array]:
+        return super().to_arrays() | {"prior_shares": np.array(self.prior_shares, np.float64)}
 
-    def restore(self, parts: Parts, label_count: int) -> None:
-        super().restore(parts, label_count)
+    def restore(self, saved: SavedArrays, label_count: int) -> None:
+        super().restore(saved, label_count)
         if self.model.vocabulary.saturation:  # a file from 0.1.0 has neither
-            self.prior_shares = parts.array("prior_shares", np.float64, 3).tolist()
+            self.prior_shares = saved.array("prior_shares", np.float64, 3).tolist()
 
     def _with_prior(self, training_set: TrainingSet) -> tuple[Vocabulary, Rows, _Prior]:
         # It brings in SciPy, which loading a model and predicting need not wait for.

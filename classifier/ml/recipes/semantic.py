@@ -1,6 +1,6 @@
 """The `semantic` recipe: `auto`, and where that is unsure, a classifier on embeddings too.
 
-`docs/language-model.md` says how it works.
+`docs/method.md` says how it works.
 """
 
 import zlib
@@ -12,7 +12,7 @@ import numpy as np
 
 from classifier.ml import embeddings
 from classifier.ml.arrays import Array
-from classifier.ml.model_file import Parts, prefixed, require
+from classifier.ml.model_file import SavedArrays, prefixed, require
 from classifier.ml.optimise import minimise
 from classifier.ml.protocol import HeldOut, Passage, RawScores, Recipe, Settings, TrainingSet
 from classifier.ml.recipes.ensemble import Ensemble, learn_ensemble, learn_set_ensemble
@@ -52,7 +52,7 @@ class LinearHead(NamedTuple):
     def scores(self, vectors: Array) -> Array:
         return vectors @ self.weights[:-1] + self.weights[-1]
 
-    def parts(self) -> dict[str, Array]:
+    def to_arrays(self) -> dict[str, Array]:
         return self._asdict()
 
 
@@ -61,7 +61,7 @@ class Semantic:
 
     key: str  # the embedder's
     head: KernelRidge | LinearHead | None  # None if the language model did not help
-    blend: Ensemble
+    ensemble: Ensemble
     gate: float  # the head is asked where the words' margin is at most this
     multi_label: bool
     trial: Trial | None
@@ -78,18 +78,18 @@ class Semantic:
             self._fit_without_tags(training_set)
             return held_out
         rows = _stable_sample(training_set.texts, _MOST_ROWS)
-        reading = self.words.out_of_fold(_stage(training_set, 0.05, 0.1))
-        reading = RawScores(*(field[rows] for field in reading))
-        margins, truth = self._margins(reading.scores), training_set.truth[rows]
+        raw = self.words.out_of_fold(_stage(training_set, 0.05, 0.1))
+        raw = RawScores(*(field[rows] for field in raw))
+        margins, truth = self._margins(raw.scores), training_set.truth[rows]
         count = max(_FEWEST_EMBEDDED, len(rows) // 2)
         unsure = np.sort(np.argsort(margins, kind="stable")[:count])
         head, by_meaning = self._fit_head(_stage(training_set, 0.1, 1), rows[unsure])
 
-        both = np.stack([reading.scores[unsure], by_meaning])
-        self.blend = self._learn_blend(both, truth[unsure])
-        blended = reading.scores.copy()
-        blended[unsure] = self.blend.of(both)
-        gains = self._right(blended, truth).astype(int) - self._right(reading.scores, truth)
+        both = np.stack([raw.scores[unsure], by_meaning])
+        self.ensemble = self._learn_ensemble(both, truth[unsure])
+        combined = raw.scores.copy()
+        combined[unsure] = self.ensemble.of(both)
+        gains = self._right(combined, truth).astype(int) - self._right(raw.scores, truth)
         self.gate = _ALWAYS
         if len(rows) >= _FEWEST_TO_GATE and (gains > 0).any():
             self.gate = float(np.quantile(margins[gains > 0], _KEPT_WINS))
@@ -101,33 +101,33 @@ class Semantic:
             self.head, self.gate, self.trial = None, _NEVER, trial._replace(asked=0)
             return held_out
         self.head, self.trial = head, trial
-        scores = np.where(asked[:, None], blended, reading.scores)
-        return HeldOut(rows, reading._replace(scores=scores))
+        scores = np.where(asked[:, None], combined, raw.scores)
+        return HeldOut(rows, raw._replace(scores=scores))
 
     def out_of_fold(self, training_set: TrainingSet) -> RawScores:
-        reading = self.words.out_of_fold(_stage(training_set, 0, 0.1))
-        margins = self._margins(reading.scores)
+        raw = self.words.out_of_fold(_stage(training_set, 0, 0.1))
+        margins = self._margins(raw.scores)
         asked = np.flatnonzero(margins <= self.gate)
         if not len(asked):
-            return reading
+            return raw
         # The least sure, in lots as large as a fit's, since time grows with the cube of a lot.
         count = max(len(asked), _FEWEST_EMBEDDED, min(len(margins), _MOST_ROWS) // 2)
         rows = np.sort(np.argsort(margins, kind="stable")[:count])
         lots = -(-len(rows) // (_MOST_ROWS // 2))
-        by_meaning = np.empty_like(reading.scores)
+        by_meaning = np.empty_like(raw.scores)
         for lot in range(lots):
             step = _stage(training_set, 0.1 + 0.9 * lot / lots, 0.1 + 0.9 * (lot + 1) / lots)
             by_meaning[rows[lot::lots]] = self._fit_head(step, rows[lot::lots])[1]
-        return self._blended(reading, asked, by_meaning[asked])
+        return self._combined(raw, asked, by_meaning[asked])
 
     def read(self, texts: Sequence[str]) -> RawScores:
-        reading = self.words.read(texts)
-        asked = np.flatnonzero(self._margins(reading.scores) <= self.gate)
+        raw = self.words.read(texts)
+        asked = np.flatnonzero(self._margins(raw.scores) <= self.gate)
         if self.head is None or not len(asked):
-            return reading
+            return raw
         vectors = embeddings.with_key(self.key).vectors([texts[row] for row in asked.tolist()])
         require(vectors.shape[1] == self.head.width)
-        return self._blended(reading, asked, self.head.scores(vectors))
+        return self._combined(raw, asked, self.head.scores(vectors))
 
     def explain(self, text: str, column: int) -> list[Passage]:
         """The words' evidence. The embedding's belongs to no passage."""
@@ -136,27 +136,30 @@ class Semantic:
     def word_weights(self, words: Sequence[str]) -> Array:
         return self.words.word_weights(words)
 
-    def parts(self) -> dict[str, Array]:
-        own = {"key": np.frombuffer(self.key.encode("latin-1"), np.uint8), **self.blend._asdict()}
+    def to_arrays(self) -> dict[str, Array]:
+        own = {
+            "key": np.frombuffer(self.key.encode("latin-1"), np.uint8),
+            **self.ensemble._asdict(),
+        }
         if self.trial:
             own |= {"trial": np.array(self.trial, np.int64), "gate": np.array(self.gate)}
             own |= {"multi_label": np.array(self.multi_label)}
-        own |= self.head.parts() if self.head else {}
-        return own | prefixed("words", self.words.parts())
+        own |= self.head.to_arrays() if self.head else {}
+        return own | prefixed("words", self.words.to_arrays())
 
-    def restore(self, parts: Parts, label_count: int) -> None:
-        self.words.restore(parts.under("words"), label_count)
-        self.key = parts.array("key", np.uint8, None).tobytes().decode("latin-1")
-        shares = parts.array("shares", np.float64, 2)
-        self.blend = Ensemble(shares, parts.array("bias", np.float64, label_count))
-        if "weights" in parts:
-            self.head = LinearHead(parts.array("weights", np.float32, None, label_count))
+    def restore(self, saved: SavedArrays, label_count: int) -> None:
+        self.words.restore(saved.under("words"), label_count)
+        self.key = saved.array("key", np.uint8, None).tobytes().decode("latin-1")
+        shares = saved.array("shares", np.float64, 2)
+        self.ensemble = Ensemble(shares, saved.array("bias", np.float64, label_count))
+        if "weights" in saved:
+            self.head = LinearHead(saved.array("weights", np.float32, None, label_count))
             self.gate, self.multi_label, self.trial = _ALWAYS, False, None
             return
-        self.gate = float(parts.array("gate", np.float64))
-        self.multi_label = bool(parts.array("multi_label", bool))
-        self.trial = Trial(*parts.array("trial", np.int64, len(Trial._fields)).tolist())
-        self.head = None if self.gate == _NEVER else KernelRidge.restore(parts, label_count)
+        self.gate = float(saved.array("gate", np.float64))
+        self.multi_label = bool(saved.array("multi_label", bool))
+        self.trial = Trial(*saved.array("trial", np.int64, len(Trial._fields)).tolist())
+        self.head = None if self.gate == _NEVER else KernelRidge.restore(saved, label_count)
 
     def _fit_head(self, training_set: TrainingSet, rows: Array) -> tuple[KernelRidge, Array]:
         """The head that these rows teach, and their scores by heads that leave out their fold."""
@@ -193,7 +196,7 @@ class Semantic:
             shares = (
                 _USUAL_SHARES / _USUAL_SHARES.sum() * [1, _spread(by_words) / _spread(by_meaning)]
             )
-        self.blend = Ensemble(shares, np.zeros(training_set.truth.shape[1]))
+        self.ensemble = Ensemble(shares, np.zeros(training_set.truth.shape[1]))
 
     def _words_without(self, fold: int, training_set: TrainingSet) -> Recipe:
         rows = np.flatnonzero(training_set.folds != fold)
@@ -211,14 +214,14 @@ class Semantic:
         )
         return words
 
-    def _learn_blend(self, both: Array, truth: Array) -> Ensemble:
+    def _learn_ensemble(self, both: Array, truth: Array) -> Ensemble:
         """On the scale of the words' own scores, so that one calibration suits both."""
         if self.multi_label:
-            blend = learn_set_ensemble(both, truth)
+            ensemble = learn_set_ensemble(both, truth)
         else:
-            blend = learn_ensemble(both, truth, _USUAL_SHARES)
-        ratio = self._sharpness(blend.of(both), truth) / self._sharpness(both[0], truth)
-        return Ensemble(blend.shares * ratio, blend.bias * ratio)
+            ensemble = learn_ensemble(both, truth, _USUAL_SHARES)
+        ratio = self._sharpness(ensemble.of(both), truth) / self._sharpness(both[0], truth)
+        return Ensemble(ensemble.shares * ratio, ensemble.bias * ratio)
 
     def _sharpness(self, scores: Array, truth: Array) -> float:
         """The factor that makes the best logits of these scores."""
@@ -247,10 +250,10 @@ class Semantic:
         chosen = np.arange(scores.shape[1]) == scores.argmax(1)[:, None]
         return ((chosen | (self.multi_label & (scores > 0))) == truth).all(1)
 
-    def _blended(self, reading: RawScores, asked: Array, by_meaning: Array) -> RawScores:
-        scores = reading.scores.copy()
-        scores[asked] = self.blend.of(np.stack([scores[asked], by_meaning]))
-        return reading._replace(scores=scores)
+    def _combined(self, raw: RawScores, asked: Array, by_meaning: Array) -> RawScores:
+        scores = raw.scores.copy()
+        scores[asked] = self.ensemble.of(np.stack([scores[asked], by_meaning]))
+        return raw._replace(scores=scores)
 
 
 def _helps(trial: Trial) -> bool:

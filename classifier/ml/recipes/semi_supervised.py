@@ -8,7 +8,7 @@ from classifier.ml.arrays import Array
 from classifier.ml.protocol import RawScores, TrainingSet
 from classifier.ml.recipes.label_propagation import SHARPNESS, LabelPropagation
 from classifier.ml.recipes.linear import Linear
-from classifier.ml.recipes.one_vs_rest import held_out_reading
+from classifier.ml.recipes.one_vs_rest import held_out_raw_scores
 from classifier.ml.recipes.seed_words import hint_weights, seed_weights, seed_words
 from classifier.ml.recipes.self_training import self_train, suits_self_training
 from classifier.ml.text.features import Counts, Featuriser
@@ -83,11 +83,11 @@ class SemiSupervised:
         hints = self._hint_weights.tocoo()
         weights[hints.coords] += _hint_scale(scores) * hints.data
 
-    def reading(self, rows: Array, scores: Array) -> RawScores:
+    def raw_scores(self, rows: Array, scores: Array) -> RawScores:
         """Held-out scores of these tagged rows, with the hints added."""
         hinted = (as_sparse(self.tagged)[rows] @ self._hint_weights).toarray()
         scores, word_count = scores + _hint_scale(scores) * hinted, self.vocabulary.word_count
-        return held_out_reading(scores, rows, self.tagged, self._everything, word_count)
+        return held_out_raw_scores(scores, rows, self.tagged, self._everything, word_count)
 
 
 def _first(counts: Counts, texts: int) -> Counts:

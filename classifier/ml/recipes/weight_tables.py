@@ -8,7 +8,7 @@ import numpy as np
 from classifier.ml import kernels
 from classifier.ml.arrays import Array
 from classifier.ml.kernels.layout import LANES, Matrix
-from classifier.ml.model_file import Parts, require
+from classifier.ml.model_file import SavedArrays, require
 from classifier.ml.text.features import entries_of
 
 _CHUNK = 1 << 16  # weights that are rounded at a time
@@ -38,9 +38,9 @@ class DenseWeights:
         return self.steps[features] * self.levels[features, label]
 
     @classmethod
-    def restore(cls, parts: Parts, width: int, label_count: int) -> Self:
-        levels = parts.array("levels", np.int8, width + LANES, label_count)
-        return cls(parts.array("steps", np.float32, width), levels)
+    def restore(cls, saved: SavedArrays, width: int, label_count: int) -> Self:
+        levels = saved.array("levels", np.int8, width + LANES, label_count)
+        return cls(saved.array("steps", np.float32, width), levels)
 
 
 @dataclass(frozen=True)
@@ -88,13 +88,13 @@ class SparseWeights:
         return self.steps[features] * levels[features]
 
     @classmethod
-    def restore(cls, parts: Parts, width: int, label_count: int) -> Self:
-        starts = parts.array("starts", np.int32, width + 1)
+    def restore(cls, saved: SavedArrays, width: int, label_count: int) -> Self:
+        starts = saved.array("starts", np.int32, width + 1)
         require(starts[0] == 0 and (starts[1:] >= starts[:-1]).all())
-        labels = parts.array("labels", _label_type(label_count), int(starts[-1]))
+        labels = saved.array("labels", _label_type(label_count), int(starts[-1]))
         require(int(labels.max(initial=0)) < label_count)
-        levels = parts.array("levels", np.int8, len(labels))
-        return cls(parts.array("steps", np.float32, width), starts, labels, levels)
+        levels = saved.array("levels", np.int8, len(labels))
+        return cls(saved.array("steps", np.float32, width), starts, labels, levels)
 
 
 def as_dense(weights: Any) -> Array:

@@ -34,7 +34,7 @@ def signatures(texts: Sequence[str]) -> Array:
 
 
 def signature_groups(signed: Array) -> Array:
-    """As `reprint_groups`. A reprint of a reprint is in the group too."""
+    """As `near_duplicate_groups`. A reprint of a reprint is in the group too."""
     groups = np.arange(len(signed))
     worded = np.flatnonzero(signed.any(1))
     for band in signed.view(np.uint32).T:

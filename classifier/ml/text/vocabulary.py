@@ -10,7 +10,7 @@ import numpy as np
 from classifier.ml import kernels
 from classifier.ml.arrays import Array
 from classifier.ml.kernels.layout import KEY_COUNT, LAST_PLACE, WORD_KEYS
-from classifier.ml.model_file import Parts, require
+from classifier.ml.model_file import SavedArrays, require
 from classifier.ml.text.features import Counts
 
 MOST_FEATURES = 1_000_000
@@ -129,20 +129,20 @@ class Vocabulary:
     def word_count(self) -> int:
         return int(np.searchsorted(self.keys, np.int32(WORD_KEYS)))
 
-    def parts(self) -> dict[str, Array]:
+    def to_arrays(self) -> dict[str, Array]:
         more, saturation = np.array([self.unknown_idf, self.lead]), np.array(self.saturation)
         return {"keys": self.keys, "idf": self.idf, "more": more, "saturation": saturation}
 
     @classmethod
-    def restore(cls, parts: Parts) -> Self:
-        keys = parts.array("keys", np.int32, None)
+    def restore(cls, saved: SavedArrays) -> Self:
+        keys = saved.array("keys", np.int32, None)
         require(not len(keys) or (keys[0] > 0 and keys[-1] < KEY_COUNT))
         require((keys[1:] > keys[:-1]).all())
-        unknown_idf, lead = parts.array("more", np.float64, 2).tolist()
+        unknown_idf, lead = saved.array("more", np.float64, 2).tolist()
         # A file from 0.1.0 has no saturation.
-        saturation = float(parts.array("saturation", np.float64)) if "saturation" in parts else 0.0
+        saturation = float(saved.array("saturation", np.float64)) if "saturation" in saved else 0.0
         require(0 <= lead < 100 and 0 <= saturation <= 1)
-        return cls(keys, parts.array("idf", np.float32, len(keys)), unknown_idf, lead, saturation)
+        return cls(keys, saved.array("idf", np.float32, len(keys)), unknown_idf, lead, saturation)
 
 
 def _kept_keys(

@@ -33,9 +33,9 @@ from classifier.versions.requests import EVALUATE_PART
 from classifier.versions.stored_files import NewFiles, new_files, read_outcomes, taken_upload
 
 NAME_LENGTH = 300
-PART_ROWS = 25_000
+CHUNK_ROWS = 25_000
 
-Parts = list[dict[str, Any]]
+Chunks = list[dict[str, Any]]
 
 
 def evaluate(source: Source, choices: Choices, job: Job, progress: Progress) -> dict[str, Any]:
@@ -51,18 +51,18 @@ def evaluate(source: Source, choices: Choices, job: Job, progress: Progress) -> 
         step = progress.part(0, 0.95, gettext_noop("Classifying the rows"))
         # How a row lists several labels is learnt from the file as a whole.
         cutting = None if field.multi_label else plan_cutting(source, choices)
-        parts = _answer(_pieces(cutting, files), model, job, files, step) if cutting else []
-        if not parts or not all(parts):
+        chunks = _answer(_cut_chunks(cutting, files), model, job, files, step) if cutting else []
+        if not chunks or not all(chunks):
             rows = noting_unread(read(source, choices, step.part(0, 0.5), notes), notes)
             cutting = None
-            parts = _answer(_stored_rows(rows, files), model, job, files, step.part(0.5, 1))
-        if not any("outcomes" in part for part in parts):
+            chunks = _answer(_stored_rows(rows, files), model, job, files, step.part(0.5, 1))
+        if not any("outcomes" in chunk for chunk in chunks):
             raise _nothing_to_score(source)
         known = [columns.by_id[label.pk] for label in loaded.labels]
-        evaluation = _evaluation(version, parts, columns, known, files)
+        evaluation = _evaluation(version, chunks, columns, known, files)
         evaluation.name, evaluation.user = source.name[-NAME_LENGTH:], job.user
         evaluation.report |= stored_notes(notes)
-        evaluation.row_files = _row_files(parts, cutting)
+        evaluation.row_files = _row_files(chunks, cutting)
         return _publish(evaluation, progress)
 
 
@@ -76,8 +76,8 @@ def _evaluate_keywords(
     with new_files(field) as files:
         choices = replace(choices, known_fields=[(field.name, KEYWORDS)])
         found = noting_unread(read(source, choices, step.part(0, 0.4), notes), notes)
-        for part in text_batches(found, lambda row: len(row.text), PART_ROWS):
-            file, kept = store_rows(part, files)
+        for chunk in text_batches(found, lambda row: len(row.text), CHUNK_ROWS):
+            file, kept = store_rows(chunk, files)
             stored.append(file)
             rows += kept
         if not rows:
@@ -105,30 +105,32 @@ def _evaluate_keywords(
         return _publish(evaluation, progress)
 
 
-def _pieces(cutting: Cutting, files: NewFiles) -> Parts:
+def _cut_chunks(cutting: Cutting, files: NewFiles) -> Chunks:
     how = {"name": cutting.source.name, "choices": asdict(cutting.choices)}
     return [
-        how | {"piece": files.keep(io.BytesIO(piece)), "columns": cutting.columns}
-        for piece in cutting.pieces()
+        how | {"piece": files.keep(io.BytesIO(chunk)), "columns": cutting.columns}
+        for chunk in cutting.chunks()
     ]
 
 
-def _stored_rows(rows: Iterator[Row], files: NewFiles) -> Parts:
-    parts = text_batches(rows, lambda row: len(row.text), PART_ROWS)
-    return [{"stored": store_rows(part, files)[0]} for part in parts]
+def _stored_rows(rows: Iterator[Row], files: NewFiles) -> Chunks:
+    chunks = text_batches(rows, lambda row: len(row.text), CHUNK_ROWS)
+    return [{"stored": store_rows(chunk, files)[0]} for chunk in chunks]
 
 
 def _answer(
-    asked: Parts, model: dict[str, Any], job: Job, files: NewFiles, progress: Progress
-) -> Parts:
+    asked: Chunks, model: dict[str, Any], job: Job, files: NewFiles, progress: Progress
+) -> Chunks:
     if len(asked) == 1:
         return [answer(asked[0] | model, files, progress)]
-    # Parts that are there already belong to another reading of the file.
+    # Subjobs that are there already belong to another reading of the file.
     Job.objects.filter(parent=job).delete()
-    parts = run_subjobs(job, EVALUATE_PART, [part | model for part in asked], answer_part, progress)
-    files.names += [part["stored"][0] for part in parts if part]
-    files.names += [part["outcomes"] for part in parts if "outcomes" in part]
-    return parts
+    chunks = run_subjobs(
+        job, EVALUATE_PART, [chunk | model for chunk in asked], answer_part, progress
+    )
+    files.names += [chunk["stored"][0] for chunk in chunks if chunk]
+    files.names += [chunk["outcomes"] for chunk in chunks if "outcomes" in chunk]
+    return chunks
 
 
 def _nothing_to_score(source: Source) -> UserError:
@@ -141,20 +143,20 @@ def _nothing_to_score(source: Source) -> UserError:
     )
 
 
-def _row_files(parts: Parts, cutting: Cutting | None) -> list[tuple[str, int, int]]:
-    """A piece numbers its rows as if it were the whole file, so each has a number to add."""
+def _row_files(chunks: Chunks, cutting: Cutting | None) -> list[tuple[str, int, int]]:
+    """A chunk numbers its rows as if it were the whole file, so each has a number to add."""
     row_files, before = [], 0
-    for stored in (StoredRows(*part["stored"]) for part in parts):
+    for stored in (StoredRows(*chunk["stored"]) for chunk in chunks):
         row_files.append((stored.file, stored.scored, before))
         before += stored.last_number - cutting.top_lines if cutting else 0
     return row_files
 
 
 def _evaluation(
-    version: Version, parts: Parts, columns: Columns, known: list[int], files: NewFiles
+    version: Version, chunks: Chunks, columns: Columns, known: list[int], files: NewFiles
 ) -> Evaluation:
     """`known` has the column of each label that the version can give."""
-    outcomes, slices = _joined([part for part in parts if "outcomes" in part], columns, known)
+    outcomes, slices = _joined([chunk for chunk in chunks if "outcomes" in chunk], columns, known)
     learnt = np.isin(outcomes.keys, learnt_by(version).digests)
     unknown = np.setdiff1d(np.flatnonzero(outcomes.truth.any(0)), known)
     evaluation = new_evaluation(
@@ -164,7 +166,7 @@ def _evaluation(
         replace(outcomes, keys=np.arange(len(outcomes))),
         slices | {"learnt": (learnt.astype(np.int8), ["new", "learnt"])},
         stories=1 + int(np.count_nonzero(np.diff(np.sort(outcomes.keys)))),
-        skipped=sum(StoredRows(*part["stored"]).skipped for part in parts),
+        skipped=sum(StoredRows(*chunk["stored"]).skipped for chunk in chunks),
         learnt=int(learnt.sum()),
         unknown=[columns.labels[column].name for column in unknown],
     )
@@ -172,14 +174,14 @@ def _evaluation(
     return evaluation
 
 
-def _joined(parts: Parts, columns: Columns, known: list[int]) -> tuple[Outcomes, Slices]:
+def _joined(chunks: Chunks, columns: Columns, known: list[int]) -> tuple[Outcomes, Slices]:
     each: list[Outcomes] = []
     values: dict[str, list[str]] = {"source": [], "month": []}
-    for part in parts:
-        targets = known + [columns.of(name) for name in part["labels"]]
-        each.append(read_outcomes(part["outcomes"]).moved(targets))
+    for chunk in chunks:
+        targets = known + [columns.of(name) for name in chunk["labels"]]
+        each.append(read_outcomes(chunk["outcomes"]).moved(targets))
         for kind, names in values.items():
-            names += np.array(part[kind], object)[each[-1].slices[kind]].tolist()
+            names += np.array(chunk[kind], object)[each[-1].slices[kind]].tolist()
     outcomes = Outcomes.join(each)
     slices = {
         kind: (report.by_month if kind == "month" else report.by_name)(names)

@@ -1,4 +1,4 @@
-"""A batch evaluation's parts. Each stores some of the file's rows, and the answers to them."""
+"""A batch evaluation's chunks. Each stores some of the file's rows, and the answers to them."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -52,12 +52,12 @@ def answer_part(job: Job, progress: Progress) -> dict[str, Any]:
 
 
 def answer(asked: dict[str, Any], files: NewFiles, progress: Progress) -> dict[str, Any]:
-    """The result is empty if the part is a piece of the file that does not read cleanly alone."""
+    """The result is empty if a chunk that was cut from the file does not read cleanly alone."""
     if "stored" in asked:
         stored = StoredRows(*asked["stored"])
         rows = read_rows(stored.file)
-    elif piece := _read_piece(asked, progress.part(0, 0.5)):
-        stored, rows = store_rows(piece, files)
+    elif chunk := _read_chunk(asked, progress.part(0, 0.5)):
+        stored, rows = store_rows(chunk, files)
     else:
         return {}
     if not rows:
@@ -86,7 +86,7 @@ def answer(asked: dict[str, Any], files: NewFiles, progress: Progress) -> dict[s
     }
 
 
-def _read_piece(asked: dict[str, Any], progress: Progress) -> list[Row]:
+def _read_chunk(asked: dict[str, Any], progress: Progress) -> list[Row]:
     with storage.local_path(asked["piece"]) as path:
         try:
             rows = list(read(Source(asked["name"], path), Choices(**asked["choices"]), progress))

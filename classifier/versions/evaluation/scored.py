@@ -89,7 +89,7 @@ def document_texts(field: Field, ids: list[int]) -> Mapping[int, dict[str, Any]]
 
 
 def row_texts(evaluation: Evaluation, keys: list[int]) -> Mapping[int, dict[str, Any]]:
-    """The rows of a batch evaluation's file. Only the parts that hold one are read."""
+    """The rows of a batch evaluation's file. Only the chunks that hold one are read."""
     texts, start = {}, 0
     for name, count, before in evaluation.row_files:
         wanted = [key for key in keys if start <= key < start + count]

@@ -13,6 +13,7 @@ from classifier.ml import TextClassifier
 from classifier.ml.arrays import Array
 from classifier.ml.evaluation.holdout import deal
 from classifier.ml.evaluation.outcomes import Outcomes, widen
+from classifier.ml.inputs import FOLDS
 from classifier.ml.recipes.registry import SEMANTIC
 from classifier.models import Field, Label, Method
 from classifier.predictions.analyses import prepared_texts, with_cached_vectors
@@ -29,8 +30,6 @@ PROBABILITIES_AT_ONCE = 4_000_000
 # So small a share hardly sways a model's own folds. Left ungrouped, it is the very model that the
 # library fits on the same file.
 FEW_REPRINTS = 0.05
-
-FOLDS = 5
 
 
 class Fitted(NamedTuple):

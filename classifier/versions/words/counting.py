@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from classifier.ml.text.word_index import WordIndex
 
 
-# One key for all projects: jieba holds Python's lock, so two at once are no faster than one.
+# One concurrency key for all projects: jieba holds the GIL, so two jobs are no faster than one.
 COUNTING = JobKind("words", queue=Job.Queue.LONG, concurrency_key="words", housekeeping=True)
 SLICE_SECONDS = 3
 GIVE_WAY_FOR = timedelta(seconds=1)

@@ -37,7 +37,7 @@ from classifier.views.middleware import translated
 from classifier.views.projects.keywords import keyword_list, keyword_page
 
 EXAMPLES_SHOWN = 5
-# The others follow as these are decided.
+# Further proposals are shown as these are decided.
 PROPOSALS_SHOWN = 20
 # With more labels than this, the tree starts folded and has a search.
 FEW_LABELS = 30
