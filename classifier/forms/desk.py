@@ -9,7 +9,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from classifier.desk import queues
 from classifier.desk.queues import Queue
 from classifier.documents.filters import MAX_ID
-from classifier.documents.queries import MAX_QUERY_LENGTH
+from classifier.documents.queries import MAX_QUERY_LENGTH, parse_query
 from classifier.files.limits import MAX_LABEL_CHARACTERS
 from classifier.forms.checked import CheckedForm
 
@@ -47,6 +47,8 @@ class QueueForm(CheckedForm):
 
     def chosen(self) -> Queue:
         values = self.checked()
+        # A bad search is refused by the page, before its script asks for documents.
+        parse_query(values["q"])
         name = values["queue"] or queues.TEACH
         label = values["label"] if name == queues.LABEL else None
         return Queue(name, label, values["q"] if name == queues.SEARCH else "")
