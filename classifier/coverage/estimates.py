@@ -9,6 +9,9 @@ from classifier.models import Field, Tagging
 from classifier.models.documents import BLIND_SHARE
 from classifier.projects.label_lookup import merge_targets
 
+# About so many answers are read of a larger period.
+SAMPLE = 50_000
+
 
 class Estimate(NamedTuple):
     """For the documents that no person tagged, by label id."""
@@ -26,7 +29,8 @@ def estimate(field: Field, not_by_people: QuerySet[Tagging], size: int) -> Estim
     """
     if not size or not field.live or field.takes_keywords:
         return None
-    shown = not_by_people.filter(sample_key__gte=BLIND_SHARE).values("document")
+    drawn = BLIND_SHARE, BLIND_SHARE + SAMPLE / size
+    shown = not_by_people.filter(sample_key__range=drawn).values("document")
     stored = field.predictions.filter(document__in=shown)
     rows = stored.values_list("label_ids" if field.multi_label else "top_label")
     today, answered, total = merge_targets(field), Counter[int](), 0

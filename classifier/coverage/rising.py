@@ -38,6 +38,14 @@ class Story(NamedTuple):
         return filtered_documents(field, self.filter)
 
 
+def as_query(words: list[str]) -> str:
+    return " OR ".join(f'"{word}"' if " " in word else word for word in words)
+
+
+def story_of(filter: DocumentFilter) -> Story:
+    return Story([word.strip('"') for word in filter.q.split(" OR ")], filter)
+
+
 def rising_stories(field: Field, period: Period) -> list[Story]:
     """The fastest rising first."""
     new, old = (
@@ -48,7 +56,7 @@ def rising_stories(field: Field, period: Period) -> list[Story]:
         earlier = visible_taggings(field, Period(EARLIEST, period.first - DAY))
         old = list(earlier.order_by("-dated_at").values_list("document", flat=True)[:ENOUGH_BEFORE])
     groups = _groups(field, new, old)[:SHOWN]
-    return [Story(words, period.filter(any_of=" ".join(words))) for words, _ in groups]
+    return [Story(words, period.filter(q=as_query(words))) for words, _ in groups]
 
 
 def unlabelled_story(field: Field) -> Story | None:
@@ -73,7 +81,7 @@ def unlabelled_story(field: Field) -> Story | None:
     for words, share in _groups(field, new, old, ratio=TIMES_COMMONER, evidence=EVIDENCE):
         is_large = share >= LEAST_SHARE and share * len(new) >= FEWEST_NEW
         if is_large and labelled.isdisjoint(map(label_key, words)):
-            return Story(words, DocumentFilter(any_of=" ".join(words)))
+            return Story(words, DocumentFilter(q=as_query(words)))
     return None
 
 

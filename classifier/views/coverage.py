@@ -23,11 +23,13 @@ from classifier.errors import UserError, gettext_noop
 from classifier.forms.coverage import CoverageForm, StoryForm
 from classifier.forms.documents import FilterForm
 from classifier.models import Field, Role
-from classifier.projects.label_lookup import labels_by_name
+from classifier.projects.label_lookup import current_labels, labels_by_name
 
 # As many as print on one page. The workbook has all.
 ROWS, CHARTS, CONTRIBUTORS, STORIES = 30, 8, 6, 6
 BAR_HEIGHT = 56
+# With more stories, the page does not wait for their sources, which no index holds.
+AT_ONCE = 50_000
 
 
 @field_view(Role.VIEWER)
@@ -35,24 +37,29 @@ def coverage_page(request: Request, field: Field) -> HttpResponse:
     form = CoverageForm(request.GET)
     period = form.period(field)
     report = Coverage(field, period)
-    over_time, rows = report.over_time, report.rows(ROWS + 1)
     columns, asked = columns_in_use(field, period), form.checked()["by"]
     by = asked if asked in columns else next(iter(columns), "")
-    context = {
-        "period": period,
+    waits = request.htmx or report.now.stories + report.before.stories <= AT_ONCE
+    context: dict[str, Any] = {
         "days": _query(period),
+        "within": period.filter().query_string,
+        "within_before": period.before.filter().query_string,
+        "columns": columns,
+        "by": by,
+        "contributors": _contributors(report, by) if by and waits else [],
+    }
+    if request.htmx:
+        return render(request, "coverage/contributors.html", context)
+    over_time, rows = report.over_time, report.rows(ROWS + 1)
+    context |= {
+        "period": period,
         "earlier": _query(period.before) if period.before.first >= EARLIEST else "",
         "shortcuts": _shortcuts(period),
         "now": report.now,
         "before": report.before,
-        "within": period.filter().query_string,
-        "within_before": period.before.filter().query_string,
         "rows": [_row(row, report) for row in rows[:ROWS]],
         "has_more": len(rows) > ROWS,
         "charts": _charts([row for row in rows if row.stories][:CHARTS], over_time, period),
-        "columns": columns,
-        "by": by,
-        "contributors": _contributors(report, by, rows) if by else [],
         "stories": [_story(field, one, period) for one in report.rising[:STORIES]],
         "keywords_field": rising.keywords_field(field),
     }
@@ -78,14 +85,13 @@ def unlabelled_notice(request: Request, field: Field) -> HttpResponse:
 def name_story(request: Request, field: Field) -> HttpResponse:
     """The query is the filter of the story's documents."""
     filter, asked = FilterForm(request.GET).filter(), StoryForm(request.POST).checked()
-    if not filter.any_of:
+    if not filter.q:
         raise UserError(gettext_noop("Select some documents first."))
     if asked["action"] == "keyword" or field.takes_keywords:
         label = rising.add_keyword(field, request.user, asked["name"])
         said = gettext("“%(name)s” is a keyword now. Nothing was tagged.")
     else:
-        story = rising.Story(filter.any_of.split(), filter)
-        label = rising.label_story(field, request.user, story, asked["name"])
+        label = rising.label_story(field, request.user, rising.story_of(filter), asked["name"])
         said = gettext("“%(name)s” is a label now. To tag these stories with it, select them.")
     messages.success(request, said % {"name": label.name})
     return redirect(f"{reverse('documents', args=[label.field.address])}?{filter.query_string}")
@@ -148,15 +154,16 @@ def _charts(
     ]
 
 
-def _contributors(report: Coverage, by: str, rows: list[Row]) -> list[dict[str, Any]]:
-    names = {row.label_id: row.name for row in rows}
+def _contributors(report: Coverage, by: str) -> list[dict[str, Any]]:
+    largest = report.tally.contributors(report.period, by, CONTRIBUTORS)
+    labels = current_labels(report.field)
     return [
         one._asdict()
         | {
             "query": urlencode({by: one.name}),
-            "labels": [(pk, names[pk], n) for pk, n in one.labels.most_common() if pk in names][:3],
+            "labels": [(pk, labels[pk].name, n) for pk, n in one.labels.most_common(3)],
         }
-        for one in report.tally.contributors(report.period, by, CONTRIBUTORS)
+        for one in largest
     ]
 
 
@@ -166,8 +173,12 @@ def _story(field: Field, story: rising.Story, period: Period | None = None) -> d
     rows = document_rows(field, sorted(ids)[-20:], answers=False)
     keywords = rising.keywords_field(field)
     shown = {
-        "words": [(w, replace(story.filter, any_of=w).query_string) for w in story.words],
+        "words": [
+            (word, replace(story.filter, q=rising.as_query([word])).query_string)
+            for word in story.words
+        ],
         "name": name,
+        "search": story.filter.q,
         "query": story.filter.query_string,
         "count": len(ids),
         "example": max(rows, key=lambda row: name in "".join(row.heading), default=None),
@@ -175,7 +186,7 @@ def _story(field: Field, story: rising.Story, period: Period | None = None) -> d
         "is_keyword": keywords and labels_by_name(keywords, [name])[name].pk,
     }
     if period:
-        earlier = story._replace(filter=period.before.filter(any_of=story.filter.any_of))
+        earlier = story._replace(filter=period.before.filter(q=story.filter.q))
         shown["before"] = earlier.documents(field).count()
         shown["query_before"] = earlier.filter.query_string
     return shown

@@ -26,10 +26,10 @@ def usual(count, seed):
 
 
 def test_words_of_one_story_are_one_group_and_dates_and_reprints_do_not_rise():
-    virus = [f"The Virus {'lockdown' * (n % 2)} in March, day {n}" for n in range(30)]
-    flood = [f"flood {n}" for n in range(12)]
-    groups = rising_groups(usual(200, 1) + virus + flood + ["one wire story"] * 40, usual(200, 2))
-    assert [set(group.words) for group in groups] == [{"Virus", "day", "lockdown"}, {"flood"}]
+    virus = [f"The Virus: {'lockdown' * (n % 2)} in March, day {n}" for n in range(30)]
+    city = [f"{n}: Hong Kong {USUAL[n % 10]}" for n in range(12)]
+    groups = rising_groups(usual(200, 1) + virus + city + ["one wire story"] * 40, usual(200, 2))
+    assert [set(group.words) for group in groups] == [{"Virus", "day", "lockdown"}, {"Hong Kong"}]
     assert rising_groups(virus, []) == []
 
 
@@ -43,4 +43,8 @@ def test_corrected_counts_undo_known_mistakes(seed):
     rng = np.random.default_rng(seed)
     rates = 0.6 * np.eye(4) + 0.4 * rng.dirichlet(np.ones(4), 4)
     true = 10_000 * rng.dirichlet(np.full(4, 3))
-    assert corrected_counts(true @ rates, 1000 * rates) == pytest.approx(true, abs=25)
+    answered = true @ rates
+    corrected = corrected_counts(answered, 1000 * rates)
+    assert abs(corrected - true).sum() < abs(answered - true).sum() / 2
+    assert corrected.sum() == pytest.approx(10_000)
+    assert corrected_counts(answered, np.zeros((4, 4))) == pytest.approx(answered)

@@ -23,9 +23,11 @@ _CANDIDATES = 150
 _WORDS = 5  # of a group
 _SAME_GROUP = 0.5  # the share of a word's texts that a group must have to take the word
 _SPELLINGS = 10  # the texts that are read to spell a word
+_LONGEST = 34  # characters of a phrase, so that a group fits in a search
 _AROUND = 6  # the characters that jieba reads on each side of a pair
 _HAN = "\u3400-\u9fff"
-_WORD = re.compile(rf"[^\W\d_{_HAN}]{{2,30}}")
+_LETTER = rf"[^\W\d_{_HAN}]"
+_WORD = re.compile(_LETTER + "{2,30}")
 _PAIR = re.compile(f"(?=([{_HAN}]{{2}}))")
 # Every period has dates of its own.
 _CALENDAR = """january february march april may june july august september october november december
@@ -99,14 +101,31 @@ def _log_likelihood(new: int, of_new: int, old: int, of_old: int) -> float:
 
 
 def _as_written(term: str, texts: list[str], splitter: JiebaWords) -> tuple[str, ...]:
-    """A word's commonest spelling, or the one or two words that a pair mostly stands in."""
+    """A word's phrase, or the one or two words that a pair mostly stands in."""
     if not _PAIR.match(term):
-        spellings = Counter(w for text in texts for w in _WORD.findall(text) if w.lower() == term)
-        return (max(spellings, key=spellings.__getitem__, default=term),)
+        return (_phrase(term, texts),)
     ((parts, count),) = Counter(_covering(term, text, splitter) for text in texts).most_common(1)
     # A lone character beside a word is the end of something else.
     is_whole = len({len(part) > 1 for part in parts}) == 1
     return parts if is_whole and count >= len(texts) / 2 else ()
+
+
+def _phrase(word: str, texts: list[str]) -> str:
+    """With the words that nearly always stand beside it, as in Hong Kong. As mostly spelt."""
+
+    def commonest(pattern: str) -> tuple[str, int]:
+        whole = re.compile(rf"(?<!{_LETTER}){pattern}(?!{_LETTER})", re.IGNORECASE)
+        found = Counter(match[0] for text in texts if (match := whole.search(text)))
+        best = max(found, key=found.__getitem__, default=word)
+        return best, sum(n for one, n in found.items() if one.lower() == best.lower())
+
+    phrase = commonest(re.escape(word))[0]
+    for shape in ("{0} {1}", "{0} {1}", "{1} {0}", "{1} {0}"):
+        longer, count = commonest(shape.format(re.escape(phrase), _WORD.pattern))
+        is_name = _IGNORED.isdisjoint(longer.lower().split()) and len(longer) <= _LONGEST
+        if is_name and count >= 0.8 * len(texts):
+            phrase = longer
+    return phrase
 
 
 def _covering(pair: str, text: str, splitter: JiebaWords) -> tuple[str, ...]:
