@@ -38,7 +38,7 @@ function prepared(field) {
   const beginnings = new Set(typedWords.filter((word) => !/^\d?$/.test(word)).map((word) => word[0]));
   const keys = numberKeys(field.id, all, beginnings);
   const place = (label) => (keys.has(label.id) ? KEYS.indexOf(keys.get(label.id)) : KEYS.length);
-  if (all.length > KEYS.length) all.sort((a, b) => place(a) - place(b) || b.uses - a.uses);
+  if (all.length > KEYS.length) all.sort((a, b) => place(a) - place(b) || b.uses - a.uses || Boolean(a.parent) - Boolean(b.parent));
   const proposed = field.proposed.map((value) => element("option", { value }));
   const described = all.some((label) => label.description);
   return { ...field, labels: new Map(all.map((label) => [label.id, label])), beginnings, keys, proposed, described };
@@ -74,6 +74,8 @@ function numberKeys(fieldId, all, beginnings) {
 export function matches(labels, query) {
   const ways = [
     ({ key, syllables }) => key === query || syllables.join("") === query,
+    // All the initials of a Chinese name: ty is 体育 sooner than 太阳能.
+    ({ key, syllables }) => /^\p{sc=Han}{2}/u.test(key) && syllables.map((one) => one[0]).join("") === query,
     ({ key, syllables }) => key.startsWith(query) || spells(query, syllables, 0),
     ({ syllables }) => syllables.some((_, place) => spells(query, syllables, place)),
     ({ key }) => key.includes(query),
