@@ -14,7 +14,7 @@ from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Coalesce
 from django.utils import timezone
 
-from classifier.documents.queries import any_of, parse_query
+from classifier.documents.queries import parse_query
 from classifier.documents.search import ids_holding
 from classifier.documents.topics import members
 from classifier.errors import UserError, gettext_noop
@@ -76,8 +76,6 @@ class DocumentFilter:
     period_to: str = ""
     source: str = ""
     author: str = ""
-    # As `q`, but one of the terms is enough.
-    any_of: str = ""
 
     @property
     def by_confidence(self) -> bool:
@@ -156,8 +154,6 @@ def _id_lists(field: Field, filter: DocumentFilter, low: int, high: int) -> Iter
     # No database carries the bounds into a subquery by itself.
     within = Q(document__gte=low, document__lte=high)
     if any(query := parse_query(filter.q)):
-        yield ids_holding(query, low, high)
-    if any(query := any_of(filter.any_of)):
         yield ids_holding(query, low, high)
     if filter.flagged:
         yield Flag.objects.filter(within, project=field.project, settled_in=None).values("document")

@@ -53,12 +53,6 @@ def parse_query(text: str) -> Query:
     return query
 
 
-def any_of(words: str) -> Query:
-    """One of the words is enough, and none is an operator."""
-    terms = [units for word in words.split() if (units := units_of(word))]
-    return Query([terms] if terms else [], [])
-
-
 def _tokens(text: str) -> list[str | Term]:
     tokens: list[str | Term] = []
     found = _TOKEN.findall(text)

@@ -65,7 +65,6 @@ class FilterForm(CheckedForm):
     period_to = _day(_("Dated until"))
     source = forms.CharField(label=_("Source"), required=False, strip=False)
     author = forms.CharField(label=_("Author"), required=False, strip=False)
-    any_of = forms.CharField(label=_("Search"), required=False, max_length=MAX_QUERY_LENGTH)
 
     def filter(self) -> DocumentFilter:
         """A bad value is an error. To ignore it would widen what a bulk action touches."""

@@ -35,7 +35,6 @@ IN_SIGHT: dict[str, Any] = {
         "period_to",
         "source",
         "author",
-        "any_of",
         "disagree",
     )
 }
