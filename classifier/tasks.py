@@ -34,7 +34,7 @@ from classifier.tags.undoing import UNDO, run_undo
 from classifier.versions import requests, retraining, semantic, stored_files
 from classifier.versions.comparison import compare_versions
 from classifier.versions.evaluation import batch
-from classifier.versions.evaluation.chunks import answer_part
+from classifier.versions.evaluation.chunks import answer_chunk
 from classifier.versions.training.all_recipes import train_all
 from classifier.versions.training.diagnostics import add_diagnostics
 from classifier.versions.training.job import train
@@ -58,7 +58,7 @@ HANDLERS: dict[str, runner.Handler] = {
     exports.EXPORT.name: exports.export_documents,
     classifying.CLASSIFY_FILE.name: classifying.classify_file,
     follow_up.SCORE.name: scoring.score,
-    scoring.SCORE_PART.name: scoring.score_part,
+    scoring.SCORE_RANGE.name: scoring.score_range,
     follow_up.RANK.name: ranking.rank,
     bulk_changes.CHANGE.name: bulk_changes.run_change,
     UNDO.name: run_undo,
@@ -76,11 +76,11 @@ HANDLERS: dict[str, runner.Handler] = {
     requests.COMPARE.name: compare_versions,
     requests.UPLOAD.name: take_upload,
     requests.EVALUATE.name: batch.run_evaluation,
-    requests.EVALUATE_PART.name: answer_part,
+    requests.EVALUATE_CHUNK.name: answer_chunk,
 }
 
 # Seconds between runs. Each network worker does them, so each must be safe to run twice at once.
-CHORES: dict[Callable[[], object], float] = {
+PERIODIC_TASKS: dict[Callable[[], object], float] = {
     workers.remove_strays: 3600,
     retraining.retrain_fields: 2,
     auto_tagging.start_due_reviews: 2,

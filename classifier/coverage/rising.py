@@ -68,7 +68,7 @@ def unlabelled_story(field: Field) -> Story | None:
     arrived = taggings.filter(document__in=latest[:LATEST_ARRIVALS], origin__in=NOT_BY_PEOPLE)
     if len(new := _drawn(arrived)) < FEWEST_NEW:
         return None
-    # One origin at a time, since its index is then in the order of the draw.
+    # One origin at a time, so that the index gives the rows in the order of `sample_key`.
     drawn = taggings.order_by("sample_key").values_list("sample_key", "document")
     by_people = set(Origin) - set(NOT_BY_PEOPLE)
     known = sorted(row for one in by_people for row in drawn.filter(origin=one)[:SAMPLE])

@@ -92,8 +92,7 @@ def _as_ninjs(maker: ExportRows, cells: list[Any], own: list[FieldTags]) -> dict
         creator = CREATORS.get(tags.origin) or document["tagged_by"] * is_first
         rel = "about" if is_first else f"field:{field.name}"
         entries += [
-            Entry(one.name, one.code, getattr(one, "keyword_kind", ""), rel, creator)
-            for one in tags.labels
+            Entry(one.name, one.code, one.keyword_kind, rel, creator) for one in tags.labels
         ]
     uri = maker.field.project.uri_of("document", document["id"])
     return ninjs_item(uri, document, entries, maker.kinds)

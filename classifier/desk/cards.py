@@ -184,7 +184,7 @@ def _marked(turn: Turn, part: Part) -> tuple[list[Piece], list[Piece]]:
         return [Piece(opening.title)], [Piece(opening.text)]
     title, text = marked_document(part.explainer, opening, Label(pk=part.suggested[0]))
     if turn.queue.name == queues.SUSPECTS:
-        # It has learnt the text's rarer words from the suspect tag itself.
+        # The live version has learnt the text's rarer words from the suspect tag itself.
         return _only_for(title), _only_for(text)
     return title, text
 
@@ -214,7 +214,7 @@ def _flag(turn: Turn, document: Document) -> Flag | None:
 
 
 def _reprints(turn: Turn, field: Field, document: Document) -> list[Document]:
-    # Most have none, which is known without a query.
+    # Most documents have no reprints, which is known without a query.
     reprint = getattr(document, "reprint_group", None) and getattr(document, "reprint", None)
     if not reprint or turn.queue.name == queues.SUSPECTS:
         return []

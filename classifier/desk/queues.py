@@ -34,13 +34,13 @@ from classifier.versions.suspects import suspects, unconfirmed
 TEACH, NEWEST, LABEL, SEARCH = "teach", "newest", "label", "search"
 FLAGGED, SUSPECTS, AUDIT = "flagged", "suspects", "audit"
 MEASURE = "measure"
-# These offer untagged documents, so the blind draw takes one turn in ten of theirs.
+# These offer untagged documents, so blind documents take one turn in ten of theirs.
 UNTAGGED_QUEUES = TEACH, NEWEST, LABEL, SEARCH
 # These are about one field's model or labels, so no other field adds documents to them.
 OWN_QUEUES = LABEL, FLAGGED, SUSPECTS, MEASURE
 # A document that an editor saved with a field left open stays away from that desk this long.
 LEFT_OPEN_TIME = timedelta(days=1)
-# Several, since another editor may take the first in the same moment.
+# Several candidates, since another editor may take the first in the same moment.
 CANDIDATES = 5
 PAGE = 100
 # A fresher hold is not renewed, which spares most requests a write.
@@ -112,7 +112,7 @@ def open_flags() -> QuerySet[Flag]:
 
 
 def open_to_queues(field: Field) -> DocumentQuerySet:
-    """The untagged documents that the blind draw has left, and that nobody has flagged."""
+    """The untagged documents outside the blind sample, and that nobody has flagged."""
     # `+ 0` turns off the index on sample_key, which SQLite would prefer to the queue's own order.
     untagged = Document.objects.of(field).untagged().alias(lot=F("sample_key") + 0)
     return _unflagged(untagged.filter(lot__gte=BLIND_SHARE))
@@ -194,7 +194,7 @@ def held(turn: Turn) -> QuerySet[Any]:
 
 @cached_rows
 def blind(turn: Turn) -> QuerySet[Any]:
-    """From the whole project and in the order of the draw, whatever the queue."""
+    """From the whole project and in the order of `sample_key`, whatever the queue."""
     drawn = Document.objects.of(turn.field).untagged().drawn_blind()
     return _first(turn, _unflagged(drawn).order_by("sample_key"))
 
@@ -222,7 +222,7 @@ def _ranked(turn: Turn) -> QuerySet[Any]:
 
 @cached_rows
 def _at_random(turn: Turn) -> QuerySet[Any]:
-    """From the top, since the lowest draws are held out and teach the check model nothing."""
+    """Highest `sample_key` first: the lowest are held out, and teach the check model nothing."""
     return _first(
         turn,
         open_to_queues(turn.field).filter(sample_key__gte=BLIND_SHARE).order_by("-sample_key"),

@@ -103,7 +103,7 @@ def save_tags(
 ) -> None:
     """Give a document these labels, with no suggestion shown. Sent twice, it applies once.
 
-    The tag is blind only if the draw handed the document out. One that the caller chose is not.
+    The tag is blind only if a blind turn handed the document out, not if the caller chose it.
     """
     documents = {field: locked_document(field, document_id) for field in label_ids}
     was_handed_out = holds.release(user, document_id)
@@ -166,7 +166,7 @@ def origin_of(
     suggested: Collection[int | None] = (),
 ) -> Origin:
     """`unaided` says that the document was handed out, and with nothing of the model's."""
-    # A second person who agrees leaves the tag in the honest sample.
+    # A second person who agrees leaves the tag in the unbiased sample.
     if wanted == present and document.origin in UNBIASED:
         return Origin(document.origin)
     if unaided and hides_answer(document.origin, document.sample_key):

@@ -70,7 +70,7 @@ def _work(queue: str, threads: int, lifeline: Connection) -> None:
     preparations: dict[str, Callable[[], object]] = {
         "long": ml.warm_up,
         "short": partial(warm_in_background, with_urls=False),
-        "network": partial(tasks.repeat_forever, tasks.CHORES),
+        "network": partial(tasks.repeat_forever, tasks.PERIODIC_TASKS),
     }
     watching = partial(tasks.watch_forever, queue, threads)
     for background in (partial(_end_with_parent, lifeline), watching, preparations[queue]):

@@ -173,7 +173,7 @@ class _Run:
         for ids in batches(kept, BATCH_SIZE):
             self._revise(ids)
         if self.field.auto_tags:
-            # In the order of the draw, so that the first ones are a random sample to audit.
+            # By `sample_key`, so that the first ones are a random sample to audit.
             new = _ids(unclaimed(self._clear(batch, batch.documents)).order_by("sample_key"))
             for ids in batches(new, BATCH_SIZE):
                 self._give(batch, ids)

@@ -47,13 +47,13 @@ def known_ids(field: Field, version: Version) -> list[int]:
         .filter(prediction__version_number=version.number)
     )
     rows: set[tuple[float, int, int]] = set()
-    # One origin at a time, since its index is then in the order of the draw.
+    # One origin at a time, so that the index gives the rows in the order of `sample_key`.
     for kind in (*(Q(origin=origin) for origin in UNBIASED), _corrected(*UNBIASED)):
         drawn = answered.filter(kind).order_by("sample_key")
         rows.update(drawn.values_list("sample_key", "pk", "digest")[:MOST_KNOWN])
     learnt = digests_without_folds(version)
     ids = [pk for _, pk, digest in sorted(rows) if digest not in learnt][:MOST_KNOWN]
-    # Blind tags have the lowest draws, and must not crowd the start.
+    # Blind tags have the lowest sample keys, and must not crowd the start.
     return sorted(ids, key=lambda pk: pk * 2654435761 % 2**32)
 
 

@@ -153,7 +153,7 @@ def _sure_answers(batch: Batch, number: int, least: float) -> tuple[list[Answer]
     """Of a sample of the batch: those that the model could tag, surest first; the sample's size;
     and how many documents each stands for."""
     documents = batch.documents.filter(prediction__version_number=number)
-    # A share of the draw is a sample that needs no sorting.
+    # A range of `sample_key` is a sample that needs no sorting.
     share = min(MOST_DRAWN / max(documents.count(), 1), 1)
     open_from = 1 - share * (1 - BLIND_SHARE)
     sample = documents.filter(Q(sample_key__gte=open_from) | Q(sample_key__lt=share * BLIND_SHARE))

@@ -24,8 +24,8 @@ from classifier.tags.rule_matching import apply_rules
 if TYPE_CHECKING:
     from classifier.predictions.out_of_fold import StoredAnswer
 
-SCORE_PART = JobKind("score-part", queue=Job.Queue.LONG, housekeeping=True)
-PART_SIZE = 10_000
+SCORE_RANGE = JobKind("score-part", queue=Job.Queue.LONG, housekeeping=True)
+RANGE_SIZE = 10_000
 
 
 def score(job: Job, progress: Progress) -> None:
@@ -36,18 +36,18 @@ def score(job: Job, progress: Progress) -> None:
         return
     number = get_version(field).number
     ids = list(_unanswered(field, number).order_by("pk").values_list("pk", flat=True))
-    ranges = [{"first": part[0], "last": part[-1]} for part in batches(ids, PART_SIZE)]
+    ranges = [{"first": part[0], "last": part[-1]} for part in batches(ids, RANGE_SIZE)]
     if len(ranges) > 1 and job.queue != Job.Queue.LONG:
         start_job(replace(SCORE, queue=Job.Queue.LONG), field, None)
         return
     if len(ranges) > 1:
-        run_subjobs(job, SCORE_PART, ranges, score_part, progress)
+        run_subjobs(job, SCORE_RANGE, ranges, score_range, progress)
     elif ids:
         _score_range(field, ids[0], ids[-1], progress)
     auto_tag(field, number, ids)
 
 
-def score_part(job: Job, progress: Progress) -> None:
+def score_range(job: Job, progress: Progress) -> None:
     _score_range(job.field, job.arguments["first"], job.arguments["last"], progress)
 
 

@@ -47,7 +47,7 @@ UPLOAD = JobKind(
 )
 
 EVALUATE = JobKind("evaluate", gettext_noop("Evaluating a version on a file"), queue=Job.Queue.LONG)
-EVALUATE_PART = JobKind("evaluate-part", queue=Job.Queue.LONG, housekeeping=True)
+EVALUATE_CHUNK = JobKind("evaluate-part", queue=Job.Queue.LONG, housekeeping=True)
 # Such a file is scored in a second or two, and must not wait behind a training.
 SMALL_FILE_BYTES = 4_000_000
 

@@ -18,7 +18,7 @@ in_project = [
     ),
     path("versions/<int:number>/model", listing.version_file, name="version-file"),
     path("versions/<int:number>/decide/", listing.decide, name="version-decide"),
-    path("versions/<int:number>/diagnostics/", listing.add_diagnostics, name="version-extras"),
+    path("versions/<int:number>/diagnostics/", listing.add_diagnostics, name="version-diagnostics"),
     path(
         "versions/comparisons/<int:comparison_id>/", comparisons.comparison_page, name="comparison"
     ),

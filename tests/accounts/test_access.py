@@ -29,7 +29,7 @@ LEAST = {
         word-table bylines auto-tagging""",
     "editor": """document-unflag label label-words
         desk desk-labels desk-progress desk-next desk-save desk-leave desk-skipped
-        conflicts documents-change compare version-extras word-steer""",
+        conflicts documents-change compare version-diagnostics word-steer""",
     "admin": """rule topic join-topics proposal coverage-story
         fields field-rename field-delete
         project-settings project-delete members member invite withdraw job-cancel event-undo

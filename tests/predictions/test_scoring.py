@@ -23,7 +23,7 @@ PART = JobKind("part")
 
 
 def test_every_document_gets_the_live_versions_answer_in_parts(project, monkeypatch):
-    monkeypatch.setattr(scoring, "PART_SIZE", 4)
+    monkeypatch.setattr(scoring, "RANGE_SIZE", 4)
     untagged(project, 10)
     for number in (1, 2):
         make_version(project)

@@ -26,10 +26,10 @@ from classifier.predictions.answers import answerer, get_version
 from classifier.predictions.loaded_models import load_keyword_model
 from classifier.predictions.out_of_fold import learnt_by
 from classifier.projects.label_numbers import with_known_names
-from classifier.versions.evaluation.chunks import StoredRows, answer, answer_part, store_rows
+from classifier.versions.evaluation.chunks import StoredRows, answer, answer_chunk, store_rows
 from classifier.versions.evaluation.label_matching import Columns
 from classifier.versions.evaluation.new_reports import Slices, new_evaluation
-from classifier.versions.requests import EVALUATE_PART
+from classifier.versions.requests import EVALUATE_CHUNK
 from classifier.versions.stored_files import NewFiles, new_files, read_outcomes, taken_upload
 
 NAME_LENGTH = 300
@@ -126,7 +126,7 @@ def _answer(
     # Subjobs that are there already belong to another reading of the file.
     Job.objects.filter(parent=job).delete()
     chunks = run_subjobs(
-        job, EVALUATE_PART, [chunk | model for chunk in asked], answer_part, progress
+        job, EVALUATE_CHUNK, [chunk | model for chunk in asked], answer_chunk, progress
     )
     files.names += [chunk["stored"][0] for chunk in chunks if chunk]
     files.names += [chunk["outcomes"] for chunk in chunks if "outcomes" in chunk]

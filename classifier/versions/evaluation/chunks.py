@@ -47,7 +47,7 @@ def _shows_something(row: Row) -> bool:
     return any(map(str.isalnum, text)) or not is_empty(text)
 
 
-def answer_part(job: Job, progress: Progress) -> dict[str, Any]:
+def answer_chunk(job: Job, progress: Progress) -> dict[str, Any]:
     return answer(job.arguments, NewFiles(job.field), progress)
 
 
