@@ -10,13 +10,16 @@ from django.core import serializers
 from django.utils import timezone
 
 from classifier.datasets.erasing import start_erasing
+from classifier.datasets.undoing import start_undo
 from classifier.integrations import outbound
 from classifier.integrations.wordpress import client, syncing
-from classifier.models import Document, Event, Job, Label, Project, WordPressSite
+from classifier.models import Document, Event, Job, Label, Origin, Project, WordPressSite
 from classifier.projects.labels import set_retired
+from classifier.tags.changes import tag_document
 from classifier.versions import retraining
 from tests.support.factories import TOPICS, make_label, news, run_jobs
 from tests.support.syncing import document, login, poll, scan, tag, tags, titles, work
+from tests.support.uploads import imported
 
 BLOCKS = """<!-- wp:paragraph --><p>Rates &amp; bonds [sic]</p><!-- /wp:paragraph -->
 [caption id="a"]<img src="a.png"> A caption[/caption][gallery ids="1,2"]"""
@@ -120,6 +123,41 @@ def test_a_post_that_leaves_takes_its_document_and_a_deleted_one_stays_out(wp, a
     api("POST", "wordpress", login(wp))
     work()
     assert (titles(project), project.datasets.count()) == (["a"], 1)
+
+
+def test_posts_that_came_in_an_export_do_not_come_again(wp, api, project, admin):
+    sport, money = wp.term("Sport"), wp.term("Money")
+    kept, moved, edited, emptied = (wp.post(name, name, [sport], ["rates"]) for name in "abcd")
+    wp.post("e", "e", [money], ["bonds"])
+    export = wp.php("""
+        require_once ABSPATH . 'wp-admin/includes/export.php';
+        ob_start(); @export_wp(); return ob_get_clean();
+    """)
+    upload = imported(project, export.encode(), name="export.xml")
+    field = Project.objects.get().first_field
+    for one in project.documents.filter(title__in="ac"):
+        tag_document(field, one.pk, [field.labels.get(name="Money").pk], admin, Origin.PICKED)
+    wp.edit(moved, post_content="New", post_category=[money])
+    wp.edit(edited, post_category=[wp.term("Cars")])
+    wp.edit(emptied, post_category=[1])
+    # Every link changes, and no guid.
+    wp.plug_in("add_filter('post_link', fn($link) => $link . '&new');")
+    wp.post("f", "f")
+
+    api("POST", "wordpress", login(wp))
+    work()
+    start_undo(upload, admin)
+    run_jobs("undo-upload")
+    assert (titles(project), document(moved).text) == (list("abcdef"), "New")
+    assert [tags(one) for one in (kept, moved, edited, emptied)] == [
+        ("picked", ["Money"]),
+        ("imported", ["Money"]),
+        ("imported", ["Cars"]),
+        ("", []),
+    ]
+    assert tags(kept, "tags") == ("imported", ["rates"])
+    waiting = api("GET", "wordpress/preview")["first"]
+    assert [(one["post"], one["added"]) for one in waiting] == [(kept, ["Money"])]
 
 
 def test_nesting_renames_and_deletions_follow(wp, api, project):

@@ -29,7 +29,7 @@ PAGE_SIZE = 100
 STATUSES = "publish,future,draft,pending,private,trash"
 # Raw fields spare the site its filters, which cost more than the rest of a request.
 SUMMARY = "id,status,modified_gmt,content.protected,categories,tags"
-WHOLE = f"{SUMMARY},date_gmt,link,author,title.raw,content.raw"
+WHOLE = f"{SUMMARY},date_gmt,link,guid.raw,author,title.raw,content.raw"
 _PAGE_OF_THE_SITE = re.compile(r"/(wp-admin|wp-json|wp-login\.php|index\.php)(/.*)?$")
 
 
@@ -42,6 +42,7 @@ class RemotePost(BaseModel):
     tags: list[Id] = []
     date_gmt: str | None = None
     link: str = ""
+    guid: str = Field(default="", validation_alias=AliasPath("guid", "raw"))
     author: Id = 0
     title: str = Field(default="", validation_alias=AliasPath("title", "raw"))
     content: str = Field(default="", validation_alias=AliasPath("content", "raw"))

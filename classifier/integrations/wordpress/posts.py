@@ -16,6 +16,7 @@ from classifier.files.text import html_to_text, plain_text, unescape
 from classifier.files.wordpress import post_text
 from classifier.integrations.wordpress.client import Client, Refused, RemotePost
 from classifier.integrations.wordpress.terms import Meaning, meanings, read_terms
+from classifier.integrations.wordpress.uploaded import take_over_uploaded
 from classifier.jobs.follow_up import start_scoring
 from classifier.jobs.runner import Progress
 from classifier.models import (
@@ -79,6 +80,7 @@ def take_in(
         return
     wanted = {post.id: post for post in posts if is_wanted(site, post)}
     unwanted = [*gone, *(post.id for post in posts if post.id not in wanted)]
+    take_over_uploaded(site, wanted.values(), progress)
     terms = _terms_involved(site, client, wanted)
     authors = _authors(client, {post.author for post in wanted.values()})
     contents = {pk: _content(site, post, authors) for pk, post in wanted.items()}
