@@ -10,9 +10,6 @@ import tempfile
 from typing import Any, NamedTuple
 
 from benchmarks.harness.corpora import read_rows
-from classifier.jobs import queueing, runner
-from classifier.predictions import auto_tagging
-from classifier.versions import requests
 
 Row = dict[str, Any]
 TAGS_A_ROUND = 20
@@ -105,8 +102,11 @@ class Desk:
 
     def work(self, *, retrain: bool = False) -> None:
         """What the worker would do by now, and then a check of the standing tags."""
+        from classifier.jobs import queueing, runner
         from classifier.models import Tag
+        from classifier.predictions import auto_tagging
         from classifier.tasks import HANDLERS
+        from classifier.versions import requests
 
         if retrain:
             requests.start_training(self.project.first_field, None, automatic=True)

@@ -1,6 +1,6 @@
 """What names and untagged documents are worth.
 
-`python -m benchmarks.few_tags [goal|curve|sizes|speed]`.
+`python -m benchmarks.few_tags [goal|curve|sizes|speed|queue]`.
 
 Tags are drawn at random from a training file, and the rest of it is untagged. Scores are on the
 test file, whose texts are never among the untagged.
@@ -16,7 +16,9 @@ import numpy as np
 from benchmarks.harness.corpora import CORPORA, Part, read_corpus, score
 from benchmarks.harness.peers import PEERS, FastText
 from classifier.ml import TextClassifier
+from classifier.ml.active_learning import order_untagged
 
+QUEUE_TAGS, ROUND = 500, 50
 GOAL_CORPORA = ("thucnews_titles", "ag_news_7600", "huffpost_10k", "sogou_news")
 TOPICAL_CORPORA = (*GOAL_CORPORA, "sib200_zh_hans", "sib200_zh_hant", "sib200_en", "chinanews_2020")
 DRAWS = 5
@@ -125,8 +127,39 @@ def speed() -> None:
     print_table(header, ((name, figures(Trial(name))) for name in CORPORA), ".2f")
 
 
+def tag_from_queue(trial: Trial, order: np.ndarray) -> TextClassifier:
+    """`order` is a shuffle of the training rows, so its head is a random draw."""
+    tagged: list[int] = []
+    untagged, model = order.tolist(), None
+    while len(tagged) < QUEUE_TAGS:
+        blind, untagged = untagged[: ROUND // 10], untagged[ROUND // 10 :]
+        texts = subset(trial.train, untagged).texts
+        answers = model.answer(texts) if model else None
+        queue = order_untagged(texts, answers, ROUND - len(blind), seed=len(tagged))
+        tagged += [*blind, *(untagged[place] for place in queue)]
+        untagged = np.delete(untagged, queue).tolist()
+        model = trial.fit(tagged, untagged)
+    assert model
+    return model
+
+
+def queue() -> None:
+    """A simulated desk that starts with no tags.
+
+    Each round, an editor who knows the training file's labels tags the head of the queue and a
+    blind tenth drawn at random, and then the model is trained again.
+    """
+
+    def figures(trial: Trial) -> list[float]:
+        queued = trial.mean(lambda order: tag_from_queue(trial, order))
+        return [queued, trial.with_untagged(QUEUE_TAGS), trial.best_peer(3 * QUEUE_TAGS, "SVM")]
+
+    header = ["`auto`, 500 from the queue", "`auto`, 500 at random", "Best SVM, 1,500 at random"]
+    print_table(header, ((name, figures(Trial(name))) for name in GOAL_CORPORA), ".1f")
+
+
 if __name__ == "__main__":
-    tables = {"goal": goal, "curve": curve, "sizes": sizes, "speed": speed}
+    tables = {"goal": goal, "curve": curve, "sizes": sizes, "speed": speed, "queue": queue}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", nargs="?", default="goal", choices=tables)
     tables[parser.parse_args().table]()

@@ -165,7 +165,7 @@ class Embedder:
         from huggingface_hub import hf_hub_download, snapshot_download
         from tqdm import tqdm
 
-        class Silent(tqdm):  # type: ignore[type-arg]
+        class Silent(tqdm):
             def __init__(self, *args: Any, **options: Any) -> None:
                 super().__init__(*args, **options | {"file": io.StringIO(), "disable": False})
 
