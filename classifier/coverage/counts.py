@@ -12,7 +12,7 @@ from classifier.documents.filters import AUTHOR
 from classifier.models import Document, Field, Label, Tag, Tagging
 
 # What stories can be counted by. Each is a key of `DocumentFilter` too.
-COLUMNS = {"source": F("source"), "author": AUTHOR}
+COLUMNS: dict[str, Any] = {"source": F("source"), "author": AUTHOR}
 LOOKED_AT = 500
 
 

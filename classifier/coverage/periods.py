@@ -49,7 +49,7 @@ class Period(NamedTuple):
         """The calendar's days, weeks, months, quarters or years: the finest that are few enough."""
         days = [self.first + number * DAY for number in range(self.days)]
         units = [date.toordinal, lambda day: (day.toordinal() - 1) // 7]
-        units += [lambda day, n=n: _month(day) // n for n in (1, 3, 12, 60, 240)]  # type: ignore[misc]
+        units += [lambda day, n=n: _month(day) // n for n in (1, 3, 12, 60, 240)]
         unit = next(unit for unit in units if unit(self.last) - unit(self.first) < MOST_BARS)
         return [Period(run[0], run[-1]) for run in (list(run) for _, run in groupby(days, unit))]
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from django.contrib import messages
@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 from classifier.access import Request, field_view
 from classifier.coverage import rising
 from classifier.coverage.counts import columns_in_use
-from classifier.coverage.periods import DAY, EARLIEST, Period
+from classifier.coverage.periods import DAY, EARLIEST, Period, visible_taggings
 from classifier.coverage.report import Coverage, Row
 from classifier.documents.rows import document_rows
 from classifier.downloads import download_table
@@ -59,7 +59,7 @@ def coverage_page(request: Request, field: Field) -> HttpResponse:
         "before": report.before,
         "rows": [_row(row, report) for row in rows[:ROWS]],
         "has_more": len(rows) > ROWS,
-        "charts": _charts([row for row in rows if row.stories][:CHARTS], over_time, period),
+        "charts": _charts(_series(report, over_time, rows), period),
         "stories": [_story(field, one, period) for one in report.rising[:STORIES]],
         "keywords_field": rising.keywords_field(field),
     }
@@ -120,37 +120,58 @@ def _row(row: Row, report: Coverage) -> dict[str, Any]:
     }
 
 
-def _charts(
-    rows: list[Row], over_time: dict[Period, Counter[int]], period: Period
-) -> list[dict[str, Any]]:
-    """One for each label, all to one scale. The level is the period before's, for a whole bar."""
-    longest, width = max(part.days for part in over_time), 100 / len(over_time)
-    levels = {row: row.before * longest / period.before.days for row in rows}
-    peaks = {row: max(counts[row.label_id] for counts in over_time.values()) for row in rows}
-    scale = BAR_HEIGHT / max([*peaks.values(), *levels.values(), 1])
+class Series(NamedTuple):
+    name: str
+    filter: dict[str, Any]
+    counts: dict[Period, int]
+    before: int
 
-    def bars(label_id: int) -> list[dict[str, Any]]:
+
+def _series(report: Coverage, parts: dict[Period, Counter[int]], rows: list[Row]) -> list[Series]:
+    """The largest labels. Untagged stories come last, since they explain a gap in the others."""
+    untagged = []
+    if report.now.untagged:
+        counts = {p: visible_taggings(report.field, p).filter(origin="").count() for p in parts}
+        untagged = [Series(gettext("Untagged"), {"untagged": True}, counts, report.before.untagged)]
+    largest = sorted((row for row in rows if row.stories), key=lambda row: -row.stories)
+    return [
+        Series(name, {"label": pk}, {part: own[pk] for part, own in parts.items()}, before)
+        for pk, name, _, before, *_ in largest[: CHARTS - len(untagged)]
+    ] + untagged
+
+
+def _charts(series: list[Series], period: Period) -> list[dict[str, Any]]:
+    """All to one scale. The level is the period before's, for a whole bar."""
+    parts = period.parts()
+    width, share = 100 / len(parts), max(part.days for part in parts) / period.before.days
+    heights = (max(one.before * share, *one.counts.values()) for one in series)
+    scale = BAR_HEIGHT / max(heights, default=1)
+
+    def bars(one: Series) -> list[dict[str, Any]]:
         return [
             {
                 "part": part,
                 "count": count,
-                "query": part.filter(label=label_id).query_string,
+                "query": part.filter(**one.filter).query_string,
                 "x": f"{(place + 0.1) * width:.2f}%",
                 "y": BAR_HEIGHT - (height := max(round(count * scale), 1)),
                 "height": height,
             }
-            for place, (part, counts) in enumerate(over_time.items())
-            if (count := counts[label_id])
+            for place, (part, count) in enumerate(one.counts.items())
+            if count
         ]
 
     return [
         {
-            "row": row,
-            "bars": bars(row.label_id),
+            "name": one.name,
+            "total": sum(one.counts.values()),
+            "query": period.filter(**one.filter).query_string,
+            "bars": bars(one),
             "width": f"{0.8 * width:.2f}%",
-            "level": BAR_HEIGHT - round(levels[row] * scale),
+            "before": one.before,
+            "level": BAR_HEIGHT - round(one.before * share * scale),
         }
-        for row in rows
+        for one in series
     ]
 
 
