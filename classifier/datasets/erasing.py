@@ -32,6 +32,7 @@ from classifier.models import (
     WordCounts,
 )
 from classifier.projects.announcing import announce_deleted
+from classifier.projects.label_deletion import erase_keywords, used_labels
 from classifier.tags.samples import can_train
 from classifier.versions.requests import start_training
 from classifier.versions.stored_files import delete_files, read_rows
@@ -92,7 +93,11 @@ def _erase_rows(project: Project, ids: list[int], user: User | None) -> None:
     for pk in ids:
         deliveries.filter(body__contains=f'"id": {pk},').exclude(type="document.deleted").delete()
     announce_deleted(project, visible.values_list("pk", flat=True))
+    # A keyword that only they had may be the very name that must go.
+    keywords = {one: used_labels(one, ids) for one in project.all_fields if one.takes_keywords}
     erase_rows(Document, ids)
+    for field, label_ids in keywords.items():
+        erase_keywords(field, label_ids)
     # A topic of one text has that text's words, and so has any topic that it was joined into.
     topics = Topic.objects.filter(field__project=project).exclude(state=Topic.State.PENDING)
     emptied = topics.filter(~Exists(TopicDocument.objects.filter(topic=OuterRef("pk"))), parts=None)

@@ -4,7 +4,8 @@ The row stays, out of every list and with its names set free: a version knows al
 there were when it was trained, and holds their ids. It is retired, so no version answers with it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -12,7 +13,17 @@ from django.db.models import CharField, Exists, F, OuterRef, Q, Value
 from django.db.models.functions import Cast, Concat
 
 from classifier.errors import UserError, gettext_noop
-from classifier.models import Dataset, Feed, Field, Label, Repeat, TagChange, Topic
+from classifier.models import (
+    Dataset,
+    Feed,
+    Field,
+    KeywordPair,
+    Label,
+    Repeat,
+    Tag,
+    TagChange,
+    Topic,
+)
 from classifier.projects import labels
 from classifier.projects.label_lookup import merge_targets
 
@@ -26,6 +37,8 @@ _WIRED = gettext_noop(
     "“%(name)s” is used by a feed, a rule or a WordPress site. Take it out there, or retire it."
 )
 _PARENT = gettext_noop("“%(name)s” has labels under it. Move or delete those first.")
+# No name folds to a key with a line break.
+_FREED_KEY = Concat(Value("\n"), Cast("pk", CharField()), output_field=CharField())
 
 
 def reasons_to_keep(field: Field, ids: Sequence[int]) -> dict[int, UserError]:
@@ -54,13 +67,18 @@ def _uses(field: Field) -> Iterator[tuple[str, list[int]]]:
             yield (_TAGGED if relation.name == "tags" else _WIRED), used
     feeds = Feed.objects.filter(dataset__project=field.project).exclude(state=Feed.State.REMOVED)
     yield _WIRED, [pk for feed in feeds for pk in feed.categories.values()]
-    changes, repeats = TagChange.objects.filter(field=field), Repeat.objects.filter(field=field)
+    for ids in _in_history(field, Q()):
+        yield _IN_HISTORY, ids
+
+
+def _in_history(field: Field, which: Q) -> Iterator[list[int]]:
+    changes = TagChange.objects.filter(which, field=field)
     for lists in (
         changes.values_list("label_ids", flat=True),
         changes.values_list("old_label_ids", flat=True),
-        repeats.values_list("label_ids", flat=True),
+        Repeat.objects.filter(which, field=field).values_list("label_ids", flat=True),
     ):
-        yield _IN_HISTORY, [pk for ids in lists.order_by().distinct() for pk in ids]
+        yield [pk for ids in lists.order_by().distinct() for pk in ids]
 
 
 @transaction.atomic
@@ -75,10 +93,8 @@ def delete_unused(
     kept = reasons_to_keep(field, [label.pk for label in chosen])
     if gone := [label for label in chosen if label.pk not in kept]:
         ids = [label.pk for label in gone]
-        # No name folds to a key with a line break.
-        freed = Concat("key", Value("\n"), Cast("pk", CharField()), output_field=CharField())
         names = field.labels.filter(Q(pk__among=ids) | Q(merged_into__among=ids))
-        names.update(key=freed, code="", language="")
+        names.update(key=_FREED_KEY, code="", language="")
         field.labels.filter(pk__among=ids).update(merged_into=F("pk"), retired=True, parent=None)
         Topic.objects.filter(label__in=names).update(label=None)
         labels.answer_anew(field, without=ids)
@@ -88,3 +104,23 @@ def delete_unused(
         )
         labels.record_changes(gone, user, one, many)
     return gone, list(kept.values())
+
+
+def used_labels(field: Field, document_ids: Collection[int]) -> set[int]:
+    """All that these documents have, had, or were offered."""
+    tags = Tag.objects.filter(field=field, document__among=document_ids)
+    past = _in_history(field, Q(document__among=document_ids))
+    return {*tags.values_list("label", flat=True), *chain.from_iterable(past)}
+
+
+def erase_keywords(field: Field, ids: Collection[int]) -> None:
+    """Delete these and blank their names, unless something uses them or an admin set them up."""
+    other_names = Label.objects.filter(merged_into=OuterRef("pk"))
+    plain = field.labels.filter(pk__among=ids, merged_into=None, on_list=False, retired=False)
+    plain = plain.exclude(kind_is_guess=False).exclude(Exists(other_names))
+    gone = set(plain.values_list("pk", flat=True))
+    for _, used in _uses(field) if gone else ():
+        gone.difference_update(used)
+    KeywordPair.objects.filter(Q(one__among=gone) | Q(other__among=gone)).delete()
+    blank = {"name": "…", "key": _FREED_KEY, "keyword_kind": "", "uses": 0}
+    field.labels.filter(pk__among=gone).update(merged_into=F("pk"), retired=True, **blank)

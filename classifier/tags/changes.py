@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from classifier.bulk import BATCH_SIZE, batches, insert_rows
@@ -253,6 +253,10 @@ def _undo_batch(event: Event, undoing: Event, document_ids: list[int]) -> int:
     changed = event.tag_changes.filter(document__among=document_ids).values("field")
     fields = event.project.fields.filter(pk__in=changed)
     restored = {pk for field in fields for pk in _undo_in(field, event, undoing, document_ids)}
+    # An undone confirmation leaves the tags as they were, and is no news.
+    written = undoing.tag_changes.filter(document__among=restored)
+    same = Q(label_ids=F("old_label_ids"), origin=F("old_origin"))
+    announce_tags(event.project, set(written.exclude(same).values_list("document", flat=True)))
     Flag.objects.filter(settled_in=event, document__among=restored).update(settled_in=None)
     return len(restored)
 
@@ -269,7 +273,7 @@ def _undo_in(field: Field, event: Event, undoing: Event, document_ids: list[int]
             old[change.document_id] = Tags(label_ids, change.old_origin, *who_and_when)
     event.tag_changes.filter(field=field, document__among=old).update(state=TagChange.State.UNDONE)
     restored = [document for document in documents if document.pk in old]
-    _write(undoing, field, restored, old, state=TagChange.State.UNDOING)
+    _write(undoing, field, restored, old, state=TagChange.State.UNDOING, announce=False)
     return list(old)
 
 

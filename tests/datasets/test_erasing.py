@@ -9,12 +9,14 @@ from django.urls import reverse
 
 from classifier.datasets.exports import start_export
 from classifier.documents.filters import DocumentFilter
-from classifier.models import Delivery, Origin, Webhook
+from classifier.models import Delivery, Kind, Label, Origin, Webhook
+from classifier.projects.fields import add_field
+from classifier.projects.keywords import add_keyword, keyword_ids
 from classifier.tags.bulk_changes import Action, Selection, change_selection
 from classifier.tags.changes import tag_document
 from classifier.versions.evaluation.scored import predictions
 from classifier.versions.requests import start_evaluation
-from tests.support.factories import make_label, make_version, news, run_jobs
+from tests.support.factories import make_documents, make_label, make_version, news, run_jobs
 from tests.support.uploads import csv_bytes, imported, stored
 
 SECRET = "zanzibarwitness"
@@ -70,3 +72,20 @@ def test_an_erased_document_is_nowhere(project, admin, admin_client):
     ]
     report = admin_client.get(reverse("dataset-report", args=[project.slug, again.pk]))
     assert b"Shares" in report.getvalue()
+
+
+def test_keywords_that_only_it_had_are_erased_with_it(project, admin, admin_client):
+    field = add_field(project, admin, "Keywords", Kind.KEYWORDS)
+    add_keyword(field, admin, "listed", "person")
+    erased, other = make_documents(project, news(2))
+    for document, names in [
+        (erased, [f"{SECRET} once"]),
+        (erased, [SECRET, "shared", "past", "listed"]),
+        (other, ["past"]),
+        (other, ["shared"]),
+    ]:
+        tag_document(field, document.pk, keyword_ids(field, names), admin, Origin.PICKED)
+    admin_client.post(reverse("document-erase", args=[project.slug, erased.pk]))
+    run_jobs("erase-document")
+    assert set(map(str, Label.objects.listed(field))) == {"listed", "shared", "past"}
+    assert not [row for row in Label.objects.values_list() if SECRET in str(row)]

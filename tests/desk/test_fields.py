@@ -58,6 +58,8 @@ def test_one_save_one_webhook_and_one_undo_with_an_origin_for_each_field(project
     assert json.loads(Delivery.objects.get().body)["data"]["fields"]["Keywords"] == ["华为", "5G"]
     desk.send("undo", card, key)
     assert states(document, fields) == [NOTHING] * 3
+    (undone,) = Delivery.objects.order_by("pk")[1:]
+    assert not any(json.loads(undone.body)["data"]["fields"].values())
     assert desk.card()["id"] == document.pk
 
 
