@@ -163,8 +163,9 @@ def _part(
     if done or field.takes_keywords:
         return part
     rules = suggesting_rules(field, document.pk)
-    labels = [rule.current_label for rule in rules] or [topic_label(field, document.pk)]
-    offered: list[Choice] = [label.pk for label in labels if label]
+    offered: list[Choice] = [rule.current_label.pk for rule in rules]
+    if not rules and (made := topic_label(field, document.pk)):
+        offered = [made.pk]
     if set(offered) <= set(part.suggested):
         return replace(part, rules=tuple(rules))
     both = list(dict.fromkeys(offered + part.suggested)) if field.multi_label else offered

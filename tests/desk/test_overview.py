@@ -33,7 +33,7 @@ def test_next_steps_follow_the_project_and_the_role(project, admin, editor, clie
     assert (steps(admin), steps(editor)) == (["versions", "desk"], ["desk"])
     make_version(project)
     assert steps(admin) == ["desk", "classify"]
-    assert client_of(admin).get(HOME).context["totals"] == (7, 6, 0, 1, 3)
+    assert client_of(admin).get(HOME).context["totals"] == (7, 6, 0, 0, 1, 3)
 
 
 def test_days_turn_at_local_midnight_and_lead_to_their_documents(

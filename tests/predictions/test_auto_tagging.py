@@ -18,6 +18,7 @@ from classifier.predictions.auto_tagging import start_due_reviews
 from classifier.predictions.thresholds import set_auto_tagging
 from classifier.projects.labels import set_retired
 from classifier.tags.changes import tag_document, undo_tags
+from classifier.tags.rules import add_rule, set_state
 from classifier.versions.requests import start_training
 from tests.support.factories import (
     TOPICS,
@@ -125,6 +126,21 @@ def test_it_leaves_what_a_person_undid(trained, editor):
     assert not by_model(trained)
 
 
+def test_it_gives_way_to_a_rule_until_that_lets_go(trained, admin):
+    field, (earlier,) = trained.first_field, arrive(trained, 1)
+    turn_on(trained)
+    assert by_model(trained) == {earlier}
+    rule, _ = add_rule(field, admin, "决赛", make_label(trained, "决赛").pk, "set", archive=True)
+    documents = {earlier, *arrive(trained, 1)}
+    rescore(trained)
+    assert {(reread(one).origin, one.tags.get().label.name) for one in documents} == {
+        ("rule", "决赛")
+    }
+    set_state(field, admin, rule.pk, rule.State.PAUSED, take_back=True)
+    run_jobs("rules", "score")
+    assert by_model(trained) == documents
+
+
 def test_it_takes_back_a_retired_label_and_what_a_higher_target_forbids(trained, admin):
     documents, sport = set(arrive(trained, 2)), make_label(trained, "体育")
     turn_on(trained)
@@ -151,7 +167,8 @@ def test_correcting_imported_tags_does_not_hide_the_models_errors(trained, edito
 
 
 def test_a_version_that_lost_its_folds_is_not_measured_on_what_it_learnt(trained):
-    trained.first_field.live.lesson_file.storage.delete(trained.first_field.live.lesson_file.name)
+    file = trained.first_field.live.training_set_file
+    file.storage.delete(file.name)
     Prediction.objects.all().delete()
     arrive(trained, 2)
     turn_on(trained)

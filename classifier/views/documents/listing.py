@@ -88,7 +88,8 @@ def _choices(field: Field, filter: DocumentFilter) -> dict[str, Any]:
     names = {branch.label: "\u3000" * branch.depth + branch.label.name for branch in tree}
     if field.takes_keywords:
         names |= {
-            label: label.name for label in field.labels.filter(pk__in=[filter.label, filter.answer])
+            label: label.name
+            for label in field.labels.filter(pk__in=[filter.label or 0, filter.answer or 0])
         }
     confidences = CONFIDENCES | {
         share for share in (filter.confidence_from, filter.confidence_to) if share is not None
