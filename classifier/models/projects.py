@@ -24,7 +24,7 @@ class Role(models.IntegerChoices):
 class Kind(models.TextChoices):
     """What a field takes."""
 
-    ONE = "one", _("One label")
+    ONE = "one", pgettext_lazy("what a field takes", "One label")
     SEVERAL = "several", _("Several labels")
     KEYWORDS = "keywords", _("Keywords")
 

@@ -92,13 +92,12 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         "tag_field": field,
         "can_edit": role >= Role.EDITOR,
         "can_admin": role >= Role.ADMIN,
-        "menu": lambda: _menu(field, role, request.path),
+        "menu": lambda: _menu(field, role, request),
     }
 
 
-def _menu(field: Field, role: Role, path: str) -> list[dict[str, Any]]:
+def _menu(field: Field, role: Role, request: HttpRequest) -> list[dict[str, Any]]:
     """The current page is the one whose address is the longest start of the path."""
-
     sections: list[dict[str, Any]] = []
     for title, pages in SECTIONS:
         links = [
@@ -114,20 +113,23 @@ def _menu(field: Field, role: Role, path: str) -> list[dict[str, Any]]:
         (section, link)
         for section in sections
         for link in section["links"]
-        if iri_to_uri(path).startswith(link["url"])
+        if iri_to_uri(request.path).startswith(link["url"])
     ]
     for entry in max(above, key=lambda pair: len(pair[1]["url"]), default=()):
         entry["current"] = True
         if "name" in entry and entry["name"] not in OF_THE_PROJECT:
-            entry["fields"] = _switcher(field, entry["name"])
+            entry["fields"] = _switcher(field, entry["name"], request)
     return sections
 
 
-def _switcher(field: Field, page: str) -> list[tuple[Field, str]]:
+def _switcher(field: Field, page: str, request: HttpRequest) -> list[tuple[Field, str]]:
     """The same page in each field. With one field there is nothing to choose."""
-    fields = field.project.all_fields
+    fields, match, ids = field.project.all_fields, request.resolver_match, []
+    # A document is in every field. A label or a version is not, so its page leads to the list.
+    if match and match.url_name == "document":
+        page, ids = "document", [match.kwargs["document_id"]]
     return [
-        (one, reverse(page, args=[one.address]))
+        (one, reverse(page, args=[one.address, *ids]))
         for one in fields
         if len(fields) > 1 and has_page(one, page)
     ]

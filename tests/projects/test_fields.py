@@ -111,7 +111,25 @@ def test_the_switcher_shows_only_with_several_fields_and_a_deleted_one_leaves_th
     make_documents(project, [("text", ["a", "b"])], field=project.fields.last())
     page = admin_client.get("/projects/news/documents/").text
     assert 'href="/projects/news~2/documents/"' in page and "Topics: a, b" in page
+    pk = project.documents.latest("pk").pk
+    page = admin_client.get(f"/projects/news/documents/{pk}/").text
+    switcher, rest = page.split("field-switcher")[1].split("</nav>", 1)
+    assert f'href="/projects/news~2/documents/{pk}/"' in switcher
+    assert '<span class="badge">b</span>' in rest
     for address, name, left in (("news", "labels", 2), ("news~2", "x", 2), ("news~2", "Topics", 1)):
         admin_client.post(f"/projects/{address}/settings/fields/delete/", {"name": name})
         assert project.fields.count() == left
     assert Document.objects.of(project.first_field).count() == 4
+
+
+def test_a_keywords_fields_settings_offer_only_what_applies(project, admin, admin_client):
+    field = add_field(project, admin, "Keywords", Kind.KEYWORDS)
+    address = reverse("project-settings", args=[field.address])
+    page = admin_client.get(address).text
+    assert "“Keywords”" in page
+    assert not any(
+        word in page for word in ('name="multi_label"', 'name="recipe"', "language model")
+    )
+    admin_client.post(address, {"name": project.name, "holdout": 30})
+    field.refresh_from_db()
+    assert (field.holdout, field.kind) == (0.3, Kind.KEYWORDS)

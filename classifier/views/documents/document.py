@@ -11,6 +11,7 @@ from classifier.datasets.erasing import start_erasing
 from classifier.desk.queues import open_flags
 from classifier.desk.saving import clear_flag
 from classifier.documents.excerpts import pieces, term_pattern
+from classifier.documents.field_tags import UNTAGGED, tags_in_fields
 from classifier.documents.rows import document_rows
 from classifier.documents.similar import reprint_ids, similar_ids
 from classifier.errors import UserError
@@ -52,6 +53,8 @@ def document_page(request: Request, field: Field, document_id: int) -> HttpRespo
         labels = [(label, True) for label in Label.objects.filter(pk__in=tagged)]
     else:
         labels = [(branch.label, branch.label.pk in tagged) for branch in label_tree(field)]
+    others = [one for one in field.project.all_fields if one != field]
+    theirs = tags_in_fields([document.pk]) if others else {}
     context = {
         "document": document,
         "last_change": seen,
@@ -61,6 +64,7 @@ def document_page(request: Request, field: Field, document_id: int) -> HttpRespo
         ],
         "tags": [label for label, has in labels if has],
         "labels": [(label, has) for label, has in labels if has or not label.retired],
+        "other_fields": [(one, theirs.get((document.pk, one.pk), UNTAGGED)) for one in others],
         "columns": list(document.extra.items()),
         "blind": hides_answer(document.origin, document.sample_key),
         "flag": open_flags().filter(document=document).first(),

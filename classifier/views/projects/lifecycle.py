@@ -33,6 +33,9 @@ def new_project(request: Request) -> HttpResponse:
 def project_settings(request: Request, field: Field) -> HttpResponse:
     initial = vars(field) | {"name": field.project.name, "holdout": round(field.holdout * 100)}
     form = ProjectForm(request.POST or None, initial=initial)
+    if field.takes_keywords:
+        # Keywords are always several, and have one recipe.
+        del form.fields["multi_label"], form.fields["recipe"]
     if form.is_valid():
         changes = form.cleaned_data | {"holdout": form.cleaned_data["holdout"] / 100}
         change_settings(field, request.user, **changes)
