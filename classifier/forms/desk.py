@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 from pydantic import Field, TypeAdapter, ValidationError
 
 from classifier.desk import queues
@@ -23,7 +24,7 @@ Name = Annotated[str, Field(max_length=MAX_LABEL_CHARACTERS, pattern=r"^[^\x00]+
 QUEUE_TITLES = {
     queues.TEACH: _("Teaches most"),
     queues.NEWEST: _("Newest first"),
-    queues.LABEL: _("One label"),
+    queues.LABEL: pgettext_lazy("a queue", "One label"),
     queues.SEARCH: _("Search"),
     queues.FLAGGED: _("Flagged"),
     queues.SUSPECTS: _("Suspects"),

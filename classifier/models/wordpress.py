@@ -27,7 +27,7 @@ class WordPressSite(KeepsError):
     """Kept when it is disconnected, so that connecting again brings nothing twice."""
 
     dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="wordpress_site")
-    # Never changed, so the password cannot be led to another host.
+    # Only changed together with the password, which so cannot be led to another host.
     url = models.TextField()
     username = models.CharField(max_length=100)
     sealed_password = models.TextField(blank=True)

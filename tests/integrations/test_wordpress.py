@@ -120,6 +120,7 @@ def test_a_post_that_leaves_takes_its_document_and_a_deleted_one_stays_out(wp, a
     assert "Disconnect" in api("DELETE", "fields/tags", status=400)["error"]["message"]
     api("DELETE", "wordpress")
     assert WordPressSite.objects.get().sealed_password == ""
+    WordPressSite.objects.update(url=wp.url.replace("http://", "https://www."))
     api("POST", "wordpress", login(wp))
     work()
     assert (titles(project), project.datasets.count()) == (["a"], 1)

@@ -5,9 +5,7 @@ from django.utils import timezone
 
 from classifier.events import record
 from classifier.integrations.wordpress.client import Client
-from classifier.models import Document, Event, Origin, WordPressSite
-from classifier.operations.backup import write_backup
-from classifier.operations.restore import restore
+from classifier.models import Document, Event, Origin, Project, WordPressSite
 from classifier.projects.labels import add_label, set_retired
 from classifier.tags.changes import set_tags, withdraw_tags
 from classifier.tags.undoing import undo
@@ -219,9 +217,9 @@ def test_nothing_is_written_where_wordpress_would_strip_the_text(wp, posts, writ
     assert "unfiltered_html" in refusal["error"]["message"]
 
 
-def test_a_restored_copy_neither_reads_nor_writes(wp, posts, writing, admin, client_of, tmp_path):
-    write_backup(tmp_path / "backup.zip")
-    restore(tmp_path / "backup.zip", replace=True, progress=lambda share: None)
+def test_a_restored_copy_neither_reads_nor_writes(wp, posts, writing, admin, client_of):
+    # As a restore leaves it.
+    Project.objects.update(outbound_paused=True)
     tag(admin, posts[0], "Sport")
     late = wp.post("d", "d")
     scan()

@@ -81,17 +81,17 @@ def connect(
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     if site_of(project):
         raise UserError(gettext_noop("This project has a WordPress site already."))
-    site = WordPressSite.objects.filter(dataset__project=project, url=login.url).first()
+    earlier = WordPressSite.objects.filter(dataset__project=project).order_by("-pk")
+    site = next((one for one in earlier if _bare(one.url) == _bare(login.url)), None)
     if not site:
         site = WordPressSite(
-            url=login.url,
             category_field=_field(project, user, category_field, Kind.ONE),
             tag_field=_field(project, user, tag_field, Kind.KEYWORDS),
             dataset=project.datasets.create(
                 name=login.name, kind=Dataset.Kind.WORDPRESS, state=Dataset.State.READY, user=user
             ),
         )
-    site.username, site.sealed_password = login.username, login.sealed_password
+    site.url, site.username, site.sealed_password = login.url, login.username, login.sealed_password
     site.takes_drafts, site.takes_private, site.paused = takes_drafts, takes_private, False
     site.due_at = site.scan_due_at = site.rests_until = timezone.now()
     site.failures, site.error_template = 0, ""
@@ -99,6 +99,11 @@ def connect(
     _record(site, user, gettext_noop("Connected the WordPress site %(name)s"))
     start_job(SYNC, project, None)
     return site
+
+
+def _bare(url: str) -> str:
+    """A site that has moved to https, or to www, still has the same posts."""
+    return url.partition("://")[2].removeprefix("www.")
 
 
 def _field(project: Project, user: User, name: str, kind: Kind) -> Field:
