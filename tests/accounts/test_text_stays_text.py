@@ -16,7 +16,7 @@ from tests.support.furnished import AWKWARD, WITH_BREAKS, furnish, pages
 
 
 def faults_of_html(content):
-    for element in lxml.html.document_fromstring(content or "<p>").iter("*"):
+    for element in lxml.html.document_fromstring(content.strip() or "<p>").iter("*"):
         inline_script = element.tag == "script" and not (element.get("src") or element.get("type"))
         if element.tag in ("xss", "style") or inline_script:
             yield element.tag
