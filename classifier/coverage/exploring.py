@@ -11,7 +11,7 @@ from django.db.models import Q
 from django.db.models.functions import Left
 
 from classifier.bulk import batches, give_way, insert_rows
-from classifier.coverage.topics import Scope, locked_topics
+from classifier.coverage.topics import Scope, locked_topics, open_topic
 from classifier.documents.topics import members
 from classifier.errors import UserError, gettext_noop
 from classifier.jobs.queueing import JobKind, start_job
@@ -52,7 +52,7 @@ def start_exploring(scope: Scope, user: User, count: int | None = None) -> Job:
 
 @transaction.atomic
 def start_splitting(field: Field, user: User, topic_id: int, count: int | None = None) -> Job:
-    (topic,) = locked_topics(field, [topic_id])
+    topic = open_topic(field, topic_id)
     arguments = {"within": topic.scope, "count": count or 2, "topic": topic.pk, "name": topic.name}
     return start_job(EXPLORE, field, user, arguments)
 
@@ -69,7 +69,9 @@ def explore(job: Job, progress: Progress) -> dict[str, Any]:
     step = progress.part(0.8, 1, gettext_noop("Saving the topics"))
     ids = [_store(scope, one, step, number / len(found)) for number, one in enumerate(found)]
     with transaction.atomic():
-        locked_topics(field, [split] if split else [])
+        locked_topics(field, [])
+        if split:
+            open_topic(field, split)
         old = field.topics.filter(Q(pk=split) if split else Q(scope=scope.key))
         old.exclude(pk__in=ids).update(state=Topic.State.REPLACED)
         field.topics.filter(pk__in=ids).update(state=Topic.State.LISTED)

@@ -114,6 +114,14 @@ def locked_topics(field: Field, ids: Collection[int], state: str = "listed") -> 
     return topics
 
 
+def open_topic(field: Field, topic_id: int, state: str = "listed") -> Topic:
+    """Locked. It is refused once it is a label, or its documents are gone."""
+    (topic,) = locked_topics(field, [topic_id], state)
+    if topic.label_id or not sizes(field, [topic_id])[topic_id]:
+        raise UserError(GONE)
+    return topic
+
+
 @transaction.atomic
 def join(field: Field, ids: Collection[int]) -> Topic:
     topics = locked_topics(field, ids)
@@ -138,7 +146,7 @@ def join(field: Field, ids: Collection[int]) -> Topic:
 @transaction.atomic
 def set_dropped(field: Field, topic_id: int, dropped: bool) -> Topic:
     states = Topic.State.LISTED, Topic.State.DROPPED
-    (topic,) = locked_topics(field, [topic_id], states[not dropped])
+    topic = open_topic(field, topic_id, states[not dropped])
     topic.state = states[dropped]
     topic.save(update_fields=["state"])
     return topic
@@ -147,9 +155,7 @@ def set_dropped(field: Field, topic_id: int, dropped: bool) -> Topic:
 @transaction.atomic
 def make_label(field: Field, user: User, topic_id: int, name: str = "") -> Topic:
     """A new label takes the topic's words. If one has the name already, that is used."""
-    (topic,) = locked_topics(field, [topic_id])
-    if topic.label_id:
-        raise UserError(GONE)
+    topic = open_topic(field, topic_id)
     name = name or topic.name
     if label_id := labels_named(field, [name])[name]:
         topic.label = field.labels.get(pk=label_id)

@@ -163,6 +163,7 @@ class Embedder:
 
     def _fetch(self, progress: Callable[[float], object]) -> None:
         from huggingface_hub import hf_hub_download, snapshot_download
+        from huggingface_hub.errors import HFValidationError
         from tqdm import tqdm
 
         class Silent(tqdm):
@@ -178,7 +179,10 @@ class Embedder:
             small = [name for name in _FILES if name != _WEIGHTS]
             folder = Path(snapshot_download(self.source, allow_patterns=small, tqdm_class=Silent))
             hf_hub_download(self.source, _WEIGHTS, revision=folder.name, tqdm_class=Reporting)
-        except Exception as error:  # a bad name, a refusal, or any of the HTTP client's errors
+        except HFValidationError as error:  # it cannot be a name, so a folder was meant
+            message = gettext_noop("There is no folder “%(source)s” on this computer.")
+            raise UserError(message, source=self.source) from error
+        except Exception as error:  # an unknown name, a refusal, or any of the HTTP client's errors
             progress(0)  # if it was `progress` that raised, to cancel, it raises again
             raise UserError(
                 gettext_noop("The language model “%(source)s” could not be fetched: %(reason)s"),

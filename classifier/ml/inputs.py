@@ -71,6 +71,13 @@ def distinct_labels(labels: list[Any], several: bool, more: Iterable[Any] = ()) 
         raise UserError(
             gettext_noop("Labels must be all texts or all numbers, and none may be missing.")
         )
+    if len(plain) < 2 and not labels:
+        raise UserError(
+            gettext_noop(
+                "With no tags, training needs the names of at least two labels, and the recipe "
+                "auto or semantic."
+            )
+        )
     if len(plain) < 2:
         raise UserError(
             gettext_noop(

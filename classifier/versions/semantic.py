@@ -1,5 +1,6 @@
 """Turning the language model on for a project."""
 
+import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -57,8 +58,9 @@ def start_turning_on(field: Field, user: User, source: str = "") -> Job:
 def turn_on(job: Job, progress: Progress) -> dict[str, Any]:
     field, offer = job.field, offer_for(job.field)
     source = job.arguments["source"] or offer.source
-    if Path(source).is_dir():
-        source = str(Path(source).resolve())
+    folder = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's raises for an unknown user)
+    if folder.is_dir():
+        source = str(folder.resolve())
     embeddings.Embedder(source).download(progress.part(0, 0.95))
     with transaction.atomic():
         # The newest row for a language is the one that trains.

@@ -10,7 +10,13 @@ from django.views.decorators.http import require_POST
 
 from classifier.access import Request, field_view
 from classifier.coverage import topics
-from classifier.coverage.exploring import EXPLORE, MOST_TOPICS, start_exploring, start_splitting
+from classifier.coverage.exploring import (
+    EXPLORE,
+    MOST_TOPICS,
+    start_exploring,
+    start_splitting,
+    topic_documents,
+)
 from classifier.coverage.topics import Scope
 from classifier.documents.rows import document_rows
 from classifier.forms.topics import ExploreForm, JoinForm, TopicForm
@@ -68,13 +74,20 @@ def join_topics(request: Request, field: Field) -> HttpResponse:
 def _cards(field: Field, listed: list[tuple[Topic, int]]) -> list[dict[str, Any]]:
     ids = [pk for topic, _ in listed for pk in topic.typical]
     rows = {row.id: row for row in document_rows(field, ids, answers=False)}
+
+    def any_rows(topic: Topic) -> Any:
+        """For a topic whose typical documents were deleted."""
+        left = topic_documents(field, topic.pk).values_list("pk", flat=True)
+        return document_rows(field, list(left[:SHOWN_HEADLINES]), answers=False)
+
     return [
         {
             "topic": topic,
             "size": size,
             "label": topic.label and (topic.label.merged_into or topic.label),
             "words": topic.words[:SHOWN_WORDS],
-            "rows": [rows[pk] for pk in topic.typical if pk in rows][:SHOWN_HEADLINES],
+            "rows": [rows[pk] for pk in topic.typical if pk in rows][:SHOWN_HEADLINES]
+            or any_rows(topic),
         }
         for topic, size in listed
     ]

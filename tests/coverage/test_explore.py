@@ -134,3 +134,22 @@ def test_sub_topics_of_a_label_and_of_what_fits_none(project, api, archive):
     assert listed(api) == {}
     api("POST", f"topics/{first['id']}/label", {"name": "联赛"})
     assert make_label(project, "联赛").parent == sport
+
+
+def test_a_stale_page_changes_no_topic_that_is_a_label_or_has_lost_its_documents(
+    project, api, admin_client, archive
+):
+    topics = explored(api)
+    sport, cars = topics["体育"]["id"], topics["汽车"]["id"]
+    api("POST", f"topics/{sport}/split", status=202)
+    api("POST", f"topics/{sport}/label", {})
+    run_jobs("explore", may_fail=True)
+    api("POST", f"topics/{sport}/split", status=400)
+    api("DELETE", f"topics/{sport}", status=400)
+    assert listed(api)["体育"]["id"] == sport
+    for pk in topics["汽车"]["typical"]:
+        api("DELETE", f"documents/{pk}")
+    assert [len(card["rows"]) for card in admin_client.get(PAGE).context["cards"]] == [4, 4, 4]
+    project.datasets.update(state=Dataset.State.UNDONE)
+    api("POST", f"topics/{cars}/label", {"name": "车"}, status=400)
+    assert not project.first_field.labels.filter(name="车").exists()

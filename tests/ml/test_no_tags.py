@@ -126,8 +126,8 @@ def test_a_tiny_archive_leaves_the_answers_to_the_lexicon(untagged):
     ("recipe", "untagged", "hints", "message"),
     [
         ("auto", [" "], NAMES, "no texts"),
-        ("auto", UNTAGGED, {"Sport": ""}, "two labels"),
-        ("linear", UNTAGGED, NAMES, "two labels"),
+        ("auto", UNTAGGED, {"Sport": ""}, "names of at least two labels"),
+        ("linear", UNTAGGED, NAMES, "the recipe auto"),
     ],
 )
 def test_what_cannot_be_learnt_is_refused(recipe, untagged, hints, message):
@@ -149,3 +149,13 @@ def test_no_tags_on_real_news(name, least):
     texts, labels = read_corpus(name, "train")
     model = TextClassifier().fit([], [], texts, dict.fromkeys(labels, ""))
     assert model.score(*read_corpus(name, "test")) > least
+
+
+@pytest.mark.parametrize("tags", [0, 100])
+def test_a_broad_label_does_not_swallow_a_narrow_one_with_editors_words(tags):
+    texts, labels = news(1200, 1)
+    narrow = [f"wicket {text}" for text in topic_texts(40, 3, "A")[0]]
+    hints = NAMES | {"Overs": LabelHint("", ["wicket"])}
+    model = TextClassifier().fit(texts[:tags], labels[:tags], texts[tags:] + narrow, hints)
+    assert np.sum(model.predict(narrow) == "Overs") >= 15
+    assert model.score(*TEST) > 0.95

@@ -215,6 +215,8 @@ def test_only_the_same_embedding_model_may_answer(folder, tmp_path):
 
 
 def test_a_folder_that_cannot_be_used_is_named(folder, tmp_path):
+    with pytest.raises(UserError, match="no folder"):
+        Embedder(tmp_path / "mistyped").download()
     with pytest.raises(UserError, match="mpnet"):
         Embedder(write_model(tmp_path / "mpnet", model_type="mpnet")).download()
     (folder / "model.safetensors").write_bytes(b"not weights")

@@ -25,6 +25,9 @@ _SHARE_NOISE = 0.15  # how far the logarithm of a label's guessed share strays b
 _AGREES = 0.6  # the standard score that tagged texts need on their seed words for full trust
 _SHARE_STEP = 0.7
 _SEED_FLOOR = 0.3  # of the widest label's deviation, added to each one's
+_WHOLE_WORD = 0.9  # the seed weight that one word has, and that its stems or characters lack
+_KEPT = 0.5  # of the texts that hold editors' words, the share that their label gets untaught,
+_MOST_KEPT = 0.1  # up to this much of an even share, since a long list has common words
 
 
 class Spread(NamedTuple):
@@ -35,9 +38,14 @@ class Spread(NamedTuple):
 
 
 class LabelPropagation:
-    """The rows are tagged texts, then untagged ones. `seeds` is sparse, [F, K]."""
+    """The rows are tagged texts, then untagged ones.
 
-    def __init__(self, vocabulary: Vocabulary, rows: Rows, truth: Array, seeds: Any) -> None:
+    `seeds` is sparse, [F, K], and so is `added`, for just the words that editors added.
+    """
+
+    def __init__(
+        self, vocabulary: Vocabulary, rows: Rows, truth: Array, seeds: Any, added: Any
+    ) -> None:
         self._pool = Pool(vocabulary, rows)
         matrix, whole, label_count = self._pool.matrix, as_sparse(rows), truth.shape[1]
         self._tags = (truth / np.maximum(truth.sum(1, keepdims=True), 1)).astype(np.float32)
@@ -49,6 +57,7 @@ class LabelPropagation:
         self._gauge_rows = whole[self._gauge][:, self._pool.columns]
         shared = self._gauge_rows.multiply(matrix[self._gauge])
         self._gauge_own = shared @ (self._damping * self._pool.emphasis[:, None])
+        self._holds_added = ((whole[self._gauge] > 0) @ added).toarray() > _WHOLE_WORD
 
         rarity = np.log((matrix.shape[0] + 2) / (rows.frequencies + 1)) / vocabulary.idf
         seeds = sparse.diags_array(rarity.astype(np.float32)) @ seeds
@@ -89,8 +98,11 @@ class LabelPropagation:
         unit = 1 / (deviation(scores) + 1e-3)
         scores = scores * unit + anchored[self._gauge]
         scale = SHARPNESS / (deviation(scores) + 1e-3)
-        bias = balance(scores * scale, shares)[1] - scale * anchor * self._seed_means
-        return Spread(weights * (unit * scale), anchor * scale, bias, shares)
+        offsets = balance(scores * scale, shares)[1]
+        scores += votes[self._gauge] * self._gauge_own * unit
+        raised = self._raised_seeds(scores * scale + offsets, tags)
+        bias = offsets - scale * anchor * self._seed_means
+        return Spread(weights * (unit * scale), anchor * scale + raised, bias, shares)
 
     def scores(self, spread: Spread, rows: Any) -> Array:
         """[n, K] for sparse rows over the vocabulary."""
@@ -102,6 +114,25 @@ class LabelPropagation:
         weights = (self._seeds @ sparse.diags_array(spread.seed_scales, dtype="f")).toarray()
         weights[self._pool.columns] += spread.pooled
         return weights
+
+    def _raised_seeds(self, scores: Array, tags: Array) -> Array:
+        """[K] what to add to the seed scales, given the gauge's scores.
+
+        Spreading lets a broad label swallow a narrow one, as Business does Oil. So until it has a
+        tag, editors' words count for as much more as wins it some of the texts that hold them.
+        The more of those are tagged otherwise, the fewer it wins.
+        """
+        raised = np.zeros(scores.shape[1], np.float32)
+        most = _MOST_KEPT * len(scores) / scores.shape[1]
+        for label in np.flatnonzero(self._holds_added.any(0) & ~tags.any(0)):
+            rows = self._holds_added[:, label]
+            texts = self._gauge[rows]
+            seeded = self._seed_scores[texts, label] + self._seed_means[label]
+            behind = (scores[rows].max(1) - scores[rows, label]) / (seeded + 1e-3)
+            refused = tags[texts[texts < len(tags)]].sum()
+            wanted = min(_KEPT * len(texts), most) / (1 + refused / _SEED_TAGS)
+            raised[label] = np.quantile(behind, wanted / len(texts))
+        return raised
 
     def _trust(self, tags: Array) -> Array:
         """[K] from 0 to 1: how far a label's tagged texts have its seed words more than others do.

@@ -21,12 +21,25 @@ _WITHIN[[SINGLE, PAIR]] = 0.1, 1
 
 
 def seed_words(training_set: TrainingSet) -> list[list[str]]:
-    """For each label: the words of its name and its hint, and its topic's."""
+    """For each label: the words of its name and its hint, and its topic's.
+
+    A word that editors added to one label no longer comes to another from the lexicon.
+    """
     names, given = training_set.names, training_set.topic_words
     said = [f"{name} {hint}" for name, hint in zip(names, training_set.hints, strict=True)]
+    taken = {word.lower() for words in added_words(training_set) for word in words}
+    left = ([word for word in words if word.lower() not in taken] for words in topic_words(names))
     return [
         [*_WORD.findall(said[label]), *(usual if (own := given.get(label)) is None else own)]
-        for label, usual in enumerate(topic_words(names))
+        for label, usual in enumerate(left)
+    ]
+
+
+def added_words(training_set: TrainingSet) -> list[list[str]]:
+    """For each label: the words that editors gave it, and the lexicon does not."""
+    return [
+        sorted(set(training_set.topic_words.get(label) or ()).difference(usual))
+        for label, usual in enumerate(topic_words(training_set.names))
     ]
 
 

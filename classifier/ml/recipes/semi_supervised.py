@@ -9,7 +9,7 @@ from classifier.ml.protocol import RawScores, TrainingSet
 from classifier.ml.recipes.label_propagation import SHARPNESS, LabelPropagation
 from classifier.ml.recipes.linear import Linear
 from classifier.ml.recipes.one_vs_rest import held_out_raw_scores
-from classifier.ml.recipes.seed_words import hint_weights, seed_weights, seed_words
+from classifier.ml.recipes.seed_words import added_words, hint_weights, seed_weights, seed_words
 from classifier.ml.recipes.self_training import self_train, suits_self_training
 from classifier.ml.text.features import Counts, Featuriser
 from classifier.ml.text.lexicon import find_topics
@@ -41,8 +41,9 @@ class SemiSupervised:
         self.tagged = self.vocabulary.rows(_first(counts, tags))
         self._everything = self.vocabulary.rows(_first(counts, texts))
         seeds = seed_weights(featuriser, self.vocabulary, words)
+        added = seed_weights(featuriser, self.vocabulary, added_words(training_set))
         self._propagation = LabelPropagation(
-            self.vocabulary, self._everything, training_set.truth, seeds
+            self.vocabulary, self._everything, training_set.truth, seeds, added
         )
         self._hint_weights = hint_weights(featuriser, self.vocabulary, training_set.hints)
 
