@@ -13,6 +13,7 @@ from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from classifier.desk.queues import open_flags
+from classifier.han import HAN
 from classifier.models import Document, Field, Label, Project, Receipt, Skip, Tag
 from classifier.projects.label_names import other_names, readers_names
 
@@ -20,7 +21,7 @@ RECENT_TAGS = 100
 # A count is kept this many times as long as it took, so a large project is seldom counted.
 KEPT_FOR = 50
 
-_HAN_OR_WORD = re.compile(r"([\u3400-\u9fff]+)|[^\W_\u3400-\u9fff]+")
+_HAN_OR_WORD = re.compile(rf"([{HAN}]+)|[^\W_{HAN}]+")
 
 
 class Agreement(NamedTuple):

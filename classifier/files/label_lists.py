@@ -12,6 +12,7 @@ from classifier.files.rows import Source
 from classifier.files.sources import source_file
 from classifier.files.tables import empty_file
 from classifier.files.text import label_key
+from classifier.han import HAN
 
 _HEADINGS = {
     "name": r"(label|topic|category|section|tag)s?( name)?|name|"
@@ -26,7 +27,6 @@ _HEADINGS = {
     "level": r"level ?\d|[一二三四五六1-6]级(标签|分类|栏目|类目)?",
 }
 _HEADING_ROWS = 5
-_HAN = "\u3400-\u9fff"
 _BULLET = re.compile(r"[-*+] +|[•·] *|\d{1,3}(?:[.)] +|[、．）] *|\.(?=[^\x00-\x7f]))")
 # What is in quotation marks or brackets is never cut.
 _PIECE = r"""(?:"[^"\n]{1,200}"|“[^”\n]{1,200}”|[(（][^)）\n]{1,200}[)）]|[^%s])+"""
@@ -34,7 +34,7 @@ _ITEM = re.compile(_PIECE % "\t;；，|｜")
 _PART = re.compile(_PIECE % ",、")
 _PART_OF_CHINESE = re.compile(_PIECE % "、")
 # The end of "crime, law and justice" or of "犯罪、法律与司法".
-_LAST_OF_A_PHRASE = re.compile(rf"\b(and|or)\s|\s&\s|[{_HAN}]{{2}}[和与與及][{_HAN}]{{2}}")
+_LAST_OF_A_PHRASE = re.compile(rf"\b(and|or)\s|\s&\s|[{HAN}]{{2}}[和与與及][{HAN}]{{2}}")
 _LONGEST_PHRASE = 4
 
 
@@ -68,7 +68,7 @@ def split_names(line: str, is_alone: bool = True) -> list[str]:
     """Among other lines, an English comma is part of a name, as in "Washington, D.C."."""
     names = []
     for item in _ITEM.findall(line):
-        cuts_commas = is_alone or re.search(f"[{_HAN}]", item)
+        cuts_commas = is_alone or re.search(f"[{HAN}]", item)
         item = item.strip()
         item = item[bullet.end() :] if (bullet := _BULLET.match(item)) else item
         parts = (_PART if cuts_commas else _PART_OF_CHINESE).findall(item)

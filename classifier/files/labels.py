@@ -12,13 +12,14 @@ from classifier.files import limits
 from classifier.files.rows import ChoiceError
 from classifier.files.tables import SAMPLE_ROWS, cell_text, python_literal
 from classifier.files.text import label_key, unescape
+from classifier.han import HAN
 
 _SURE_SEPARATOR = re.compile(r"[|｜;；]|(?<=>) (?=<)| (?=https?://)")  # Annif's addresses.
 _COMMA = re.compile(r"[,，、]|\b#\b")  # doccano's CSV joins labels with #.
 _BARE_COMMA = re.compile(r",(?!\s|\d{3}\b)")  # As programs write it, and names do not.
 ANY_SEPARATOR = re.compile(r"[|｜;；,，、\n#]")
 _KEYWORD_COMMA = re.compile(r"[，、\n]|(?<!\d),|,(?!\d{3}(?!\d))")
-_HAN_GAP = re.compile(r"[\u4e00-\u9fff]\s+[\u4e00-\u9fff]")
+_HAN_GAP = re.compile(rf"[{HAN}]\s+[{HAN}]")
 _CONJUNCTION = re.compile(r"\b(?:and|or)\b| & |\w[和与與及]\w")
 WHOLE_NUMBER = re.compile(r"-?\d{1,9}(\.0+|\.?\d{0,20}[eE]\+0?\d)?")
 _MISSING = {"nan", "NaN", "null", "NULL", "#N/A", "#VALUE!", "#REF!", "\\N"}

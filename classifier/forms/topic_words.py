@@ -5,9 +5,10 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from classifier.forms.stale import EditForm
+from classifier.han import HAN
 
 # A space parts two Chinese words, but joins two English ones into a phrase.
-_SEPARATOR = re.compile(r"[,;，、；\r\n]|(?<=[\u3400-\u9fff])\s|\s(?=[\u3400-\u9fff])")
+_SEPARATOR = re.compile(rf"[,;，、；\r\n]|(?<=[{HAN}])\s|\s(?=[{HAN}])")
 
 
 class TopicWordsForm(EditForm):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 from classifier.errors import UserError, gettext_noop
+from classifier.han import HAN_CHARACTER
 
 if TYPE_CHECKING:
     from classifier.ml.arrays import Array
@@ -36,7 +37,7 @@ _SENTENCE_FILES = ("modules.json", "sentence_bert_config.json", "1_Pooling/confi
 _FILES = ("config.json", *_SENTENCE_FILES, "tokenizer.json", _WEIGHTS)
 _FINGERPRINT_BYTES = 1 << 20
 _ENGLISH = {"the", "of", "to", "and", "for", "with", "is", "at", "from", "after", "by", "says"}
-_HAN, _KANA_OR_HANGUL = r"[\u4e00-\u9fff]", r"[\u3041-\u30fa\uac00-\ud7a3]"
+_KANA_OR_HANGUL = r"[\u3041-\u30fa\uac00-\ud7a3]"
 _NOT_LATIN = r"[\u0370-\u1dff\u3040-\ud7a3]"
 _loading = threading.Lock()
 
@@ -255,7 +256,7 @@ def with_key(key: str) -> Embedder:
 def language_of(texts: Sequence[str]) -> str:
     """A key of DEFAULTS: "zh" or "en" if four in five texts are in it."""
     heads = [text[:200].lower() for text in texts[:: 1 + len(texts) // 500] if text.strip()]
-    chinese = [head for head in heads if re.search(_HAN, head)]
+    chinese = [head for head in heads if HAN_CHARACTER.search(head)]
     if sum(not re.search(_KANA_OR_HANGUL, head) for head in chinese) > 0.8 * len(heads):
         return "zh"
     latin = [head for head in heads if not re.search(_NOT_LATIN, head)]

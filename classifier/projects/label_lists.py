@@ -1,6 +1,5 @@
 """Adding many labels at once. What is there is only filled in, so a list may be taken twice."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -12,6 +11,7 @@ from classifier.events import record
 from classifier.files.iptc import Topic
 from classifier.files.label_lists import ListedLabel
 from classifier.files.text import label_key
+from classifier.han import HAN_CHARACTER
 from classifier.models import Event, Field, Label
 from classifier.projects import labels
 from classifier.projects.label_names import LANGUAGES
@@ -57,7 +57,7 @@ def add_topics(field: Field, user: User | None, topics: Iterable[Topic], languag
 
 
 def _script(name: str) -> str:
-    return "zh" if re.search("[\u3400-\u9fff]", name) else "en"
+    return "zh" if HAN_CHARACTER.search(name) else "en"
 
 
 def _record(field: Field, user: User | None, outcome: Outcome, template: str) -> None:

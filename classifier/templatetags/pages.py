@@ -1,6 +1,5 @@
 """Filters and tags that every template has without loading them."""
 
-import re
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
@@ -14,13 +13,12 @@ from django.utils.translation import gettext
 
 from classifier.files import limits
 from classifier.forms.stale import seen_text
+from classifier.han import HAN_CHARACTER
 from classifier.models import Label
 from classifier.projects.label_names import readers_names
 
 register = template.Library()
 register.simple_tag(static, name="static")
-
-HAN = re.compile("[\u3400-\u9fff]")
 
 
 @register.simple_tag
@@ -79,7 +77,7 @@ def dated(time: datetime | None) -> str:
 @register.filter
 def lang(text: str) -> str:
     """The `lang` of a user's text, which picks its fonts and line breaks."""
-    return "zh" if HAN.search(text, 0, 500) else "en"
+    return "zh" if HAN_CHARACTER.search(text, 0, 500) else "en"
 
 
 @register.filter

@@ -9,12 +9,13 @@ from statistics import median
 
 from classifier.files import limits
 from classifier.files.columns.header import known_roles
+from classifier.han import HAN
 
 # In order of preference, where two fit equally well.
 _SEPARATORS = ("\t", "_!_", "\x01", "|,|", "|||", "||", "###", "@@@", "----", "::", ",", ";", "|")
 _ALSO_IN_PROSE = (",", ";", "|", "::", "，", "：", ":", "@", " ", "\u3000")
 _WORD = re.compile(r" ?(?:[A-Za-z0-9_/-]{1,20}|\w{1,5})")
-_LABEL_THEN_TEXT = re.compile(r"\d{1,2}\s\D|[\u4e00-\u9fff]{2,4}\s.*\S{6}")
+_LABEL_THEN_TEXT = re.compile(rf"\d{{1,2}}\s\D|[{HAN}]{{2,4}}\s.*\S{{6}}")
 _LABEL = re.compile(r"(?!\d{3})(?:\w[\w/&. -]{0,19}(?<![. ]))(?<![^\0-\x7f]{5})")
 _LONGEST_LABEL = 40
 _FEW_LINES = 8

@@ -13,6 +13,7 @@ from classifier.files.dates import parse_date
 from classifier.files.decoding import find_encoding
 from classifier.files.tables import File, Records, Table
 from classifier.files.text import html_to_text, plain_text
+from classifier.han import HAN_CHARACTER
 
 _ROLES = {role: role for role in ("id", "title", "text", "label", "date", "link", "source")}
 _CHARSET = re.compile(r"""(?:charset|encoding)=["']?([\w-]+)""", re.IGNORECASE)
@@ -23,7 +24,6 @@ _SUPERSETS = {"gb2312": ["gb18030"], "gbk": ["gb18030"], "big5": ["cp950", "big5
 # feedparser would take a picture's caption for the entry's summary.
 _CAPTION = re.compile(rb"<(/?)media:description\b[^<>]*?(/?)>")
 _ADDRESS = re.compile(r"https?://|/", re.IGNORECASE)
-_HAN = re.compile(r"[\u4e00-\u9fff]")
 # Some Java servers write an emoji as two of these, and feedparser then gives up on the whole feed.
 _HALF_A_PAIR = re.compile(
     rb"&#(?:xd[89a-f][0-9a-f]{2}|5(?:529[6-9]|5[3-9]\d\d|6\d{3}|7[0-2]\d\d|73[0-3]\d|734[0-3]));",
@@ -47,7 +47,7 @@ def read_feed(
     title = _words(feed.feed.get("title_detail"))
     titles = title + "".join(entry.get("title", "") for entry in feed.entries)
     is_chinese = feed.feed.get("language", "").lower().startswith("zh") or (
-        len(_HAN.findall(titles)) > len(titles) / 5
+        len(HAN_CHARACTER.findall(titles)) > len(titles) / 5
     )
     rows = [_cells(entry, title, base_url, is_chinese) for entry in feed.entries]
 

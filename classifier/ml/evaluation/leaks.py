@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from classifier.han import HAN
 from classifier.ml.arrays import Array
 
 EDGE = 60
@@ -18,9 +19,8 @@ FEWEST_TEXTS = 10
 LEAST_COVERAGE = 0.08
 LEAST_PURITY = 0.85
 # Marks and digits end a phrase. So does a space beside Chinese, and the 讯 of a dateline.
-_HAN = "\u3400-\u9fff"
 _BREAK = re.compile(
-    rf"[^\w .'’]+|[\d_]+[A-Za-z]*|\.(?!\w)|(?<=[{_HAN}]) +| +(?=[{_HAN}])|(?<=讯)(?!网)"
+    rf"[^\w .'’]+|[\d_]+[A-Za-z]*|\.(?!\w)|(?<=[{HAN}]) +| +(?=[{HAN}])|(?<=讯)(?!网)"
 )
 
 

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from classifier.han import HAN
 from classifier.ml.text.characters import KIND_BITS, character_table, code_points
 
 _WORD = re.compile(r"[^\W_]+[+#]*")
@@ -18,7 +19,7 @@ _FORMALITY = re.compile(
 _PLURAL = re.compile(r"(?<=[a-z]{3})(?:(?<![sui])s|(?<=ss|ch|sh)es|(?<=x)es)\b")
 _DECIMAL = re.compile(r"(?<=\d)\W+(?=\d)")
 _LONG_WORD = re.compile(r"[a-z]{6,}")
-_HAN = re.compile(r"[\u3400-\u9fff]{3,}")
+_HAN_RUN = re.compile(rf"[{HAN}]{{3,}}")
 
 
 def near_duplicate_pairs(names: Sequence[str]) -> list[tuple[int, int]]:
@@ -31,7 +32,7 @@ def near_duplicate_pairs(names: Sequence[str]) -> list[tuple[int, int]]:
     alike = defaultdict(list)
     for place, name in enumerate(plain):
         if name:
-            alike[_HAN.sub(_sounds, _singular(name).replace(" ", ""))].append(place)
+            alike[_HAN_RUN.sub(_sounds, _singular(name).replace(" ", ""))].append(place)
     pairs = {(group[0], other) for group in alike.values() for other in group[1:]}
     return sorted(pairs.union(_one_letter_apart(plain, [name.islower() for name in names])))
 

@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from classifier.han import HAN
+
 EDGE = 300  # characters at each end of an article, where its credits are
 FEWEST_TEXTS = 3
 
-_HAN_NAME = "[\u3400-\u9fff]{2,4}?"
+_HAN_NAME = f"[{HAN}]{{2,4}}?"
 _HAN_ROLE = "(?:编辑|編輯|责编|責編|记者|記者|通讯员|通訊員|作者|实习生|撰文|编译|摄影|校对)"
 _HAN_NAMES = rf"({_HAN_NAME}(?:[ \u3000、/]+{_HAN_NAME})*?)"
 _HAN_END = rf" ?(?:报道|報導|摄)?(?=[)）】\]］\r\n]|\Z| *{_HAN_ROLE})"

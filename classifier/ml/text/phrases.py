@@ -5,9 +5,10 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
+from classifier.han import HAN
 from classifier.ml.text.words import Splitter
 
-_UNIT = re.compile(r"[^\W\u3400-\u9fff]+|\S")
+_UNIT = re.compile(rf"[^\W{HAN}]+|\S")
 
 
 class Phrases:

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 import opencc
 
+from classifier.han import HAN_CHARACTER
 from classifier.ml.arrays import Array
 from classifier.ml.protocol import Settings
 from classifier.ml.text.lexicon import all_topics
@@ -18,7 +19,6 @@ from classifier.ml.text.words import JiebaWords
 WORDS = 30
 _TEXTS_READ = 300  # of each cluster
 _CHARACTERS_READ = 200
-_HAN = re.compile("[\u3400-\u9fff]")
 # A whole word that starts with a letter, and is no part of a web address or an HTML entity.
 _WORD = re.compile(r"(?<![\w&#/.])[^\W\d_]\w{1,29}(?![\w=]|\.\w)")
 _LEAST_PART = 0.25  # of what sets a cluster apart, for a topic to be part of its name
@@ -51,7 +51,7 @@ def cluster_names(
 ) -> list[str]:
     """Distinct names. Where the lexicon has none, or the same for two, words make or end them."""
     sample = "".join(text[:100] for text in texts[:: 1 + len(texts) // 200])
-    chinese = len(_HAN.findall(sample)) > len(sample) / 5
+    chinese = len(HAN_CHARACTER.findall(sample)) > len(sample) / 5
     comma, colon = ("、", "：") if chinese else (", ", ": ")
     titles = [
         comma.join(_title(topic, chinese) for topic in _topics_of(topic_scores, clusters == number))
@@ -107,14 +107,16 @@ def _topics_of(scores: Array, inside: Array) -> list[int]:
 
 def _title(topic: int, chinese: bool) -> str:
     """The first of a topic's names that is as short as a section's."""
-    names = [name for name in all_topics()[topic].names if bool(_HAN.search(name)) == chinese]
+    names = [
+        name for name in all_topics()[topic].names if bool(HAN_CHARACTER.search(name)) == chinese
+    ]
     short = (name for name in names if not re.search("[,、]", name) and len(name.split()) < 4)
     name = next(short, names[0])
     return name.upper() if len(name) < 3 else name[0].upper() + name[1:]
 
 
 def _words(text: str, splitter: JiebaWords) -> list[str]:
-    if _HAN.search(text):
+    if HAN_CHARACTER.search(text):
         return [word for word in splitter.split(text) if _WORD.fullmatch(word)]
     return _WORD.findall(text)
 

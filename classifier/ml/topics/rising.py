@@ -12,6 +12,7 @@ from itertools import accumulate, chain
 from math import log
 from typing import NamedTuple
 
+from classifier.han import HAN
 from classifier.ml.protocol import Settings
 from classifier.ml.text.stop_words import CHINESE_STOP_WORDS, ENGLISH_STOP_WORDS
 from classifier.ml.text.words import JiebaWords
@@ -25,10 +26,9 @@ _SAME_GROUP = 0.5  # the share of a word's texts that a group must have to take 
 _SPELLINGS = 10  # the texts that are read to spell a word
 _LONGEST = 34  # characters of a phrase, so that a group fits in a search
 _AROUND = 6  # the characters that jieba reads on each side of a pair
-_HAN = "\u3400-\u9fff"
-_LETTER = rf"[^\W\d_{_HAN}]"
+_LETTER = rf"[^\W\d_{HAN}]"
 _WORD = re.compile(_LETTER + "{2,30}")
-_PAIR = re.compile(f"(?=([{_HAN}]{{2}}))")
+_PAIR = re.compile(f"(?=([{HAN}]{{2}}))")
 # Every period has dates of its own.
 _CALENDAR = """january february march april may june july august september october november december
     jan feb mar apr jun jul aug sep sept oct nov dec 月份 日电 日電 日讯 日訊"""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import re
 import time
 from collections.abc import Callable, Iterator
 from datetime import timedelta
@@ -14,6 +13,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from classifier.bulk import batches
+from classifier.han import HAN_CHARACTER
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress
 from classifier.ml.text.phrases import Phrases
@@ -44,7 +44,6 @@ GIVE_WAY_FOR = timedelta(seconds=1)
 STEP_CHARACTERS = 20_000
 # More than the page shows, since a word may be muted before the next count.
 TELLING_WORDS = 60
-HAN = re.compile("[\u3400-\u9fff]")
 
 
 class _GiveWay(Exception):
@@ -119,7 +118,7 @@ def _words_of(
     for step in _steps(ids):
         check()
         for chinese, splitter in splitters.items():
-            rows = [row for row in step if bool(HAN.search(row[2])) == chinese]
+            rows = [row for row in step if bool(HAN_CHARACTER.search(row[2])) == chinese]
             texts = analysed(splitting(splitter), [r[0] for r in rows], [r[2] for r in rows])
             for (pk, digest, _), text in zip(rows, texts, strict=True):
                 words = joiners[chinese].join(cast(Segmented, text).words)
