@@ -250,3 +250,13 @@ def test_an_export_of_several_fields_imports_whole(project, tmp_path, suffix):
     by_model = Tagging.objects.filter(field__project=copy, origin="model")
     assert list(by_model.values_list("document__text", "field__name")) == [("股市大涨了", "topics")]
     assert not copy.documents.exclude(extra={}).exists()
+
+
+def test_a_column_of_places_is_offered_but_an_author_is_not(project, admin_client):
+    rows = [
+        (f"{ROWS[n % 3][0]}{n}", ROWS[n % 3][1], *["华东 张三", "华南 李四"][n % 2].split())
+        for n in range(24)
+    ]
+    dataset = draft(project, csv_bytes(rows, ("正文", "栏目", "地区", "作者")))
+    (file,) = admin_client.get(reverse("preview", args=["news", dataset.pk])).context["files"]
+    assert [one["column"].name for one in file["offers"]] == ["地区"]

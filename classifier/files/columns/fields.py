@@ -1,7 +1,7 @@
 """Which columns hold the labels of which field, and which others could."""
 
 from classifier.errors import gettext_noop
-from classifier.files.columns.names import is_blank, meaning, names_keywords
+from classifier.files.columns.names import PLACES, is_blank, meaning, names_keywords
 from classifier.files.columns.picker import EXPORT_ROLES, ColumnPicker
 from classifier.files.columns.values import FEW_ROWS, Values
 from classifier.files.labels import LabelSplitter
@@ -103,6 +103,7 @@ class FieldPicker:
             return name in ("tag", "tags") and bool(column.filled)
         if names_keywords(name):
             return bool(column.filled)
+        role = "" if label_key(name) in PLACES else role
         if role not in ("", "label") or column.distinct < 2 or column.is_flags:
             return False
         if not role and (column.kind != "words" or (column.is_unique and not column.is_keywords)):

@@ -6,6 +6,8 @@ from functools import lru_cache
 from classifier.files.text import label_key
 
 # For each role, names from the surest to the least sure. "other" is never a text or a label.
+# Never guessed to be the label, but often a field of their own.
+PLACES = ("country", "city", "region", "location", "地区", "地區", "城市")
 _RANKED = {
     "text": [
         "text content body article fulltext maintext 正文 内容 文本 全文 內容 内文 內文 本文",
@@ -34,8 +36,8 @@ _RANKED = {
     "other": [
         "author authors byline editor reporter user username name language lang keywords keyword "
         "status split file filename path note notes comments remarks confidence sure score "
-        "country city region location year month day count views annotator 作者 编辑 編輯 记者 "
-        "記者 用户 语言 关键词 关键字 關鍵詞 關鍵字 状态 备注 備註 置信度 地区 城市 年份 文件名"
+        "year month day count views annotator 作者 编辑 編輯 记者 記者 用户 语言 "
+        "关键词 关键字 關鍵詞 關鍵字 状态 备注 備註 置信度 年份 文件名 " + " ".join(PLACES)
     ],
 }
 _EXACT = {
