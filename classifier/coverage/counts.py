@@ -96,11 +96,15 @@ class Tally:
 
 
 def columns_in_use(field: Field, period: Period) -> list[str]:
-    """Those of `COLUMNS` that the period's first or last documents have."""
+    """Those of `COLUMNS` that the period's first or last documents have.
+
+    One with a single value, such as the source of one site's posts, tells least and comes last.
+    """
     ids = visible_taggings(field, period).values_list("document", flat=True)
     ends = [*ids.order_by("dated_at")[:LOOKED_AT], *ids.order_by("-dated_at")[:LOOKED_AT]]
     rows = list(Document.objects.filter(pk__among=ends).values_list(*COLUMNS.values()))
-    return [by for place, by in enumerate(COLUMNS) if any(row[place] for row in rows)]
+    values = {by: {row[place] for row in rows if row[place]} for place, by in enumerate(COLUMNS)}
+    return sorted(filter(values.get, COLUMNS), key=lambda by: len(values[by]) == 1)
 
 
 def _named(field: Field, period: Period, by: str) -> QuerySet[Any]:

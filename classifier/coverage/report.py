@@ -146,7 +146,7 @@ class Coverage:
                     *(_("Label"), _("Stories"), _("Period before"), _("Tagged by the model")),
                     *(_("Estimated share"), _("Estimated share before")),
                 ],
-                *(row[1:] for row in rows),
+                *([*row[1:5], *(share and round(share, 4) for share in row[5:])] for row in rows),
             ],
             _("Periods"): [
                 [*days, _("Stories"), _("Tagged by the model"), _("Untagged")],

@@ -158,6 +158,11 @@ def test_a_large_period_loads_its_sources_later(project, outbreak, admin, client
     assert "新华社" in client.get(later, headers={"HX-Request": "true"}).content.decode()
 
 
+def test_authors_come_first_where_there_is_one_source(project, outbreak, admin, client_of):
+    make_documents(project, news(1, seed=2), date=on(3, 2), extra={"author": "赵"})
+    assert client_of(admin).get(PAGE, MARCH).context["by"] == "author"
+
+
 def test_the_workbook(project, outbreak, admin, client_of):
     response = client_of(admin).get(f"{PAGE}workbook/", MARCH)
     book = openpyxl.load_workbook(io.BytesIO(b"".join(response.streaming_content)))

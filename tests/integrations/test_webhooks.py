@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from classifier.datasets.undoing import start_undo
 from classifier.integrations import delivery, feeds, fetching
+from classifier.integrations.wordpress import sites
 from classifier.models import Delivery, LabelFeed, Origin, Webhook
 from classifier.operations.backup import write_backup
 from classifier.projects.labels import change_label
@@ -155,8 +156,10 @@ def test_a_restored_copy_calls_nobody_until_resumed(
 ):
     tag()
     fetching.start_fetch(feeds.add_feed(project, admin, web.put("/rss"), "", 15, False, {}))
+    sites.connect(None, admin, sites.Login(web.url, "site", "editor", "sealed"))
     write_backup(tmp_path / "saved.zip")
-    assert nbweb_json("restore", tmp_path / "saved.zip", "--replace")[0]["paused"] == ["news"]
+    restored = nbweb_json("restore", tmp_path / "saved.zip", "--replace")[0]
+    assert sorted(restored["paused"]) == ["news", "site"]
 
     def called():
         fetching.start_due_fetches()
