@@ -1,5 +1,6 @@
 """gzip, tar, Parquet and Annif's corpora."""
 
+import bz2
 import gzip
 import json
 import sys
@@ -27,6 +28,8 @@ RECORDS = [{"text": text, "label": label} for text, label in NEWS]
 PACKED = {
     "a.csv.gz": gzip.compress(TABLE[:50]) + gzip.compress(TABLE[50:]),
     "a.GZ": gzip.compress(json_lines(RECORDS).encode()),
+    "download": gzip.compress(TABLE),
+    "a.csv.gzip": gzip.compress(TABLE),
     "a.xlsx.gz": gzip.compress(xlsx(NEWS)),
     "a.zip": zipped({"a.csv.gz": gzip.compress(TABLE)}),
     "a.tar.gz": tarred({"./news/a.csv": TABLE.decode(), "./news/._a.csv": "\0"}),
@@ -47,6 +50,8 @@ def test_gzip_that_is_cut_off_or_misnamed(rows_in):
         rows_in("a.csv.gz", gzip.compress(TABLE)[:-9])
     with pytest.raises(UserError, match=r"looks like \.gz"):
         rows_in("a.csv", gzip.compress(TABLE))
+    with pytest.raises(UserError, match="bzip2"):
+        rows_in("a.csv.bz2", bz2.compress(TABLE))
 
 
 def test_the_gzip_files_of_an_archive_share_its_limit(rows_in, monkeypatch):

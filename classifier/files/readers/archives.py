@@ -28,7 +28,7 @@ _BROKEN = (
     *(EOFError, OSError, NotImplementedError, ValueError, OverflowError),
 )
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
-GZIP_SUFFIXES = {".gz": "", ".tgz": ".tar"}  # And what is left of each when unpacked.
+GZIP_SUFFIXES = {".gz": "", ".gzip": "", ".tgz": ".tar"}  # And what is left of each when unpacked.
 _LITTER = re.compile(r"(^|/)(\.(?!\.?/)|__MACOSX/|~\$|thumbs\.db$|desktop\.ini$)", re.I)
 
 
@@ -139,7 +139,7 @@ def gunzipped(name: str, files: list[File]) -> list[File]:
     """Each gzip file as the file inside it. All are measured first, as their sizes may lie."""
     found, total = [], 0
     for file in files:
-        if file.suffix in GZIP_SUFFIXES and file.head(2) == b"\x1f\x8b":
+        if file.suffix in ("", *GZIP_SUFFIXES) and file.head(2) == b"\x1f\x8b":
             size = 0
             try:
                 with _open_gzip(file) as stream:
@@ -149,8 +149,8 @@ def gunzipped(name: str, files: list[File]) -> list[File]:
             except UserError:
                 raise
             except _BROKEN:
-                raise damaged_file(file.name, file.suffix) from None
-            inner = file.name[: -len(file.suffix)] + GZIP_SUFFIXES[file.suffix]
+                raise damaged_file(file.name, file.suffix or ".gz") from None
+            inner = file.name[: -len(file.suffix) or None] + GZIP_SUFFIXES.get(file.suffix, "")
             file = File(inner, size, partial(_open_gzip, file))
         found.append(file)
         total += file.size
