@@ -52,6 +52,15 @@ def test_a_label_with_no_tag_is_suggested_among_many_that_have_them():
     assert model.predict(["震中 震级 余震"])[0] == "地震"
 
 
+def test_finer_labels_that_the_desk_does_not_use_leave_the_texts_to_those_it_does():
+    texts, numbers = noisy(900, [1] * 4, clarity=0.6)
+    sections = [f"s{number}" for number in numbers]
+    hints = {f"topic {word}": f"{word}x" for word in range(80)}
+    hints |= {f"s{n}": " ".join(f"{20 * n + word}x" for word in range(5)) for n in range(4)}
+    model = TextClassifier().fit(texts[:40], sections[:40], texts[300:], hints)
+    assert model.score(texts[100:300], sections[100:300]) > 0.85
+
+
 def test_pruning_keeps_the_weights_that_matter_most():
     weights = sparse.csr_array(np.array([[1.0, -9, 0], [0, 0, 0], [3, 0, 2.5], [0, 0, 2]]))
     table = SparseWeights.of(weights, np.array([0, 0, 0, 80]), most=3)

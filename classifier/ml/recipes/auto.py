@@ -27,6 +27,7 @@ _FEW_TAGS = 30  # for each label: with fewer, the propagated labels start with n
 _MOST_UNTAGGED = 30_000
 _MOST_GUESSES = 1_500_000  # untagged texts × labels
 _FEW_AMONG_MANY = 100_000  # tagged texts × labels
+_REACH = 0.6  # of the labels that evenly drawn tags would reach
 _PLENTY_OF_SETS = 2000  # with several labels per text, more tags leave nothing to gain
 
 
@@ -120,10 +121,22 @@ def _halved(training_set: TrainingSet) -> TrainingSet:
 
 
 def _suits_propagation(training_set: TrainingSet) -> bool:
-    """Its work grows with labels × features, so with many labels it stops once tags are many."""
-    if len(training_set.names) > MANY_LABELS and training_set.truth.size > _FEW_AMONG_MANY:
+    """Its work grows with labels × features, so with many labels it stops once tags are many.
+
+    It also gives every label a share of the texts, which is wrong where most are hardly used.
+    """
+    if len(training_set.names) > MANY_LABELS and (
+        training_set.truth.size > _FEW_AMONG_MANY or _uses_few_labels(training_set)
+    ):
         return False
     return bool(training_set.untagged or any(training_set.hints) or _has_new_label(training_set))
+
+
+def _uses_few_labels(training_set: TrainingSet) -> bool:
+    """Whether the tags reach far fewer labels than as many tags drawn evenly would."""
+    counts = training_set.truth.sum(0)
+    if_even = len(counts) * (1 - (1 - 1 / len(counts)) ** counts.sum())
+    return _tags_can_teach(training_set) and bool(np.count_nonzero(counts) < _REACH * if_even)
 
 
 def _has_new_label(training_set: TrainingSet) -> bool:
