@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from classifier.documents.excerpts import excerpt, pieces, term_pattern
-from classifier.documents.field_tags import tags_in_fields
+from classifier.documents.field_tags import FieldTags, tags_in_fields
 from classifier.models import Document, Field, Label
 from classifier.models.documents import hides_answer
 from classifier.projects.label_lookup import current_labels, label_ids_by_document
@@ -38,8 +38,8 @@ class DocumentRow:
     answer: list[Label]
     confidence: float | None
     doubted: bool
-    # The names of each other field in which it has labels, and of those labels.
-    elsewhere: list[tuple[str, list[str]]]
+    # The name of each other field in which it has labels, and its tags there.
+    elsewhere: list[tuple[str, FieldTags]]
 
     @property
     def disagrees(self) -> bool:
@@ -85,7 +85,7 @@ def document_rows(
             confidence=row["confidence"] if answer else None,
             doubted=bool(row["doubted"]),
             elsewhere=[
-                (one.name, own.names)
+                (one.name, own)
                 for one in others
                 if (own := theirs.get((pk, one.pk))) and own.labels
             ],

@@ -1,14 +1,16 @@
 import pytest
+from django.urls import reverse
 
 from classifier import storage
 from classifier.datasets import uploads
 from classifier.datasets.importing import start_import
 from classifier.events import record
 from classifier.files import Source
-from classifier.models import Audit, Document, Event, Origin
+from classifier.models import Audit, Document, Event, Kind, Origin
 from classifier.predictions.audits import answered_audits
 from classifier.predictions.checks import blind_checks
 from classifier.predictions.outlook import unclaimed
+from classifier.projects.fields import add_field
 from classifier.projects.labels import set_retired
 from classifier.projects.lifecycle import create_project
 from classifier.tags.changes import set_tags, tag_document
@@ -183,3 +185,12 @@ def test_a_suggestion_shows_at_the_desk_with_its_rule(project, api, add, admin_c
     desk.tag(card, "灾害")
     (rule,) = api("GET", "rules")["items"]
     assert (rule["documents"], rule["checked"], rule["right"]) == (0, 1, 1)
+
+
+def test_its_tags_are_marked_in_the_list_of_another_field(project, admin, admin_client, add):
+    store(project, "地震")
+    add("地震")
+    topics = add_field(project, admin, "Topics", Kind.SEVERAL)
+    assert (
+        ": 灾害 · Rule</span>" in admin_client.get(reverse("documents", args=[topics.address])).text
+    )
