@@ -15,14 +15,23 @@ from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import Model, QuerySet
+from django.db.models.signals import post_migrate
 
 M = TypeVar("M", bound=Model)
+T = TypeVar("T")
 _ANY_ID = -(2**62)
+
+
+def _kept(make: Callable[..., T]) -> Callable[..., T]:
+    """The cache ends when the tables are emptied, since a field's id may then be another's."""
+    cached = lru_cache(maxsize=1024)(make)
+    post_migrate.connect(lambda **_: cached.cache_clear(), weak=False)
+    return cached
 
 
 def cached_rows(build: Callable[..., QuerySet[Any]]) -> Callable[..., list[Any]]:
     """Gives tuples as the database has them: JSON is text, and a SQLite boolean may be 0 or 1."""
-    statement = lru_cache(maxsize=1024)(lambda *arguments: _sql_of(build(*arguments)))
+    statement = _kept(lambda *arguments: _sql_of(build(*arguments)))
 
     def run(*arguments: Hashable) -> list[Any]:
         sql, values = statement(*arguments)
@@ -34,7 +43,7 @@ def cached_rows(build: Callable[..., QuerySet[Any]]) -> Callable[..., list[Any]]
 
 
 def cached_objects(build: Callable[..., QuerySet[M]]) -> Callable[..., list[M]]:
-    lookup = lru_cache(maxsize=1024)(lambda *arguments: _lookup(build(*arguments)))
+    lookup = _kept(lambda *arguments: _lookup(build(*arguments)))
     return lambda *arguments: lookup(*arguments)(None)
 
 
@@ -46,7 +55,7 @@ def cached_object(build: Callable[..., QuerySet[M]]) -> Callable[..., M | None]:
 
 def cached_by_id(build: Callable[..., QuerySet[M]]) -> Callable[..., M | None]:
     """As `cached_object`, but takes an id before the arguments, and serves for every id."""
-    lookup = lru_cache(maxsize=1024)(lambda *rest: _lookup(build(*rest).filter(pk=_ANY_ID)))
+    lookup = _kept(lambda *rest: _lookup(build(*rest).filter(pk=_ANY_ID)))
     return lambda pk, *arguments: next(iter(lookup(*arguments)(pk)), None)
 
 
