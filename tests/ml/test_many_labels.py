@@ -61,6 +61,12 @@ def test_finer_labels_that_the_desk_does_not_use_leave_the_texts_to_those_it_doe
     assert model.score(texts[100:300], sections[100:300]) > 0.85
 
 
+def test_a_thousand_labels_and_one_document_make_a_model_that_loads():
+    hints = {f"topic {number}": f"{number}x" for number in range(1000)}
+    model = TextClassifier().fit([], [], ["7x 8x 体育"], hints | {"体育": ""})
+    assert TextClassifier.load(io.BytesIO(saved(model).getvalue())).predict(["500x"]) == "topic 500"
+
+
 def test_pruning_keeps_the_weights_that_matter_most():
     weights = sparse.csr_array(np.array([[1.0, -9, 0], [0, 0, 0], [3, 0, 2.5], [0, 0, 2]]))
     table = SparseWeights.of(weights, np.array([0, 0, 0, 80]), most=3)

@@ -97,7 +97,8 @@ class LabelPropagation:
         scores = self._gauge_rows @ weights - votes[self._gauge] * self._gauge_own
         unit = 1 / (deviation(scores) + 1e-3)
         scores = scores * unit + anchored[self._gauge]
-        scale = SHARPNESS / (deviation(scores) + 1e-3)
+        # One text has no deviation. The floor grows with the anchor, or the weights would too.
+        scale = SHARPNESS / (deviation(scores) + 1e-3 * max(float(anchor.max()), 1))
         offsets = balance(scores * scale, shares)[1]
         scores += votes[self._gauge] * self._gauge_own * unit
         raised = self._raised_seeds(scores * scale + offsets, tags)
