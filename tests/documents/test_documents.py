@@ -172,6 +172,12 @@ def test_a_bad_filter_is_refused_by_name(project, admin_client, query):
     assert response.status_code == 400 and "cannot be used" in response.text
 
 
+def test_a_bad_search_stays_in_its_box_to_be_mended(project, admin_client):
+    response = admin_client.get(LIST, {"q": "地震 OR"})
+    assert response.status_code == 400 and "A word is missing beside OR" in response.text
+    assert 'name="q" value="地震 OR"' in response.text
+
+
 def test_the_list_counts_and_its_queries_do_not_grow(project, viewer, client_of):
     client, counts = client_of(viewer), []
     client.get(LIST)  # A cached query runs twice the first time.

@@ -12,10 +12,12 @@ from classifier.documents import filters
 from classifier.documents.filters import DocumentFilter, filtered_documents
 from classifier.documents.rows import document_rows
 from classifier.documents.sorting import SORTS, sorted_page
+from classifier.errors import UserError
 from classifier.forms.documents import ORIGINS, FilterForm, ListForm, SelectionForm
 from classifier.models import Field, Job, Role
 from classifier.projects.label_tree import label_tree
 from classifier.tags.bulk_changes import Action, change_selection, last_tag_change, url_after
+from classifier.views.middleware import translated
 from classifier.views.tags import own_entry
 
 PAGE_SIZE = 50
@@ -46,7 +48,6 @@ def document_list(request: Request, field: Field) -> HttpResponse:
     form = ListForm(request.GET)
     filter, asked = form.filter(), form.checked()
     seen = last_tag_change()
-    page = sorted_page(field, filter, asked["sort"], PAGE_SIZE, asked["before"], asked["after"])
     order = asked["sort"] and f"sort={asked['sort']}"
     filter_and_order = [part for part in (filter.query_string, order) if part]
     context = {
@@ -54,12 +55,17 @@ def document_list(request: Request, field: Field) -> HttpResponse:
         "query": "&".join(filter_and_order),
         "sort": asked["sort"],
         "sorts": SORTS.items(),
-        "page": page,
         "last_change": seen,
-        "rows": document_rows(field, page.ids, filter.q),
         "done": own_entry(request, asked["done"]),
-    }
-    return render(request, "documents/list.html", context | _choices(field, filter))
+    } | _choices(field, filter)
+    try:
+        page = sorted_page(field, filter, asked["sort"], PAGE_SIZE, asked["before"], asked["after"])
+    except UserError as error:
+        # Beside the filters, so that what was typed can be mended.
+        context["problem"] = translated(error)
+        return render(request, "documents/list.html", context, status=400)
+    context |= {"page": page, "rows": document_rows(field, page.ids, filter.q)}
+    return render(request, "documents/list.html", context)
 
 
 @field_view(Role.VIEWER)
