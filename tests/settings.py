@@ -1,6 +1,7 @@
 """The real settings, on a throwaway data folder. NBWEB_TEST_* name PostgreSQL and Redis."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
@@ -9,6 +10,7 @@ from urllib.parse import urlsplit
 for name in [name for name in os.environ if name.startswith("NBWEB_")]:
     if name != "NBWEB_SHARED" and not name.startswith("NBWEB_TEST_"):
         del os.environ[name]
+gc.set_threshold(20_000)  # As the command does.
 folder = tempfile.mkdtemp(prefix="nbweb-test-")
 atexit.register(shutil.rmtree, folder, ignore_errors=True)
 # Each of pytest-xdist's workers has a folder, a database and a Redis database of its own.

@@ -158,7 +158,6 @@ def _charts(series: list[Series], period: Period) -> list[dict[str, Any]]:
                 "height": height,
             }
             for place, (part, count) in enumerate(one.counts.items())
-            if count
         ]
 
     return [

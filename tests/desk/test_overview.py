@@ -74,6 +74,7 @@ def test_the_history_filters_pages_and_does_not_query_per_row(project, editor, a
     for size in (2, 53):
         for document in make_documents(project, news(size)):
             event = tag(document, "体育", editor)
+        admin_client.get(HOME)  # A query whose SQL is kept runs twice the first time.
         with CaptureQueriesContext(connection) as queries:
             page = admin_client.get(f"{HOME}history/", {"kind": "tags", "user": editor.pk})
             admin_client.get(HOME)

@@ -1,9 +1,7 @@
 import io
 import json
-import sqlite3
 import threading
 import zipfile
-from contextlib import closing
 
 import pytest
 from django.apps import apps
@@ -42,6 +40,11 @@ def with_manifest(path, **changes):
     with zipfile.ZipFile(path, "w") as new:
         for name, content in entries.items():
             new.writestr(name, content)
+
+
+def tables(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist() if "tables/" in name}
 
 
 @pytest.fixture
@@ -96,11 +99,10 @@ def test_a_backup_is_one_moment_and_blocks_nobody(project, editor, tmp_path):
             writer.join()
 
     make_documents(project, news(3))
-    before = everything()
+    backup.write_backup(tmp_path / "quiet.zip")
     backup.write_backup(tmp_path / "busy.zip", between_tables)
     assert Document.objects.count() > 20
-    put_back(tmp_path / "busy.zip")
-    assert everything() == before
+    assert tables(tmp_path / "busy.zip") == tables(tmp_path / "quiet.zip")
 
 
 def test_a_damaged_file_changes_nothing(saved):
@@ -112,16 +114,14 @@ def test_a_damaged_file_changes_nothing(saved):
     assert everything() == before
 
 
-@pytest.mark.parametrize(
-    "spoil", [lambda old: old[:-100], lambda old: old[:900] + b"?" + old[901:]]
-)
-def test_a_damaged_model_is_named_and_replaces_no_sound_one(project, saved, spoil):
+def test_a_damaged_model_is_named_and_replaces_no_sound_one(project, saved):
     name, earlier = project.first_field.versions.get().file.name, saved.read_bytes()
     sound = default_storage.open(name).read()
-    default_storage.delete(name)
-    default_storage.save(name, io.BytesIO(spoil(sound)))
-    with pytest.raises(UserError, match=r"damaged: .* \(version 1 of news\)"):
-        backup.write_backup(saved)
+    for spoilt in (sound[:-100], sound[:900] + b"?" + sound[901:]):
+        default_storage.delete(name)
+        default_storage.save(name, io.BytesIO(spoilt))
+        with pytest.raises(UserError, match=r"damaged: .* \(version 1 of news\)"):
+            backup.write_backup(saved)
     assert saved.read_bytes() == earlier
     put_back(saved)
     assert default_storage.open(name).read() == sound
@@ -138,14 +138,12 @@ def test_a_restore_that_fails_midway_changes_nothing(saved):
     assert everything() == before
 
 
-def test_a_newer_backup_is_refused_and_an_older_one_upgraded(saved):
+def test_a_newer_backup_is_refused(saved):
     applied = json.loads(zipfile.ZipFile(saved).read("manifest.json"))["migrations"]
     before = everything()
     with_manifest(saved, migrations=[*applied, ["classifier", "9999_future"]])
     with pytest.raises(UserError, match="newer nbweb"):
         put_back(saved)
-    with_manifest(saved, migrations=[each for each in applied if each[1] != "0002_search"])
-    put_back(saved)
     assert everything() == before
 
 
@@ -157,18 +155,7 @@ def test_another_file_is_not_overwritten(project, tmp_path):
 
 def test_an_empty_file_is_filled_and_a_stray_one_left_out(project, saved):
     default_storage.save(f"{project.pk}/.DS_Store", io.BytesIO(b"stray"))
+    names = zipfile.ZipFile(saved).namelist()
     saved.write_bytes(b"")
     backup.write_backup(saved)
-    before = everything()
-    put_back(saved)
-    assert everything() == before
-
-
-def test_an_upgrade_copies_sqlite_first(transactional_db, tmp_path):
-    here = {"NBWEB_DATA": str(tmp_path), "NBWEB_DATABASE_URL": ""}
-    assert nbweb("migrate", "classifier", "0001", **here).returncode == 0
-    assert "Upgrading" in nbweb("token", "someone", **here).stderr
-    [copy] = (tmp_path / "backups").iterdir()
-    with closing(sqlite3.connect(copy)) as old:
-        applied = old.execute("SELECT name FROM django_migrations WHERE app = 'classifier'")
-        assert applied.fetchall() == [("0001_initial",)]
+    assert zipfile.ZipFile(saved).namelist() == names

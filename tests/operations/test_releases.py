@@ -59,6 +59,11 @@ def test_the_first_releases_history_gets_its_codes_and_its_undo_can_be_finished(
         database.executescript(HALF_UNDONE)
     run(tmp_path / "data", "token", "editor")
     assert run(tmp_path / "data", "shell", "-v0", "-c", FINISH_UNDO) == "[1, 2] 1 0 imported\n"
+    # The database was copied before its upgrade.
+    [copy] = (tmp_path / "data/backups").iterdir()
+    with closing(sqlite3.connect(copy)) as old:
+        applied = old.execute("SELECT name FROM django_migrations WHERE app = 'classifier'")
+        assert applied.fetchall() == [("0001_initial",), ("0002_search",)]
 
 
 def test_its_backup_restores_into_this_set_ups_database(expected, tmp_path, transactional_db):
