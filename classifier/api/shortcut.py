@@ -1,8 +1,8 @@
 """API calls skip the pages' middleware: they have no session, language, cookie or form.
 
-It would add a quarter of a millisecond or more to a call, and one headline over HTTP would no
-longer be twice as fast as Annif (`benchmarks.api one`). Middleware that the API needs too goes
-above this one in MIDDLEWARE.
+It would add a quarter of a millisecond or more to a call of about one, which is not quite twice as
+fast as Annif (`benchmarks.api one`). Middleware that the API needs too goes above this one in
+MIDDLEWARE.
 """
 
 from collections.abc import Callable

@@ -1,8 +1,8 @@
 """Queries whose SQL is kept, as the ORM takes longer to build them than the database to run them.
 
-Only for two paths. With the plain ORM, "save and next" takes four times as long, and is no longer
-10 times as fast as Label Studio (`benchmarks.desk peer`), and one headline over HTTP is no longer
-twice as fast as Annif (`benchmarks.api one`).
+Only for two paths: classifying (`benchmarks.api one`), and "save and next". With the plain ORM
+that takes four times as long, and is no longer 10 times as fast as Label Studio
+(`benchmarks.desk peer`).
 
 Results are never kept, so none is stale. A query may depend on its arguments alone: it must ask
 the database for the time.
