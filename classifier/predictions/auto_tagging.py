@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from classifier.bulk import batches
 from classifier.errors import gettext_noop
+from classifier.events import RunningTotal
 from classifier.jobs.follow_up import SCORING_KEY
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress
@@ -16,7 +17,6 @@ from classifier.models import (
     Audit,
     Batch,
     Document,
-    Event,
     Field,
     Job,
     Origin,
@@ -140,18 +140,11 @@ class _Run:
 
     def __init__(self, field: Field, live: Version, least: TaggingThreshold) -> None:
         self.field, self.live, self.least = field, live, least
-        self.given, self.taken_back = (
-            Event(
-                project=field.project,
-                field=field,
-                kind=Event.Kind.TAGS,
-                template=template,
-                values={"count": 0},
-            )
-            for template in (
-                gettext_noop("Tagged what the model was sure of (documents: %(count)s)"),
-                gettext_noop("Took back tags that the model is no longer sure of: %(count)s"),
-            )
+        self.given = RunningTotal(
+            field, gettext_noop("Tagged what the model was sure of (documents: %(count)s)")
+        )
+        self.taken_back = RunningTotal(
+            field, gettext_noop("Took back tags that the model is no longer sure of: %(count)s")
         )
 
     def is_current(self) -> bool:
@@ -202,11 +195,7 @@ class _Run:
     @transaction.atomic
     def _take_back(self, ids: Collection[int]) -> None:
         if ids and self.is_current():
-            self.taken_back.save()
-            self.taken_back.values["count"] += withdraw_tags(
-                self.taken_back, self.field, ids, Origin.MODEL
-            )
-            self.taken_back.save()
+            self.taken_back.add(lambda event: withdraw_tags(event, self.field, ids, Origin.MODEL))
 
     def _revise(self, ids: list[int]) -> None:
         """Take back the tags that this version answers otherwise. They are then given anew."""
@@ -226,9 +215,7 @@ class _Run:
         )
         audited = _ids(drawn)[: self.audits_left]
         self.audits_left -= len(audited)
-        self.given.save()
-        self.given.values["count"] += set_tags(self.given, self.field, answers, Origin.MODEL)
-        self.given.save()
+        self.given.add(lambda event: set_tags(event, self.field, answers, Origin.MODEL))
         share = batch.released if batch.doubt else 1 if batch.settled_id else releasing.STEPS[1]
         self.field.audits.filter(document__among=list(answers), of_rule=True).delete()
         Audit.objects.bulk_create(

@@ -10,12 +10,12 @@ from django.urls import reverse
 from classifier.bulk import batches, give_way, insert_rows
 from classifier.documents.filters import DocumentFilter, filtered_documents
 from classifier.errors import gettext_noop
+from classifier.events import RunningTotal
 from classifier.jobs.follow_up import start_scoring
 from classifier.jobs.runner import Progress
 from classifier.models import (
     Audit,
     Document,
-    Event,
     Field,
     Flag,
     Job,
@@ -67,13 +67,7 @@ class _Run:
         self.label = rule.current_label
         self.is_active = rule.state == Rule.State.ACTIVE and not self.label.retired
         self.given, self.taken_back = (
-            Event(
-                project=field.project,
-                field=field,
-                kind=Event.Kind.TAGS,
-                template=template,
-                values={"count": 0, "query": rule.query, "label": self.label.name},
-            )
+            RunningTotal(field, template, query=rule.query, label=self.label.name)
             for template in (
                 gettext_noop("The rule “%(query)s” set “%(label)s” (documents: %(count)s)"),
                 gettext_noop("The rule “%(query)s” took back “%(label)s” (documents: %(count)s)"),
@@ -178,17 +172,12 @@ class _Run:
         fewer = [pk for pk in ids if backed[pk] and self.label.pk not in backed[pk]]
         self._set(self.taken_back, {pk: set(tags[pk]) - {self.label.pk} for pk in fewer})
         if freed := [pk for pk in ids if not backed[pk]]:
-            self.taken_back.save()
-            count = withdraw_tags(self.taken_back, self.field, freed, Origin.RULE)
-            self.taken_back.values["count"] += count
-            self.taken_back.save()
+            self.taken_back.add(lambda event: withdraw_tags(event, self.field, freed, Origin.RULE))
             Audit.objects.filter(field=self.field, document__among=freed, of_rule=True).delete()
 
-    def _set(self, event: Event, wanted: dict[int, set[int]]) -> None:
+    def _set(self, total: RunningTotal, wanted: dict[int, set[int]]) -> None:
         if wanted:
-            event.save()
-            event.values["count"] += set_tags(event, self.field, wanted, Origin.RULE)
-            event.save()
+            total.add(lambda event: set_tags(event, self.field, wanted, Origin.RULE))
 
 
 def _ids(documents: DocumentQuerySet) -> list[int]:
