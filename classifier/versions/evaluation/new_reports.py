@@ -48,6 +48,14 @@ def new_evaluation(
     outcomes = replace(outcomes.columns(used), slices=codes)
     figures = report.full_report(outcomes, stories, {k: names for k, (_, names) in slices.items()})
     several = files.field.multi_label or bool(np.any(outcomes.truth.sum(1) > 1))
+    figures |= facts | {"labels": named(labels, used), "multi_label": several}
+    return evaluation_of(files, method, outcomes, stories, figures)
+
+
+def evaluation_of(
+    files: NewFiles, method: Method, outcomes: Outcomes, stories: int, figures: dict[str, Any]
+) -> Evaluation:
+    """Stores the outcomes, and takes `figures` as the report."""
     return Evaluation(
         field=files.field,
         method=method,
@@ -56,5 +64,5 @@ def new_evaluation(
         accuracy=figures["accuracy"],
         macro_f1=figures["macro_f1"],
         outcomes_file=files.write(outcomes.save),
-        report=figures | facts | {"labels": named(labels, used), "multi_label": several},
+        report=figures,
     )

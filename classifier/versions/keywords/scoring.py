@@ -17,6 +17,7 @@ from classifier.ml.keywords import scores
 from classifier.ml.keywords.model import KeywordModel, confidence_of
 from classifier.models import Evaluation, Field, Label, Method, Tag
 from classifier.projects.keywords import as_labels
+from classifier.versions.evaluation.new_reports import evaluation_of
 from classifier.versions.stored_files import NewFiles
 from classifier.versions.training.examples import Examples
 
@@ -84,14 +85,7 @@ def keyword_evaluation(
     (outcomes,) = scored.sides
     figures = scores.summary(outcomes, stories)
     shape = {"labels": scored.labels, "multi_label": True, "slices": {}, "reliability": []}
-    return Evaluation(
-        field=files.field,
-        method=method,
-        count=len(outcomes),
-        stories=stories,
-        accuracy=figures["accuracy"],
-        macro_f1=figures["macro_f1"],
-        outcomes_file=files.write(outcomes.save),
-        diagnostics={},
-        report=figures | facts | shape | {"keywords": True},
-    )
+    figures |= facts | shape | {"keywords": True}
+    evaluation = evaluation_of(files, method, outcomes, stories, figures)
+    evaluation.diagnostics = {}
+    return evaluation
