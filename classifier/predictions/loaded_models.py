@@ -49,10 +49,6 @@ def _loaded(file_name: str, load: Callable[[IO[bytes]], Model]) -> Model:
         return _load(file_name, load) if model is None else model
 
 
-def is_loaded(file_name: str) -> bool:
-    return file_name in _models
-
-
 def _kept(file_name: str) -> Model | None:
     with _guard:
         if file_name not in _models:

@@ -99,7 +99,7 @@ def test_loaded_models_stay_within_their_memory(project, settings):
     names = [make_version(project).file.name for _ in range(4)]
     for name in [*names[:2], names[0], *names[2:3]]:
         loaded_models.load_model(name)
-    assert list(map(loaded_models.is_loaded, names)) == [True, False, True, False]
+    assert [name in loaded_models._models for name in names] == [True, False, True, False]
 
 
 @pytest.mark.parametrize("recipe", ["linear", "bayes-nltk"])
