@@ -8,13 +8,15 @@ Results are never kept, so none is stale. A query may depend on its arguments al
 the database for the time.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Hashable
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from django.db import connection
-from django.db.models import Model, QuerySet
+from django.db.models import Field, JSONField, Model, QuerySet
 from django.db.models.signals import post_migrate
 
 M = TypeVar("M", bound=Model)
@@ -63,15 +65,40 @@ def _lookup(matches: QuerySet[M]) -> Callable[[int | None], list[M]]:
     sql, values = _sql_of(matches)
 
     def run(pk: int | None) -> list[M]:
-        found = list(matches.raw(sql, [pk if value == _ANY_ID else value for value in values]))
-        # `raw` converts no annotation, and SQLite gives times without their zone.
-        for columns in map(vars, found):
-            for name, value in columns.items():
-                if isinstance(value, datetime) and not value.tzinfo:
-                    columns[name] = value.replace(tzinfo=UTC)
-        return found
+        with connection.cursor() as cursor:
+            cursor.execute(sql, [pk if value == _ANY_ID else value for value in values])
+            make = _maker(matches.model, tuple(column[0] for column in cursor.description))
+            return list(map(make, cursor.fetchall()))
 
     return run
+
+
+@cache
+def _maker(model: type[M], names: tuple[str, ...]) -> Callable[[tuple[Any, ...]], M]:
+    """Turns a row into an object. `raw()` is slower: it works out how on every call."""
+    fields = [field for field in model._meta.concrete_fields if field.column in names]
+    columns = [field.attname for field in fields]
+    annotations = [name for name in names if name not in columns]
+
+    def make(row: tuple[Any, ...]) -> M:
+        stored = dict(zip(names, map(_with_zone, row), strict=True))
+        found = model.from_db("default", columns, [_read(f, stored[f.attname]) for f in fields])
+        for name in annotations:
+            setattr(found, name, stored[name])
+        return found
+
+    return make
+
+
+def _read(field: Field[Any, Any], value: Any) -> Any:
+    if isinstance(field, JSONField):
+        return field.from_db_value(value, field.cached_col, connection)
+    return None if value is None else field.to_python(value)
+
+
+def _with_zone(value: Any) -> Any:
+    """SQLite gives times without their zone."""
+    return value.replace(tzinfo=UTC) if isinstance(value, datetime) and not value.tzinfo else value
 
 
 def _sql_of(query: QuerySet[Any]) -> tuple[str, Any]:
