@@ -55,6 +55,11 @@ AUTOMATIC = (Origin.MODEL, Origin.RULE)
 NOT_BY_PEOPLE = ("", *AUTOMATIC)
 
 
+def open_origins(field: Field) -> tuple[str, ...]:
+    """Those of the documents that are left to tag. Of several labels, a rule knows only its own."""
+    return ("", Origin.RULE.value) if field.multi_label else ("",)
+
+
 TAGGING_COLUMNS = ("field_id", "origin", "tagged_by", "tagged_at", "sample_key", "dated_at")
 # For a subquery: the rows of the outer document, in the outer query's field.
 SAME_TAGGING = Q(document=OuterRef("pk"), field=OuterRef("field_id"))
@@ -93,6 +98,9 @@ class DocumentQuerySet(models.QuerySet[Any]):
 
     def untagged(self) -> DocumentQuerySet:
         return self.filter(origin="")
+
+    def left_to_tag(self, field: Field) -> DocumentQuerySet:
+        return self.filter(origin__in=open_origins(field))
 
     def tagged_by_people(self) -> DocumentQuerySet:
         return self.exclude(origin__in=NOT_BY_PEOPLE)
@@ -215,7 +223,7 @@ class Tagging(models.Model):
             ),
             models.Index(
                 fields=["field", "origin", "dated_at", "document"],
-                condition=Q(origin=""),
+                condition=Q(origin="") | Q(origin=Origin.RULE),
                 name="tagging_newest",
             ),
             # Holds all that Coverage reads of a period.

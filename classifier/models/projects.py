@@ -158,6 +158,8 @@ class Label(models.Model):
     # The name with width, case and outer spaces folded.
     key = models.TextField()
     description = models.TextField(blank=True)
+    # By "zh" or "en", what pages show instead to readers of that language.
+    descriptions = models.JSONField(default=dict)
     # Words that editors gave the label, one a line.
     words = models.TextField(blank=True)
     # The words that a model starts from, if editors changed those that the lexicon has for it.

@@ -16,6 +16,7 @@ from classifier.models.documents import (
     Origin,
     Tag,
 )
+from classifier.models.errors import KeepsError
 from classifier.models.projects import Field, Label, Project
 
 
@@ -108,8 +109,8 @@ class TagChange(models.Model):
         ]
 
 
-class Rule(models.Model):
-    """A saved search that suggests or sets a label on every match."""
+class Rule(KeepsError):
+    """A saved search that suggests or sets a label on every match. A good run ends its error."""
 
     class Action(models.TextChoices):
         SUGGEST = "suggest", _("Suggest the label at the desk")
@@ -118,7 +119,7 @@ class Rule(models.Model):
     class State(models.TextChoices):
         ACTIVE = "active"
         PAUSED = "paused"
-        # Until its job has taken its tags back.
+        # Until its job has taken its tags back. An edit leaves such a copy of the former rule.
         DELETED = "deleted"
 
     field = models.ForeignKey(Field, models.CASCADE, related_name="rules")
