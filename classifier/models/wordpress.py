@@ -1,7 +1,6 @@
 """A connected WordPress site, and what it was last seen to hold."""
 
 from django.db import models
-from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -48,6 +47,8 @@ class WordPressSite(KeepsError):
     scan_due_at = models.DateTimeField(default=timezone.now)
     # The first scan has ended.
     has_archive = models.BooleanField(default=False)
+    # From a restore until a whole scan has ended: writes made after this time are not on record.
+    unrecorded_since = models.DateTimeField(null=True)
 
     due_at = models.DateTimeField(default=timezone.now)
     # The newest `TagChange` that write-back has looked at.
@@ -122,9 +123,16 @@ class WordPressWrite(KeepsError):
         SUPERSEDED = "superseded", _("Changed in WordPress since")
         UNDOING = "undoing", _("Being undone")
         UNDONE = "undone", _("Undone")
+        # It overwrote a save in WordPress. `old_terms` are that person's, and are put back.
+        REVERTING = "reverting", _("Giving way to a change in WordPress")
+        # Found on the site: another project's write, or perhaps one that a restore has lost.
+        UNVERIFIED = "unverified", _("Perhaps written by nbweb")
 
     # These may have reached the site, though no answer said so.
     UNCONFIRMED = (State.SENDING, State.FAILED)
+    TO_PUT_BACK = (State.UNDOING, State.REVERTING)
+    # As `origin`, for terms that may be a person's or the model's.
+    UNKNOWN = "unknown"
 
     site = models.ForeignKey(WordPressSite, models.CASCADE, related_name="writes")
     post = models.ForeignKey(WordPressPost, models.CASCADE, related_name="writes")
@@ -137,6 +145,4 @@ class WordPressWrite(KeepsError):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        indexes = [
-            models.Index(fields=["site"], condition=Q(state="undoing"), name="write_undoing")
-        ]
+        indexes = [models.Index(fields=["site", "state"], name="write_state")]
