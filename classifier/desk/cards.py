@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from classifier.errors import UserError, gettext_noop
 from classifier.models import Document, Field, Flag, Label, Project, Rule
 from classifier.models.documents import AUTOMATIC, NOT_BY_PEOPLE, hides_answer
 from classifier.predictions.analyses import prepared_text
-from classifier.predictions.answers import Answerer, answerer
+from classifier.predictions.answers import Answerer, answerer, cutting_once
 from classifier.predictions.explanations import MARKED_LENGTH, Piece, marked_document
 from classifier.predictions.preloading import is_warm
 from classifier.tags.rules import suggesting_rules
@@ -124,7 +125,8 @@ def _card(turn: Turn, document: Document, versions: dict[Field, Answerer | None]
     read = {turn.field: document} | {one: holds.load(document.pk, one) for one in turn.fields[1:]}
     in_fields = {field: own for field, own in read.items() if own}
     hidden = any(_is_hidden(turn, own) for own in in_fields.values())
-    parts = [_part(turn, field, own, versions[field], hidden) for field, own in in_fields.items()]
+    with cutting_once(turn.field) if any(versions.values()) else nullcontext():
+        parts = [_part(turn, one, own, versions[one], hidden) for one, own in in_fields.items()]
     # The marks, the doubt and the reprints are those of the field at which the editor begins.
     first = next((part for part in parts if not part.done), parts[0])
     seen = [Seen(part.field.pk, part.tags, part.suggested) for part in parts]

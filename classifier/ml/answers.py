@@ -1,6 +1,9 @@
 """A model's answers for n texts and K labels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from classifier.ml.arrays import Array
 
@@ -22,3 +25,7 @@ class Answers:
 
     def __len__(self) -> int:
         return len(self.confidence)
+
+
+def join_answers(parts: Sequence[Answers]) -> Answers:
+    return Answers(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))

@@ -47,7 +47,9 @@ def auto_tag(field: Field, number: int, answered: Collection[int] = ()) -> None:
     """Judge every document again, now that this version has `answered` those that lacked it."""
     from classifier.ml.confidence.thresholds import find_threshold, tagging_threshold
 
-    field = Field.objects.get(pk=field.pk)
+    if not (current := Field.objects.filter(pk=field.pk).first()):
+        return
+    field = current
     live, target = field.live, field.precision_target
     if not live or live.number != number or not (live.uploaded or _is_in_use(field)):
         return
@@ -93,7 +95,7 @@ def review(job: Job, progress: Progress) -> None:
     """Act on the checks that have come in. After a new version, its scoring does that."""
     field = job.field
     least = TaggingThreshold.objects.filter(field=field).first()
-    scoring = field.jobs.filter(
+    scoring = field.project.jobs.filter(
         concurrency_key=job.concurrency_key, state=Job.State.QUEUED
     ).exclude(kind=job.kind)
     live = field.live

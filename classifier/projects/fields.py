@@ -7,6 +7,7 @@ from django.db.models import Q
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.files.text import label_key
+from classifier.jobs.follow_up import start_scoring
 from classifier.models import Event, Feed, Field, Kind, Project, WordPressSite
 
 MAX_FIELDS = 20
@@ -85,3 +86,5 @@ def remove_field(field: Field, user: User | None) -> None:
     record(project, user, Event.Kind.SETTINGS, template, name=field.name)
     field.delete()
     project.all_fields = list(project.fields.all())
+    # A run that was storing this field's answers fails, and it was for the others too.
+    start_scoring(project)

@@ -122,10 +122,10 @@ def _can_learn(field: Field) -> bool:
 
 
 def _has_rested(field: Field) -> bool:
-    kinds = TRAIN.name, SCORE.name
-    if field.jobs.filter(kind__in=kinds, state__in=Job.OPEN).exists():
+    work = field.jobs.filter(kind=TRAIN.name), field.project.jobs.filter(kind=SCORE.name)
+    if any(jobs.filter(state__in=Job.OPEN).exists() for jobs in work):
         return False
-    last = [field.jobs.filter(kind=kind).order_by("-pk").first() for kind in kinds]
+    last = [jobs.order_by("-pk").first() for jobs in work]
     spans = [(job.due_at, job.ended_at) for job in last if job and job.ended_at]
     if not spans or not last[0]:
         return True

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from unittest import mock
 
 import pytest
 from django.core.management import call_command
@@ -10,12 +11,15 @@ from django.urls import reverse
 
 from classifier.errors import UserError
 from classifier.events import record
+from classifier.jobs.follow_up import start_scoring
+from classifier.ml.text import features
 from classifier.models import Document, Event, Kind, Origin
 from classifier.projects.fields import add_field
 from classifier.projects.label_lookup import label_ids_by_document
 from classifier.tags.changes import set_tags, tag_document, undo_tags
 from classifier.tags.samples import training_documents
 from classifier.versions.requests import start_training
+from tests.support.desk import untagged
 from tests.support.factories import make_documents, make_label, news, run_jobs
 
 
@@ -68,6 +72,36 @@ def test_each_field_numbers_its_own_versions_and_keeps_its_own_answers(
         assert (field.predictions.count(), names) == (60, {f"{n}{ending}" for _, n in news(3)})
     assert "体育部" in admin_client.get(reverse("version", args=[desks.address, 1])).text
     assert admin_client.get(reverse("versions", args=["news~3"])).status_code == 404
+
+
+@pytest.fixture
+def two_live_fields(project, admin):
+    desks = add_field(project, admin, "Desk")
+    make_documents(project, news(30))
+    make_documents(project, [(text, f"{name}部") for text, name in news(30, 1)], field=desks)
+    for field in project.all_fields:
+        start_training(field, admin, "linear")
+    run_jobs("train", "score")
+    return list(project.fields.all())
+
+
+def test_arrivals_are_cut_once_and_a_field_that_cannot_answer_holds_up_no_other(
+    project, two_live_fields
+):
+    first, desks = two_live_fields
+    texts = [one.model_input for one in untagged(project, 6, seed=2)]
+    start_scoring(project)
+    with mock.patch.object(features, "split_units", wraps=features.split_units) as split:
+        run_jobs("score")
+    assert sorted(text for call in split.call_args_list for text in call.args[0]) == sorted(texts)
+    assert first.predictions.count() == desks.predictions.count() == 66
+    assert run_jobs("rank") and first.ranks.exists() and desks.ranks.exists()
+
+    first.labels.update(retired=True)
+    untagged(project, 1, seed=3)
+    start_scoring(project)
+    assert "retired" in run_jobs("score", may_fail=True)[0].error
+    assert (first.predictions.count(), desks.predictions.count()) == (66, 67)
 
 
 def test_a_fields_name_is_its_own_in_any_case(project, admin):
