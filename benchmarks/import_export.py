@@ -1,21 +1,13 @@
 """Labelled headlines in and out, over HTTP, beside Label Studio.
 
-python -m benchmarks.import_export [--rows 10000 100000] [--no-peer | --fields]
+python -m benchmarks.import_export [--rows 10000 100000] [--no-peer]
 """
 
 import argparse
 import csv
 import io
-import json
-import os
-import random
-import shutil
 import sqlite3
-import subprocess
-import sys
-import tempfile
 import time
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -31,18 +23,6 @@ POLL_SECONDS = 0.05
 WARM_UP_ROWS = 100
 # Up to this many, a run is so short that one slow moment decides it, so the best of three counts.
 FEW_ROWS = 10_000
-FIELD_RUNS = {
-    "one field": ["--field", "section"],
-    "three fields of labels": ["--field", "section", "--field", "topics", "--field", "region"],
-    "three fields, one of keywords": [
-        "--field",
-        "section",
-        "--field",
-        "topics",
-        "--field",
-        "keywords:keywords",
-    ],
-}
 Rows = list[tuple[str, str]]
 
 
@@ -136,61 +116,11 @@ def report(count: int, ours: Costs, theirs: Costs) -> None:
         print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def write_rows(path: Path, count: int) -> None:
-    """Sections and keywords from `toutiao_keywords`, with made-up topics and regions.
-
-    Each further pass renames the keywords that occur once, as an archive keeps meeting new ones.
-    """
-    corpus = Path(os.environ["NBWEB_SHARED"], "keywords", "toutiao_keywords", "train.jsonl")
-    rows, rng = list(map(json.loads, corpus.read_bytes().splitlines())), random.Random(0)
-    uses = Counter(word for row in rows for word in row["keywords"])
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["text", "section", "topics", "keywords", "region"])
-        for number in range(count):
-            turn, row = number // len(rows), rows[number % len(rows)]
-            topics = [f"话题{n}" for n in rng.sample(range(200), rng.randint(1, 3))]
-            words = [f"{w}{turn // 2}" if uses[w] == 1 else w for w in row["keywords"]]
-            writer.writerow(
-                [
-                    f"{row['text']} {turn}",
-                    row["label"],
-                    "|".join(topics),
-                    ",".join(words),
-                    f"地区{rng.randrange(30)}",
-                ]
-            )
-
-
-def run_command(folder: str, *arguments: str) -> tuple[float, bytes]:
-    """The command's CPU seconds, and its output."""
-    before = sum(os.times()[2:4])
-    command, environment = [sys.executable, "manage.py", *arguments], {"NBWEB_DATA": folder}
-    done = subprocess.run(command, env=os.environ | environment, capture_output=True, check=True)
-    return sum(os.times()[2:4]) - before, done.stdout
-
-
-def fields(count: int) -> None:
-    """CPU time of `nbweb import` for the same rows with one field and with three."""
-    with tempfile.TemporaryDirectory() as folder:
-        write_rows(path := Path(folder, "news.csv"), count)
-        run_command(empty := f"{folder}/empty", "migrate")
-        for name, options in FIELD_RUNS.items():
-            data = shutil.copytree(empty, f"{folder}/{name}")
-            seconds, output = run_command(data, "import", "news", str(path), *options, "--json")
-            labels = sum(map(len, json.loads(output)["fields"].values()))
-            print(f"{name}: {seconds:.1f} s, {labels:,} labels", flush=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 100_000])
     parser.add_argument("--no-peer", action="store_true")
-    parser.add_argument("--fields", action="store_true")
     options = parser.parse_args()
-    if options.fields:
-        fields(options.rows[-1])
-        return
     print("| Rows | Task | nbweb, s (CPU s) | Label Studio, s (CPU s) | Faster by |")
     print("|--:|---|--:|--:|--:|")
     with ExitStack() as stack:

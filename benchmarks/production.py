@@ -1,12 +1,14 @@
 """Jobs, backups and large projects in a running deployment.
 
-    python -m benchmarks.production [--spread] (waiting | workers | growth | desk) [SIZE]
+    python -m benchmarks.production [--spread] (waiting | workers | growth | desk | fields) [SIZE]
 
 With --spread it starts PostgreSQL, Redis and S3, and no two processes share a folder.
 waiting: how soon a job starts, also while every long thread is busy.
 workers: a large evaluation and re-classification by one worker and by two. It needs idle cores.
 growth:  import, train, back up and restore sogou_news, and SIZE (10) times as much.
 desk:    the next document and a saved tag, among SIZE (1,000,000) headlines.
+fields:  CPU time with three fields beside one, on SIZE (20,000) headlines and a tenth as many
+         whole articles.
 """
 
 import argparse
@@ -18,6 +20,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterable
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +29,15 @@ import psutil
 from benchmarks.faults import OPEN_JOBS
 from benchmarks.harness.corpora import read_rows
 from benchmarks.harness.deployment import NBWEB, Deployment
+from benchmarks.harness.fields import (
+    LAYOUTS,
+    Story,
+    article_stories,
+    headline_stories,
+    write_stories,
+)
 from benchmarks.harness.newsroom import PROJECT
-from benchmarks.harness.servers import servers, until
+from benchmarks.harness.servers import Program, servers, until
 from benchmarks.scale import headlines
 
 
@@ -118,13 +128,18 @@ def workers(site: Deployment, size: int = 400_000) -> None:
         print(f"| {name} | {one:.1f} | {two:.1f} | {one / two:.2f}× |")
 
 
-def cost(site: Deployment, *arguments: Any) -> str:
+def usage(site: Deployment, *arguments: Any) -> tuple[float, float]:
+    """A command's CPU seconds and peak megabytes."""
     command = [*NBWEB, *map(str, arguments)]
     quiet = site.environment("command") | {"TQDM_DISABLE": "1"}
     process = subprocess.Popen(command, env=quiet, stdout=subprocess.DEVNULL)
     _, status, used = os.wait4(process.pid, 0)
     assert status == 0, arguments
-    return f"{used.ru_utime + used.ru_stime:.1f} s, {used.ru_maxrss / 1024:,.0f} MB"
+    return used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
+
+
+def cost(site: Deployment, *arguments: Any) -> str:
+    return "{:.1f} s, {:,.0f} MB".format(*usage(site, *arguments))
 
 
 def growth(site: Deployment, size: int = 10) -> None:
@@ -169,8 +184,63 @@ def desk(site: Deployment, size: int = 1_000_000) -> None:
         print(f"| {query or 'default'} | {median * 1000:.0f} | {cpu * 1000:.0f} |", flush=True)
 
 
+def fields(site: Deployment, size: int = 20_000) -> None:
+    print("| Task | One field, CPU s | Three of labels | Two, and keywords |\n|---|--:|--:|--:|")
+    for name, stories in [
+        ("headlines", headline_stories(2 * size)),
+        ("articles", article_stories(2 * size // 10)),
+    ]:
+        print(f"| {len(stories) // 2:,} {name} | | | |")
+        here = Deployment(site.servers, spread=site.spread)
+        _compare_fields(here, stories[: len(stories) // 2], stories[len(stories) // 2 :])
+        for program in here.webs + here.workers:
+            program.kill()
+
+
+def _compare_fields(site: Deployment, known: list[Story], arriving: list[Story]) -> None:
+    tagged = write_stories(site.home / "tagged.csv", known)
+    new = write_stories(site.home / "new.csv", arriving, tagged=False)
+
+    def compare(task: str, seconds_of: Callable[[str], float], rounds: int = 1) -> None:
+        runs = [[seconds_of(slug) for slug in LAYOUTS] for _ in range(rounds)]
+        one, *others = map(statistics.median, zip(*runs, strict=True))
+        print(f"| {task} | {one:.3g} |", *(f"{three / one:.1f}× |" for three in others), flush=True)
+
+    def importing(slug: str) -> float:
+        return usage(site, "import", slug, tagged, *(f"--field={one}" for one in LAYOUTS[slug]))[0]
+
+    def spent(program: Program, work: Callable[[], object]) -> float:
+        processes = program.family()
+        before = sum(sum(process.cpu_times()[:2]) for process in processes)
+        work()
+        return sum(sum(process.cpu_times()[:2]) for process in processes) - before
+
+    def calling(size: int, calls: int, slug: str) -> float:
+        def work() -> None:
+            for call in range(calls):
+                texts = [arriving[(call + n) % len(arriving)][0] for n in range(size)]
+                site.call("POST", f"/projects/{slug}/classify", json={"texts": texts})
+
+        return spent(site.webs[0], work) / calls
+
+    def scoring(slug: str) -> float:
+        return spent(site.workers[0], lambda: (site.command("import", slug, new), settle(site)))
+
+    compare("Import", importing)
+    compare("Train", lambda slug: usage(site, "train", slug)[0])
+    compare("Classify a file", lambda slug: usage(site, "classify", slug, new, "--json")[0])
+    compare("Export", lambda slug: usage(site, "export", slug, site.home / "out.csv")[0])
+    site.add_web()
+    site.add_worker()
+    site.wait_until_ready()
+    settle(site)
+    compare("API, one text", partial(calling, 1, 100), rounds=5)
+    compare("API, 1,000 texts", partial(calling, 1000, 2), rounds=3)
+    compare("Score and queue arrivals", scoring)
+
+
 def main() -> None:
-    benchmarks = {one.__name__: one for one in (waiting, workers, growth, desk)}
+    benchmarks = {one.__name__: one for one in (waiting, workers, growth, desk, fields)}
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--spread", action="store_true")
     parser.add_argument("name", choices=benchmarks)
