@@ -10,7 +10,7 @@ from itertools import chain
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import CharField, Exists, F, OuterRef, Q, Value
-from django.db.models.functions import Cast, Concat
+from django.db.models.functions import Cast, Coalesce, Concat
 
 from classifier.errors import UserError, gettext_noop
 from classifier.models import (
@@ -25,7 +25,6 @@ from classifier.models import (
     Topic,
 )
 from classifier.projects import labels
-from classifier.projects.label_lookup import merge_targets
 
 _TAGGED = gettext_noop(
     "“%(name)s” is on documents, which would lose their tags. Retire it or merge it instead."
@@ -43,9 +42,14 @@ _FREED_KEY = Concat(Value("\n"), Cast("pk", CharField()), output_field=CharField
 
 def reasons_to_keep(field: Field, ids: Sequence[int]) -> dict[int, UserError]:
     """Why each of these cannot be deleted, if they were all deleted together."""
-    listed, targets = Label.objects.listed(field).in_bulk(), merge_targets(field)
+    # Only labels in a tree can keep others, and a field may have 200,000 that are in none.
+    in_tree = Label.objects.listed(field).exclude(parent=None).values("parent")
+    concerned = Q(pk__among=ids) | Q(parent__isnull=False) | Q(pk__in=in_tree)
+    listed = Label.objects.listed(field).filter(concerned).in_bulk()
     asked, reasons = set(ids) & listed.keys(), dict[int, str]()
-    for reason, used in _uses(field):
+    names = field.labels.filter(Q(pk__among=asked) | Q(merged_into__among=asked))
+    targets = dict(names.values_list("pk", Coalesce("merged_into", "pk")))
+    for reason, used in _uses(field, targets):
         for pk in asked & {targets.get(pk) for pk in used}:
             reasons.setdefault(pk, reason)
         if len(reasons) == len(asked):
@@ -57,13 +61,14 @@ def reasons_to_keep(field: Field, ids: Sequence[int]) -> dict[int, UserError]:
     return {pk: UserError(reasons[pk], name=listed[pk].name) for pk in ids if pk in reasons}
 
 
-def _uses(field: Field) -> Iterator[tuple[str, list[int]]]:
-    """The quickest to look up first."""
+def _uses(field: Field, ids: Collection[int]) -> Iterator[tuple[str, list[int]]]:
+    """Those of the ids that are used, and perhaps others. The quickest to look up first."""
+    asked = field.labels.filter(pk__among=list(ids))
     for relation in Label._meta.related_objects:
         model = relation.field.model
         if model not in (Label, Topic):
             rows = model._default_manager.filter(**{relation.field.name: OuterRef("pk")})
-            used = list(field.labels.filter(Exists(rows)).values_list("pk", flat=True))
+            used = list(asked.filter(Exists(rows)).values_list("pk", flat=True))
             yield (_TAGGED if relation.name == "tags" else _WIRED), used
     feeds = Feed.objects.filter(dataset__project=field.project).exclude(state=Feed.State.REMOVED)
     yield _WIRED, [pk for feed in feeds for pk in feed.categories.values()]
@@ -86,7 +91,6 @@ def delete_unused(
     field: Field, user: User | None, ids: Sequence[int]
 ) -> tuple[list[Label], list[UserError]]:
     """Those that were deleted, and why each of the others stays."""
-    labels.require_labels(field)
     chosen = labels.still_listed(field, ids)
     if field.project.datasets.filter(state=Dataset.State.IMPORTING).exists():
         raise UserError(gettext_noop("An import may be using these labels. Wait until it ends."))
@@ -119,7 +123,7 @@ def erase_keywords(field: Field, ids: Collection[int]) -> None:
     plain = field.labels.filter(pk__among=ids, merged_into=None, on_list=False, retired=False)
     plain = plain.exclude(kind_is_guess=False).exclude(Exists(other_names))
     gone = set(plain.values_list("pk", flat=True))
-    for _, used in _uses(field) if gone else ():
+    for _, used in _uses(field, gone) if gone else ():
         gone.difference_update(used)
     KeywordPair.objects.filter(Q(one__among=gone) | Q(other__among=gone)).delete()
     blank = {"name": "…", "key": _FREED_KEY, "keyword_kind": "", "uses": 0}

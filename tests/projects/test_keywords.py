@@ -191,6 +191,23 @@ def test_completion_finds_any_name_the_most_used_first(field, admin):
     assert found == [("hua", "hua"), ("华为", "Huawei"), ("Hua Hin",) * 2, ("Xinhua",) * 2]
 
 
+def test_only_a_keyword_that_was_never_used_is_deleted(project, field, admin, client_of, api):
+    (document,) = make_documents(project, [(HUAWEI, None)])
+    typo = keywords.add_keyword(field, admin, "Huawie", others=["华威"])
+    used, formerly, spare = keywords.keyword_ids(field, ["华为", "深圳", "裁员"])
+    for ids in ([formerly], [used]):
+        tag_document(field, document.pk, ids, admin, Origin.PICKED)
+    client = client_of(admin)
+    assert "would lose their tags" in client.get(url("label", field, used)).text
+    assert 'value="delete"' in client.get(url("label", field, typo.pk)).text
+    client.post(url("labels-change", field), {"action": "delete", "ids": f"{typo.pk},{used}"})
+    api("DELETE", f"labels/{spare}?field=关键词")
+    api("DELETE", f"labels/{formerly}?field=关键词", status=400)
+    assert {label.name for label in keywords.search(field)} == {"华为", "深圳"}
+    assert keywords.complete(field, "华威") == []
+    assert keywords.add_keyword(field, admin, "Huawie", others=["华威"]) != typo
+
+
 def test_no_page_or_save_reads_every_keyword(project, field, admin, client_of):
     (document,) = make_documents(project, [(HUAWEI, None)])
     ids = keywords.keyword_ids(field, [f"词{number}" for number in range(3000)])
@@ -202,6 +219,7 @@ def test_no_page_or_save_reads_every_keyword(project, field, admin, client_of):
             made.append(client.get(url(name, field), {"label": ids[-1]}).status_code)
         for name in ("document", "document-answer"):
             made.append(client.get(url(name, field, document.pk)).status_code)
+        made.append(client.get(url("label", field, ids[-1])).status_code)
     assert set(made) == {200}
     with connection.cursor() as cursor:
         for sql in {query["sql"] for query in queries if 'FROM "classifier_label"' in query["sql"]}:

@@ -23,7 +23,7 @@ from classifier.forms.keywords import (
 )
 from classifier.forms.stale import STALE, locks_project
 from classifier.models import Field, Job, KeywordKind, Label, Role
-from classifier.projects import keywords, label_names, labels
+from classifier.projects import keywords, label_deletion, label_names, labels
 from classifier.projects.label_lookup import labels_by_name
 from classifier.tags.merging import merge_label
 from classifier.views.middleware import translated
@@ -85,7 +85,9 @@ def keyword_page(request: Request, field: Field, label: Label) -> HttpResponse:
         except UserError as error:
             label.refresh_from_db()
             form.add_error(None, translated(error))
-    return render(request, "projects/keywords/keyword.html", {"label": label, "form": form})
+    kept = label_deletion.reasons_to_keep(field, [label.pk]).get(label.pk)
+    context = {"label": label, "form": form, "reason_to_keep": kept and translated(kept)}
+    return render(request, "projects/keywords/keyword.html", context)
 
 
 @field_view(Role.VIEWER)

@@ -136,12 +136,12 @@ def add_sheet(request: Request, field: Field) -> HttpResponse:
 @field_view(Role.ADMIN)
 @require_POST
 def change_several(request: Request, field: Field) -> HttpResponse:
-    labels.require_labels(field)
     asked = LabelChangesForm(request.POST).checked()
     action, ids = asked["action"], asked["ids"]
     if action == "delete":
         _delete(request, field, ids)
         return redirect("labels", field.address)
+    labels.require_labels(field)
     if action == "move":
         count = labels.move_labels(field, request.user, ids, asked["parent"])
         sentence = gettext("Moved labels, with those under them: %(count)s")
