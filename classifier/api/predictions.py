@@ -70,12 +70,15 @@ class Keyword(BaseModel):
     name: str
     kind: Literal["", "person", "organisation", "place"]
     probability: float
+    sure: bool = Field(description="Whether this keyword clears the precision target.")
 
 
 class FieldResult(BaseModel):
     labels: list[str] = Field(description="None for an empty text.")
     confidence: float
-    sure: bool = Field(description="Whether it clears the project's precision target.")
+    sure: bool = Field(
+        description="Whether it clears the precision target. Of keywords: whether all do."
+    )
     doubt: Literal["empty", "language", "unknown", "unlike", "weak", "retired", "broad"] | None = (
         Field(description="Why the answer is only a guess, whatever its confidence.")
     )

@@ -56,7 +56,12 @@ NOT_BY_PEOPLE = ("", *AUTOMATIC)
 
 
 def open_origins(field: Field) -> tuple[str, ...]:
-    """Those of the documents that are left to tag. Of several labels, a rule knows only its own."""
+    """Those of the documents that are left to tag.
+
+    Of several labels, a rule knows only its own. Of keywords, the model sets only the surest.
+    """
+    if field.takes_keywords:
+        return "", Origin.RULE.value, Origin.MODEL.value
     return ("", Origin.RULE.value) if field.multi_label else ("",)
 
 
@@ -223,7 +228,7 @@ class Tagging(models.Model):
             ),
             models.Index(
                 fields=["field", "origin", "dated_at", "document"],
-                condition=Q(origin="") | Q(origin=Origin.RULE),
+                condition=Q(origin="") | Q(origin=Origin.RULE) | Q(origin=Origin.MODEL),
                 name="tagging_newest",
             ),
             # Holds all that Coverage reads of a period.
@@ -260,6 +265,8 @@ class Prediction(models.Model):
     )
     confidence = models.FloatField()
     doubted = models.BooleanField(default=False)
+    # Of keywords: the chance of each of the first ones, as far as they could be sure.
+    chances = models.JSONField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["document", "field"], name="one_prediction")]

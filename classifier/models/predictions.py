@@ -44,7 +44,9 @@ class Audit(models.Model):
     urgent = models.BooleanField(default=False)
     # The person's answer to a tag that stood, which counts unless it is undone.
     event = models.ForeignKey(Event, models.SET_NULL, null=True, related_name="+")
-    right = models.BooleanField(default=False)
+    # A set of labels counts as one, and so does each keyword.
+    checked = models.PositiveIntegerField(default=1)
+    right = models.PositiveIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["document", "field"], name="one_audit")]

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from classifier.ml import TextClassifier
     from classifier.ml.answers import Answers
     from classifier.ml.keywords.answers import KeywordAnswers
-    from classifier.ml.keywords.model import KeywordModel
+    from classifier.ml.keywords.model import Keyword, KeywordModel
+    from classifier.predictions.out_of_fold import StoredAnswer
 
 
 T = TypeVar("T")
@@ -68,6 +69,13 @@ class Answerer:
             for confidence, doubt in zip(answers.confidence.tolist(), answers.doubts, strict=True)
         ]
 
+    def stored(self, answers: Answers) -> list[StoredAnswer]:
+        columns = self.chosen_labels(answers), answers.confidence.tolist(), answers.doubts
+        return [
+            ([label.pk for label in labels], confidence, bool(doubt), None)
+            for labels, confidence, doubt in zip(*columns, strict=True)
+        ]
+
     def results(self, answers: Answers) -> list[dict[str, Any]]:
         """The answers as the command and the API give them."""
         names = _chosen(answers, [label.name for label in self.labels])
@@ -90,22 +98,26 @@ class Chance(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class KeywordAnswerer(Answerer):
-    """It has no fixed `labels`, and is never sure. A new keyword is a label that is not saved."""
+    """Each keyword is sure or not. It has no fixed `labels`: a new one is not saved."""
 
     field: Field
 
     def answer(self, texts: Sequence[str], runners_up: int = 0) -> KeywordAnswers:
-        from classifier.ml.keywords.answers import KeywordAnswers
-
         found = cast("KeywordModel", self.model).answer(texts, runners_up)
-        labels = labels_by_name(self.field, (one.name for each in found for one in each))
-        chances = []
-        for each in found:
-            distinct: dict[Label, Chance] = {}
-            for name, probability, chosen in each:
-                distinct.setdefault(labels[name], Chance(labels[name], probability, chosen))
-            chances.append([one for one in distinct.values() if not one.label.retired])
-        return KeywordAnswers.of(texts, found, chances)
+        return in_labels(self.field, texts, found)
+
+    def clears(self, probability: float) -> bool:
+        return self.threshold is not None and probability >= self.threshold
+
+    def sure(self, answers: Answers) -> list[bool]:
+        """Whether it has keywords, and all of them are sure."""
+        return [
+            self.clears(min((one.probability for one in each if one.chosen), default=0))
+            for each in cast("KeywordAnswers", answers).chances
+        ]
+
+    def stored(self, answers: Answers) -> list[StoredAnswer]:
+        return stored_keywords(cast("KeywordAnswers", answers))
 
     def chances(self, answers: Answers) -> Sequence[list[Chance]]:
         """Each label has its kind, if need be a guess."""
@@ -122,6 +134,7 @@ class KeywordAnswerer(Answerer):
         for result, each in zip(results, self.chances(answers), strict=True):
             result["keywords"] = [
                 {"name": label.name, "kind": label.keyword_kind, "probability": probability}
+                | {"sure": self.clears(probability)}
                 for label, probability, chosen in each
                 if chosen
             ]
@@ -129,18 +142,48 @@ class KeywordAnswerer(Answerer):
         return results
 
 
+def in_labels(field: Field, texts: Sequence[str], found: list[list[Keyword]]) -> KeywordAnswers:
+    from classifier.ml.keywords.answers import KeywordAnswers
+
+    labels = labels_by_name(field, (one.name for each in found for one in each))
+    chances = []
+    for each in found:
+        distinct: dict[Label, Chance] = {}
+        for name, probability, chosen in each:
+            distinct.setdefault(labels[name], Chance(labels[name], probability, chosen))
+        chances.append([one for one in distinct.values() if not one.label.retired])
+    return KeywordAnswers.of(texts, found, chances)
+
+
+def stored_keywords(answers: KeywordAnswers) -> list[StoredAnswer]:
+    """A keyword that is no label yet is stored by its name."""
+    from classifier.ml.confidence.thresholds import sure_enough
+
+    chosen = ([one for one in each if one.chosen] for each in answers.chances)
+    columns = chosen, answers.confidence.tolist(), answers.doubts
+    return [
+        (
+            [one.label.pk or one.label.name for one in each],
+            confidence,
+            bool(doubt),
+            sure_enough(one.probability for one in each),
+        )
+        for each, confidence, doubt in zip(*columns, strict=True)
+    ]
+
+
 def answerer(field: Field, version: Version | None = None) -> Answerer:
     version = version or get_version(field)
+    threshold = next((confidence for (confidence,) in _threshold_row(version.pk)), None)
     if field.takes_keywords:
         model: Any = load_keyword_model(version.file.name or "")
-        return KeywordAnswerer(version, model, [], [], None, field=field)
+        return KeywordAnswerer(version, model, [], [], threshold, field=field)
     labels, targets = _columns(tuple(version.label_ids), tuple(_label_rows(field.pk)))
     if not labels:
         raise UserError(
             gettext_noop("Every label of version %(number)s is retired. Train a new version."),
             number=version.number,
         )
-    threshold = next((confidence for (confidence,) in _threshold_row(version.pk)), None)
     return Answerer(version, load_model(version.file.name or ""), labels, targets, threshold)
 
 

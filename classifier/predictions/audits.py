@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import TruncDate
 
 from classifier.models import Audit, Document, Field, Origin, TagChange
@@ -54,7 +54,7 @@ def answered_audits(field: Field) -> QuerySet[Audit]:
 def precision_by_period(field: Field) -> list[Period]:
     """By the day on which the model tagged, or by the week once there are many days."""
     days = answered_audits(field).values_list(TruncDate("created_at"))
-    counted = days.annotate(checked=Count("pk"), agreed=Count("pk", filter=Q(right=True)))
+    counted = days.annotate(count=Sum("checked"), agreed=Sum("right"))
     periods = sorted(Period(*row) for row in counted)
     if len(periods) <= MOST_PERIODS:
         return periods

@@ -2,9 +2,12 @@
 
 from collections.abc import Collection
 from datetime import timedelta
+from math import inf
+from operator import eq, le
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
+from django.db.models.lookups import GreaterThanOrEqual
 from django.utils import timezone
 
 from classifier.bulk import batches
@@ -19,6 +22,7 @@ from classifier.models import (
     Document,
     Field,
     Job,
+    Label,
     Origin,
     Tag,
     TaggingThreshold,
@@ -29,9 +33,17 @@ from classifier.models.documents import AUDITED_BELOW, SAME_TAGGING, DocumentQue
 from classifier.predictions import releasing
 from classifier.predictions.audits import models_own
 from classifier.predictions.batches import open_batches, update_batches
-from classifier.predictions.checks import blind_checks, known_ids, known_sample, with_stored_answers
+from classifier.predictions.checks import (
+    blind_checks,
+    claims_of,
+    known_ids,
+    known_sample,
+    surest_claim,
+    with_stored_answers,
+)
 from classifier.predictions.outlook import unclaimed
-from classifier.projects.label_lookup import current_labels, label_ids_by_document
+from classifier.projects.keywords import save_new
+from classifier.projects.label_lookup import label_ids_by_document
 from classifier.tags.changes import set_tags, withdraw_tags
 
 REVIEW = JobKind("drift", concurrency_key=SCORING_KEY, housekeeping=True)
@@ -127,8 +139,9 @@ def _review(
             if batch.checks_needed:
                 batch.checks_needed = batch.releasable = 0
                 releasing.call_off_checks(batch)
-        if answered is not None or before != (batch.threshold, batch.settled_id):
-            run.bring_in_line(batch, answered or set())
+        has_moved = before != (batch.threshold, batch.settled_id)
+        if answered is not None or has_moved:
+            run.bring_in_line(batch, answered or set(), has_moved=has_moved)
         elif not batch.doubt:
             continue
         if not run.is_current():
@@ -154,7 +167,7 @@ class _Run:
         settings = {name: getattr(self.field, name) for name in ("auto_tags", "precision_target")}
         return Field.objects.filter(pk=self.field.pk, live=self.live, **settings).exists()
 
-    def bring_in_line(self, batch: Batch, answered: set[int]) -> None:
+    def bring_in_line(self, batch: Batch, answered: set[int], *, has_moved: bool) -> None:
         self.audits_left = MOST_AUDITS_A_BATCH
         standing = models_own(batch.documents)
         clear = self._clear(batch, standing)
@@ -163,10 +176,12 @@ class _Run:
         stale = set(_ids(standing)).difference(kept)
         for ids in batches(sorted(stale), BATCH_SIZE):
             self._take_back(ids)
-        if batch.version_number == self.live.number:
-            kept = [pk for pk in kept if pk in answered]
+        # Which of an answer's keywords clear depends on the threshold, too.
+        by_keyword = self.field.takes_keywords
+        if batch.version_number == self.live.number and not (by_keyword and has_moved):
+            kept = [pk for pk in kept if pk in answered or (by_keyword and pk > batch.settled_id)]
         for ids in batches(kept, BATCH_SIZE):
-            self._revise(ids)
+            self._revise(batch, ids)
         if self.field.auto_tags:
             # By `sample_key`, so that the first ones are a random sample to audit.
             new = _ids(unclaimed(self._clear(batch, batch.documents)).order_by("sample_key"))
@@ -174,44 +189,55 @@ class _Run:
                 self._give(batch, ids)
 
     def _clear(self, batch: Batch, documents: DocumentQuerySet) -> DocumentQuerySet:
-        """Those whose answer reaches the confidence that they need."""
+        """Those whose answer, or surest keyword, reaches the confidence that they need."""
         if batch.threshold is None:
             return documents.none()
         strict = releasing.cut_for(batch, batch.threshold, self.least, batch.settled_id + 1)
+        surest = surest_claim(self.field)
         return documents.filter(
-            Q(pk__lte=batch.settled_id) | Q(prediction__confidence__gte=strict),
+            Q(pk__lte=batch.settled_id) | GreaterThanOrEqual(surest, strict),
+            GreaterThanOrEqual(surest, batch.threshold),
             prediction__version_number=self.live.number,
-            prediction__confidence__gte=batch.threshold,
-            prediction__doubted=False,
         )
 
-    def _answers(self, documents: DocumentQuerySet) -> dict[int, list[int]]:
-        """In today's labels, and without those that have a retired one."""
-        today = current_labels(self.field)
-        return {
-            pk: sorted({today[label_id].pk for label_id in label_ids})
-            for pk, label_ids in documents.values_list("pk", "prediction__label_ids")
-            if label_ids and not any(today[label_id].retired for label_id in label_ids)
-        }
+    def _sure_labels(self, batch: Batch, documents: DocumentQuerySet) -> dict[int, list[Label]]:
+        """Those of each document's claims that clear, if any do and no label is retired."""
+        sure = {}
+        for pk, claims in claims_of(self.field, documents).items():
+            cut = releasing.cut_for(batch, batch.threshold, self.least, pk) or inf
+            labels = [one for confidence, own in claims if confidence >= cut for one in own]
+            if labels and not any(label.retired for label in labels):
+                sure[pk] = labels
+        return sure
 
     @transaction.atomic
     def _take_back(self, ids: Collection[int]) -> None:
         if ids and self.is_current():
             self.taken_back.add(lambda event: withdraw_tags(event, self.field, ids, Origin.MODEL))
 
-    def _revise(self, ids: list[int]) -> None:
+    def _revise(self, batch: Batch, ids: list[int]) -> None:
         """Take back the tags that this version answers otherwise. They are then given anew."""
-        answers = self._answers(with_stored_answers(self.field, ids))
+        sure = self._sure_labels(batch, with_stored_answers(self.field, ids))
         tags = label_ids_by_document(self.field, ids)
-        self._take_back([pk for pk in ids if answers.get(pk) != tags.get(pk)])
+        # Turned off, it could not give them anew, so keywords stay while they all clear.
+        stands = le if self.field.takes_keywords and not self.field.auto_tags else eq
+        self._take_back(
+            [
+                pk
+                for pk in ids
+                if not stands(set(tags.get(pk, ())), {label.pk for label in sure.get(pk, ())})
+            ]
+        )
 
     @transaction.atomic
     def _give(self, batch: Batch, ids: list[int]) -> None:
         # A person may have taken a document, or its text changed, since they were listed.
         documents = unclaimed(self._clear(batch, with_stored_answers(self.field, ids)))
-        answers = self._answers(documents.select_for_update(of=["self"]))
-        if not answers or not self.is_current():
+        sure = self._sure_labels(batch, documents.select_for_update(of=["self"]))
+        if not sure or not self.is_current():
             return
+        save_new(self.field, [label for labels in sure.values() for label in labels])
+        answers = {pk: ids for pk in sure if (ids := [one.pk for one in sure[pk] if one.pk])}
         drawn = documents.filter(pk__in=answers, sample_key__lt=AUDITED_BELOW).order_by(
             "sample_key"
         )

@@ -9,12 +9,14 @@ from collections import defaultdict
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
-from django.db.models import Case, Exists, F, Q, When
+from django.db.models import Case, Exists, Expression, F, FloatField, Q, When
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast, Coalesce
 
-from classifier.models import Document, Field, Flag, Origin, Skip, Tag, Version
+from classifier.models import Document, Field, Flag, Label, Origin, Skip, Tag, Version
 from classifier.models.documents import BY_EDITORS, NOT_BY_PEOPLE, SAME_TAGGING, DocumentQuerySet
 from classifier.predictions.audits import waiting_audits
-from classifier.projects.label_lookup import label_ids_by_document, merge_targets
+from classifier.projects.label_lookup import current_labels, label_ids_by_document
 from classifier.tags.samples import UNBIASED, was_corrected
 
 if TYPE_CHECKING:
@@ -26,13 +28,53 @@ MOST_KNOWN = 20_000
 CONFIDENCE = Case(When(prediction__doubted=True, then=-1.0), default=F("prediction__confidence"))
 
 
+class Claim(NamedTuple):
+    """What is right or wrong as one: an answer's whole set of labels, or one of its keywords."""
+
+    confidence: float
+    # As they stand today. A keyword may not be saved yet.
+    labels: list[Label]
+
+
 class Check(NamedTuple):
+    """A claim whose truth is known."""
+
     document_id: int
     dataset_id: int
     confidence: float
     right: bool
     # As in `Audit`.
     share: float = 1
+    # Another keyword of its document is surer.
+    further: bool = False
+
+
+def surest_claim(field: Field) -> Expression:
+    """The highest confidence among the claims of a stored answer."""
+    if not field.takes_keywords:
+        return CONFIDENCE
+    return Coalesce(Cast(KT("prediction__chances__0"), FloatField()), -1.0)
+
+
+def claims_of(field: Field, documents: DocumentQuerySet) -> dict[int, list[Claim]]:
+    """Those of each document's stored answer, the surest first."""
+    rows = list(
+        documents.values_list("pk", "prediction__label_ids", CONFIDENCE, "prediction__chances")
+    )
+    if not field.takes_keywords:
+        today = current_labels(field)
+        return {
+            pk: [Claim(confidence, [today[one] for one in label_ids])]
+            for pk, label_ids, confidence, _ in rows
+        }
+    likely = {
+        pk: list(zip(keywords, chances or (), strict=False)) for pk, keywords, _, chances in rows
+    }
+    today = current_labels(field, (one for own in likely.values() for one, _ in own))
+    return {
+        pk: [Claim(chance, [today[one]]) for one, chance in own if not today[one].retired]
+        for pk, own in likely.items()
+    }
 
 
 def with_stored_answers(field: Field, ids: list[int]) -> DocumentQuerySet:
@@ -68,7 +110,7 @@ def digests_without_folds(version: Version) -> set[int]:
     """
     from classifier.predictions.out_of_fold import learnt_by, stored_arrays
 
-    has_folds = not version.uploaded and stored_arrays(version, ("doubted",))
+    has_folds = not version.uploaded and stored_arrays(version, ("starts",))
     return set() if has_folds else set(learnt_by(version).digests.tolist())
 
 
@@ -76,7 +118,11 @@ def known_sample(field: Field, version: Version, ids: list[int]) -> Sample:
     from classifier.ml.confidence.thresholds import Sample
 
     checks = _checks(field, version.number, with_stored_answers(field, ids), {})
-    return Sample.of([check.confidence for check in checks], [check.right for check in checks])
+    return Sample.of(
+        [check.confidence for check in checks],
+        [check.right for check in checks],
+        [check.further for check in checks],
+    )
 
 
 def blind_checks(field: Field, number: int) -> dict[int, list[Check]]:
@@ -114,19 +160,20 @@ def _checks(
     field: Field, number: int, documents: DocumentQuerySet, shares: dict[int, float]
 ) -> list[Check]:
     answered = documents.filter(prediction__version_number=number).order_by("pk")
-    columns = "pk", "dataset", "origin", "tagged_at", "prediction__label_ids", CONFIDENCE
-    rows, targets = list(answered.values_list(*columns)), merge_targets(field)
+    rows = list(answered.values_list("pk", "dataset", "origin", "tagged_at"))
+    claims, since = claims_of(field, answered), _labels_since(field)
     tags = label_ids_by_document(field, [row[0] for row in rows if row[2] not in NOT_BY_PEOPLE])
-    since = _labels_since(field)
     checks = []
-    for pk, dataset_id, origin, tagged_at, label_ids, confidence in rows:
-        given, wanted = {targets[label_id] for label_id in label_ids}, set(tags.get(pk, ()))
-        # "None of these" says nothing of a label that came later.
+    for pk, dataset_id, origin, tagged_at in rows:
+        wanted, share = set(tags.get(pk, ())), shares.get(pk, 1)
         is_none = origin not in NOT_BY_PEOPLE and not wanted and tagged_at
-        if is_none and any(since.get(label_id, tagged_at) > tagged_at for label_id in given):
-            continue
-        right = bool(wanted) and given == wanted
-        checks.append(Check(pk, dataset_id, confidence, right, shares.get(pk, 1)))
+        for place, (confidence, labels) in enumerate(claims.get(pk, ())):
+            given = {label.pk for label in labels}
+            # "None of these" says nothing of a label that came later.
+            if is_none and any(since.get(label_id, tagged_at) > tagged_at for label_id in given):
+                continue
+            right = given <= wanted if field.takes_keywords else bool(wanted) and given == wanted
+            checks.append(Check(pk, dataset_id, confidence, right, share, place > 0))
     return checks
 
 

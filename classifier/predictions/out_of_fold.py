@@ -3,9 +3,10 @@
 The version itself would repeat nearly every tag, right or wrong, with great confidence.
 """
 
+import json
 import logging
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
@@ -15,8 +16,8 @@ from classifier.ml.answers import Answers
 from classifier.ml.arrays import Array
 from classifier.models import Document, Version
 
-# Label ids, likeliest first; the confidence; whether it is doubted.
-StoredAnswer = tuple[list[int], float, bool]
+# As in `Prediction`: label ids, likeliest first; the confidence; whether it is doubted; chances.
+StoredAnswer = tuple[list[Any], float, bool, list[float] | None]
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,25 @@ class Unseen(NamedTuple):
     starts: Array  # [n + 1] into `label_ids`
     confidence: Array
     doubted: Array
+
+    def answer(self, row: int) -> StoredAnswer:
+        label_ids = self.label_ids[self.starts[row] : self.starts[row + 1]].tolist()
+        return label_ids, float(self.confidence[row]), bool(self.doubted[row]), None
+
+
+class UnseenKeywords(NamedTuple):
+    """As `Unseen`. A keyword may have only a name, so each answer is a `StoredAnswer` in JSON."""
+
+    answers: Array  # bytes, end to end
+    starts: Array
+
+    @classmethod
+    def of(cls, answers: Sequence[StoredAnswer]) -> "UnseenKeywords":
+        parts = [json.dumps(answer, ensure_ascii=False).encode() for answer in answers]
+        return cls(np.frombuffer(b"".join(parts), np.uint8), np.cumsum([0, *map(len, parts)]))
+
+    def answer(self, row: int) -> StoredAnswer:
+        return tuple(json.loads(self.answers[self.starts[row] : self.starts[row + 1]].tobytes()))
 
 
 def unseen_of(answers: Answers, label_ids: Sequence[int]) -> Unseen:
@@ -43,16 +63,13 @@ def unseen_of(answers: Answers, label_ids: Sequence[int]) -> Unseen:
 
 def unseen_answers(version: Version, first: int, last: int) -> dict[tuple[int, int], StoredAnswer]:
     """For a range of ids, by id and digest, so that a document edited since has none."""
-    names = "ids", "digests", *Unseen._fields
+    kind = UnseenKeywords if version.field.takes_keywords else Unseen
+    names = "ids", "digests", *kind._fields
     if version.uploaded or not (arrays := stored_arrays(version, names)):
         return {}
-    ids, digests, unseen = arrays[0], arrays[1], Unseen(*arrays[2:])
+    ids, digests, unseen = arrays[0], arrays[1], kind(*arrays[2:])
     return {
-        (int(ids[row]), int(digests[row])): (
-            unseen.label_ids[unseen.starts[row] : unseen.starts[row + 1]].tolist(),
-            float(unseen.confidence[row]),
-            bool(unseen.doubted[row]),
-        )
+        (int(ids[row]), int(digests[row])): unseen.answer(row)
         for row in np.flatnonzero((ids >= first) & (ids <= last)).tolist()
     }
 
@@ -72,7 +89,7 @@ def stored_arrays(version: Version, names: tuple[str, ...]) -> list[Array] | Non
     try:
         with default_storage.open(version.training_set_file.name) as file, np.load(file) as saved:
             return [saved[name] for name in names]
-    except (FileNotFoundError, BadZipFile, EOFError, ValueError) as error:
+    except (FileNotFoundError, BadZipFile, EOFError, KeyError, ValueError) as error:
         log.warning("Cannot read %s: %s", version.training_set_file.name, error)
         return None
 

@@ -1,6 +1,5 @@
 """What the model may tag by itself, what waits, and what a precision target would give."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef
@@ -11,6 +10,7 @@ from classifier.models.documents import BLIND_SHARE, DocumentQuerySet
 from classifier.predictions.checks import known_ids, known_sample
 
 USUAL_TARGETS = (0.8, 0.9, 0.95, 0.98, 0.99)
+KEYWORD_TARGETS = (0.6, 0.7, 0.8, 0.9, 0.95)
 
 
 class Outlook(NamedTuple):
@@ -19,6 +19,8 @@ class Outlook(NamedTuple):
     target: float
     answers: int
     tagged: int
+    # What it would set on those documents: a set of labels counts as one, and so does a keyword.
+    given: int
     right: int
     tags_needed: int
 
@@ -32,10 +34,10 @@ class Outlook(NamedTuple):
 
     @property
     def right_range(self) -> tuple[int, int]:
-        return range_of(self.right, self.tagged)
+        return range_of(self.right * self.tagged / max(self.given, 1), self.tagged)
 
 
-def range_of(part: int, whole: int, scale: float = 1) -> tuple[int, int]:
+def range_of(part: float, whole: int, scale: float = 1) -> tuple[int, int]:
     """Of 100: the 95% interval, rounded outwards."""
     from classifier.ml.evaluation.metrics import interval
 
@@ -43,15 +45,20 @@ def range_of(part: int, whole: int, scale: float = 1) -> tuple[int, int]:
     return int(low), -int(-high // 1)
 
 
-def outlooks(field: Field, targets: Iterable[float]) -> list[Outlook]:
+def outlooks(field: Field) -> list[Outlook]:
+    """For the usual targets and the field's own, lowest first."""
     from classifier.ml.confidence.thresholds import Sample, cross_validated, tags_needed
 
     live = field.live
-    sample = known_sample(field, live, known_ids(field, live)) if live else Sample.of([], [])
-    return [
-        Outlook(target, len(sample.right), *cross_validated(sample, target), tags_needed(target))
-        for target in sorted(set(targets))
-    ]
+    ids = known_ids(field, live) if live else []
+    sample = known_sample(field, live, ids) if live else Sample.of([], [])
+    answers, rows = len(ids) if field.takes_keywords else len(sample.right), []
+    usual = KEYWORD_TARGETS if field.takes_keywords else USUAL_TARGETS
+    for target in sorted({*usual, field.precision_target}):
+        tagged = cross_validated(sample, target)
+        counts = int((~tagged.further).sum()), *tagged.above(0)
+        rows.append(Outlook(target, answers, *counts, tags_needed(target)))
+    return rows
 
 
 def unclaimed(documents: DocumentQuerySet) -> DocumentQuerySet:

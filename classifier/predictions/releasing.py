@@ -21,8 +21,8 @@ from classifier.models import (
 )
 from classifier.models.documents import BLIND_SHARE
 from classifier.predictions.audits import waiting_audits
-from classifier.predictions.checks import CONFIDENCE, Check, passed_over_ids
-from classifier.projects.label_lookup import merge_targets
+from classifier.predictions.checks import Check, passed_over_ids, surest_claim
+from classifier.projects.label_lookup import merge_targets, todays_ids
 
 # A doubted batch is released in steps, surest answers first. Each is a share of its documents.
 STEPS = (0.27, 0.45, 1.0)
@@ -44,9 +44,12 @@ def answer_audit(
     event: Event, field: Field, document_id: int, stood: Collection[int], given: Collection[int]
 ) -> None:
     """In `event`, a person has `given` labels without seeing the model's, which `stood`."""
-    targets = merge_targets(field)
+    today = set(todays_ids(stood, merge_targets(field)))
     unanswered = field.audits.filter(document=document_id).exclude(event__undone=False)
-    unanswered.update(event=event, right={targets[pk] for pk in stood} == set(given))
+    if field.takes_keywords:
+        unanswered.update(event=event, checked=len(today), right=len(today.intersection(given)))
+    else:
+        unanswered.update(event=event, right=int(today == set(given)))
 
 
 def note_failures(field: Field, least: TaggingThreshold, checks: dict[Batch, list[Check]]) -> None:
@@ -64,12 +67,12 @@ def note_failures(field: Field, least: TaggingThreshold, checks: dict[Batch, lis
             if (cut := cut_for(batch, least.usual, least, check.document_id)) is not None
             and check.confidence >= cut
         )
-        count, right = _tally(own[-WINDOW:])
-        if falls_short(count, right, field.precision_target):
+        latest = _latest(own)
+        if falls_short(*_tally(latest), field.precision_target):
             for batch in group:
                 batch.doubt = Batch.Doubt.FAILED
                 batch.save(update_fields=["doubt"])
-            _announce_failure(field, count, right)
+            _announce_failure(field, len(latest), sum(check.right for check in latest))
 
 
 def cut_for(
@@ -113,7 +116,7 @@ def release(
         fair = [check for check in checks if check.confidence >= cut and check.share >= share]
         batch.checked, batch.right = _tally(fair)
         needed = checks_needed(batch.checked, batch.right, target)
-        count, right = _tally(fair[-WINDOW:])
+        count, right = _tally(_latest(fair))
         # Once passed, a step stands while enough of its latest checks meet the target.
         holds = share <= before and 2 * count >= min(checks_needed(0, 0, target), WINDOW)
         if (needed and not holds) or right < target * count:
@@ -146,7 +149,18 @@ def call_off_checks(batch: Batch) -> None:
 
 
 def _tally(checks: list[Check]) -> tuple[int, int]:
-    return len(checks), sum(check.right for check in checks)
+    """How many documents were checked, and how many were right.
+
+    The keywords of one tend to fail together, so they are one trial, as often right as they are.
+    """
+    count = len({check.document_id for check in checks})
+    return count, round(count * sum(check.right for check in checks) / max(len(checks), 1))
+
+
+def _latest(checks: list[Check]) -> list[Check]:
+    """Those of the last documents."""
+    ids = {*list(dict.fromkeys(check.document_id for check in checks))[-WINDOW:]}
+    return [check for check in checks if check.document_id in ids]
 
 
 def _sure_answers(batch: Batch, number: int, least: float) -> tuple[list[Answer], int, float]:
@@ -157,7 +171,7 @@ def _sure_answers(batch: Batch, number: int, least: float) -> tuple[list[Answer]
     share = min(MOST_DRAWN / max(documents.count(), 1), 1)
     open_from = 1 - share * (1 - BLIND_SHARE)
     sample = documents.filter(Q(sample_key__gte=open_from) | Q(sample_key__lt=share * BLIND_SHARE))
-    rows = list(sample.values_list(CONFIDENCE, "pk", "origin", "sample_key"))
+    rows = list(sample.values_list(surest_claim(batch.field), "pk", "origin", "sample_key"))
     sure = [
         Answer(confidence, pk)
         for confidence, pk, origin, sample_key in rows

@@ -122,12 +122,7 @@ def _answers(live: Answerer, texts: dict[int, str]) -> dict[int, StoredAnswer]:
     if not texts:
         return {}
     answers = live.answer(prepared_texts(live.model, list(texts), list(texts.values())))
-    columns = texts, live.chosen_labels(answers), answers.confidence.tolist(), answers.doubts
-    found: dict[int, StoredAnswer] = {}
-    for pk, labels, confidence, doubt in zip(*columns, strict=True):
-        stored: list[Any] = [label.pk or label.name for label in labels]
-        found[pk] = stored, confidence, bool(doubt)
-    return found
+    return dict(zip(texts, live.stored(answers), strict=True))
 
 
 def _top_label(label_ids: list[Any]) -> int | None:
@@ -138,10 +133,10 @@ def _top_label(label_ids: list[Any]) -> int | None:
 def _store(live: Answerer, answers: dict[int, StoredAnswer]) -> None:
     replace_rows(
         Prediction,
-        ("document_id", "label_ids", "top_label_id", "confidence", "doubted"),
+        ("document_id", "label_ids", "top_label_id", "confidence", "doubted", "chances"),
         [
-            (pk, label_ids, _top_label(label_ids), confidence, doubted)
-            for pk, (label_ids, confidence, doubted) in sorted(answers.items())
+            (pk, label_ids, _top_label(label_ids), *rest)
+            for pk, (label_ids, *rest) in sorted(answers.items())
         ],
         version_number=live.version.number,
         field_id=live.version.field_id,

@@ -1,6 +1,7 @@
 """The labels of a keywords field. There may be 200,000, so nothing here reads them all."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
@@ -9,7 +10,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce, Greatest, Least
 
 from classifier.bulk import batches, insert_rows
-from classifier.errors import gettext_noop
+from classifier.errors import UserError, gettext_noop
 from classifier.files.text import label_key
 from classifier.models import Document, Field, KeywordPair, Label, Tag
 from classifier.projects import labels
@@ -66,6 +67,15 @@ def find_or_add(field: Field, names: Sequence[str]) -> dict[str, Label]:
         label.pk = pk
     labels.check_label_count(field)
     return found
+
+
+def save_new(field: Field, keywords: Sequence[Label]) -> None:
+    """Give an id to those that are no label yet, unless the field has no room for them all."""
+    if new := [label for label in keywords if not label.pk]:
+        with suppress(UserError), transaction.atomic():
+            saved = find_or_add(field, [label.name for label in new])
+            for label in new:
+                label.pk = saved[label.name].pk
 
 
 class Completion(NamedTuple):

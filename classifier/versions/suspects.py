@@ -1,9 +1,9 @@
 """The tags most likely wrong, as a training ranked them."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
@@ -22,7 +22,7 @@ from classifier.models import (
     Origin,
     OutOfFold,
 )
-from classifier.projects.label_lookup import label_ids_by_document, merge_targets
+from classifier.projects.label_lookup import current_labels, label_ids_by_document
 from classifier.tags.changes import confirm_tags, tag_document
 
 MOST_SUSPECTS = 50_000
@@ -33,7 +33,8 @@ FIRST_BATCH, LARGEST_BATCH = 25, 1000
 class Suspect(NamedTuple):
     document_id: int
     label_ids: list[int]
-    suggested_ids: list[int]
+    # A keyword that is no label yet goes by its name.
+    suggested_ids: list[Any]
 
 
 def stored_ranking(field: Field) -> list[Any]:
@@ -67,20 +68,23 @@ def unconfirmed(field: Field) -> QuerySet[Document]:
 
 def unsettled(field: Field, ranking: Iterable[Any]) -> Iterator[Suspect]:
     """The ranked documents that still have the same tags, and that nobody has confirmed."""
-    targets = merge_targets(field)
-    active = set(Label.objects.active(field).values_list("pk", flat=True))
     documents = unconfirmed(field)
     rest, size = iter(ranking), FIRST_BATCH
     while batch := list(islice(rest, size)):
         size = min(4 * size, LARGEST_BATCH)
         still_open = documents.filter(pk__in=[row[0] for row in batch])
         tags = label_ids_by_document(field, list(still_open.values_list("pk", flat=True)))
+        today = current_labels(field, chain(*tags.values(), *(row[1] + row[2] for row in batch)))
         for pk, given_ids, suggested_ids, _ in batch:
-            given = {targets[label_id] for label_id in given_ids}
-            suggested = {targets[label_id] for label_id in suggested_ids} & active
-            now = active.intersection(tags.get(pk, ()))
-            if now and now == given & active and suggested and suggested != now:
-                yield Suspect(pk, tags[pk], sorted(suggested))
+            now, suggested = _active(tags.get(pk, ()), today), _active(suggested_ids, today)
+            is_unchanged = now and set(now) == set(_active(given_ids, today))
+            if is_unchanged and suggested and set(suggested) != set(now):
+                yield Suspect(pk, tags[pk], suggested)
+
+
+def _active(label_ids: Iterable[Any], today: Mapping[int, Label]) -> list[Any]:
+    labels = (today[pk] for pk in label_ids)
+    return list(dict.fromkeys(one.pk or one.name for one in labels if not one.retired))
 
 
 def _newest_check(field: Field) -> tuple[int, datetime] | None:

@@ -61,12 +61,19 @@ def test_chance_alone_fails_no_audit():
     assert falls_short(100, 89, 0.95)
 
 
+@pytest.mark.parametrize(("documents", "threshold"), [(44, None), (45, 0.9)])
+def test_the_keywords_of_one_document_are_one_trial(documents, threshold):
+    further = np.arange(10 * documents) % 10 > 0
+    sample = Sample.of(np.full(len(further), 0.9), np.ones(len(further)), further)
+    assert find_threshold(Sample.from_bytes(sample.to_bytes()), 0.95) == threshold
+
+
 def test_an_outlook_is_not_flattered_by_the_choice_of_its_threshold():
     rng, picked, fair = np.random.default_rng(0), np.zeros(2), np.zeros(2)
     for _ in range(200):
         sample = Sample.of(rng.uniform(0.5, 1, 30), rng.random(30) < 0.74)
         picked += sample.above(tagging_threshold(sample, 0.75))
-        fair += cross_validated(sample, 0.75)
+        fair += cross_validated(sample, 0.75).above(0)
     assert picked[1] / picked[0] > 0.9
     assert fair[1] / fair[0] == pytest.approx(0.74, abs=0.06)
 

@@ -99,8 +99,6 @@ def test_versions_are_scored_compared_and_moved(project, field, admin, client_of
     assert report["recall"] > 0.9
     assert set(said(field, "火箭在武汉赢得比赛")) == {"火箭", "篮球"}
     assert Label.objects.get(name="篮球").uses == 24
-    # It would only repeat their tags.
-    assert not any(field.predictions.values_list("label_ids", flat=True))
 
     train(field)
     comparison = field.live.comparison

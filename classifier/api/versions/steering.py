@@ -48,11 +48,24 @@ class Waiting(BaseModel):
     documents: int = Field(description="How many the model would then tag.")
 
 
+class TargetOut(BaseModel):
+    target: float
+    share: float
+    tags: int = Field(
+        description="Keywords, or whole answers, that it would set on the `known` articles."
+    )
+    right: int
+
+
 class AutoTaggingOut(BaseModel):
     on: bool
     target: float
-    threshold: float | None = Field(description="The confidence from which an answer is sure.")
-    share: float = Field(description="Of articles that would be tagged without a person.")
+    threshold: float | None = Field(
+        description="The confidence from which an answer, or a keyword, is sure."
+    )
+    share: float = Field(description="Of articles that the model would tag, or give a keyword.")
+    known: int = Field(description="The imported and blind articles that this is measured on.")
+    targets: list[TargetOut] = Field(description="What the usual targets would give.")
     waiting: list[Waiting]
 
 
@@ -98,25 +111,31 @@ def set_word_list(request: Call, slug: str, name: ListName, body: WordList) -> d
 
 @router.get("/projects/{slug}/auto-tagging", response=AutoTaggingOut)
 def get_auto_tagging(request: Call, slug: str) -> dict[str, Any]:
-    return _auto_tagging(_field(request, slug, Role.VIEWER))
+    return _auto_tagging(field_for(request, slug, Role.VIEWER))
 
 
 @router.put("/projects/{slug}/auto-tagging", response=AutoTaggingOut)
 def set_auto_tagging(request: Call, slug: str, body: AutoTagging) -> dict[str, Any]:
-    field = _field(request, slug, Role.ADMIN)
+    field = field_for(request, slug, Role.ADMIN)
     target = field.precision_target if body.target is None else body.target
     thresholds.set_auto_tagging(field, request.auth.user, on=body.on, target=target)
     return _auto_tagging(field)
 
 
 def _auto_tagging(field: TagField) -> dict[str, Any]:
-    outlook = outlooks(field, [field.precision_target])[0]
+    rows = outlooks(field)
+    outlook = next(row for row in rows if row.target == field.precision_target)
     live = Threshold.objects.filter(version=field.live_id or 0).first()
     return {
         "on": field.auto_tags,
         "target": field.precision_target,
         "threshold": live and live.confidence,
         "share": outlook.tagged_share,
+        "known": outlook.answers,
+        "targets": [
+            {"target": row.target, "share": row.tagged_share, "tags": row.given, "right": row.right}
+            for row in rows
+        ],
         "waiting": [
             {"dataset": batch.dataset_id, "reason": batch.doubt}
             | {"checks": batch.checks_needed, "documents": batch.releasable}

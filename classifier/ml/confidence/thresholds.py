@@ -1,5 +1,7 @@
 """The confidence from which answers are right as often as a target asks."""
 
+from collections.abc import Iterable
+from itertools import takewhile
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,20 +17,26 @@ ERRORS_SPENT = 0.6
 # Audits are tested after every answer, so a false alarm must be rarer each time.
 ALARM_RISK = 0.02
 FOLDS = 10
-_STORED = np.dtype([("confidence", "<f8"), ("right", "?")])
+# Bit 0 of the flags is `right`, and bit 1 is `further`.
+_STORED = np.dtype([("confidence", "<f8"), ("flags", "u1")])
 
 
 class Sample(NamedTuple):
-    """n answers whose truth is known, most confident first. A doubted one has confidence -1."""
+    """n answers whose truth is known, most confident first. A doubted one has confidence -1.
+
+    Each keyword is an answer, and all but a document's surest are `further` ones.
+    """
 
     confidence: Array
     right: Array
+    further: Array
 
     @classmethod
-    def of(cls, confidence: Any, right: Any) -> Self:
+    def of(cls, confidence: Any, right: Any, further: Any = False) -> Self:
         confidence = np.asarray(confidence, np.float64)
         order = np.argsort(-confidence, kind="stable")
-        return cls(confidence[order], np.asarray(right, bool)[order])
+        further = np.broadcast_to(np.asarray(further, bool), order.shape)
+        return cls(confidence[order], np.asarray(right, bool)[order], further[order])
 
     @classmethod
     def of_answers(cls, answers: Answers, truth: Array, rows: Any = slice(None)) -> Self:
@@ -39,10 +47,14 @@ class Sample(NamedTuple):
     @classmethod
     def from_bytes(cls, data: bytes | memoryview) -> Self:
         stored = np.frombuffer(data, _STORED)
-        return cls(stored["confidence"], stored["right"])
+        return cls(stored["confidence"], stored["flags"] & 1 > 0, stored["flags"] & 2 > 0)
 
     def to_bytes(self) -> bytes:
-        return np.rec.fromarrays(list(self), _STORED).tobytes()
+        columns = [self.confidence, self.right + 2 * self.further]
+        return np.rec.fromarrays(columns, _STORED).tobytes()
+
+    def part(self, rows: Array) -> Self:
+        return self._make(column[rows] for column in self)
 
     def above(self, threshold: float | None) -> tuple[int, int]:
         """How many answers are sure, and how many of those are right."""
@@ -50,15 +62,23 @@ class Sample(NamedTuple):
         return sure, int(self.right[:sure].sum())
 
 
+def sure_enough(chances: Iterable[float]) -> list[float]:
+    """Of keywords' chances, the likeliest first, those that a threshold could let through."""
+    return [round(chance, 4) for chance in takewhile(lambda one: one >= LEAST_SURE, chances)]
+
+
 def find_threshold(sample: Sample, target: float) -> float | None:
     """The lowest confidence at which the binomial lower bound of precision reaches the target.
 
-    With n answers and e errors, that is when P(Binomial(n, 1 - target) <= e) <= RISK.
+    With n documents and e errors, that is when P(Binomial(n, 1 - target) <= e) <= RISK. The
+    keywords of one document tend to fail together, so e is n times their share of errors.
     """
-    from scipy.special import bdtr
+    from scipy.special import betainc
 
     counts, errors = _cuts(sample, target)
-    return _lowest(sample, counts[bdtr(errors, counts, 1 - target) <= RISK])
+    documents = np.cumsum(~sample.further)[counts - 1]
+    errors = errors * documents / counts
+    return _lowest(sample, counts[betainc(documents - errors, errors + 1, target) <= RISK])
 
 
 def tags_needed(target: float) -> int:
@@ -80,15 +100,11 @@ def tagging_threshold(sample: Sample, target: float) -> float | None:
     return None if sure is None or roomy is None else max(sure, roomy)
 
 
-def cross_validated(sample: Sample, target: float) -> tuple[int, int]:
-    """How many would be tagged, and rightly, each by a threshold that was chosen without it."""
+def cross_validated(sample: Sample, target: float) -> Sample:
+    """The answers that would be tagged, each by a threshold that was chosen without it."""
     folds = np.random.default_rng(0).permutation(len(sample.right)) % FOLDS
-    tagged = right = 0
-    for fold in range(FOLDS):
-        rest, own = (Sample(*(c[rows] for c in sample)) for rows in (folds != fold, folds == fold))
-        counts = own.above(tagging_threshold(rest, target))
-        tagged, right = tagged + counts[0], right + counts[1]
-    return tagged, right
+    cuts = [tagging_threshold(sample.part(folds != fold), target) for fold in range(FOLDS)]
+    return sample.part(sample.confidence >= np.array([cut or np.inf for cut in cuts])[folds])
 
 
 def _cuts(sample: Sample, target: float) -> tuple[Array, Array]:

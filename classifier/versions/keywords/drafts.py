@@ -5,58 +5,82 @@ import numpy as np
 from classifier.errors import gettext_noop
 from classifier.jobs.runner import Progress
 from classifier.ml.arrays import Array
-from classifier.ml.keywords.model import RECIPE, KeywordModel
+from classifier.ml.keywords.model import FEWEST_TAGGED, RECIPE, Keyword, KeywordModel
 from classifier.models import Evaluation, Method, Origin, Version
-from classifier.predictions.out_of_fold import Learnt, Unseen
+from classifier.predictions.out_of_fold import Learnt
 from classifier.versions.comparison import Bench
+from classifier.versions.keywords.cross_check import cross_check
 from classifier.versions.keywords.scoring import keyword_evaluation, score_documents
 from classifier.versions.keywords.vocabulary import Vocabulary
 from classifier.versions.stored_files import NewFiles
+from classifier.versions.training.cross_validation import CrossCheck
 from classifier.versions.training.drafts import Draft, store_learnt
+from classifier.versions.training.project_data import ProjectData
+
+RUNNERS_UP = 10
+
+
+class KeywordLearner:
+    """Fits models on a field's documents."""
+
+    def __init__(self, project_data: ProjectData, seed: int = 0) -> None:
+        self.project_data, self.seed = project_data, seed
+        self.vocabulary = Vocabulary.read(project_data.field)
+        self.tags = self.vocabulary.tags_of(project_data.tagged.ids.tolist())
+
+    def fit(self, rows: Array, untagged: Array, progress: Progress) -> KeywordModel:
+        return KeywordModel.fit(
+            self.project_data.tagged.texts[rows],
+            self.vocabulary.names([self.tags[row] for row in np.flatnonzero(rows)]),
+            untagged=untagged,
+            terms=self.vocabulary.terms.values(),
+            groups=self.project_data.groups[rows],
+            seed=self.seed,
+            progress=progress,
+        )
+
+    def cross_check(self, progress: Progress) -> CrossCheck:
+        """Each half of the tagged documents is answered by a model of the other half."""
+        data, tagged = self.project_data, self.project_data.tagged
+        found: list[list[Keyword]] = [[] for _ in range(len(tagged))]
+        halves = data.groups % 2 == 0, data.groups % 2 == 1
+        if min(half.sum() for half in halves) >= FEWEST_TAGGED:
+            for start, half in zip((0, 0.5), halves, strict=True):
+                model = self.fit(~half, data.untagged.texts, progress.part(start, start + 0.5))
+                answers = model.answer(tagged.texts[half], RUNNERS_UP)
+                for row, keywords in zip(np.flatnonzero(half), answers, strict=True):
+                    found[row] = keywords
+        return cross_check(data.field, tagged, self.tags, found)
 
 
 def draft_keywords(bench: Bench, seed: int, files: NewFiles, progress: Progress) -> Draft:
     project_data, split = bench.project_data, bench.split
     field, tagged = project_data.field, project_data.tagged
-    vocabulary = Vocabulary.read(field)
-    tags = vocabulary.tags_of(tagged.ids.tolist())
-
-    def fit(rows: Array, untagged: Array, progress: Progress) -> KeywordModel:
-        return KeywordModel.fit(
-            tagged.texts[rows],
-            vocabulary.names([tags[row] for row in np.flatnonzero(rows)]),
-            untagged=untagged,
-            terms=vocabulary.terms.values(),
-            groups=project_data.groups[rows],
-            seed=seed,
-            progress=progress,
-        )
-
+    learner = KeywordLearner(project_data, seed)
     version = Version(field=field, recipe=RECIPE, document_count=len(tagged))
     everything, untagged = np.ones(len(tagged), bool), project_data.untagged.texts
     held, evaluation = split.held if split else ~everything, None
     if split and (held & tagged.unbiased).any():
-        step = progress.part(0, 0.45, gettext_noop("Checking on held-out documents"))
-        check = fit(~held, untagged[project_data.untagged_apart_from(held)], step.part(0, 0.9))
+        step = progress.part(0, 0.3, gettext_noop("Checking on held-out documents"))
+        apart = untagged[project_data.untagged_apart_from(held)]
+        check = learner.fit(~held, apart, step.part(0, 0.9))
         version.holdout, version.check_file = split.share, files.write(check.save)
         evaluation = keyword_report(bench, check, bench.fair_rows(), files, step.part(0.9, 1))
 
-    model = fit(
-        everything, untagged, progress.part(0.45, 0.85, gettext_noop("Learning from all tags"))
-    )
+    step = progress.part(0.3, 0.6, gettext_noop("Learning from all tags"))
+    model = learner.fit(everything, untagged, step)
     version.file = files.write(model.save)
     version.settings = {"seed": seed, "uploads": project_data.upload_ids, "untagged": len(untagged)}
     if not split and (rows := bench.fair_rows()).any():
-        step = progress.part(0.85, 0.9, gettext_noop("Scoring on the test datasets"))
+        step = progress.part(0.6, 0.65, gettext_noop("Scoring on the test datasets"))
         evaluation = keyword_report(bench, model, rows, files, step)
-    # The version would repeat a document's own keywords, so it stores no answer for those.
-    nothing = np.zeros(len(tagged) + 1, np.int64)
-    unseen = Unseen(nothing[:0], nothing, np.zeros(len(tagged)), ~everything)
-    version.training_set_file = store_learnt(
-        Learnt(tagged.ids, tagged.digests, held), files, unseen
+    found = learner.cross_check(
+        progress.part(0.65, 1, gettext_noop("Finding out when it can be sure"))
     )
-    vocabulary.take_notes(tagged.texts.tolist(), tags)
-    return Draft(version, evaluation, None)
+    learnt = Learnt(tagged.ids, tagged.digests, held)
+    version.training_set_file = store_learnt(learnt, files, found.unseen)
+    learner.vocabulary.take_notes(tagged.texts.tolist(), learner.tags)
+    return Draft(version, evaluation, found)
 
 
 def keyword_report(

@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from classifier.ml.arrays import Array
     from classifier.ml.confidence.thresholds import Sample
     from classifier.ml.evaluation.label_errors import Tagged
-    from classifier.predictions.out_of_fold import Unseen
+    from classifier.predictions.out_of_fold import Unseen, UnseenKeywords
     from classifier.versions.training.examples import Examples
 
 
 class CrossCheck(NamedTuple):
     sample: Sample
     ranking: list[Any]
-    unseen: Unseen
+    unseen: Unseen | UnseenKeywords
 
 
 def cross_check(
@@ -60,8 +60,9 @@ def keep(version: Version, found: CrossCheck) -> None:
     OutOfFold.objects.create(version=version, sample=found.sample.to_bytes(), ranking=found.ranking)
     confidence = find_threshold(found.sample, field.precision_target)
     Threshold.objects.create(version=version, confidence=confidence)
-    # A moment later, so that the report is shown first.
-    start_counting(field, timedelta(seconds=1))
+    if not field.takes_keywords:
+        # A moment later, so that the report is shown first.
+        start_counting(field, timedelta(seconds=1))
 
 
 def _label_lists(table: Array, label_ids: Sequence[int]) -> list[list[int]]:

@@ -10,7 +10,7 @@ from classifier.jobs.runner import Progress
 from classifier.ml.arrays import Array
 from classifier.ml.evaluation.label_errors import Tagged
 from classifier.models import Evaluation, Method, Origin, Version
-from classifier.predictions.out_of_fold import Learnt, Unseen
+from classifier.predictions.out_of_fold import Learnt, Unseen, UnseenKeywords
 from classifier.tags.samples import in_sample, label_hints, scoring_documents, training_documents
 from classifier.versions.evaluation.advice import disputes_behind
 from classifier.versions.evaluation.new_reports import new_evaluation, slices_of
@@ -75,7 +75,9 @@ def cross_checked(learner: Learner, fitted: Fitted, progress: Progress) -> Cross
     return cross_check(*fitted, tagged, project_data.tagged, progress)
 
 
-def store_learnt(learnt: Learnt, files: NewFiles, unseen: Unseen | None = None) -> str:
+def store_learnt(
+    learnt: Learnt, files: NewFiles, unseen: Unseen | UnseenKeywords | None = None
+) -> str:
     arrays = learnt._asdict() | (unseen._asdict() if unseen else {})
     return files.write(lambda file: np.savez(file, **arrays))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from classifier.jobs.runner import Progress
 from classifier.models import Field
-from classifier.projects.labels import require_labels
+from classifier.versions.keywords.drafts import KeywordLearner
 from classifier.versions.training.drafts import cross_checked
 from classifier.versions.training.fitting import Learner, new_classifier
 from classifier.versions.training.job import require_two_labels
@@ -16,8 +16,9 @@ from classifier.versions.training.project_data import read_project_data
 
 def fresh_ranking(field: Field, progress: Progress) -> list[Any]:
     """As a training would rank them, but no version is made."""
-    require_labels(field)
     project_data = read_project_data(field, progress.part(0, 0.1))
+    if field.takes_keywords:
+        return KeywordLearner(project_data).cross_check(progress.part(0.1, 1)).ranking
     require_two_labels(project_data)
     learner = Learner.prepare(project_data, partial(new_classifier, field), progress.part(0.1, 0.2))
     fitted = learner.fit(np.ones(len(project_data.tagged), bool), progress.part(0.2, 0.6))

@@ -12,9 +12,14 @@ from classifier.forms.predictions import AutoTaggingForm
 from classifier.forms.stale import locks_project
 from classifier.models import Document, Field, Origin, Role, TaggingThreshold
 from classifier.predictions import releasing
-from classifier.predictions.audits import Period, precision_by_period, waiting_audits
+from classifier.predictions.audits import (
+    Period,
+    answered_audits,
+    precision_by_period,
+    waiting_audits,
+)
 from classifier.predictions.batches import waiting_batches
-from classifier.predictions.outlook import USUAL_TARGETS, outlooks, range_of
+from classifier.predictions.outlook import outlooks, range_of
 from classifier.predictions.thresholds import set_auto_tagging
 
 # The chart's plot: in percent of its width, and in pixels of its height.
@@ -33,12 +38,18 @@ def auto_tagging_page(request: Request, field: Field) -> HttpResponse:
         messages.success(request, _("Saved."))
         return redirect("auto-tagging", field.address)
     target = field.precision_target
-    rows, periods = outlooks(field, [*USUAL_TARGETS, target]), precision_by_period(field)
+    rows, periods = outlooks(field), precision_by_period(field)
     checked = sum(period.checked for period in periods)
+    # The keywords of one article are one trial.
+    agreed = sum(period.right for period in periods) / max(checked, 1)
+    audits = min(answered_audits(field).count(), checked)
     context = {
         "form": form,
         "outlooks": rows,
         "outlook": next(row for row in rows if row.target == target),
+        "within_reach": next(
+            (row for row in rows[::-1] if row.tagged and row.target < target), None
+        ),
         "target": f"{100 * target:.4g}",
         "least": TaggingThreshold.objects.filter(field=field).first(),
         "batches": waiting_batches(field),
@@ -46,7 +57,7 @@ def auto_tagging_page(request: Request, field: Field) -> HttpResponse:
         "waiting": waiting_audits(field).count(),
         "periods": periods,
         "checked": checked,
-        "agreed": range_of(sum(period.right for period in periods), checked),
+        "agreed": range_of(agreed * audits, audits),
         "chart": _chart(periods, target) if periods else None,
     }
     return render(request, "predictions/auto_tagging.html", context)
