@@ -51,7 +51,7 @@ def insert_rows(
     if not rows:
         return []
     columns = _columns(model, names, rows, shared)
-    insert = _copy if connection.vendor == "postgresql" else _execute_many
+    insert = _copy if connection.vendor == "postgresql" else _insert_values
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         return insert(cursor, model, list(columns), list(columns.values()))
 
@@ -81,13 +81,8 @@ def replace_rows(
             given = statement.format(f"* FROM unnest({arrays}) AS given(document)", "document")
             cursor.execute(given, list(map(list, columns.values())))
         else:
-            # Many rows to a statement: `executemany` waits for the GIL after each row, and so
-            # holds SQLite's write lock far longer while another job's thread computes.
-            marks = f"({', '.join(['%s'] * len(columns))})"
-            whole_rows = zip(*columns.values(), strict=True)
-            for batch in batches(whole_rows, SQLITE_VARIABLES // len(columns)):
-                values = f"* FROM (VALUES {', '.join([marks] * len(batch))})"
-                cursor.execute(statement.format(values, "column1"), list(chain(*batch)))
+            given = statement.format("* FROM {}", "column1")
+            _run_on_values(cursor, given, [], list(columns.values()))
 
 
 def _columns(
@@ -160,17 +155,41 @@ def _target(model: type[models.Model], names: Sequence[str]) -> str:
     return f"{quote(model._meta.db_table)} ({', '.join(map(quote, names))})"
 
 
-def _execute_many(
+def _insert_values(
     cursor: Any, model: type[models.Model], names: list[str], columns: list[Sequence[Any]]
 ) -> list[int]:
-    marks = ", ".join(["%s"] * len(names))
-    rows = list(zip(*columns, strict=True))
-    cursor.executemany(f"INSERT INTO {_target(model, names)} VALUES ({marks})", rows)
+    """Binding values costs as much as storing them, so one that all rows share is bound once."""
+    count, selected = len(columns[0]), ["column1"]
+    varying, shared = [columns[0]], []
+    for column in columns[1:]:
+        if column.count(column[0]) == count:
+            shared.append(column[0])
+            selected.append("%s")
+        else:
+            varying.append(column)
+            selected.append(f"column{len(varying)}")
+    start = f"INSERT INTO {_target(model, names)} SELECT {', '.join(selected)} FROM "
+    _run_on_values(cursor, start + "{}", shared, varying)
     if not _key_to_give(model, names):
         return []
     # This transaction is the only writer, so its ids are consecutive.
     (last,) = cursor.execute("SELECT last_insert_rowid()").fetchone()
-    return list(range(last - len(rows) + 1, last + 1))
+    return list(range(last - count + 1, last + 1))
+
+
+def _run_on_values(
+    cursor: Any, statement: str, before: list[Any], columns: list[Sequence[Any]]
+) -> None:
+    """Run it with a table of rows in place of {}. `before` are its parameters ahead of that.
+
+    Many rows to a statement: `executemany` waits for the GIL after each row, and so holds
+    SQLite's write lock far longer while another job's thread computes.
+    """
+    marks = f"({', '.join(['%s'] * len(columns))})"
+    size = (SQLITE_VARIABLES - len(before)) // len(columns)
+    for batch in batches(zip(*columns, strict=True), size):
+        values = f"(VALUES {', '.join([marks] * len(batch))})"
+        cursor.execute(statement.format(values), [*before, *chain(*batch)])
 
 
 def _copy(

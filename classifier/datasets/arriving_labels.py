@@ -35,7 +35,7 @@ class ArrivingLabels:
 
     @transaction.atomic
     def _find_or_make(self, keys: dict[str, str]) -> dict[str, int]:
-        stored = self.labels.filter(key__in=keys.values()).order_by()
+        stored = self.labels.filter(key__among=keys.values()).order_by()
         ids = {
             key: target or pk for key, pk, target in stored.values_list("key", "pk", "merged_into")
         }
@@ -49,7 +49,7 @@ class ArrivingLabels:
 
     def ids(self, names: list[str]) -> list[int]:
         """The ids of names that were expected, in rising order."""
-        ids = sorted({self.ids_by_name[name] for name in names})
+        ids = sorted(set(map(self.ids_by_name.__getitem__, names)))
         self.used.update(ids)
         return ids
 

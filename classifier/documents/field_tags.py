@@ -1,4 +1,4 @@
-"""A batch of documents' tags in every field, in two queries."""
+"""A batch of documents' tags in every field, in three queries."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -7,9 +7,17 @@ from classifier.models import Label, Tag, Tagging
 from classifier.models.documents import hides_answer
 
 
+class TagLabel(NamedTuple):
+    """What is shown of a label. A `Label` for each keyword would take most of an export's time."""
+
+    name: str
+    code: str
+    keyword_kind: str
+
+
 class FieldTags(NamedTuple):
     origin: str
-    labels: list[Label]
+    labels: list[TagLabel]
 
     @property
     def names(self) -> list[str]:
@@ -31,9 +39,9 @@ def tags_in_fields(document_ids: Collection[int]) -> dict[tuple[int, int], Field
     }
     tags = Tag.objects.filter(document__among=document_ids if found else ()).order_by("label_id")
     rows = list(tags.values_list("document", "field", "label"))
-    used = Label.objects.filter(pk__among={label_id for _, _, label_id in rows})
-    labels = used.defer("description", "words").in_bulk()
+    used = Label.objects.filter(pk__among={label_id for _, _, label_id in rows}).order_by()
+    labels = {row[0]: TagLabel._make(row[1:]) for row in used.values_list("pk", *TagLabel._fields)}
     for pk, field_id, label_id in rows:
-        if (pk, field_id) in found:
-            found[pk, field_id].labels.append(labels[label_id])
+        if own := found.get((pk, field_id)):
+            own.labels.append(labels[label_id])
     return found

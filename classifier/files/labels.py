@@ -37,11 +37,13 @@ def flat_cell(cell: Any) -> Any:
 
 @lru_cache(maxsize=4096)
 def _join(names: tuple[str, ...]) -> str:
-    if any(
-        ANY_SEPARATOR.search(n) or n.startswith(("[", "(", "{")) or _tidy(n) != n for n in names
-    ):
-        return cell_text(names)
-    return "|".join(names)
+    return "|".join(names) if all(map(_is_plain, names)) else cell_text(names)
+
+
+@lru_cache(maxsize=_CELLS_REMEMBERED)
+def _is_plain(name: str) -> bool:
+    is_marked = ANY_SEPARATOR.search(name) or name.startswith(("[", "(", "{"))
+    return not is_marked and _tidy(name) == name
 
 
 def _tidy(name: str) -> str:

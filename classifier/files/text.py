@@ -64,5 +64,6 @@ def html_to_text(markup: str) -> str:
 
 def label_key(name: str) -> str:
     """The same for names that differ only in width, case or spacing."""
-    folded = unicodedata.normalize("NFKC", name.translate(_INVISIBLE)).casefold()
+    visible = name if name.isprintable() else name.translate(_INVISIBLE)
+    folded = unicodedata.normalize("NFKC", visible).casefold()
     return " ".join(unicodedata.normalize("NFKC", folded).split())

@@ -17,3 +17,11 @@ class Among(models.Lookup):
         column, parameters = self.process_lhs(compiler, connection)
         numbers = ",".join(map(str, map(int, self.rhs)))
         return f"{column} IN ({numbers or 'NULL'})", parameters
+
+
+@models.TextField.register_lookup
+class AmongTexts(Among):
+    def as_sql(self, compiler: SQLCompiler, connection: Any) -> tuple[str, Any]:
+        column, parameters = self.process_lhs(compiler, connection)
+        texts = list(self.rhs)
+        return f"{column} IN ({','.join(['%s'] * len(texts)) or 'NULL'})", [*parameters, *texts]

@@ -79,7 +79,7 @@ def labels_by_name(field: Field, names: Iterable[str]) -> dict[str, Label]:
     keys = {name: label_key(name) for name in dict.fromkeys(names)}
     by_key: dict[str, Label] = {}
     for batch in batches(set(keys.values())):
-        by_key |= _as_today(field, Q(key__in=batch, pending_in=None), "key")
+        by_key |= _as_today(field, Q(key__among=batch, pending_in=None), "key")
     for name, key in keys.items():
         if key not in by_key:
             by_key[key] = Label(field=field, name=name, key=key)

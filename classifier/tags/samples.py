@@ -109,7 +109,7 @@ def pages_of(
     ids = sorted(documents.values_list("pk", flat=True))
     for start in range(0, len(ids), PAGE):
         progress(start / len(ids))
-        page = Document.objects.in_field(field).filter(pk__in=ids[start : start + PAGE])
+        page = Document.objects.in_field(field).filter(pk__among=ids[start : start + PAGE])
         yield list(page.order_by("pk").values_list(*columns))
 
 

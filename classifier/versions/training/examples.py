@@ -78,7 +78,7 @@ def read_examples(
     columns = {pk: column_of.get(target) for pk, target in merge_targets(field).items()}
     pages = [_examples([], {}, len(labels))]
     for rows in pages_of(field, documents, COLUMNS, progress):
-        tags = Tag.objects.filter(field=field, document_id__in=[row[0] for row in rows])
+        tags = Tag.objects.filter(field=field, document__among=[row[0] for row in rows])
         tagged, labelled = defaultdict(list), set()
         for document_id, label_id in tags.values_list("document_id", "label_id"):
             labelled.add(document_id)
@@ -111,7 +111,7 @@ def _joined(pages: list[Examples]) -> Examples:
 
 def _with_first_origins(field: Field, rows: list[Any]) -> list[Any]:
     changes = corrections(*UNBIASED).filter(
-        field=field, document__in=[r[0] for r in rows if r[3] not in UNBIASED]
+        field=field, document__among=[r[0] for r in rows if r[3] not in UNBIASED]
     )
     first = dict(changes.values_list("document", "old_origin"))
     return [(*row[:3], first[row[0]], *row[4:]) if row[0] in first else row for row in rows]
@@ -150,7 +150,7 @@ def read_untagged(field: Field, characters: int) -> Untagged:
     ids = list(drawn[:MOST_TEXTS]) if characters else []
     rows: list[tuple[int, float, str]] = []
     for start in range(0, len(ids), PAGE):
-        page = Document.objects.in_field(field).filter(pk__in=ids[start : start + PAGE])
+        page = Document.objects.in_field(field).filter(pk__among=ids[start : start + PAGE])
         for pk, sample_key, title, text in page.values_list("pk", "sample_key", "title", "text"):
             rows.append((pk, sample_key, model_input(title, text)))
             characters -= len(title) + len(text)
