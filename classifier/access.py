@@ -18,7 +18,7 @@ View = Callable[..., HttpResponseBase]
 # Keywords have no deciding words and no tree, and a whole set of them is never sure.
 NOT_FOR_KEYWORDS = {
     *("words", "word", "word-steer", "word-table", "word-lists", "version-lists", "bylines"),
-    *("rules", "rule", "auto-tagging", "drift", "semantic", "labels-iptc"),
+    *("auto-tagging", "drift", "semantic", "labels-iptc"),
 }
 
 

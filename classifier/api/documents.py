@@ -115,6 +115,7 @@ class Filter(Parameters):
     confidence_to: float | None = Field(default=None, ge=0, le=1)
     disagree: bool = Field(default=False, description="Only where the model and a person disagree.")
     untagged: bool = False
+    left_to_tag: bool = Field(default=False, description="Untagged, or tagged only in part.")
     none_of_these: bool = Field(default=False, description="A person found that no label fits.")
     flagged: bool = False
     proposal: Id | None = Field(default=None, description="The id of a proposed label.")

@@ -113,7 +113,7 @@ SUMMARIES = {
     "get_coverage": _("Count a period's stories, and list what is rising"),
     "list_rules": _("List the rules"),
     "add_rule": _("Add a rule"),
-    "change_rule": _("Pause or resume a rule"),
+    "change_rule": _("Edit, pause or resume a rule"),
     "delete_rule": _("Delete a rule"),
     "find_topics": _("Find topics"),
     "list_topics": _("List the topics"),

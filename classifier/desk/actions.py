@@ -188,8 +188,8 @@ def _tag_reprints(event: Event, user: User, answer: Answer, ids: Collection[int]
     if reprint := getattr(answer.document, "reprint", None):
         offered = queues.offered_reprints(answer.field, user, reprint).filter(pk__in=ids)
         documents = Document.objects.in_field(answer.field).filter(pk__in=list(offered))
-        untagged = documents.untagged().select_for_update().values_list("pk", flat=True)
-        wanted = dict.fromkeys(untagged, answer.wanted)
+        left = documents.left_to_tag(answer.field).select_for_update()
+        wanted = dict.fromkeys(left.values_list("pk", flat=True), answer.wanted)
         set_tags(event, answer.field, wanted, Origin.PICKED, none_of_these=True)
 
 

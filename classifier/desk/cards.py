@@ -13,12 +13,12 @@ from classifier.desk.queues import Turn
 from classifier.documents.topics import topic_label
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Document, Field, Flag, Label, Project, Rule
-from classifier.models.documents import AUTOMATIC, NOT_BY_PEOPLE, hides_answer
+from classifier.models.documents import AUTOMATIC, NOT_BY_PEOPLE, hides_answer, open_origins
 from classifier.predictions.analyses import prepared_text
 from classifier.predictions.answers import Answerer, answerer, cutting_once
 from classifier.predictions.explanations import MARKED_LENGTH, Piece, marked_document
 from classifier.predictions.preloading import is_warm
-from classifier.tags.rules import suggesting_rules
+from classifier.tags.rules import rules_behind
 from classifier.versions.suspects import suspects
 
 MOST_SUGGESTIONS = 9
@@ -158,22 +158,29 @@ def _part(
         found = (row for row in suspects(field) if row.document_id == document.pk)
         suggested = next((row.suggested_ids for row in found), [])
         return replace(part, suggested=list(suggested), explainer=live)
-    if stored and not done:
-        # Tags that no person gave are suggestions like any other.
-        return replace(part, suggested=stored)
-    part = _answered(part, live) if live else part
-    if done or field.takes_keywords:
-        return part
-    rules = suggesting_rules(field, document.pk)
-    offered: list[Choice] = [rule.current_label.pk for rule in rules]
-    if not rules and (made := topic_label(field, document.pk)):
-        offered = [made.pk]
-    if set(offered) <= set(part.suggested):
-        return replace(part, rules=tuple(rules))
-    both = list(dict.fromkeys(offered + part.suggested)) if field.multi_label else offered
+    if done or document.origin in open_origins(field):
+        part = _answered(part, live) if live else part
+    return part if done else _with_offers(part, stored)
+
+
+def _with_offers(part: Part, stored: list[Choice]) -> Part:
+    """Tags that no person gave, a rule's label and a topic's are suggestions like the model's."""
+    field, pk = part.field, part.document.pk
+    rules = tuple(rules_behind(field, pk, stored))
+    labels = [rule.current_label for rule in rules]
+    if not (labels or stored or field.takes_keywords):
+        labels = list(filter(None, [topic_label(field, pk)]))
+    offered = [*(one.name if field.takes_keywords else one.pk for one in labels), *stored]
+    new = [choice for choice in dict.fromkeys(offered) if choice not in part.suggested]
+    if not new:
+        return replace(part, rules=rules)
+    if field.multi_label and part.suggested:
+        ranked = [pair for pair in part.ranked if pair[0] not in new]
+        return replace(part, suggested=part.suggested + new, ranked=ranked, rules=rules)
     # The model's words and figures would speak of another label.
-    ranked = [(pk, 0.0) for pk, _ in part.ranked]
-    return Part(field, document, False, [], both, ranked, rules=tuple(rules))
+    ranked = [(label_id, 0.0) for label_id, _ in part.ranked]
+    suggested = new if field.multi_label else new[:1]
+    return Part(field, part.document, False, [], suggested, ranked, rules=rules)
 
 
 def _stored(field: Field, document: Document) -> list[Choice]:

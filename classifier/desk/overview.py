@@ -8,7 +8,9 @@ from django.utils.translation import gettext as _
 from classifier.datasets.conflicts import open_conflicts
 from classifier.desk.queues import open_flags
 from classifier.models import Document, Field, Label, Origin, Role
+from classifier.models.documents import open_origins
 from classifier.projects.label_lookup import open_proposals
+from classifier.tags.rules import listed_rules
 
 
 class Totals(NamedTuple):
@@ -43,7 +45,12 @@ def totals(field: Field) -> Totals:
 def next_steps(field: Field, counts: Totals, role: Role) -> list[Step]:
     """The most pressing first, and only those that this role may take."""
     flags = open_flags().filter(project=field.project, document__deleted_in=None)
+    origins = open_origins(field)
+    left = counts.untagged + counts.by_rules * (Origin.RULE in origins)
+    left += counts.by_model * (Origin.MODEL in origins)
     steps = [
+        listed_rules(field).exclude(error_template="").exists()
+        and Step(_("A rule has failed."), _("See the rules"), "rules", Role.ADMIN),
         field.versions.filter(waiting=True).exists()
         and Step(
             _("A new version is waiting for your decision."),
@@ -63,7 +70,7 @@ def next_steps(field: Field, counts: Totals, role: Role) -> list[Step]:
             "versions",
             Role.ADMIN,
         ),
-        counts.untagged
+        left
         and (counts.labels or field.takes_keywords)
         and Step(
             _("Documents are waiting for a tag. Each one that you tag teaches the model."),
@@ -90,7 +97,7 @@ def next_steps(field: Field, counts: Totals, role: Role) -> list[Step]:
             "conflicts",
             Role.EDITOR,
         ),
-        not counts.untagged
+        not left
         and Step(
             _("Every document has a tag. Upload new articles to go on."),
             _("Upload a file"),

@@ -26,7 +26,7 @@ from classifier.models import (
     Skip,
 )
 from classifier.models.cached_sql import cached_rows
-from classifier.models.documents import BLIND_SHARE, DocumentQuerySet
+from classifier.models.documents import BLIND_SHARE, DocumentQuerySet, open_origins
 from classifier.predictions.audits import waiting_audits
 from classifier.projects.label_tree import label_family
 from classifier.versions.suspects import suspects, unconfirmed
@@ -34,7 +34,7 @@ from classifier.versions.suspects import suspects, unconfirmed
 TEACH, NEWEST, LABEL, SEARCH = "teach", "newest", "label", "search"
 FLAGGED, SUSPECTS, AUDIT = "flagged", "suspects", "audit"
 MEASURE = "measure"
-# These offer untagged documents, so blind documents take one turn in ten of theirs.
+# These offer what is left to tag, so blind documents take one turn in ten of theirs.
 UNTAGGED_QUEUES = TEACH, NEWEST, LABEL, SEARCH
 # These are about one field's model or labels, so no other field adds documents to them.
 OWN_QUEUES = LABEL, FLAGGED, SUSPECTS, MEASURE
@@ -111,11 +111,14 @@ def open_flags() -> QuerySet[Flag]:
     return Flag.objects.filter(settled_in=None)
 
 
-def open_to_queues(field: Field) -> DocumentQuerySet:
-    """The untagged documents outside the blind sample, and that nobody has flagged."""
+def open_to_queues(field: Field, *origins: str) -> DocumentQuerySet:
+    """Those left to tag, outside the blind sample, and that nobody has flagged.
+
+    Cached SQL must be given the `origins`, since a field's kind may change.
+    """
+    left = Document.objects.of(field).filter(origin__in=origins or open_origins(field))
     # `+ 0` turns off the index on sample_key, which SQLite would prefer to the queue's own order.
-    untagged = Document.objects.of(field).untagged().alias(lot=F("sample_key") + 0)
-    return _unflagged(untagged.filter(lot__gte=BLIND_SHARE))
+    return _unflagged(left.alias(lot=F("sample_key") + 0).filter(lot__gte=BLIND_SHARE))
 
 
 def offered_reprints(field: Field, user: User, reprint: Reprint) -> QuerySet[Any]:
@@ -214,25 +217,38 @@ def urgent_audits(turn: Turn) -> QuerySet[Any]:
     return _first(turn, _unflagged(waiting_audits(turn.field, urgent=True)))
 
 
+def _ranked(turn: Turn) -> list[Candidate]:
+    return _ranked_among(turn, open_origins(turn.field))
+
+
 @cached_rows
-def _ranked(turn: Turn) -> QuerySet[Any]:
+def _ranked_among(turn: Turn, origins: tuple[str, ...]) -> QuerySet[Any]:
     ranks = Rank.objects.filter(field=turn.field).order_by("pk")
-    return _first_listed(turn, ranks, open_to_queues(turn.field))
+    return _first_listed(turn, ranks, open_to_queues(turn.field, *origins))
 
 
-@cached_rows
-def _at_random(turn: Turn) -> QuerySet[Any]:
+def _at_random(turn: Turn) -> list[Candidate]:
     """Highest `sample_key` first: the lowest are held out, and teach the check model nothing."""
-    return _first(
-        turn,
-        open_to_queues(turn.field).filter(sample_key__gte=BLIND_SHARE).order_by("-sample_key"),
-    )
+    return _highest(turn, "sample_key")
+
+
+def _newest(turn: Turn) -> list[Candidate]:
+    return _highest(turn, "dated_at")
+
+
+def _highest(turn: Turn, column: str) -> list[Candidate]:
+    """One origin at a time, since its index is then in the wanted order."""
+    rows = [row for one in open_origins(turn.field) for row in _highest_of(turn, column, one)]
+    return [(pk, revision) for _, pk, revision in sorted(rows, reverse=True)[:CANDIDATES]]
 
 
 @cached_rows
-def _newest(turn: Turn) -> QuerySet[Any]:
-    newest_first = "-dated_at", "-taggings__document"
-    return _first(turn, open_to_queues(turn.field).order_by(*newest_first))
+def _highest_of(turn: Turn, column: str, origin: str) -> QuerySet[Any]:
+    documents = open_to_queues(turn.field, origin).filter(origin=origin)
+    if column == "sample_key":
+        documents = documents.filter(sample_key__gte=BLIND_SHARE)
+    ordered = _free(turn, documents).order_by(f"-{column}", "-taggings__document")
+    return ordered.values_list(column, "pk", "revision")[:CANDIDATES]
 
 
 @cached_rows
@@ -254,7 +270,7 @@ def _of_label(turn: Turn) -> list[Candidate]:
 
 def _matching(turn: Turn) -> list[Candidate]:
     def newest_first() -> Iterator[int]:
-        wanted = DocumentFilter(q=turn.queue.q, untagged=True)
+        wanted = DocumentFilter(q=turn.queue.q, left_to_tag=True)
         page = document_page(turn.field, wanted, PAGE)
         yield from page.ids
         while page.older:

@@ -113,7 +113,7 @@ def _agreement(receipts: QuerySet[Receipt]) -> Agreement:
 
 
 def _counts(field: Field) -> tuple[dict[int, int], int]:
-    """People's tags by label, and the number of untagged documents."""
+    """People's tags by label, and the number of documents left to tag."""
     key = f"desk-counts-{field.pk}-{field.created_at.timestamp()}"
     if counts := cache.get(key):
         return counts
@@ -121,7 +121,7 @@ def _counts(field: Field) -> tuple[dict[int, int], int]:
     documents = Document.objects.of(field)
     tags = Tag.objects.filter(field=field, document__in=documents.tagged_by_people().values("pk"))
     by_label = {} if field.takes_keywords else dict(tags.values_list("label").annotate(Count("pk")))
-    counts = by_label, documents.untagged().count()
+    counts = by_label, documents.left_to_tag(field).count()
     # Whole seconds, so that a small project's counts are never kept.
     cache.set(key, counts, int(KEPT_FOR * (time.monotonic() - began)))
     return counts

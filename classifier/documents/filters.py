@@ -60,6 +60,7 @@ class DocumentFilter:
     confidence_to: float | None = None
     disagree: bool = False
     untagged: bool = False
+    left_to_tag: bool = False
     none_of_these: bool = False
     flagged: bool = False
     # The documents for which editors proposed the same label as in this proposal.
@@ -103,6 +104,8 @@ def filtered_documents(
         documents = documents.alias(author=AUTHOR).filter(author=filter.author)
     if filter.disagree:
         documents = documents.tagged_by_people()
+    if filter.left_to_tag:
+        documents = documents.left_to_tag(field)
     if filter.none_of_these:
         documents = documents.none_of_these()
     if filter.by_confidence or filter.answer is not None:

@@ -53,6 +53,7 @@ class FilterForm(CheckedForm):
     confidence_to = _share(_("Confidence up to"))
     disagree = forms.BooleanField(required=False, widget=forms.TextInput)
     untagged = forms.BooleanField(required=False, widget=forms.TextInput)
+    left_to_tag = forms.BooleanField(required=False, widget=forms.TextInput)
     none_of_these = forms.BooleanField(required=False, widget=forms.TextInput)
     flagged = forms.BooleanField(required=False, widget=forms.TextInput)
     proposal = id_field(_("Label"))

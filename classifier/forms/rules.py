@@ -4,8 +4,16 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from classifier.documents.queries import MAX_QUERY_LENGTH
+from classifier.files.limits import MAX_LABEL_CHARACTERS
 from classifier.forms.checked import CheckedForm
-from classifier.models import Field, Label, Rule
+from classifier.forms.stale import EditForm
+from classifier.models import Field, Rule
+from classifier.projects.label_tree import for_the_reader, label_tree
+
+KEYWORD_ACTIONS = [
+    (Rule.Action.SUGGEST, _("Suggest the keyword at the desk")),
+    (Rule.Action.SET, _("Set the keyword")),
+]
 
 
 class RuleForm(forms.Form):
@@ -17,14 +25,31 @@ class RuleForm(forms.Form):
     label = forms.TypedChoiceField(label=_("Label"), coerce=int)
     action = forms.ChoiceField(label=_("On every match"), choices=Rule.Action.choices)
     archive = forms.BooleanField(
-        label=_("Also for the documents that are here already"), required=False
+        label=_("Also for the documents that were here before the rule"), required=False
     )
 
-    def __init__(self, field: Field, *arguments: Any, **options: Any) -> None:
+    def __init__(self, *arguments: Any, field: Field, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        chooser: Any = self.fields["label"]
-        labels = Label.objects.active(field).values_list("pk", "name")
-        chooser.choices = [("", _("Pick a label")), *labels]
+        fields: dict[str, Any] = self.fields
+        if field.takes_keywords:
+            fields["label"] = forms.CharField(
+                label=_("Keyword"),
+                max_length=MAX_LABEL_CHARACTERS,
+                help_text=_("By any of its names. A new one is added."),
+            )
+            fields["action"].choices = KEYWORD_ACTIONS
+        else:
+            tree = for_the_reader(field, label_tree(field))
+            labels = [(one.label.pk, one.indented) for one in tree if not one.label.retired]
+            fields["label"].choices = [("", _("Pick a label")), *labels]
+
+    def definition(self) -> dict[str, Any]:
+        values = dict(self.cleaned_data)
+        return {"query": values.pop("q"), **values}
+
+
+class RuleEditForm(EditForm, RuleForm):
+    pass
 
 
 class StateForm(CheckedForm):

@@ -26,6 +26,11 @@ class Branch:
     def name(self) -> str:
         return self.readers_name or self.label.name
 
+    @property
+    def indented(self) -> str:
+        """For a menu."""
+        return "\u3000" * self.depth + self.name
+
 
 def label_tree(field: Field) -> list[Branch]:
     """The listed labels, each followed by those under it. Retired ones come last on their level."""

@@ -1,6 +1,7 @@
 """Bringing a field's tags in line with its rules, whenever documents arrive or a rule changes."""
 
-from collections.abc import Collection
+import logging
+from collections.abc import Callable, Collection
 from typing import Any
 
 from django.db import transaction
@@ -9,13 +10,15 @@ from django.urls import reverse
 
 from classifier.bulk import batches, give_way, insert_rows
 from classifier.documents.filters import DocumentFilter, filtered_documents
-from classifier.errors import gettext_noop
-from classifier.events import RunningTotal
+from classifier.errors import UserError, gettext_noop
+from classifier.events import RunningTotal, record
+from classifier.jobs.failures import explain
 from classifier.jobs.follow_up import start_scoring
-from classifier.jobs.runner import Progress
+from classifier.jobs.runner import Progress, Stopped
 from classifier.models import (
     Audit,
     Document,
+    Event,
     Field,
     Flag,
     Job,
@@ -33,6 +36,8 @@ from classifier.models.documents import (
 )
 from classifier.projects.label_lookup import label_ids_by_document
 from classifier.tags.changes import set_tags, withdraw_tags
+
+logger = logging.getLogger(__name__)
 
 # One in twenty would leave a small rule unchecked, and a large one would fill the desk.
 FEWEST_AUDITS = 5
@@ -52,11 +57,14 @@ def apply_rules(field: Field, progress: Progress) -> None:
     runs = [_Run(field, rule, progress) for rule in rules]
     # All let go first, so that another rule can take what one has freed.
     for run in runs:
-        run.let_go()
+        run.attempt(run.let_go)
     for run in runs:
-        run.take()
-    gone = [run.rule for run in runs if run.rule.state == Rule.State.DELETED]
-    field.rules.filter(pk__in=[rule.pk for rule in gone]).delete()
+        run.attempt(run.take)
+        run.finish()
+
+
+def matching(rule: Rule) -> DocumentQuerySet:
+    return filtered_documents(rule.field, DocumentFilter(q=rule.query), rule.first_id)
 
 
 class _Run:
@@ -65,6 +73,7 @@ class _Run:
     def __init__(self, field: Field, rule: Rule, progress: Progress) -> None:
         self.field, self.rule, self.progress = field, rule, progress
         self.label = rule.current_label
+        self.error: UserError | None = None
         self.is_active = rule.state == Rule.State.ACTIVE and not self.label.retired
         self.given, self.taken_back = (
             RunningTotal(field, template, query=rule.query, label=self.label.name)
@@ -74,14 +83,46 @@ class _Run:
             )
         )
 
+    def attempt(self, step: Callable[[], None]) -> None:
+        """A rule that fails holds up neither the other rules nor the model."""
+        if self.error:
+            return
+        try:
+            step()
+        except Stopped:
+            raise
+        except UserError as error:
+            self.error = error
+        except Exception as error:
+            # A full disk or a lost database is no fault of the rule's, and the job waits for it.
+            if explain(error):
+                raise
+            logger.exception("Rule %s failed", self.rule.pk)
+            template = gettext_noop("An unexpected error stopped it (%(name)s). The log has more.")
+            self.error = UserError(template, name=type(error).__name__)
+
+    def finish(self) -> None:
+        row, error = self.field.rules.filter(pk=self.rule.pk), self.error
+        if error:
+            with transaction.atomic():
+                row.update(error_template=error.template, error_values=error.values)
+                if not self.rule.error_template:
+                    template = gettext_noop("The rule “%(query)s” failed")
+                    record(self.field, None, Event.Kind.SETTINGS, template, query=self.rule.query)
+        elif self.rule.state == Rule.State.DELETED:
+            row.delete()
+        elif self.rule.error_template:
+            row.update(error_template="", error_values={})
+
     def let_go(self) -> None:
-        """Of all its documents, or of those whose text was edited and no longer matches."""
-        if not (self.is_active or self.rule.takes_back or self.label.retired):
+        """Of all its documents, or of those that no longer match: a text or the rule was edited."""
+        keeps_none = self.rule.takes_back or self.label.retired
+        if self.rule.state == Rule.State.DELETED and not keeps_none:
             return
         # Deleted documents keep their match, for the day that they are restored.
         stale = set(_ids(self.rule.documents()))
-        if stale and self.is_active:
-            stale.difference_update(_ids(self._matching()))
+        if stale and not keeps_none:
+            stale.difference_update(_ids(matching(self.rule)))
         for number, ids in enumerate(batches(sorted(stale))):
             self.progress(number * len(ids) / len(stale))
             self._take_back(ids)
@@ -91,15 +132,12 @@ class _Run:
         if not self.is_active:
             return
         # In the order of the draw, so that the first ones are a random sample to audit.
-        new = _ids(self._open(self._matching()).order_by("sample_key"))
+        new = _ids(self._open(matching(self.rule)).order_by("sample_key"))
         self.audits_left = MOST_AUDITS_A_RUN
         for number, ids in enumerate(batches(new)):
             self.progress(number * len(ids) / len(new))
             self._give(ids)
             give_way()
-
-    def _matching(self) -> DocumentQuerySet:
-        return filtered_documents(self.field, DocumentFilter(q=self.rule.query), self.rule.first_id)
 
     def _open(self, documents: DocumentQuerySet) -> DocumentQuerySet:
         """Not blind, flagged or decided by a person, and new to this rule."""
@@ -113,10 +151,10 @@ class _Run:
 
     def _locked(self, ids: Collection[int]) -> DocumentQuerySet:
         """None, if the rule was changed meanwhile. That has queued another run."""
-        same = Rule.objects.filter(
-            pk=self.rule.pk,
-            state=self.rule.state,
+        columns = "pk", "state", "query", "label_id", "action", "first_id"
+        same = Rule.objects.select_for_update(of=["self"]).filter(
             label__merged_into=self.rule.label.merged_into_id,
+            **{column: getattr(self.rule, column) for column in columns},
         )
         documents = Document.objects.in_field(self.field).filter(pk__among=ids if same else [])
         _ids(documents.select_for_update().order_by("pk"))

@@ -1,5 +1,7 @@
 """Rules: saved searches that suggest or set a label. `rule_matching` does their work."""
 
+from collections.abc import Collection
+from copy import copy
 from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
@@ -14,6 +16,9 @@ from classifier.jobs.follow_up import SCORING_KEY
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.models import Audit, Document, Event, Field, Job, Label, Rule, RuleMatch, Tag
 from classifier.models.cached_sql import cached_rows
+from classifier.projects.keywords import keyword_ids
+from classifier.projects.labels import take_turn
+from classifier.tags.rule_matching import matching
 
 # It takes turns with scoring, so that a rule and the model never tag at once.
 APPLY = JobKind("rules", gettext_noop("Applying the rules"), concurrency_key=SCORING_KEY)
@@ -43,28 +48,83 @@ def listed_rules(field: Field) -> QuerySet[Rule]:
     return listed.select_related("label__merged_into").order_by("-pk")
 
 
+def get_rule(field: Field, rule_id: int) -> Rule:
+    if rule := listed_rules(field).filter(pk=rule_id).first():
+        return rule
+    raise UserError(gettext_noop("That rule was deleted."))
+
+
 @transaction.atomic
 def add_rule(
-    field: Field, user: User, query: str, label_id: int, action: str, *, archive: bool
+    field: Field, user: User, query: str, label: int | str, action: str, *, archive: bool
 ) -> tuple[Rule, Job]:
-    Field.objects.select_for_update(no_key=True).get(pk=field.pk)
-    if field.takes_keywords:
-        raise UserError(gettext_noop("A field of keywords has no rules."))
-    if not parse_query(query := " ".join(query.split())).groups:
-        raise UserError(gettext_noop("A rule needs at least one word that documents must hold."))
-    if not (label := Label.objects.active(field).filter(pk=label_id).first()):
-        raise UserError(gettext_noop("That label was retired or merged. Pick another."))
-    others = list(listed_rules(field))
-    if any((one.query, one.current_label, one.action) == (query, label, action) for one in others):
-        raise UserError(gettext_noop("There is such a rule already."))
-    if len(others) >= MAX_RULES:
+    """`label` is an id, or the name of a keyword, which is added if it is new."""
+    take_turn(field)
+    if listed_rules(field).count() >= MAX_RULES:
         template = gettext_noop("There can be at most %(limit)s rules. Delete one first.")
         raise UserError(template, limit=MAX_RULES)
-    first_id = 0 if archive else id_range(field.project)[1] + 1
-    rule = field.rules.create(query=query, label=label, action=action, first_id=first_id)
+    rule = Rule(field=field, first_id=0 if archive else id_range(field.project)[1] + 1)
+    _define(rule, query, label, action)
     template = gettext_noop("Added the rule “%(query)s” for “%(label)s”")
-    record(field, user, Event.Kind.SETTINGS, template, query=query, label=label.name)
+    record(field, user, Event.Kind.SETTINGS, template, query=rule.query, label=rule.label.name)
     return rule, start_job(APPLY, field, user)
+
+
+@transaction.atomic
+def edit_rule(
+    field: Field,
+    user: User,
+    rule_id: int,
+    *,
+    query: str | None = None,
+    label: int | str | None = None,
+    action: str | None = None,
+    archive: bool | None = None,
+) -> tuple[Rule, Job]:
+    """Its tags and suggestions follow, except where a person has decided."""
+    take_turn(field)
+    rule = _locked(field, rule_id)
+    former = copy(rule)
+    if archive is not None and archive == bool(rule.first_id):
+        older = field.project.documents.filter(created_at__lt=rule.created_at).order_by("pk")
+        rule.first_id = 0 if archive else (older.values_list("pk", flat=True).last() or 0) + 1
+    query = rule.query if query is None else query
+    _define(rule, query, rule.current_label.pk if label is None else label, action or rule.action)
+    if (rule.label, rule.action) != (former.current_label, former.action):
+        # The former rule takes its own tags back, and its figures go with it.
+        former.pk, former.state, former.takes_back = None, Rule.State.DELETED, True
+        former.save()
+        rule.matches.update(rule=former)
+    elif (rule.query, rule.first_id) != (former.query, former.first_id):
+        # People's answers say nothing of it where it no longer matches.
+        answered = Document.objects.in_field(field).tagged_by_people().values("pk")
+        checks = rule.matches.filter(document__in=answered)
+        checks.exclude(document__in=matching(rule).values("pk")).delete()
+    else:
+        return rule, start_job(APPLY, field, user)
+    template = gettext_noop("Changed the rule “%(former)s”: now “%(query)s” for “%(label)s”")
+    values = {"former": former.query, "query": rule.query, "label": rule.label.name}
+    record(field, user, Event.Kind.SETTINGS, template, **values)
+    return rule, start_job(APPLY, field, user)
+
+
+def _define(rule: Rule, query: str, label: int | str, action: str) -> None:
+    field, query = rule.field, " ".join(query.split())
+    if not parse_query(query).groups:
+        raise UserError(gettext_noop("A rule needs at least one word that documents must hold."))
+    ids = keyword_ids(field, [label]) if isinstance(label, str) else [label]
+    if not (chosen := Label.objects.active(field).filter(pk__in=ids).first()):
+        raise UserError(gettext_noop("That label was retired or merged. Pick another."))
+    twins = listed_rules(field).exclude(pk=rule.pk).filter(query=query, action=action)
+    if any(one.current_label == chosen for one in twins):
+        raise UserError(gettext_noop("There is such a rule already."))
+    rule.query, rule.label, rule.action = query, chosen, action
+    rule.save()
+
+
+def _locked(field: Field, rule_id: int) -> Rule:
+    field.rules.select_for_update().filter(pk=rule_id).exists()
+    return get_rule(field, rule_id)
 
 
 @transaction.atomic
@@ -72,8 +132,7 @@ def set_state(
     field: Field, user: User, rule_id: int, state: Rule.State, *, take_back: bool = False
 ) -> tuple[Rule, Job]:
     """A resumed rule catches up with what arrived while it was paused."""
-    if not (rule := listed_rules(field).select_for_update(of=["self"]).filter(pk=rule_id).first()):
-        raise UserError(gettext_noop("That rule was deleted."))
+    rule = _locked(field, rule_id)
     if state != rule.state:
         record(field, user, Event.Kind.SETTINGS, _TEMPLATES[state], query=rule.query)
     rule.state = state
@@ -92,15 +151,24 @@ def figures(rule: Rule) -> Figures:
     return Figures(rule.documents().count(), checked.count(), checked.filter(agreed).count())
 
 
-def suggesting_rules(field: Field, document_id: int) -> list[Rule]:
-    """The active ones that match the document, oldest first. With one label, only that one."""
-    ids = [pk for (pk,) in _suggesting(field.pk, document_id)]
+def rules_behind(field: Field, document_id: int, tags: Collection[int | str] = ()) -> list[Rule]:
+    """Those that suggest a label for the document, or set one of its `tags`, oldest first.
+
+    With one label, only the first.
+    """
+    ids = [pk for (pk,) in _matched(field.pk, document_id)]
     rules = listed_rules(field).filter(pk__in=ids).order_by("pk") if ids else ()
-    usable = [rule for rule in rules if not rule.current_label.retired]
+
+    def has_say(rule: Rule) -> bool:
+        label = rule.current_label
+        if rule.sets:
+            return label.pk in tags or label.name in tags
+        return rule.state == Rule.State.ACTIVE and not label.retired
+
+    usable = list(filter(has_say, rules))
     return usable if field.multi_label else usable[:1]
 
 
 @cached_rows
-def _suggesting(field_id: int, document_id: int) -> QuerySet[Any]:
-    own = RuleMatch.objects.suggesting().filter(document=document_id, rule__field=field_id)
-    return own.values_list("rule")
+def _matched(field_id: int, document_id: int) -> QuerySet[Any]:
+    return RuleMatch.objects.filter(document=document_id, rule__field=field_id).values_list("rule")

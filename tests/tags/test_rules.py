@@ -1,4 +1,7 @@
+import io
+
 import pytest
+from django.core.management import call_command
 from django.urls import reverse
 
 from classifier import storage
@@ -6,18 +9,21 @@ from classifier.datasets import uploads
 from classifier.datasets.importing import start_import
 from classifier.events import record
 from classifier.files import Source
-from classifier.models import Audit, Document, Event, Kind, Origin
+from classifier.integrations import fetching
+from classifier.models import Audit, Document, Event, Kind, Origin, Rule
 from classifier.predictions.audits import answered_audits
 from classifier.predictions.checks import blind_checks
 from classifier.predictions.outlook import unclaimed
 from classifier.projects.fields import add_field
 from classifier.projects.labels import set_retired
 from classifier.projects.lifecycle import create_project
+from classifier.tags import rule_matching
 from classifier.tags.changes import set_tags, tag_document
 from classifier.tags.merging import merge_label
 from classifier.tags.samples import training_documents
 from tests.support.desk import Desk
 from tests.support.factories import make_documents, make_label, make_version, run_jobs
+from tests.support.uploads import csv_bytes, imported
 
 
 def store(project, *texts, label=None, sample_key=0.5):
@@ -171,7 +177,7 @@ def test_the_page_makes_one_of_a_search_and_refuses_bad_ones(project, admin_clie
         )
         assert problem in str(page.context["form"].errors) if problem else page.status_code == 302
     settle()
-    assert (admin_client.get(url).context["rules"][0][1].documents, state(project)) == (1, {})
+    assert (admin_client.get(url).context["rules"][0][2].documents, state(project)) == (1, {})
 
 
 def test_a_suggestion_shows_at_the_desk_with_its_rule(project, api, add, admin_client):
@@ -194,3 +200,116 @@ def test_its_tags_are_marked_in_the_list_of_another_field(project, admin, admin_
     assert (
         ": 灾害 · Rule</span>" in admin_client.get(reverse("documents", args=[topics.address])).text
     )
+
+
+def test_its_tags_follow_an_edit(project, admin, api, add):
+    def edit(**changes):
+        api("PATCH", f"rules/{rule}", changes)
+        settle()
+        return state(project)
+
+    store(project, "旧洪水")
+    rule, _ = add("地震", archive=False), make_label(project, "社会")
+    *_, checked = store(project, "洪水", "地震", "地震险")
+    edit(paused=False)
+    desk = {"地震险": "picked 财经"}
+    tag_document(
+        project.first_field, checked.pk, [make_label(project, "财经").pk], admin, Origin.PICKED
+    )
+    assert edit(query="洪水") == desk | {"洪水": "rule 灾害"}
+    assert edit(label="社会", archive=True) == desk | dict.fromkeys(["洪水", "旧洪水"], "rule 社会")
+    assert edit(archive=False, paused=True) == desk | {"洪水": "rule 社会"}
+    assert edit(action="suggest", paused=False) == desk
+    assert Rule.objects.get().documents().get().text == "洪水"
+    api("PATCH", f"rules/{rule}", {"query": "OR", "paused": True}, status=400)
+    assert not api("GET", "rules")["items"][0]["paused"]
+
+
+def test_a_stale_page_overwrites_no_edit(project, api, add, admin_client):
+    rule = add("地震")
+    url = f"/projects/news/rules/{rule}/"
+    form = admin_client.get(url).context["form"]
+    sent = form.initial | {"seen": form.seen}
+    api("PATCH", f"rules/{rule}", {"query": "余震"})
+    assert "someone changed" in admin_client.post(url, sent | {"q": "洪水"}).text
+    admin_client.post(url, sent | {"action": "suggest"})
+    deleting = {"state": "deleted", "seen": f"地震 {sent['label']} set"}
+    assert admin_client.post(f"{url}state/", deleting).status_code == 400
+    assert [(r["query"], r["action"]) for r in api("GET", "rules")["items"]] == [
+        ("余震", "suggest")
+    ]
+
+
+def test_one_that_fails_says_so_and_stops_no_other(project, api, add, admin_client, monkeypatch):
+    matching, _ = rule_matching.matching, store(project, "地震", "洪水")
+    monkeypatch.setattr(
+        rule_matching, "matching", lambda r: matching(r if r.query != "地震" else 0)
+    )
+    add("地震"), add("洪水")
+    assert list(state(project)) == ["洪水"]
+    assert "(AttributeError)" in admin_client.get("/projects/news/rules/").text
+    assert "A rule has failed" in admin_client.get("/projects/news/").text
+    assert project.events.filter(template__endswith="failed").count() == 1
+    monkeypatch.undo()
+    add("火灾")
+    assert len(state(project)) == 2 and not any(r["error"] for r in api("GET", "rules")["items"])
+
+
+@pytest.mark.parametrize("way", ["upload", "command", "feed", "edit"])
+def test_every_way_in_meets_the_rules_with_no_live_version(project, api, add, web, tmp_path, way):
+    add("地震", archive=False)
+    text = "四川发生地震"
+    if way == "upload":
+        imported(project, [(text, ""), ("地震险大卖", "财经")])
+    elif way == "command":
+        (tmp_path / "a.csv").write_bytes(csv_bytes([(text, ""), ("地震险大卖", "财经")]))
+        call_command("import", "news", str(tmp_path / "a.csv"), stdout=io.StringIO())
+    elif way == "feed":
+        item = f"<item><guid>1</guid><description>{text}</description></item>"
+        url = web.put("/rss", f'<rss version="2.0"><channel>{item}</channel></rss>')
+        api("POST", "feeds", {"url": url}, status=201)
+        fetching.start_due_fetches()
+        run_jobs("fetch_feed")
+    else:
+        for words in ("四川下雨", text):
+            settle()
+            api("POST", "documents", {"documents": [{"text": words, "outside_id": "a"}]})
+    # A command has no worker behind it.
+    if way != "command":
+        settle()
+    assert state(project)[text] == "rule 灾害"
+    imported(project, [(text, "社会")])
+    settle()
+    assert state(project)[text] == "imported 社会"
+
+
+@pytest.mark.parametrize("queue", ["teach", "newest", "search&q=地震"])
+def test_of_several_labels_it_leaves_the_others_to_the_desk(project, add, admin_client, queue):
+    make_version(project)
+    store(project, "球队 比赛 冠军 因地震取消")
+    add("地震")
+    Audit.objects.all().delete()
+    desk = Desk(admin_client, project, f"queue={queue}")
+    assert not desk.card()
+    project.fields.update(multi_label=True)
+    card = desk.card()
+    assert card["suggested"] == [make_label(project, name).pk for name in ("体育", "灾害")]
+    desk.tag(card, "体育", "灾害")
+    assert list(state(project).values()) == ["accepted 体育 灾害"] and not desk.card()
+
+
+def test_keywords_are_set_and_suggested(project, admin, admin_client):
+    field = add_field(project, admin, "Keywords", Kind.KEYWORDS)
+    (document,) = store(project, "任正非在深圳讲话")
+    url = reverse("rules", args=[field.address])
+    for query, name, action in (
+        ("任正非", "华为", "set"),
+        ("深圳", "广东", "suggest"),
+        ("OR", "无", "set"),
+    ):
+        admin_client.post(url, {"q": query, "label": name, "action": action, "archive": 1})
+    settle()
+    assert [label.name for label in field.labels.all()] == ["华为", "广东"]
+    assert document.tags.get().label.name == "华为"
+    Audit.objects.all().delete()
+    assert Desk(admin_client, project, field=field).card()["suggested"] == ["华为", "广东"]

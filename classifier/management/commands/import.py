@@ -19,6 +19,8 @@ from classifier.management.base import NbwebCommand
 from classifier.management.reading import add_reading_options, choices_from, source_at
 from classifier.models import Project
 from classifier.projects.lookup import find_project
+from classifier.tags.rule_matching import run_rules
+from classifier.tags.rules import APPLY
 
 SHOWN_SKIPPED = 5
 _COUNTS = ("added", "duplicates", "skipped", "conflicts", "model_tagged")
@@ -72,6 +74,9 @@ class Command(NbwebCommand):
             with suppress(UserError, DatabaseError):
                 discard_upload(dataset)
             raise
+        # No worker may be running, and the next command must find the rules' tags.
+        for field in dataset.project.fields.filter(rules__isnull=False).distinct():
+            self.run_here(new_job(APPLY, field, None), run_rules)
         dataset.refresh_from_db()
         for note in result["notes"]:
             self.stderr.write(note, str)

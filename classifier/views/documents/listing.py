@@ -28,6 +28,7 @@ IN_SIGHT: dict[str, Any] = {
         "q",
         "label",
         "untagged",
+        "left_to_tag",
         "none_of_these",
         "flagged",
         "proposal",
