@@ -84,8 +84,10 @@ def choices_of(file: DatasetFile) -> Choices:
     return with_fields(file.dataset.project, Choices(**file.choices))
 
 
-def create_sample(user: User) -> Dataset:
-    with as_file(files("classifier") / "sample" / "news.tsv") as path:
+def create_sample(user: User, english: bool = False) -> Dataset:
+    with as_file(
+        files("classifier") / "sample" / ("news.en.tsv" if english else "news.tsv")
+    ) as path:
         source = Source(gettext("Model-written sample news") + ".tsv", path)
         return create_upload(gettext("Sample (model-written)"), user, [source])
 

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from classifier.files.limits import MAX_LABEL_CHARACTERS
 from classifier.forms.checked import CheckedForm, id_field
 from classifier.forms.stale import EditForm
-from classifier.models import Kind
+from classifier.models import Field, Kind, Project
 from classifier.predictions.loaded_models import recipe_choices
 from classifier.projects.label_tree import Branch
 from classifier.projects.labels import MAX_DESCRIPTION_LENGTH
@@ -54,6 +54,19 @@ class ProjectForm(EditForm, NewProjectForm):
 class FieldForm(forms.Form):
     name = forms.CharField(label=_("Name"), max_length=100)
     kind = forms.ChoiceField(label=_("It takes"), choices=Kind.choices)
+    first_name = forms.CharField(
+        label=_("A name for the field that you have now"),
+        help_text=_("The desk shows both names, side by side."),
+        initial=_("Section"),
+        max_length=100,
+        required=False,
+    )
+
+    def __init__(self, data: Any, project: Project) -> None:
+        super().__init__(data)
+        # A lone field's name is shown nowhere, so nobody has chosen it yet.
+        if [one.name for one in project.all_fields] != [Field().name]:
+            del self.fields["first_name"]
 
 
 def _options(branches: list[Branch]) -> list[tuple[Any, str]]:

@@ -27,9 +27,13 @@ def get_project(name: str) -> Project:
 
 
 def with_counts(projects: QuerySet[Project]) -> QuerySet[Project]:
-    """Each with `label_count` and `live_number`, newest first."""
+    """Each with its first field's `label_count` and `live_number`, newest first."""
     labels = Label.objects.filter(
-        field__project=OuterRef("pk"), pending_in=None, merged_into=None, retired=False
+        field__project=OuterRef("pk"),
+        field__number=1,
+        pending_in=None,
+        merged_into=None,
+        retired=False,
     )
     count = labels.order_by().values("field__project").annotate(count=Count("pk")).values("count")
     first = Field.objects.filter(project=OuterRef("pk"), number=1)

@@ -125,11 +125,13 @@ def test_markup_in_a_file_stays_text(admin_client):
     assert all("&lt;img" in page.text and "<img" not in page.text for page in pages)
 
 
-def test_the_sample_is_marked_and_has_ten_labels(admin_client):
-    admin_client.post(reverse("sample"))
+@pytest.mark.parametrize(("button", "size"), [({}, 220), ({"english": ""}, 180)])
+def test_the_sample_is_marked_and_has_ten_labels(admin_client, button, size):
+    admin_client.post(reverse("sample"), button)
     (job,) = run_jobs("import")
     assert "model-written" in job.project.name
-    assert (job.result["added"], Label.objects.active(job.project.first_field).count()) == (220, 10)
+    assert job.result["added"] == size
+    assert Label.objects.active(job.project.first_field).count() == 10
     assert job.result["training_job"]
 
 

@@ -156,6 +156,14 @@ def test_the_switcher_shows_only_with_several_fields_and_a_deleted_one_leaves_th
     assert Document.objects.of(project.first_field).count() == 4
 
 
+def test_adding_a_second_field_names_the_first_or_changes_nothing(project, admin_client):
+    for name, left in (("section", ["labels"]), ("Topics", ["Section", "Topics"])):
+        asked = {"name": name, "kind": "several", "first_name": "Section"}
+        admin_client.post("/projects/news/settings/fields/", asked)
+        assert [field.name for field in project.fields.all()] == left
+    assert "first_name" not in admin_client.get("/projects/news/settings/fields/").text
+
+
 def test_a_keywords_fields_settings_offer_only_what_applies(project, admin, admin_client):
     field = add_field(project, admin, "Keywords", Kind.KEYWORDS)
     address = reverse("project-settings", args=[field.address])

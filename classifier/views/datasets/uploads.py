@@ -39,7 +39,8 @@ def upload_new(request: Request) -> HttpResponse:
 @site_admin_view
 @require_POST
 def sample(request: Request) -> HttpResponse:
-    return redirect(start_import(uploads.create_sample(request.user), request.user))
+    dataset = uploads.create_sample(request.user, english="english" in request.POST)
+    return redirect(start_import(dataset, request.user))
 
 
 @project_view(Role.ADMIN)

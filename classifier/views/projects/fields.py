@@ -1,6 +1,7 @@
 """A project's fields: adding, renaming and deleting them."""
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -18,13 +19,17 @@ from classifier.views.middleware import translated
 
 @project_view(Role.ADMIN)
 def field_list(request: Request, project: Project) -> HttpResponse:
-    form = FieldForm(request.POST or None)
+    form = FieldForm(request.POST or None, project)
     if form.is_valid():
         try:
             asked = form.cleaned_data
-            field = fields.add_field(project, request.user, asked["name"], Kind(asked["kind"]))
+            with transaction.atomic():
+                if asked.get("first_name"):
+                    fields.rename_field(project.first_field, request.user, asked["first_name"])
+                field = fields.add_field(project, request.user, asked["name"], Kind(asked["kind"]))
             return redirect("labels", field.address)
         except UserError as error:
+            project.first_field.refresh_from_db()
             form.add_error("name", translated(error))
     rows = [(field, Label.objects.active(field).count()) for field in project.all_fields]
     return render(request, "projects/fields.html", {"rows": rows, "form": form})

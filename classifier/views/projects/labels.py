@@ -33,6 +33,7 @@ from classifier.projects.label_tree import (
     label_tree,
 )
 from classifier.tags import merging
+from classifier.tags.samples import can_start_from_names, has_tags_of_two_labels
 from classifier.views.middleware import translated
 from classifier.views.projects.keywords import keyword_list, keyword_page
 
@@ -70,6 +71,7 @@ def label_list(request: Request, field: Field) -> HttpResponse:
         "is_nested": any(branch.depth for branch in branches),
         "has_iptc": any(branch.label.code.startswith("medtop:") for branch in branches),
         "form": form,
+        "starts_from_names": not has_tags_of_two_labels(field) and can_start_from_names(field),
         "proposals": [
             (
                 proposal,

@@ -41,7 +41,8 @@ function prepared(field) {
   if (all.length > KEYS.length) all.sort((a, b) => place(a) - place(b) || b.uses - a.uses || Boolean(a.parent) - Boolean(b.parent));
   const proposed = field.proposed.map((value) => element("option", { value }));
   const described = all.some((label) => label.description);
-  return { ...field, labels: new Map(all.map((label) => [label.id, label])), beginnings, keys, proposed, described };
+  const hasHan = all.some((label) => label.names.some(({ key }) => /\p{Script=Han}/u.test(key)));
+  return { ...field, labels: new Map(all.map((label) => [label.id, label])), beginnings, keys, proposed, described, hasHan };
 }
 
 // Keys by label id. They stay put, so that the fingers learn them. A label named by one digit has that key.

@@ -111,7 +111,7 @@ function draw() {
     list.append(element("p", { className: "hint" }, words(more > 0 ? "more" : "noMatch", { number: more })));
   }
   if (focused) list.querySelector(`[value="${focused}"]`)?.focus();
-  part("find").placeholder = words(takesKeywords() ? "typeKeyword" : "typeName");
+  part("find").placeholder = words(takesKeywords() ? "typeKeyword" : field().hasHan ? "typePinyin" : "typeName");
   drawFields();
   drawDescription();
   drawMainButtons();
