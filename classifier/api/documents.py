@@ -1,11 +1,13 @@
 import datetime as dt
-from typing import Annotated, Any, Literal
+from functools import partial
+from typing import Annotated, Any, Literal, cast
 
+from django import forms
 from django.contrib.auth.models import User
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from ninja import Query, Router
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, Field, create_model
 
 from classifier import access
 from classifier.api.base import (
@@ -27,10 +29,10 @@ from classifier.api.projects.labels import label_ids
 from classifier.datasets import posting
 from classifier.datasets.exports import start_export
 from classifier.documents.filters import DocumentFilter
-from classifier.documents.queries import MAX_QUERY_LENGTH
 from classifier.documents.records import document_records
 from classifier.documents.similar import reprint_ids, similar_ids
 from classifier.documents.sorting import CURSOR, sorted_page
+from classifier.forms.documents import FilterForm
 from classifier.models import Document, Project, Role
 from classifier.models import Field as TagField
 from classifier.models.documents import hides_answer
@@ -98,33 +100,54 @@ class DocumentOut(BaseModel):
     answer: Answer | None = Field(description="The model's. Null while it waits for a blind tag.")
 
 
-class Filter(Parameters):
-    q: Text = Field(
-        default="", max_length=MAX_QUERY_LENGTH, description="Words to search for, with OR and NOT."
-    )
-    label: Text = Field(default="", description="A name. The labels under it count too.")
-    dataset: Id | None = None
-    origin: Literal[
-        "", "people", "imported", "blind", "picked", "accepted", "model", "rule", "automatic"
-    ] = ""
-    tagger: Text = Field(default="", description="The user name of the editor who tagged it.")
-    tagged_on: Day | None = Field(default=None, description="The day on which an editor did.")
-    date_from: Day | None = None
-    date_to: Day | None = None
-    confidence_from: float | None = Field(default=None, ge=0, le=1)
-    confidence_to: float | None = Field(default=None, ge=0, le=1)
-    disagree: bool = Field(default=False, description="Only where the model and a person disagree.")
-    untagged: bool = False
-    left_to_tag: bool = Field(default=False, description="Untagged, or tagged only in part.")
-    none_of_these: bool = Field(default=False, description="A person found that no label fits.")
-    flagged: bool = False
-    proposal: Id | None = Field(default=None, description="The id of a proposed label.")
-    topic: Id | None = Field(default=None, description="The id of a topic.")
-    rule: Id | None = Field(default=None, description="Where this rule's tag or suggestion stands.")
-    answer: Text = Field(default="", description="The name of the model's likeliest label.")
-    column: Text = Field(default="", description="A key of `extra`.")
-    value: Text = Field(default="", description="That column's exact value. By default, any.")
+_DESCRIPTIONS = {
+    "q": "Words to search for, with OR and NOT.",
+    "label": "A name. The labels under it count too.",
+    "tagger": "The user name of the editor who tagged it.",
+    "tagged_on": "The day on which an editor did.",
+    "disagree": "Only where the model and a person disagree.",
+    "left_to_tag": "Untagged, or tagged only in part.",
+    "none_of_these": "A person found that no label fits.",
+    "proposal": "The id of a proposed label.",
+    "topic": "The id of a topic.",
+    "rule": "Where this rule's tag or suggestion stands.",
+    "answer": "The name of the model's likeliest label.",
+    "column": "A key of `extra`.",
+    "value": "That column's exact value. By default, any.",
+    "period_from": "By its date, or else its arrival, as in coverage.",
+    "author": "The exact value of a column such as author or byline.",
+}
+# Pages give these by id.
+_BY_NAME = ("label", "answer", "tagger")
 
+
+def _parameter(name: str, asked: forms.Field) -> Any:
+    """A filter of the pages, with the same type and limits."""
+    given = partial(Field, description=_DESCRIPTIONS.get(name))
+    match asked:
+        case _ if name in _BY_NAME:
+            return Text, given("")
+        case forms.BooleanField():
+            return bool, given(False)
+        case forms.DateField():
+            return Day | None, given(None)
+        case forms.FloatField():
+            return float | None, given(None, ge=asked.min_value, le=asked.max_value)
+        case forms.IntegerField():
+            return Id | None, given(None)
+        case forms.ChoiceField():
+            return Literal[("", *dict(cast(Any, asked.choices)))], given("")
+    return Text, given("", max_length=getattr(asked, "max_length", None))
+
+
+_PageFilters: Any = create_model(
+    "PageFilters",
+    __base__=Parameters,
+    **{name: _parameter(name, asked) for name, asked in FilterForm.base_fields.items()},
+)
+
+
+class Filter(_PageFilters):  # type: ignore[misc]
     def within(self, field: TagField) -> DocumentFilter:
         given = self.model_dump(mode="json", include=set(Filter.model_fields), exclude_none=True)
         for key in ("label", "answer"):

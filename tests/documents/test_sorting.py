@@ -1,9 +1,13 @@
 """Orders, the filters on answers and other columns, and accepting answers."""
 
-from datetime import UTC, datetime
+from dataclasses import fields
+from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.utils import timezone
 
+from classifier.api.documents import FilterIn
+from classifier.documents.filters import DocumentFilter
 from classifier.models import Prediction, Tagging
 from tests.support.factories import make_documents, make_label, make_version, reread
 
@@ -84,3 +88,16 @@ def test_accepting_takes_only_what_was_shown_and_open(project, api, admin_client
     api("POST", "changes", {"action": "accept", "ids": [documents[3].pk]}, status=400)
     assert api("POST", f"history/{done['event']}/undo")["restored"] == 1
     assert texts(api, label="体育") == []
+
+
+def test_the_api_has_every_filter_of_the_pages(project, api):
+    assert set(FilterIn.model_fields) == {key.name for key in fields(DocumentFilter)}
+    make_documents(project, [("昨天", None)], date=timezone.now() - timedelta(days=2))
+    (wanted,) = make_documents(project, [("今天", None)], source="新华社", extra={"作者": "李"})
+    today = str(timezone.localdate())
+    for asked in (
+        {"period_from": today, "period_to": today},
+        {"source": "新华社"},
+        {"author": "李"},
+    ):
+        assert [one["id"] for one in api("GET", "documents", **asked)["items"]] == [wanted.pk]
