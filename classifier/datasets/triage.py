@@ -12,6 +12,7 @@ from classifier.datasets.arriving_fields import field_of
 from classifier.datasets.arriving_labels import ArrivingLabels
 from classifier.datasets.exported_tags import origin_of, own_columns
 from classifier.datasets.tally import takes_several_labels
+from classifier.datasets.written_back import WrittenBack, note_in_kept_columns, origin_among
 from classifier.documents.storing import NOTHING_GIVEN, Arrival, Given, insert_documents
 from classifier.errors import UserError, gettext_noop
 from classifier.files.row_maker import EMPTY
@@ -56,6 +57,7 @@ class Triage:
         self.notes: list[UserError] = []
         ready = dataset.project.datasets.filter(state=Dataset.State.READY)
         self.dataset_ids = {dataset.pk, *ready.values_list("pk", flat=True)}
+        self.written_back = WrittenBack()
         self.columns: Sequence[FieldColumn] | None = None
         self.targets: list[tuple[Target, FieldColumn]] = []
 
@@ -126,13 +128,17 @@ class Triage:
                 self.targets.append((target, column))
 
     def _arrival(self, row: Row, named: Named) -> Arrival:
-        given = {}
+        given, written = {}, self.written_back.origins(row)
         for target, column, names in named:
             origin = Origin.IMPORTED if names else ""
             if row.extra:
                 origin = origin_of(row, column, bool(names))
+            if written:
+                origin = origin_among(written, names) or origin
             given[target.field.pk] = Given(target.labels.ids(names), origin)
-        if row.extra:
+        if written:
+            note_in_kept_columns(row, written)
+        if row.extra or written:
             self.counts["model"] += any(one.origin in AUTOMATIC for one in given.values())
             row.extra = own_columns(row)
         return Arrival(row, digest_of(row.title, row.text), given)

@@ -20,6 +20,14 @@ _TAG_OR_LINE_END = re.compile(r"(<[^<>]*+>)|\n")
 _EMBEDDED_ADDRESS = re.compile(r"https?://[!-~]++")
 _UNCATEGORIZED = {"uncategorized", "uncategorised", "未分类", "未分類"}
 
+# The first columns of an export's table. Other taxonomies follow.
+EXPORT_COLUMNS = ("id", "title", "text", "date", "link", "categories", "tags", "author", "post_id")
+
+
+def bare_address(url: str) -> str:
+    """A site that has moved to https, or to www, still has the same posts."""
+    return url.partition("://")[2].removeprefix("www.")
+
 
 def post_text(content: str) -> str:
     """A post's stored or rendered HTML, less its shortcodes, block comments and captions."""

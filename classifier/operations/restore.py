@@ -20,6 +20,7 @@ from django.db.models import Q
 from classifier.bulk import insert_rows, refresh_statistics
 from classifier.documents.search import rebuild_index
 from classifier.errors import UserError, gettext_noop
+from classifier.integrations.wordpress.authorship import note_restore
 from classifier.jobs.workers import served_queues
 from classifier.models import Feed, Project, Webhook, WordPressSite
 from classifier.operations import backup
@@ -57,6 +58,7 @@ def restore(
             calling = Q(pk__in=feeds) | Q(pk__in=Webhook.objects.values("project"))
             calling |= Q(pk__in=WordPressSite.objects.connected().values("dataset__project"))
             Project.objects.filter(calling).update(outbound_paused=not resume)
+            note_restore()
     if kept:
         # They are in the backup just made. Here, every later backup would carry them along.
         for name in backup.stored_names().difference(manifest["files"]):

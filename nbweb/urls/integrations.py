@@ -12,6 +12,7 @@ in_project = [
     path("wordpress/settings/", wordpress.settings, name="wordpress-settings"),
     path("wordpress/login/", wordpress.change_login, name="wordpress-login"),
     path("wordpress/check/", wordpress.check, name="wordpress-check"),
+    path("wordpress/trust/", wordpress.trust, name="wordpress-trust"),
     path("wordpress/disconnect/", wordpress.disconnect, name="wordpress-disconnect"),
     path("wordpress/write-back/", wordpress.write_back, name="wordpress-write-back"),
     path("wordpress/write-back/undo/", wordpress.undo, name="wordpress-undo"),

@@ -39,7 +39,7 @@ LEAST = {
         label-retire train version-upload version-decide evaluation-delete drift
         feeds feed feed-add feed-fetch feed-remove webhooks webhook webhook-test webhook-resend
         wordpress wordpress-settings wordpress-login wordpress-check wordpress-disconnect
-        wordpress-write-back wordpress-undo
+        wordpress-write-back wordpress-undo wordpress-trust
         outbound-resume
         webhook-remove delivery-resend label-feed-add label-feed-revoke semantic""",
     "site admin": """accounts account-change account-password project-new upload-new sample

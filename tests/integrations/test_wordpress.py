@@ -130,11 +130,7 @@ def test_posts_that_came_in_an_export_do_not_come_again(wp, api, project, admin)
     sport, money = wp.term("Sport"), wp.term("Money")
     kept, moved, edited, emptied = (wp.post(name, name, [sport], ["rates"]) for name in "abcd")
     wp.post("e", "e", [money], ["bonds"])
-    export = wp.php("""
-        require_once ABSPATH . 'wp-admin/includes/export.php';
-        ob_start(); @export_wp(); return ob_get_clean();
-    """)
-    upload = imported(project, export.encode(), name="export.xml")
+    upload = imported(project, wp.export(), name="export.xml")
     field = Project.objects.get().first_field
     for one in project.documents.filter(title__in="ac"):
         tag_document(field, one.pk, [field.labels.get(name="Money").pk], admin, Origin.PICKED)

@@ -3,13 +3,20 @@
 import pytest
 from django.utils import timezone
 
+from classifier.datasets.importing import start_import
 from classifier.events import record
+from classifier.integrations.wordpress import sites
 from classifier.integrations.wordpress.client import Client
 from classifier.models import Document, Event, Origin, Project, WordPressSite
+from classifier.operations.backup import write_backup
+from classifier.operations.restore import restore
 from classifier.projects.labels import add_label, set_retired
+from classifier.projects.lifecycle import create_project
 from classifier.tags.changes import set_tags, withdraw_tags
 from classifier.tags.undoing import undo
+from tests.support.factories import run_jobs
 from tests.support.syncing import document, login, poll, scan, tag, tags, work
+from tests.support.uploads import draft, imported
 
 PAGE = "/projects/news/wordpress/write-back/"
 EMBED = '<iframe src="https://example.org/v"></iframe> C:\\news "quoted" 😀'
@@ -119,6 +126,111 @@ def test_a_change_made_meanwhile_wins(wp, posts, writing, admin, api):
     assert states(api) == ["written"]
 
 
+def test_a_save_between_our_read_and_our_write_is_put_back(wp, posts, writing, api, monkeypatch):
+    a, b, _ = posts
+    send, saves = Client.set_terms, [wp.cars, wp.money]
+
+    def overtaken(client, post_id, terms):
+        if saves:
+            wp.edit(post_id, post_category=[saves.pop()])
+        return send(client, post_id, terms)
+
+    monkeypatch.setattr(Client, "set_terms", overtaken)
+    # The second save meets the write that puts the first one back.
+    model_tags(a, "Sport")
+    work()
+    assert (wp.terms_of(a), tags(a)) == (["Cars"], ("imported", ["Cars"]))
+    model_tags(b, "Sport")
+    work()
+    saves.append(wp.money)
+    api("POST", "wordpress/undo", {"since": None})
+    work()
+    assert (wp.terms_of(b), tags(b)) == (["Money"], ("imported", ["Money"]))
+    assert states(api) == ["superseded", "superseded"]
+
+
+@pytest.mark.parametrize(
+    "plug_in",
+    [
+        "if (str_contains($_GET['rest_route'], 'batch')) exit(status_header(403));",
+        # As before WordPress 5.9.
+        "add_filter('rest_endpoints', fn($all) => array_map("
+        "fn($route) => ['allow_batch' => false] + $route, $all));",
+    ],
+)
+def test_a_site_that_takes_no_batches_is_written_to(wp, posts, writing, api, plug_in):
+    wp.plug_in(plug_in)
+    model_tags(posts[0], "Sport")
+    work()
+    assert (wp.terms_of(posts[0]), states(api)) == (["Sport"], ["written"])
+
+
+def origins(project, name):
+    documents = Document.objects.of(project.fields.get(name=name))
+    return dict(documents.values_list("title", "origin"))
+
+
+def test_our_write_is_no_persons_in_an_export_or_another_project(wp, posts, writing, admin):
+    a, b, _ = posts
+    model_tags(a, "Sport")
+    tag(admin, b, "Cars")
+    work()
+    # Since it was last read.
+    wp.plug_in("add_filter('post_link', fn($link) => $link . '&new');")
+    export, project = wp.export(), writing.dataset.project
+    for one in (project, create_project("Uploaded", admin)):
+        imported(one, export, name="export.xml")
+        found = origins(one, one.fields.first().name)
+        assert (found["a"], found["c"]) == ("model", "imported")
+    assert found["b"] == "imported"
+
+    second = sites.connect(
+        create_project("Second", admin), admin, sites.sign_in(*login(wp).values())
+    )
+    run_jobs("wordpress")
+    assert origins(second.dataset.project, "categories") == {
+        "a": "",
+        "b": "imported",
+        "c": "imported",
+    }
+
+
+def test_what_changed_after_a_restored_backup_is_unverified(
+    wp, posts, api, admin, client_of, tmp_path
+):
+    a, b, c = posts
+    write_backup(tmp_path / "backup.zip")
+    api("PATCH", "wordpress", {"writes_back": True})
+    late, untouched = wp.post("late", "d"), wp.post("untouched", "e", [wp.cars])
+    poll()
+    model_tags(a, "Sport")
+    model_tags(late, "Sport")
+    work()
+    wp.edit(b, post_category=[wp.cars])
+    restore(tmp_path / "backup.zip", replace=True, progress=lambda share: None, resume=True)
+    project, export = Project.objects.get(), wp.export()
+    start_import(draft(project, export, name="export.xml"), None)
+    assert "After a restore" in run_jobs("import", may_fail=True)[0].error
+
+    api("PATCH", "wordpress", {"writes_back": True})
+    work()
+    assert [tags(one)[0] for one in (a, b, late, untouched)] == ["", "", "", "imported"]
+    imported(project, export, name="export.xml")
+    assert not {"imported"} & {origins(project, "categories")[name] for name in ("a", "late")}
+    assert "People set them all" in client_of(admin).get("/projects/news/wordpress/").text
+
+    # The model does not overwrite them, an editor does, and later changes are people's again.
+    model_tags(b, "Money")
+    tag(admin, late, "Money")
+    wp.edit(c, post_category=[wp.sport])
+    poll()
+    assert (wp.terms_of(b), wp.terms_of(late)) == (["Cars"], ["Money"])
+    assert tags(c) == ("imported", ["Sport"])
+    assert api("POST", "wordpress/trust") == {"posts": 2}
+    work()
+    assert (tags(b), tags(late)) == (("imported", ["Cars"]), ("picked", ["Money"]))
+
+
 def test_a_write_whose_answer_is_lost_is_still_ours(wp, posts, writing, api, monkeypatch):
     a, b, _ = posts
     send = Client.set_terms
@@ -132,7 +244,8 @@ def test_a_write_whose_answer_is_lost_is_still_ours(wp, posts, writing, api, mon
         patch.setattr(Client, "set_terms", killed)
         work()
     assert (wp.terms_of(a), states(api)) == (["Sport"], ["sending"])
-    wp.plug_in("add_action('rest_after_insert_post', fn() => exit(status_header(500)));")
+    crash = "fn($post, $request) => $request['categories'] && exit(status_header(500))"
+    wp.plug_in(f"add_action('rest_after_insert_post', {crash}, 10, 2);")
     model_tags(b, "Cars")
     poll()
     assert states(api) == ["written", "failed"]

@@ -102,6 +102,11 @@ class WordPress:
     def terms_of(self, post_id, taxonomy="category"):
         return sorted(self.call("wp_get_post_terms", post_id, taxonomy, {"fields": "names"}))
 
+    def export(self):
+        """In a process of its own, since `export_wp` can run only once in each."""
+        code = "require 'config.php'; require ABSPATH . 'wp-admin/includes/export.php';"
+        return subprocess.check_output(["php", "-r", f"{code} @export_wp();"], cwd=self.folder)
+
     def fill(self, posts):
         """Many posts, each a title, a text and its terms' ids, straight into the tables."""
         self.php(

@@ -51,6 +51,7 @@ class WordPressSiteOut(BaseModel):
     has_archive: bool = Field(description="All posts have been read once.")
     documents: int
     writes: dict[str, int] = Field(description="How many are in each state.")
+    unverified: int = Field(description="Posts whose terms a restore left unverified.")
     succeeded_at: datetime | None
     error: str
 
@@ -86,7 +87,7 @@ class WritesToUndo(In):
     since: AwareDatetime | None = Field(default=None, description="Left out, all are undone.")
 
 
-class UndoAsked(BaseModel):
+class PostCount(BaseModel):
     posts: int
 
 
@@ -98,6 +99,7 @@ def _out(site: WordPressSite) -> dict[str, Any]:
         "tag_field": site.tag_field.name,
         "documents": status.document_count(site),
         "writes": status.write_counts(site),
+        "unverified": status.unverified_count(site),
         "error": site.error,
     }
 
@@ -152,6 +154,12 @@ def check_wordpress(request: Call, slug: str) -> dict[str, int]:
     return {"job": check_now(_site(request, slug, starts_job=True)).pk}
 
 
+@router.post("/projects/{slug}/wordpress/trust", response={202: PostCount})
+def trust_wordpress_terms(request: Call, slug: str) -> dict[str, int]:
+    """Take the terms that a restore left unverified for people's, so that they train."""
+    return {"posts": sites.trust_unverified(_site(request, slug), request.auth.user)}
+
+
 @router.get("/projects/{slug}/wordpress/preview", response=WriteBackPreview)
 def preview_write_back(request: Call, slug: str) -> dict[str, Any]:
     """What write-back would change, as the site was last read."""
@@ -178,7 +186,7 @@ def list_wordpress_writes(request: Call, slug: str, paging: Paged) -> dict[str, 
     return {"items": items, "next": cursor}
 
 
-@router.post("/projects/{slug}/wordpress/undo", response={202: UndoAsked})
+@router.post("/projects/{slug}/wordpress/undo", response={202: PostCount})
 def undo_wordpress_writes(request: Call, slug: str, body: WritesToUndo) -> dict[str, int]:
     """Turns write-back off. A post that was changed in WordPress since is left alone."""
     return {"posts": sites.start_undo(_site(request, slug), request.auth.user, body.since)}

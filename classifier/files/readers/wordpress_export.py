@@ -13,7 +13,7 @@ from classifier.files.readers.xml_stream import elements
 from classifier.files.rows import ChoiceError, Question
 from classifier.files.tables import Records, Table, empty_file, left_out
 from classifier.files.text import unescape
-from classifier.files.wordpress import is_uncategorized, post_text
+from classifier.files.wordpress import EXPORT_COLUMNS, is_uncategorized, post_text
 
 SIGNATURE = re.compile(rb"<rss\s[^>]*//wordpress\.org/export/1\.")
 PUBLISHED = "published post"
@@ -39,7 +39,7 @@ def read_export(text: TextFile, sheet: str | None) -> Table:
         raise empty_file(text.name)
     sheets, wanted = [kind for kind, _ in kinds.most_common()], sheet or PUBLISHED
     shown = wanted if wanted in kinds else sheets[0]
-    header = list(dict.fromkeys([*_ROLES.values(), "tags", "author", *taxonomies[shown]]))
+    header = list(dict.fromkeys([*EXPORT_COLUMNS, *taxonomies[shown]]))
 
     def records() -> Records:
         items = (item for item in _channel(text, "item") if _kind(_fields(item)) == shown)
@@ -93,4 +93,5 @@ def _post(item: Element, authors: dict[str, str]) -> dict[str, Any]:
         "date": f"{utc}Z" if utc.strip("0-: ") else fields["wp:post_date"] or fields["pubDate"],
         "link": fields["link"],
         "author": authors.get(fields["dc:creator"]) or fields["dc:creator"],
+        "post_id": fields["wp:post_id"],
     }

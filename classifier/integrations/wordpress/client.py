@@ -6,6 +6,8 @@ from base64 import urlsafe_b64encode
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
 from functools import cache
 from ipaddress import ip_address
 from typing import Annotated, Any, Generic, NamedTuple, TypeVar
@@ -53,9 +55,30 @@ class RemotePost(BaseModel):
         return {"categories": sorted(self.categories), "tags": sorted(self.tags)}
 
     @property
+    def saved_at(self) -> datetime | None:
+        return _time(self.modified_gmt)
+
+    @property
+    def dated_at(self) -> datetime | None:
+        return _time(self.date_gmt)
+
+    @property
     def saves_unfiltered(self) -> bool:
         """Without `unfiltered_html`, any save makes WordPress strip embeds and scripts."""
         return "wp:action-unfiltered-html" in self.links
+
+
+def _time(text: str | None) -> datetime | None:
+    with suppress(ValueError):
+        time = datetime.fromisoformat(text or "").replace(tzinfo=UTC)
+        return time if 1 < time.year < 9999 else None
+    return None
+
+
+class Saved(NamedTuple):
+    # The post's terms in the instant before, where the site can tell.
+    before: dict[str, list[int]] | None
+    post: RemotePost
 
 
 class Named(BaseModel):
@@ -80,6 +103,16 @@ class _Account(BaseModel):
 class _Problem(BaseModel):
     code: str = Field(default="", pattern=r"^[a-z_]{1,60}$")
     term_id: Id | None = Field(default=None, validation_alias=AliasPath("data", "term_id"))
+
+
+class _Answer(BaseModel):
+    status: int
+    body: Any
+
+
+class _Batch(BaseModel):
+    failed: str = ""
+    responses: tuple[_Answer | None, _Answer | None]
 
 
 class Page(NamedTuple, Generic[T]):
@@ -191,7 +224,7 @@ class Client:
                 "The password was saved by another installation of nbweb. Enter it again."
             )
             raise UserError(template) from None
-        self._url = site.url
+        self._url, self._takes_batches = site.url, True
         self._headers = urllib3.make_headers(
             basic_auth=f"{site.username}:{password}".encode().decode("latin-1")
         ) | {"Content-Type": "application/json"}
@@ -248,8 +281,35 @@ class Client:
         replies = (self._named(route, include=_listed(some)) for some in batches(ids, PAGE_SIZE))
         return [one for reply in replies for one in _parsed(list[Named], reply)]
 
-    def set_terms(self, post_id: int, terms: Mapping[str, list[int]]) -> RemotePost:
-        return _parsed(RemotePost, self._call(f"posts/{post_id}", terms, _fields=SUMMARY))
+    def set_terms(self, post_id: int, terms: Mapping[str, list[int]]) -> Saved:
+        """A batch cannot read, but a save of nothing answers with the terms that the post has."""
+        if self._takes_batches:
+            path = f"/wp/v2/posts/{post_id}?_fields={SUMMARY}"
+            if replies := self._batch({"path": path}, {"path": path, "body": terms}):
+                before, after = replies
+                if after.status != 200:
+                    raise Refused(after)
+                seen = _parsed(RemotePost, before).terms if before.status == 200 else None
+                return Saved(seen, _parsed(RemotePost, after))
+            self._takes_batches = False
+        reply = self._call(f"posts/{post_id}", terms, _fields=SUMMARY)
+        return Saved(None, _parsed(RemotePost, reply))
+
+    def _batch(self, *requests: Mapping[str, Any]) -> list[outbound.Reply]:
+        """None of them runs before WordPress 5.9, or where a firewall blocks batches."""
+        body = {"validation": "require-all-validate", "requests": requests}
+        try:
+            reply = self._call("", body, rest_route="/batch/v1")
+        except Refused as refusal:
+            if refusal.status in (401, 403, 404, 405, 406):
+                return []
+            raise
+        batch = _parsed(_Batch, reply)
+        return [
+            replace(reply, status=answer.status, content=json.dumps(answer.body).encode())
+            for answer in batch.responses
+            if answer and not batch.failed
+        ]
 
     def create_term(self, taxonomy: str, name: str, parent: int) -> Named:
         """Or find it, if the site has it already."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from classifier.bulk import batches
+from classifier.integrations.wordpress.authorship import unverified
 from classifier.integrations.wordpress.terms import is_default, stored_terms, terms_of_labels
 from classifier.models import (
     Document,
@@ -95,8 +96,11 @@ def _differences_in(
     term_of = terms_of_labels(site, active)
     terms = stored_terms(site, {pk for row in rows for pk in row.terms[taxonomy]})
     default = [term.remote_id for term in _defaults(site, taxonomy)][:1]
+    # A person may have set these.
+    open_ones = unverified(site).filter(taxonomy=taxonomy, post__among=[row.pk for row in rows])
+    spared = set(open_ones.values_list("post", flat=True))
     found = {}
-    for row in rows:
+    for row in (row for row in rows if row.pk not in spared):
         wanted = tags.get(row.document_id, [])
         held = [terms[pk] for pk in row.terms[taxonomy] if pk in terms]
         labels = {term.remote_id: label.pk for term in held if (label := term.todays_label)}

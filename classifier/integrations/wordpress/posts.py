@@ -1,19 +1,24 @@
-"""Posts as documents, and telling a person's change of terms from a write of our own."""
+"""Posts as documents, and a person's change of terms as their tags."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from django.db import transaction
 from django.utils import timezone
 
+from classifier.bulk import insert_rows
 from classifier.datasets.posting import NewDocument, add_documents
 from classifier.errors import gettext_noop
 from classifier.events import TAGGED_IN_WORDPRESS, record
 from classifier.files import limits
 from classifier.files.text import html_to_text, plain_text, unescape
 from classifier.files.wordpress import post_text
+from classifier.integrations.wordpress.authorship import (
+    confirm_own_write,
+    note_unverified,
+    unverified_origins,
+)
 from classifier.integrations.wordpress.client import Client, Refused, RemotePost
 from classifier.integrations.wordpress.terms import Meaning, meanings, read_terms
 from classifier.integrations.wordpress.uploaded import take_over_uploaded
@@ -35,6 +40,7 @@ from classifier.tags.changes import set_tags
 
 State = WordPressWrite.State
 Terms = Mapping[int, Meaning]
+Unverified = Mapping[tuple[int, str], str]
 
 WITHDRAWN = gettext_noop("Deleted documents whose posts are gone or hidden in %(name)s: %(count)s")
 # WordPress keeps whole seconds, so a post that was just saved may change again under one stamp.
@@ -93,26 +99,42 @@ def take_in(
         # A post that was emptied keeps its last text.
         filled = {pk: one for pk, one in contents.items() if one and pk not in closed}
         fields = _fitted_fields(site, [wanted[pk] for pk in wanted.keys() - closed], terms)
-        for pk in filled.keys() - rows.keys():
+        unverified = unverified_origins(site, wanted.values())
+        new = [pk for pk in filled if pk not in rows]
+        for pk in new:
             filled[pk].fields = {
-                field.name: list(_labels(wanted[pk].terms[taxonomy], terms).values())
-                for taxonomy, field in fields.items()
+                fields[taxonomy].name: list(_labels(ids, terms).values())
+                for taxonomy, ids in wanted[pk].terms.items()
+                if (pk, taxonomy) not in unverified
             }
         ids = dict(zip(filled, add_documents(site.dataset, filled.values(), None), strict=True))
-        new = [
-            WordPressPost(site=site, remote_id=pk, document_id=ids[pk], revision=0)
-            for pk in ids.keys() - rows.keys()
-        ]
-        _follow_terms(site, fields, known, wanted, terms)
-        for row in [*known, *new]:
+        _add_rows(site, {ids[pk]: wanted[pk] for pk in new}, terms, unverified)
+        _follow_terms(site, fields, known, wanted, terms, unverified)
+        for row in known:
             post = wanted[row.remote_id]
             note_terms(row, post.terms, terms)
-            row.stamp, row.withdrawn = "" if _is_just_saved(post) else _stamp(post), False
-        for row in known:
+            row.stamp, row.withdrawn = _lasting_stamp(post), False
             row.save(update_fields=["stamp", "terms", "unmapped", "withdrawn"])
-        WordPressPost.objects.bulk_create(new)
-        if site.has_archive and any(any(filled[row.remote_id].fields.values()) for row in new):
+        if site.has_archive and any(any(filled[pk].fields.values()) for pk in new):
             _record_tags(site)
+
+
+def _add_rows(
+    site: WordPressSite, posts: Mapping[int, RemotePost], terms: Terms, unverified: Unverified
+) -> None:
+    """`posts` are by their documents' ids."""
+    rows, labelled = [], {pk for pk, term in terms.items() if term.label}
+    for pk, post in posts.items():
+        held = post.terms
+        unmapped = [one for ids in held.values() for one in ids if one not in labelled]
+        rows.append((pk, post.id, _lasting_stamp(post), held, unmapped))
+    columns = ("document_id", "remote_id", "stamp", "terms", "unmapped")
+    ids = insert_rows(WordPressPost, columns, rows, site_id=site.pk, revision=0)
+    for pk, post in zip(ids, posts.values(), strict=True):
+        for taxonomy, now in post.terms.items() if unverified else ():
+            if (origin := unverified.get((post.id, taxonomy))) and labelled.intersection(now):
+                row = WordPressPost(pk=pk, site=site, terms={taxonomy: []})
+                note_unverified(row, taxonomy, now, origin)
 
 
 def note_terms(row: WordPressPost, now: dict[str, list[int]], terms: Terms) -> None:
@@ -141,16 +163,9 @@ def _stamp(post: RemotePost) -> str:
     return f"{post.status} {post.modified_gmt}"[:60]
 
 
-def _time(text: str | None) -> datetime | None:
-    with suppress(ValueError):
-        time = datetime.fromisoformat(text or "").replace(tzinfo=UTC)
-        return time if 1 < time.year < 9999 else None
-    return None
-
-
-def _is_just_saved(post: RemotePost) -> bool:
-    saved = _time(post.modified_gmt)
-    return saved is not None and abs(timezone.now() - saved) < JUST_SAVED
+def _lasting_stamp(post: RemotePost) -> str:
+    saved = post.saved_at
+    return "" if saved and abs(timezone.now() - saved) < JUST_SAVED else _stamp(post)
 
 
 def _content(
@@ -164,7 +179,7 @@ def _content(
     return NewDocument(
         text,
         title,
-        date=_time(post.date_gmt),
+        date=post.dated_at,
         link=post.link,
         source=site.dataset.name,
         outside_id=str(post.id),
@@ -217,6 +232,7 @@ def _follow_terms(
     rows: list[WordPressPost],
     posts: Mapping[int, RemotePost],
     terms: Terms,
+    unverified: Unverified,
 ) -> None:
     """A person's change in WordPress becomes the document's tags, whatever it had."""
 
@@ -228,13 +244,16 @@ def _follow_terms(
         for taxonomy, now in posts[row.remote_id].terms.items():
             had = set(row.terms[taxonomy])
             # `terms` has all that the post holds or has lost, unless the site deleted them.
-            if chosen(now) != chosen(had) and not _confirm_own_write(row, taxonomy, now):
-                wanted[taxonomy][row.document_id] = sorted(_labels(now, terms))
+            if chosen(now) != chosen(had) and not confirm_own_write(row, taxonomy, now):
                 mapped = {pk for pk in now if _labels([pk], terms)}
                 row.unmapped = [pk for pk in {*row.unmapped, *now} if pk not in mapped]
                 writes = row.writes.filter(taxonomy=taxonomy)
                 writes.filter(state__in=WordPressWrite.UNCONFIRMED).delete()
                 writes.exclude(state=State.UNDONE).update(state=State.SUPERSEDED)
+                if origin := unverified.get((row.remote_id, taxonomy)):
+                    note_unverified(row, taxonomy, now, origin)
+                else:
+                    wanted[taxonomy][row.document_id] = sorted(_labels(now, terms))
     event = None
     for taxonomy, given in wanted.items():
         field = fields[taxonomy]
@@ -247,23 +266,6 @@ def _follow_terms(
             event = event or _record_tags(site)
             # As a decision, so that the model does not put back what the person took away.
             set_tags(event, field, given, Origin.IMPORTED, decided=True)
-
-
-def _confirm_own_write(row: WordPressPost, taxonomy: str, now: list[int]) -> bool:
-    """Whether these terms come from a write, or an undo, whose answer never reached us."""
-    writes = row.writes.filter(taxonomy=taxonomy).order_by("-pk")
-    undoing = writes.filter(state=State.UNDOING).first()
-    if undoing and undoing.old_terms == now:
-        return bool(writes.filter(pk=undoing.pk).update(state=State.UNDONE))
-    if undoing and undoing.new_terms == now:
-        return True
-    unconfirmed = writes.filter(state__in=WordPressWrite.UNCONFIRMED)
-    for write in unconfirmed:
-        if write.new_terms == now:
-            # The document may have changed again since.
-            WordPressPost.objects.filter(pk=row.pk).update(revision=None)
-            return bool(writes.filter(pk=write.pk).update(state=State.WRITTEN, error_template=""))
-    return False
 
 
 def _record_tags(site: WordPressSite) -> Event:

@@ -12,7 +12,9 @@ from classifier.datasets.arriving_fields import is_up_for_naming
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.files.text import html_to_text, label_key
+from classifier.files.wordpress import bare_address
 from classifier.integrations.wordpress.client import Client, discover, seal
+from classifier.integrations.wordpress.status import unverified_since_restore
 from classifier.integrations.wordpress.syncing import SYNC
 from classifier.integrations.wordpress.write_back import FILTERED
 from classifier.jobs.queueing import cancel_job, start_job
@@ -23,6 +25,7 @@ from classifier.models import (
     Job,
     Kind,
     Project,
+    WordPressPost,
     WordPressSite,
     WordPressWrite,
 )
@@ -82,7 +85,7 @@ def connect(
     if site_of(project):
         raise UserError(gettext_noop("This project has a WordPress site already."))
     earlier = WordPressSite.objects.filter(dataset__project=project).order_by("-pk")
-    site = next((one for one in earlier if _bare(one.url) == _bare(login.url)), None)
+    site = next((one for one in earlier if bare_address(one.url) == bare_address(login.url)), None)
     if not site:
         site = WordPressSite(
             category_field=_field(project, user, category_field, Kind.ONE),
@@ -99,11 +102,6 @@ def connect(
     _record(site, user, gettext_noop("Connected the WordPress site %(name)s"))
     start_job(SYNC, project, None)
     return site
-
-
-def _bare(url: str) -> str:
-    """A site that has moved to https, or to www, still has the same posts."""
-    return url.partition("://")[2].removeprefix("www.")
 
 
 def _field(project: Project, user: User, name: str, kind: Kind) -> Field:
@@ -172,6 +170,26 @@ def start_undo(site: WordPressSite, user: User, since: datetime | None = None) -
     _record(site, user, template)
     _save_and_wake(site, writes_back=False)
     return posts
+
+
+@transaction.atomic
+def trust_unverified(site: WordPressSite, user: User) -> int:
+    """Take the terms that a restore left unverified for people's, and count their posts."""
+    if site.unrecorded_since:
+        raise UserError(gettext_noop("Wait until the site has been read again."))
+    writes = list(unverified_since_restore(site).select_related("post"))
+    if not writes:
+        raise UserError(gettext_noop("No post has unverified categories or tags."))
+    rows = {write.post_id: write.post for write in writes}
+    # As if they had not been read yet, so that the scan finds them changed.
+    for write in writes:
+        rows[write.post_id].terms[write.taxonomy] = write.old_terms
+    WordPressPost.objects.bulk_update(rows.values(), ["terms"], batch_size=500)
+    site.writes.filter(pk__among=[write.pk for write in writes]).delete()
+    template = gettext_noop("Took the unverified categories and tags in %(name)s for people's")
+    _record(site, user, template)
+    _save_and_wake(site, scan_due_at=timezone.now())
+    return len(rows)
 
 
 @transaction.atomic

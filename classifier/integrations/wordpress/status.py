@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from django.db.models import Count, QuerySet
 
+from classifier.integrations.wordpress.authorship import unverified
 from classifier.integrations.wordpress.differences import headings
 from classifier.integrations.wordpress.terms import is_default, stored_terms
 from classifier.models import Document, Field, Job, WordPressSite, WordPressWrite
@@ -45,6 +46,14 @@ def field_statuses(site: WordPressSite) -> dict[str, FieldStatus]:
 def write_counts(site: WordPressSite) -> dict[str, int]:
     counts = site.writes.values_list("state").annotate(Count("pk")).order_by()
     return dict.fromkeys(WordPressWrite.State.values, 0) | dict(counts)
+
+
+def unverified_since_restore(site: WordPressSite) -> QuerySet[WordPressWrite]:
+    return unverified(site).filter(origin=WordPressWrite.UNKNOWN)
+
+
+def unverified_count(site: WordPressSite) -> int:
+    return unverified_since_restore(site).values("post").distinct().count()
 
 
 def listed_writes(site: WordPressSite) -> QuerySet[WordPressWrite]:

@@ -57,7 +57,9 @@ def start_due_syncs() -> None:
         Q(field=OuterRef("category_field")) | Q(field=OuterRef("tag_field")),
         pk__gt=OuterRef("last_change"),
     )
-    undoing = WordPressWrite.objects.filter(site=OuterRef("pk"), state="undoing")
+    undoing = WordPressWrite.objects.filter(
+        site=OuterRef("pk"), state__in=WordPressWrite.TO_PUT_BACK
+    )
     due = Q(due_at__lte=now) | ~Q(scan_route="") | Exists(undoing)
     sites = _awake().filter(due | Q(writes_back=True) & Exists(changes), rests_until__lte=now)
     for site in sites:
@@ -231,6 +233,6 @@ def _end_scan(site: WordPressSite) -> None:
             field.refresh_from_db()
             if can_train(field):
                 start_training(field, site.dataset.user, after_upload=True)
-    _note(site, scan_route="", has_archive=True)
+    _note(site, scan_route="", has_archive=True, unrecorded_since=None)
     if site.posts.filter(unsent=True).update(revision=None):
         _note(site, last_change=0)

@@ -1,7 +1,8 @@
 """Writing tags to posts, and undoing that.
 
 The REST API has no conditional update. So each post is read just before its write, and if its
-terms are not those that we knew, they are taken in and nothing is written.
+terms are not those that we knew, they are taken in and nothing is written. The write itself tells
+what it replaced. If a person saved in between, their terms are put back at once.
 """
 
 import time
@@ -13,9 +14,9 @@ from django.db.models import OuterRef, Subquery
 from classifier.bulk import batches
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
-from classifier.integrations.wordpress.client import Client, Refused, RemotePost
+from classifier.integrations.wordpress.client import Client, Refused, RemotePost, Saved
 from classifier.integrations.wordpress.differences import Difference, differences, waiting_posts
-from classifier.integrations.wordpress.posts import is_wanted, note_terms, take_in
+from classifier.integrations.wordpress.posts import is_wanted, note_terms, read_posts, take_in
 from classifier.integrations.wordpress.terms import create_term, meanings
 from classifier.jobs.runner import Progress, Stopped
 from classifier.models import (
@@ -29,6 +30,7 @@ from classifier.models import (
 
 State = WordPressWrite.State
 TURN_POSTS = 2000
+REVERTING_SECONDS = 5
 FILTERED = gettext_noop(
     "WordPress would strip embeds from a post's text when %(name)s saves it, so nothing is "
     "written. Connect as a user with the unfiltered_html capability."
@@ -61,7 +63,8 @@ def write_waiting(site: WordPressSite, client: Client, progress: Progress, secon
 def undo_writes(site: WordPressSite, client: Client, progress: Progress, seconds: float) -> None:
     """The newest first, each only if the post still has what it wrote."""
     end = time.monotonic() + seconds
-    asked = site.writes.filter(state=State.UNDOING).select_related("post").order_by("-pk")
+    asked = site.writes.filter(state__in=WordPressWrite.TO_PUT_BACK)
+    asked = asked.select_related("post").order_by("-pk")
     while (write := asked.first()) and time.monotonic() < end and _may_go_on(site, progress):
         try:
             _undo(site, client, write, progress)
@@ -104,7 +107,9 @@ def _write(
                 return
             writes = _note_writes(row, changes, progress)
             saved = client.set_terms(row.remote_id, {w.taxonomy: w.new_terms for w in writes})
-            _confirm(site, row, writes, saved)
+            if not _confirm(site, row, writes, saved):
+                undo_writes(site, client, progress, REVERTING_SECONDS)
+                return
     except Refused as refusal:
         if refusal.concerns_the_site:
             raise
@@ -144,15 +149,30 @@ def _note_writes(
 
 @transaction.atomic
 def _confirm(
-    site: WordPressSite, row: WordPressPost, writes: list[WordPressWrite], saved: RemotePost
-) -> None:
+    site: WordPressSite, row: WordPressPost, writes: list[WordPressWrite], saved: Saved
+) -> bool:
+    """False if any of them overwrote a person's save."""
+    overwrote = False
     for write in writes:
         own = row.writes.filter(pk=write.pk)
         # A plug-in may have added to them.
-        own.update(new_terms=saved.terms[write.taxonomy])
+        own.update(new_terms=saved.post.terms[write.taxonomy])
         own.filter(state=State.SENDING).update(state=State.WRITTEN)
-        row.writes.filter(taxonomy=write.taxonomy, state__in=WordPressWrite.UNCONFIRMED).delete()
-    _note_saved(site, row, {write.taxonomy: write.new_terms for write in writes}, saved)
+        overwrote |= _gives_way(write, write.old_terms, saved)
+        earlier = row.writes.filter(taxonomy=write.taxonomy)
+        earlier.filter(state__in=WordPressWrite.UNCONFIRMED).delete()
+        earlier.filter(state=State.UNVERIFIED).update(state=State.SUPERSEDED)
+    _note_saved(site, row, {write.taxonomy: write.new_terms for write in writes}, saved.post)
+    return not overwrote
+
+
+def _gives_way(write: WordPressWrite, expected: list[int], saved: Saved) -> bool:
+    """If a person saved other terms just before us, the write is marked to put theirs back."""
+    if not saved.before or (theirs := saved.before[write.taxonomy]) == expected:
+        return False
+    own, ours = WordPressWrite.objects.filter(pk=write.pk), saved.post.terms[write.taxonomy]
+    own.update(state=State.REVERTING, old_terms=theirs, new_terms=ours)
+    return True
 
 
 def _note_saved(
@@ -182,12 +202,20 @@ def _undo(site: WordPressSite, client: Client, write: WordPressWrite, progress: 
     if not post or post.terms[taxonomy] not in (write.new_terms, write.old_terms):
         own.update(state=State.SUPERSEDED)
         return
-    if post.terms[taxonomy] == write.new_terms:
+    saved = Saved(None, post)
+    if post.terms[taxonomy] != write.old_terms:
         if not post.saves_unfiltered:
             _note_error([write], UserError(FILTERED, name=site.username), State.WRITTEN)
             return
-        post = client.set_terms(row.remote_id, {taxonomy: write.old_terms})
+        saved = client.set_terms(row.remote_id, {taxonomy: write.old_terms})
+    if _gives_way(write, write.new_terms, saved):
+        return
+    if write.state == State.REVERTING:
+        # The terms are a person's, so they are taken in like any change.
+        own.update(state=State.SUPERSEDED)
+        read_posts(site, client, [row.remote_id], progress)
+        return
     with transaction.atomic():
         own.update(state=State.UNDONE, error_template="")
-        _note_saved(site, row, {taxonomy: write.old_terms}, post)
+        _note_saved(site, row, {taxonomy: write.old_terms}, saved.post)
         _settle(row, None, unsent=False)

@@ -58,6 +58,7 @@ def _site_page(
         "fields": fields,
         "is_busy": is_busy and not (site.paused or site.dataset.project.outbound_paused),
         "counts": status.write_counts(site),
+        "unverified": status.unverified_count(site),
         "form": form or SiteForm(initial=vars(site)),
         "login_form": login_form or LoginForm(initial={"username": site.username}),
     }
@@ -96,6 +97,16 @@ def change_login(request: Request, project: Project) -> HttpResponse:
 @require_POST
 def check(request: Request, project: Project) -> HttpResponse:
     return redirect(check_now(_site(project)))
+
+
+@project_view(Role.ADMIN)
+@require_POST
+def trust(request: Request, project: Project) -> HttpResponse:
+    site = _site(project)
+    require_seen(request, site.pk, status.unverified_count(site))
+    sites.trust_unverified(site, request.user)
+    messages.success(request, _("They become tags as soon as the site has been read again."))
+    return redirect(site)
 
 
 @project_view(Role.ADMIN)
