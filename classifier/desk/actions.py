@@ -23,6 +23,7 @@ from classifier.models import Document, Event, Field, Label, Origin, Receipt, Sk
 from classifier.models.documents import AUTOMATIC
 from classifier.projects.keywords import keyword_ids
 from classifier.projects.label_lookup import labels_named, merge_targets
+from classifier.projects.label_names import shown_name
 from classifier.tags.changes import set_tags, undo_tags
 from classifier.versions.suspects import settle
 
@@ -34,7 +35,10 @@ class Conflict(Exception):
         self.by, self.revision = by, answers[0].document.revision
         # The names of their labels by field, or None where they untagged it.
         self.theirs = {
-            one.field.pk: list(map(str, Label.objects.filter(pk__among=one.present)))
+            one.field.pk: [
+                shown_name(one.field, label.name)
+                for label in Label.objects.filter(pk__among=one.present)
+            ]
             if one.document.origin
             else None
             for one in answers

@@ -15,7 +15,7 @@ from django.utils import timezone
 from classifier.desk.queues import open_flags
 from classifier.han import HAN
 from classifier.models import Document, Field, Label, Project, Receipt, Skip, Tag
-from classifier.projects.label_names import other_names, readers_names
+from classifier.projects.label_names import other_names, shown_description, shown_name
 
 RECENT_TAGS = 100
 # A count is kept this many times as long as it took, so a large project is seldom counted.
@@ -52,14 +52,14 @@ def label_choices(field: Field) -> list[dict[str, Any]]:
     if field.takes_keywords:
         return []
     labels = list(Label.objects.active(field).select_related("parent"))
-    uses, shown = _counts(field)[0], readers_names(field)
+    uses = _counts(field)[0]
     others = other_names([label.pk for label in labels])
     return [
         {
             "id": label.pk,
-            "name": shown.get(label.pk, label.name),
-            "parent": shown.get(label.parent.pk, label.parent.name) if label.parent else "",
-            "description": label.description,
+            "name": shown_name(field, label.name),
+            "parent": shown_name(field, label.parent.name) if label.parent else "",
+            "description": shown_description(label),
             "names": [(name, syllables(name)) for name in (label.name, *others[label.pk])],
             "uses": uses.get(label.pk, 0),
         }

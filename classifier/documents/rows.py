@@ -38,8 +38,8 @@ class DocumentRow:
     answer: list[Label]
     confidence: float | None
     doubted: bool
-    # The name of each other field in which it has labels, and its tags there.
-    elsewhere: list[tuple[str, FieldTags]]
+    # Each other field in which it has labels, and its tags there.
+    elsewhere: list[tuple[Field, FieldTags]]
 
     @property
     def disagrees(self) -> bool:
@@ -85,9 +85,7 @@ def document_rows(
             confidence=row["confidence"] if answer else None,
             doubted=bool(row["doubted"]),
             elsewhere=[
-                (one.name, own)
-                for one in others
-                if (own := theirs.get((pk, one.pk))) and own.labels
+                (one, own) for one in others if (own := theirs.get((pk, one.pk))) and own.labels
             ],
         )
     return [rows[pk] for pk in ids if pk in rows]

@@ -23,6 +23,9 @@ class Topic:
     description: str
     parent: str  # The parent's code, or "".
     depth: int  # 1 at the top.
+    # By "zh" and "en", where the workbook has them.
+    names: dict[str, str]
+    descriptions: dict[str, str]
 
 
 def read_topics(source: Source, language: str, depth: int) -> list[Topic]:
@@ -33,6 +36,8 @@ def read_topics(source: Source, language: str, depth: int) -> list[Topic]:
     header, rows = _read_rows(source)
     wanted = _find_language(source, _languages(header), language)
     spoken = [wanted, *(one for one in _languages(header) if one.startswith(_ENGLISH))]
+    every = [wanted, *_languages(header)]
+    ours = {start: [one for one in every if one.startswith(start)] for start in ("zh", _ENGLISH)}
     levels = {int(found[1]): name for name in header if (found := _LEVEL.fullmatch(name))}
     topics: list[Topic] = []
     ancestors: dict[int, str] = {}
@@ -52,7 +57,12 @@ def read_topics(source: Source, language: str, depth: int) -> list[Topic]:
             name = f"{name} ({code})"
         taken.add(label_key(name))
         parent = ancestors[max(ancestors)] if ancestors else ""
-        topics.append(Topic(code, name, _first(row, "definition", spoken), parent, level))
+        names, descriptions = (
+            {one: text for one in ours if (text := _first(row, column, ours[one]))}
+            for column in ("name", "definition")
+        )
+        description = _first(row, "definition", spoken)
+        topics.append(Topic(code, name, description, parent, level, names, descriptions))
         ancestors[level] = code
     return topics
 

@@ -19,6 +19,20 @@ class CheckedForm(forms.Form):
             )
         return self.cleaned_data
 
+    def leave_out_bad(self) -> UserError | None:
+        """For a page that shows the first problem beside its filters, and so lists nothing.
+
+        The form then reads as if the bad values were not given.
+        """
+        try:
+            self.checked()
+        except UserError as error:
+            data: Any = self.data
+            self.data = {name: data[name] for name in data if name not in self.errors}
+            self.full_clean()
+            return error
+        return None
+
 
 def id_field(label: Any = None, *, required: bool = False, **options: Any) -> forms.IntegerField:
     return forms.IntegerField(

@@ -44,15 +44,16 @@ class IdsField(forms.Field):
 class QueueForm(CheckedForm):
     queue = forms.ChoiceField(choices=list(QUEUE_TITLES.items()), required=False)
     label = forms.IntegerField(min_value=1, max_value=MAX_ID, required=False)
-    q = forms.CharField(max_length=MAX_QUERY_LENGTH, required=False)
+    q = forms.CharField(label=_("Search"), max_length=MAX_QUERY_LENGTH, required=False)
 
     def chosen(self) -> Queue:
         values = self.checked()
-        # A bad search is refused by the page, before its script asks for documents.
-        parse_query(values["q"])
         name = values["queue"] or queues.TEACH
         label = values["label"] if name == queues.LABEL else None
-        return Queue(name, label, values["q"] if name == queues.SEARCH else "")
+        q = values["q"] if name == queues.SEARCH else ""
+        # A bad search is refused by the page, before its script asks for documents.
+        parse_query(q)
+        return Queue(name, label, q)
 
 
 class NextForm(CheckedForm):

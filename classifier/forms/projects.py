@@ -70,7 +70,7 @@ class FieldForm(forms.Form):
 
 
 def _options(branches: list[Branch]) -> list[tuple[Any, str]]:
-    return [(one.label.pk, "\u3000" * one.depth + one.name) for one in branches]
+    return [(one.label.pk, one.indented) for one in branches]
 
 
 class LabelForm(EditForm):
@@ -98,6 +98,13 @@ class NewLabelsForm(LabelForm):
     )
 
 
+def _description(title: Any) -> forms.CharField:
+    box = forms.Textarea({"rows": 2})
+    return forms.CharField(
+        label=title, required=False, max_length=MAX_DESCRIPTION_LENGTH, widget=box
+    )
+
+
 class NamedLabelForm(LabelForm):
     zh = forms.CharField(label=_("Chinese name"), required=False, max_length=MAX_LABEL_CHARACTERS)
     en = forms.CharField(
@@ -106,6 +113,8 @@ class NamedLabelForm(LabelForm):
         required=False,
         max_length=MAX_LABEL_CHARACTERS,
     )
+    zh_description = _description(_("Chinese description"))
+    en_description = _description(_("English description"))
     other_names = forms.CharField(
         label=_("Other names"),
         help_text=_("One a line. In a file or at the desk, each finds this label."),

@@ -8,7 +8,7 @@ from classifier.files.limits import MAX_LABEL_CHARACTERS
 from classifier.forms.checked import CheckedForm
 from classifier.forms.stale import EditForm
 from classifier.models import Field, Rule
-from classifier.projects.label_tree import for_the_reader, label_tree
+from classifier.projects.label_tree import label_menu
 
 KEYWORD_ACTIONS = [
     (Rule.Action.SUGGEST, _("Suggest the keyword at the desk")),
@@ -39,9 +39,7 @@ class RuleForm(forms.Form):
             )
             fields["action"].choices = KEYWORD_ACTIONS
         else:
-            tree = for_the_reader(field, label_tree(field))
-            labels = [(one.label.pk, one.indented) for one in tree if not one.label.retired]
-            fields["label"].choices = [("", _("Pick a label")), *labels]
+            fields["label"].choices = [("", _("Pick a label")), *label_menu(field)]
 
     def definition(self) -> dict[str, Any]:
         values = dict(self.cleaned_data)

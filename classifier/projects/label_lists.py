@@ -1,6 +1,6 @@
 """Adding many labels at once. What is there is only filled in, so a list may be taken twice."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from django.contrib.auth.models import User
@@ -17,6 +17,7 @@ from classifier.projects import labels
 from classifier.projects.label_names import LANGUAGES
 
 MAX_CODE_LENGTH = 100
+IPTC = "medtop:"
 
 
 @dataclass
@@ -26,6 +27,9 @@ class Outcome:
     names_added: int = 0
     # Other names that were left out, since each means another label.
     names_taken: list[str] = field(default_factory=list)
+    # Pairs of names: a label of the desk's own, and IPTC's label for the same topic.
+    merged: list[tuple[str, str]] = field(default_factory=list)
+    kept_apart: list[tuple[str, str]] = field(default_factory=list)
 
 
 @transaction.atomic
@@ -39,21 +43,24 @@ def add_labels(
 
 
 @transaction.atomic
-def add_topics(field: Field, user: User | None, topics: Iterable[Topic], language: str) -> Outcome:
-    """A label of the same name takes the code, and one that has the code takes the name."""
-    adding, rows, language = _Adding(field), [], language[:2].lower()
+def add_topics(field: Field, user: User | None, topics: Sequence[Topic], language: str) -> Outcome:
+    """A label that has a topic's Chinese or English name takes its code, name and description."""
+    adding, language = _Adding(field), language[:2].lower()
+    outcome = adding.add([adding.row_of(topic, language) for topic in topics])
     for topic in topics:
-        description = topic.description[: labels.MAX_DESCRIPTION_LENGTH]
-        row = ListedLabel(topic.name, topic.parent, description, topic.code)
-        if known := adding.by_code.get(topic.code):
-            # It stays where an admin moved it, and is shown by the name that they gave it.
-            row.parent = ""
-            if language in LANGUAGES and _script(known.name) != _script(topic.name) == language:
-                row.names[language] = topic.name
-        rows.append(row)
-    outcome = adding.add(rows)
+        adding.describe(topic, language)
     _record(field, user, outcome, gettext_noop("Added labels from IPTC Media Topics: %(count)s"))
     return outcome
+
+
+def twins(field: Field, topics: Sequence[Topic]) -> list[tuple[Label, Label]]:
+    """Pairs of a topic's label and a label of the desk's own that has one of the topic's names."""
+    adding, pairs = _Adding(field), {}
+    for topic in topics:
+        label = adding.by_code.get(topic.code)
+        if label and label.code == topic.code and (own := adding.own_label(topic)):
+            pairs[own.pk] = label, own
+    return [(label, own) for label, own in pairs.values() if not (label.retired or own.retired)]
 
 
 def _script(name: str) -> str:
@@ -82,6 +89,7 @@ class _Adding:
             if row.code and (row.merged_into_id or row.pk) in self.by_id
         }
         self.languages = {(row.merged_into_id, row.language) for row in stored}
+        self.topic_ids = {one.pk for code, one in self.by_code.items() if code.startswith(IPTC)}
         self.new_ids: set[int] = set()
 
     def add(self, rows: Sequence[ListedLabel], parent_id: int | None = None) -> Outcome:
@@ -106,6 +114,39 @@ class _Adding:
         old = (label.name for label in found if label.pk not in self.new_ids)
         self.outcome.existing = list(dict.fromkeys(old))
         return self.outcome
+
+    def own_label(self, topic: Topic) -> Label | None:
+        """One that has any of the topic's names, and stands for no topic yet."""
+        named = filter(None, map(self._named, [topic.name, *topic.names.values()]))
+        return next((label for label in named if label.pk not in self.topic_ids), None)
+
+    def row_of(self, topic: Topic, language: str) -> ListedLabel:
+        row = ListedLabel(topic.name, topic.parent, topic.description, topic.code)
+        if label := self.by_code.get(topic.code):
+            # It stays where an admin moved it, and is shown by the name that they gave it.
+            row.parent = ""
+        elif label := self.own_label(topic):
+            self.by_code[topic.code] = label
+            self.topic_ids.add(label.pk)
+            if label.name in topic.names.values():
+                row.description = topic.descriptions.get(_script(label.name), row.description)
+        row.description = row.description[: labels.MAX_DESCRIPTION_LENGTH]
+        if label:
+            had = {one: name for one, name in topic.names.items() if self._named(name) == label}
+            for one, name in (had | {language: topic.name}).items():
+                if one in LANGUAGES and _script(label.name) != _script(name) == one:
+                    row.names[one] = name
+        return row
+
+    def describe(self, topic: Topic, language: str) -> None:
+        """In each language in which it has a name, and which its own description is not in."""
+        label = self.by_code[topic.code]
+        for one, text in topic.descriptions.items():
+            has_name = one in (language, _script(label.name)) or (label.pk, one) in self.languages
+            is_lacking = _script(label.description) != one and one not in label.descriptions
+            if has_name and is_lacking and _script(text) == one:
+                label.descriptions[one] = text[: labels.MAX_DESCRIPTION_LENGTH]
+                label.save(update_fields=["descriptions"])
 
     def _named(self, name: str) -> Label | None:
         row = self.by_key.get(label_key(name))

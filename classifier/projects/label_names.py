@@ -1,6 +1,6 @@
 """A label's other names. Each is a row that is merged into it, as its former names are.
 
-One of them may be its Chinese name, and one its English name. Pages may show those, while files,
+One of them may be its Chinese name, and one its English name. Pages show those, while files,
 the API and webhooks always give the label's own.
 """
 
@@ -10,11 +10,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils.translation import get_language
+from django.utils.translation import get_language, gettext
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files.text import label_key
-from classifier.models import Field, Label
+from classifier.models import Event, Field, Label
 from classifier.projects import labels
 from classifier.projects.label_lookup import labels_by_name
 
@@ -42,12 +42,31 @@ def names_by_language(ids: Sequence[int]) -> defaultdict[int, dict[str, str]]:
     return found
 
 
-def readers_names(field: Field) -> dict[int, str]:
-    """By id, for the labels that have another name in the language of the page."""
-    if field.takes_keywords:
-        return {}
-    rows = _in_use().filter(field=field, language=(get_language() or "en")[:2])
-    return dict(rows.values_list("merged_into", "name"))
+def _language() -> str:
+    return (get_language() or "en")[:2]
+
+
+def shown_name(field: Field, name: str) -> str:
+    """What pages call the label of this name. The names are read once for each `field` object."""
+    by_language, language = vars(field).setdefault("shown_names", {}), _language()
+    if language not in by_language:
+        rows = _in_use().filter(field=field, language=language)
+        pairs = rows.values_list("merged_into__name", "name")
+        by_language[language] = {} if field.takes_keywords else dict(pairs)
+    return str(by_language[language].get(name, name))
+
+
+def shown_description(label: Label) -> str:
+    return str(label.descriptions.get(_language()) or label.description)
+
+
+def shown_message(event: Event, field: Field | None) -> str:
+    """An entry of the history. A renaming or a merge is about the very names that it gives."""
+    if not field or (event.kind == Event.Kind.LABELS and "other" in event.values):
+        return event.message
+    named = event.values.keys() & {"label", "name", "other", "parent"}
+    shown = {key: shown_name(field, event.values[key]) for key in named}
+    return gettext(event.template) % (event.values | shown)
 
 
 def require_unused(field: Field, names: Iterable[str]) -> None:
@@ -92,3 +111,15 @@ def set_names_by_language(label: Label, user: User | None, names: Mapping[str, s
     for language, name in names.items():
         own.filter(language=language).update(language="")
         own.filter(key=label_key(name)).update(language=language, name=name.strip())
+
+
+@transaction.atomic
+def set_descriptions(label: Label, user: User | None, texts: Mapping[str, str]) -> None:
+    """By language. With "", readers of that language see the label's own."""
+    labels.reload_label(label)
+    checked = {language: labels.checked_description(text) for language, text in texts.items()}
+    wanted = {language: text for language, text in (label.descriptions | checked).items() if text}
+    if wanted != label.descriptions:
+        label.descriptions = wanted
+        label.save(update_fields=["descriptions"])
+        labels.record_label_change(label, user, gettext_noop("Described the label %(name)s"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import Count
 
 from classifier.models import Dataset, Document, Field, Label, Tag
-from classifier.projects.label_names import readers_names
+from classifier.projects.label_names import shown_name
 
 # A keywords field has no tree, and too many labels for a menu. Its Labels page finds the others.
 KEYWORDS_LISTED = 300
@@ -19,7 +19,7 @@ class Branch:
     # The documents tagged with this very label, not with one under it.
     count: int = 0
     has_children: bool = False
-    # Its other name in the language of the page, if that was looked up.
+    # What pages call it, if that was looked up.
     readers_name: str = ""
 
     @property
@@ -52,10 +52,15 @@ def label_tree(field: Field) -> list[Branch]:
 
 
 def for_the_reader(field: Field, branches: list[Branch]) -> list[Branch]:
-    names = readers_names(field)
     for branch in branches:
-        branch.readers_name = names.get(branch.label.pk, "")
+        branch.readers_name = shown_name(field, branch.label.name)
     return branches
+
+
+def label_menu(field: Field) -> list[tuple[int, str]]:
+    """The options of a menu of the labels in use."""
+    tree = for_the_reader(field, label_tree(field))
+    return [(one.label.pk, one.indented) for one in tree if not one.label.retired]
 
 
 def counted_label_tree(field: Field) -> list[Branch]:

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Left
 from django.urls import reverse
 
-from classifier.models import Document, Event, Label, Origin, Project, TagChange
+from classifier.models import Document, Event, Field, Label, Origin, Project, TagChange
 
 HEADING_LENGTH = 60
 
@@ -24,8 +24,7 @@ class Change:
 
     id: int
     event: Event
-    # Empty in a project with one field.
-    field_name: str
+    field: Field
     heading: str
     url: str
     old_labels: list[Label]
@@ -96,7 +95,7 @@ def read_changes(
     return [
         Change(
             id=change.pk,
-            field_name=fields[change.field_id].name if len(fields) > 1 else "",
+            field=fields[change.field_id],
             event=change.event,
             heading=change.title or change.start,
             url=f"{lists[change.field_id]}{change.document_id}/",

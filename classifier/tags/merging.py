@@ -1,14 +1,20 @@
 """Merging one label into another, with its tags."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
 from django.contrib.auth.models import User
 from django.db import transaction
 
 from classifier.bulk import batches
 from classifier.errors import UserError, gettext_noop
+from classifier.files.iptc import Topic
 from classifier.models import Field, Label, Repeat, Tag
+from classifier.projects import label_lists
 from classifier.projects.announcing import announce_merged
 from classifier.projects.label_lookup import label_ids_by_document, merge_targets, todays_ids
-from classifier.projects.labels import ancestors, record_label_change, reload_label
+from classifier.projects.labels import ancestors, move_labels, record_label_change, reload_label
 
 
 @transaction.atomic
@@ -22,6 +28,9 @@ def merge_label(label: Label, user: User | None, target_id: int) -> Label:
         target.parent_id = label.parent_id
     target.words = "\n".join(dict.fromkeys(target.words.splitlines() + label.words.splitlines()))
     target.description = target.description or label.description
+    # They translate one description, so they go only where that does.
+    if target.description == label.description:
+        target.descriptions = label.descriptions | target.descriptions
     target.code = target.code or label.code
     target.on_list, target.uses = target.on_list or label.on_list, target.uses + label.uses
     if label.kind_is_guess is False and target.kind_is_guess is not False:
@@ -38,6 +47,26 @@ def merge_label(label: Label, user: User | None, target_id: int) -> Label:
         label, user, gettext_noop("Merged the label %(name)s into %(other)s"), other=target.name
     )
     return target
+
+
+@transaction.atomic
+def take_in_topics(
+    field: Field, user: User | None, topics: Sequence[Topic], language: str
+) -> label_lists.Outcome:
+    """A label of IPTC's gives way to its twin of the desk's own, unless tags would have to move."""
+    merged, kept_apart = [], []
+    for label, own in label_lists.twins(field, topics):
+        if label.tags.exists():
+            kept_apart.append((own.name, label.name))
+            continue
+        parent_id = Label.objects.get(pk=label.pk).parent_id
+        own = merge_label(label, user, own.pk)
+        if parent_id and not own.parent_id:
+            with suppress(UserError):  # The parent may be under it.
+                move_labels(field, user, [own.pk], parent_id)
+        merged.append((own.name, label.name))
+    outcome = label_lists.add_topics(field, user, topics, language)
+    return replace(outcome, merged=merged, kept_apart=kept_apart)
 
 
 def move_tags(label_id: int, target_id: int) -> None:

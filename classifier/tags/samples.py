@@ -92,7 +92,7 @@ def label_hints(labels: list[Label]) -> dict[str, Any]:
     from classifier.ml.protocol import LabelHint
 
     def hint(label: Label, words: list[str] | None) -> str | LabelHint:
-        text = f"{label.description}\n{label.words}".strip()
+        text = "\n".join([label.description, *label.descriptions.values(), label.words]).strip()
         return text if words is None else LabelHint(text, words)
 
     worded = zip(labels, words_for_training(labels), strict=True)

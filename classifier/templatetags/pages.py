@@ -14,11 +14,12 @@ from django.utils.translation import gettext
 from classifier.files import limits
 from classifier.forms.stale import seen_text
 from classifier.han import HAN_CHARACTER
-from classifier.models import Label
-from classifier.projects.label_names import readers_names
+from classifier.models import Event, Field, Label, Project
+from classifier.projects.label_names import shown_description, shown_message, shown_name
 
 register = template.Library()
 register.simple_tag(static, name="static")
+register.filter(shown_description)
 
 
 @register.simple_tag
@@ -26,14 +27,22 @@ def file_limit() -> int:
     return limits.MAX_FILE_BYTES // limits.MB
 
 
+@register.filter
+def shown_in(labels: Any, field: Field) -> str:
+    """A label of the field, its name, or a list of either, in the reader's language."""
+    listed = labels if isinstance(labels, list) else [labels]
+    return ", ".join(shown_name(field, getattr(label, "name", label)) for label in listed)
+
+
+@register.filter
+def message_in(event: Event, project: Project) -> str:
+    fields = (field for field in project.all_fields if field.pk == event.field_id)
+    return shown_message(event, next(fields, None))
+
+
 @register.simple_tag(takes_context=True)
 def name_of(context: template.RequestContext, labels: Label | list[Label]) -> str:
-    """A label of the page's field, or a list of them, in the reader's language."""
-    request = vars(context.request)
-    if "label_names" not in request:
-        request["label_names"] = readers_names(context["tag_field"])
-    listed = labels if isinstance(labels, list) else [labels]
-    return ", ".join(request["label_names"].get(label.pk, label.name) for label in listed)
+    return shown_in(labels, context["tag_field"])
 
 
 @register.simple_block_tag

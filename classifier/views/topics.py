@@ -20,7 +20,8 @@ from classifier.coverage.exploring import (
 from classifier.coverage.topics import Scope
 from classifier.documents.rows import document_rows
 from classifier.forms.topics import ExploreForm, JoinForm, TopicForm
-from classifier.models import Document, Field, Job, Label, Role, Topic
+from classifier.models import Document, Field, Job, Role, Topic
+from classifier.projects.label_tree import label_menu
 
 SHOWN_WORDS = 10
 SHOWN_HEADLINES = 4
@@ -32,14 +33,14 @@ def explore_page(request: Request, field: Field) -> HttpResponse:
         form = ExploreForm(request.POST)
         return redirect(start_exploring(form.scope(field), request.user, form.checked()["count"]))
     scope = ExploreForm(request.GET).scope(field)
-    listed, labels = topics.listed_topics(scope), Label.objects.listed(field)
+    listed = topics.listed_topics(scope)
     context = {
         "scope": scope,
         "cards": _cards(field, listed),
         "total": sum(size for _, size in listed),
         "found_at": min((topic.created_at for topic, _ in listed), default=None),
         "dropped": scope.topics(Topic.State.DROPPED).order_by("pk"),
-        "labels": [] if field.takes_keywords else labels.values_list("pk", "name"),
+        "labels": [] if field.takes_keywords else label_menu(field),
         "chosen": scope.label and scope.label.pk,
         "job": field.jobs.filter(kind=EXPLORE.name, state__in=Job.OPEN).order_by("pk").first(),
         "has_documents": Document.objects.visible(field.project).exists(),

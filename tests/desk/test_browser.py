@@ -91,6 +91,20 @@ def test_a_name_in_a_description_may_be_typed_slowly(project, documents, open_de
     assert list(map(state, documents[:3])) == [("picked", ["汽车"]), ("picked", ["财经"]), ("", [])]
 
 
+def test_an_unknown_name_takes_back_what_its_digits_tagged(project, documents, open_desk):
+    documents_of(project).filter(pk=documents[0].pk).update(title="3D打印")
+    page = open_desk()
+    for name, delay in (("2G", 500), ("3d", 500), ("312w", 0)):
+        page.keyboard.type(name, delay=delay)
+        expect(page.get_by_label("Find a label")).to_have_value(name)
+        press(page, ["Escape"], then=documents[0])
+    # A small letter after a pause begins the next article's label.
+    page.keyboard.type("2q", delay=500)
+    press(page, ["Enter"], then=documents[2])
+    saved(page)
+    assert [state(one)[1] for one in documents[:4]] == [["财经"], ["汽车"], [], []]
+
+
 def test_thirty_are_tagged_offline_and_any_page_sends_them(project, editor, page_of):
     untagged(project, 40)
     page = page_of(editor)

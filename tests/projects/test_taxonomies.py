@@ -1,11 +1,17 @@
 """Lists and sheets of labels, other names, deleting, and the tree."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
+from django.utils import translation
 from playwright.sync_api import expect
 
 from classifier.errors import UserError
+from classifier.files import Source
+from classifier.files.iptc import read_topics
 from classifier.files.label_lists import parse_labels
 from classifier.models import Feed, Label, Origin, Role
 from classifier.predictions.answers import answerer
@@ -13,14 +19,18 @@ from classifier.projects import labels
 from classifier.projects.label_deletion import delete_unused
 from classifier.projects.label_lists import add_labels
 from classifier.projects.label_lookup import labels_named
-from classifier.projects.label_names import names_by_language, set_names_by_language
+from classifier.projects.label_names import (
+    names_by_language,
+    set_names_by_language,
+    shown_description,
+)
 from classifier.projects.label_tree import label_tree
 from classifier.tags import merging
 from classifier.tags.changes import tag_document
 from classifier.tags.samples import label_hints
 from tests.support.factories import make_documents, make_label, make_user, make_version, news
 from tests.support.shared import shared_path
-from tests.support.uploads import imported, stored
+from tests.support.uploads import csv_bytes, imported, stored
 
 
 def outline(project):
@@ -85,6 +95,47 @@ def test_a_sheet_can_be_taken_twice(project, admin_client, sheet):
     assert names_by_language([football.pk]) == {football.pk: {"en": "football"}}
     imported(project, [("球队夺冠了", "Soccer"), ("教练辞职了", "英式足球")])
     assert set(stored(project).values()) == {"足球"}
+
+
+def add_topics(project, language):
+    texts = [f"{of} ({one})" for one in ("en-GB", "zh-Hans") for of in ("Name", "Definition")]
+    sheet = [
+        ("Level1/NewsCode", "Level2/NewsCode", *texts),
+        ("medtop:1", "", "sport", "Contests", "体育", "各种比赛"),
+        ("", "medtop:2", "golf", "Clubs and holes", "高尔夫", "挥杆入洞"),
+    ]
+    with TemporaryDirectory() as folder:
+        Path(folder, "t").write_bytes(csv_bytes(sheet, header=None))
+        topics = read_topics(Source("t.csv", Path(folder, "t")), language, 2)
+    return merging.take_in_topics(project.first_field, None, topics, language)
+
+
+@pytest.mark.parametrize("steps", ["own en zh", "own zh en", "en own zh"])
+def test_a_desks_own_label_becomes_the_topic_of_its_name(project, steps):
+    for step in steps.split():
+        if step == "own":
+            imported(project, [("球队夺冠了", "体育")])
+        else:
+            outcome = add_topics(project, step)
+    assert outcome.merged == [("体育", "sport")] * steps.startswith("en")
+    own, golf = Label.objects.listed(project.first_field).order_by("code")
+    assert (own.name, own.code, golf.parent) == ("体育", "medtop:1", own)
+    assert names_by_language([own.pk])[own.pk] == {"en": "sport"}
+    assert stored(project) == {"球队夺冠了": "体育"}
+    for language, texts in (("en", "Contests Clubs and holes"), ("zh-hans", "各种比赛 挥杆入洞")):
+        with translation.override(language):
+            assert " ".join(map(shown_description, (own, golf))) == texts
+
+
+def test_twins_that_both_have_tags_wait_for_an_admin(project):
+    add_topics(project, "en")
+    imported(project, [("球队夺冠了", "体育"), ("A late goal", "sport")])
+    assert add_topics(project, "zh").kept_apart == [("体育", "sport")]
+    assert stored(project) == {"球队夺冠了": "体育", "A late goal": "sport"}
+    own = make_label(project, "体育")
+    merging.merge_label(make_label(project, "sport"), None, own.pk)
+    assert not add_topics(project, "zh").kept_apart
+    assert names_by_language([own.pk])[own.pk] == {"en": "sport"}
 
 
 def test_iptc_in_a_second_language_adds_names(project, admin_client):

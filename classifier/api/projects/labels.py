@@ -36,6 +36,9 @@ class LabelChanges(In):
     names: dict[Literal["zh", "en"], Text] | None = Field(
         default=None, description="The other names that pages show in each language."
     )
+    descriptions: dict[Literal["zh", "en"], Text] | None = Field(
+        default=None, description="What pages show in each language, instead of `description`."
+    )
     topic_words: list[Text] | None = Field(
         default=None, description="The words that a model starts from. Null means the lexicon's."
     )
@@ -65,6 +68,7 @@ class LabelOut(BaseModel):
     topic_words: list[str] | None
     other_names: list[str]
     names: dict[str, str]
+    descriptions: dict[str, str]
 
 
 class CountedLabel(LabelOut):
@@ -77,6 +81,10 @@ class Added(BaseModel):
     existing_labels: list[str]
     names_added: int
     names_taken: list[str] = Field(description="Other names left out: each means another label.")
+    merged: list[list[str]] = Field(
+        description="Your label, and IPTC's unused twin that joined it."
+    )
+    kept_apart: list[list[str]] = Field(description="Your label, and IPTC's twin that has tags.")
 
 
 def label_ids(field: TagField, names: Iterable[str], where: str) -> list[int]:
@@ -154,7 +162,7 @@ def add_iptc_labels(
     field = field_for(request, slug, Role.ADMIN)
     with about("file"), uploaded_sources([file]) as (source,):
         found = read_topics(source, topics.language, topics.depth)
-        return _added(label_lists.add_topics(field, request.auth.user, found, topics.language))
+        return _added(merging.take_in_topics(field, request.auth.user, found, topics.language))
 
 
 @router.patch("/projects/{slug}/labels/{id}", response=LabelOut)
@@ -174,6 +182,10 @@ def change_label(request: Call, slug: str, id: int, body: LabelChanges) -> dict[
             with about("names"):
                 names = {str(language): name for language, name in body.names.items()}
                 label_names.set_names_by_language(label, user, names)
+        if body.descriptions is not None:
+            with about("descriptions"):
+                texts = {str(language): text for language, text in body.descriptions.items()}
+                label_names.set_descriptions(label, user, texts)
         if body.retired is not None:
             labels.set_retired(label, user, body.retired)
         if "topic_words" in body.model_fields_set:

@@ -143,7 +143,10 @@ def upload_version(request: Call, slug: str, file: File[UploadedFile]) -> dict[s
 def get_version(request: Call, slug: str, number: int) -> dict[str, Any]:
     version = _version(request, slug, number, Role.VIEWER)
     report = version.evaluation and report_out(version.evaluation)
-    return _out(version) | {"report": report, "advice": [one.text for one in advice_for(version)]}
+    return _out(version) | {
+        "report": report,
+        "advice": [one.text for one in advice_for(version, own_names=True)],
+    }
 
 
 @router.get("/projects/{slug}/versions/{number}/documents", response=Page[Scored])

@@ -1,6 +1,7 @@
 """What an admin could do next to make a version better. Like its report, it does not change."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -11,9 +12,10 @@ from django.utils.translation import gettext as _
 from classifier.ml.recipes.registry import LEARN_FROM_NAMES, SEMANTIC
 from classifier.models import Field, Label, Version
 from classifier.models.evaluations import ENOUGH_TO_TELL
+from classifier.projects.label_names import shown_name
 from classifier.projects.topic_words import has_only_its_name
 from classifier.tags.disputes import disputed_pairs
-from classifier.versions.evaluation.reports import confused_pairs
+from classifier.versions.evaluation.reports import confused_pairs, for_pages
 
 FEW_TAGS = 20
 GOOD_F1 = 0.9
@@ -25,6 +27,8 @@ SWALLOWED_COUNT = 10
 # The language model gains most below this many tags or characters, and little above this accuracy.
 MEANING_TAGS, MEANING_LENGTH, MEANING_ACCURACY = 1000, 400, 0.95
 
+Namer = Callable[[str], str]
+
 
 class Advice(NamedTuple):
     text: str
@@ -33,18 +37,21 @@ class Advice(NamedTuple):
     for_admins: bool = False
 
 
-def advice_for(version: Version) -> list[Advice]:
+def advice_for(version: Version, *, own_names: bool = False) -> list[Advice]:
+    """It names labels as pages do, or by their `own_names`."""
     if version.uploaded or version.field.takes_keywords:
         return []
     field, evaluation = version.field, version.evaluation
     report, diagnostics = (
         (evaluation.report, evaluation.diagnostics or {}) if evaluation else ({}, {})
     )
+    named: Namer = str if own_names else partial(shown_name, field)
+    report = for_pages(field, report) if report and not own_names else report
     return [
         *_rough(field, evaluation.stories if evaluation else 0),
-        *_leaks(field, diagnostics),
-        *_bare_names(version),
-        *(_few_tags(version, report) if version.document_count else ()),
+        *_leaks(field, diagnostics, named),
+        *_bare_names(version, named),
+        *(_few_tags(version, report, named) if version.document_count else ()),
         *(_mixed_up(field, report) if report else ()),
         *(_swallowed(field, report) if report else ()),
         *_more_tags(field, diagnostics),
@@ -69,7 +76,7 @@ def _rough(field: Field, count: int) -> Iterator[Advice]:
         yield Advice(text, _("Measure it now"), _link("desk", field, queue="measure"))
 
 
-def _leaks(field: Field, diagnostics: dict[str, Any]) -> Iterator[Advice]:
+def _leaks(field: Field, diagnostics: dict[str, Any], named: Namer) -> Iterator[Advice]:
     muted = set(field.muted_words.casefold().splitlines())
     leaks = [
         leak for leak in diagnostics.get("leaks", []) if leak["phrase"].casefold() not in muted
@@ -79,11 +86,11 @@ def _leaks(field: Field, diagnostics: dict[str, Any]) -> Iterator[Advice]:
             "“%(phrase)s” looks like a byline or a section's name. It heads or ends %(share)s of "
             "%(label)s and little else, so the model may lean on it and fail on other sources."
         )
-        values = leak | {"share": f"{leak['coverage']:.0%}"}
+        values = leak | {"label": named(leak["label"]), "share": f"{leak['coverage']:.0%}"}
         yield Advice(text % values, _("Mute it"), _link("word", field, word=leak["phrase"]))
 
 
-def _bare_names(version: Version) -> Iterator[Advice]:
+def _bare_names(version: Version, named: Namer) -> Iterator[Advice]:
     """Labels of which the model knows next to nothing: no tags, and no words to start from."""
     untaught = [pk for pk, count in version.settings.get("tags", []) if not count]
     if version.recipe not in LEARN_FROM_NAMES or version.field.takes_keywords or not untaught:
@@ -92,10 +99,10 @@ def _bare_names(version: Version) -> Iterator[Advice]:
     for label in islice(filter(has_only_its_name, labels), MOST_OF_A_KIND):
         text = _("%(label)s has only its name to go by. Give it a dozen words, or a few tags.")
         url = reverse("label", args=[version.field.address, label.pk]) + "#words"
-        yield Advice(text % {"label": label.name}, _("Give it words"), url)
+        yield Advice(text % {"label": named(label.name)}, _("Give it words"), url)
 
 
-def _few_tags(version: Version, report: dict[str, Any]) -> Iterator[Advice]:
+def _few_tags(version: Version, report: dict[str, Any], named: Namer) -> Iterator[Advice]:
     names = dict(Label.objects.filter(field=version.field).values_list("pk", "name"))
     names |= {label["id"]: label["name"] for label in report.get("labels", [])}
     scores = zip(report.get("labels", []), report.get("scores", []), strict=True)
@@ -108,7 +115,7 @@ def _few_tags(version: Version, report: dict[str, Any]) -> Iterator[Advice]:
     for count, pk in few[: MOST_OF_A_KIND - 1] if len(few) > MOST_OF_A_KIND else few:
         text = _("%(label)s has too few tags to learn well: %(count)s. Aim for %(needed)s or more.")
         url = _link("desk", version.field, queue="label", label=pk)
-        values = {"label": names[pk], "count": count, "needed": FEW_TAGS}
+        values = {"label": named(names[pk]), "count": count, "needed": FEW_TAGS}
         yield Advice(text % values, _("Find more"), url)
     if len(few) > MOST_OF_A_KIND:
         text = _("%(count)s more labels have fewer than %(needed)s tags.")

@@ -4,7 +4,8 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from classifier.models import Evaluation
+from classifier.models import Evaluation, Field
+from classifier.projects.label_names import shown_name
 
 SLICES = {
     "learnt": _("By what the version learnt from"),
@@ -18,6 +19,12 @@ SLICE_NAMES = {
     "learnt": {"new": _("New to it"), "learnt": _("Learnt from")},
     "broad": {"exact": _("Told apart"), "parent": _("Not told apart")},
 }
+
+
+def for_pages(field: Field, report: dict[str, Any]) -> dict[str, Any]:
+    """With its labels' names in the reader's language."""
+    labels = [label | {"name": shown_name(field, label["name"])} for label in report["labels"]]
+    return report | {"labels": labels}
 
 
 def label_rows(report: dict[str, Any], side: str = "") -> list[dict[str, Any]]:

@@ -10,6 +10,7 @@ from classifier.access import Request, field_view
 from classifier.desk import proposals
 from classifier.forms.projects import ProposalForm
 from classifier.models import Field, Role
+from classifier.projects.label_names import shown_name
 
 
 @field_view(Role.ADMIN)
@@ -24,5 +25,7 @@ def decide(request: Request, field: Field, proposal_id: int) -> HttpResponse:
     sentence = gettext("Documents tagged as %(name)s: %(count)s.")
     if left:
         sentence += " " + gettext("Left as they are, since their tags have changed: %(left)s.")
-    messages.success(request, sentence % {"name": label.name, "count": tagged, "left": left})
+    messages.success(
+        request, sentence % {"name": shown_name(field, label.name), "count": tagged, "left": left}
+    )
     return redirect("labels", field.address)

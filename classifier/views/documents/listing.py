@@ -15,7 +15,7 @@ from classifier.documents.sorting import SORTS, sorted_page
 from classifier.errors import UserError
 from classifier.forms.documents import ORIGINS, FilterForm, ListForm, SelectionForm
 from classifier.models import Field, Job, Role
-from classifier.projects.label_tree import label_tree
+from classifier.projects.label_tree import for_the_reader, label_tree
 from classifier.tags.bulk_changes import Action, change_selection, last_tag_change, url_after
 from classifier.views.middleware import translated
 from classifier.views.tags import own_entry
@@ -47,6 +47,7 @@ CONFIDENCES = {0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99}
 @field_view(Role.VIEWER)
 def document_list(request: Request, field: Field) -> HttpResponse:
     form = ListForm(request.GET)
+    problem = form.leave_out_bad()
     filter, asked = form.filter(), form.checked()
     seen = last_tag_change()
     order = asked["sort"] and f"sort={asked['sort']}"
@@ -60,6 +61,8 @@ def document_list(request: Request, field: Field) -> HttpResponse:
         "done": own_entry(request, asked["done"]),
     } | _choices(field, filter)
     try:
+        if problem:
+            raise problem
         page = sorted_page(field, filter, asked["sort"], PAGE_SIZE, asked["before"], asked["after"])
     except UserError as error:
         # Beside the filters, so that what was typed can be mended.
@@ -91,8 +94,8 @@ def change(request: Request, field: Field) -> HttpResponse:
 
 
 def _choices(field: Field, filter: DocumentFilter) -> dict[str, Any]:
-    tree = label_tree(field)
-    names = {branch.label: "\u3000" * branch.depth + branch.label.name for branch in tree}
+    tree = for_the_reader(field, label_tree(field))
+    names = {branch.label: branch.indented for branch in tree}
     if field.takes_keywords:
         names |= {
             label: label.name

@@ -39,7 +39,9 @@ def classify_page(request: Request, field: Field) -> HttpResponse:
                 context["found"] = find_keywords(version, plain_text(title), plain_text(text))
             else:
                 context["answer"] = classify(version, title, text, asked["label"])
-            context["beside"] = answers_beside(field, title, text)
+            fields = {one.name: one for one in field.project.all_fields}
+            beside = answers_beside(field, title, text)
+            context["beside"] = [(fields[name], result) for name, result in beside]
         except UserError as error:
             form.add_error(None, translated(error))
     template = "predictions/answer.html" if request.htmx else "predictions/classify.html"

@@ -69,7 +69,7 @@ def label_list(request: Request, field: Field) -> HttpResponse:
         "is_long": is_long,
         "largest": max((branch.count for branch in branches), default=0),
         "is_nested": any(branch.depth for branch in branches),
-        "has_iptc": any(branch.label.code.startswith("medtop:") for branch in branches),
+        "has_iptc": any(branch.label.code.startswith(label_lists.IPTC) for branch in branches),
         "form": form,
         "starts_from_names": not has_tags_of_two_labels(field) and can_start_from_names(field),
         "proposals": [
@@ -112,12 +112,25 @@ def _report(request: Request, outcome: label_lists.Outcome) -> None:
             gettext("Added other names of labels: %(count)s") % {"count": outcome.names_added}
         )
     messages.success(request, " ".join(said))
-    if outcome.names_taken:
+    if outcome.merged:
+        sentence = gettext(
+            "Each of these was two labels for one topic. Yours stays, with its tags, and takes the "
+            "place of IPTC's, which had none (%(count)s): %(names)s."
+        )
+        messages.success(request, _counted(sentence, list(map(" = ".join, outcome.merged))))
+    if outcome.kept_apart:
+        sentence = gettext(
+            "These look like two labels for one topic, but IPTC's has tags, so both stay "
+            "(%(count)s): %(names)s. To make them one, merge them and add the workbook again."
+        )
+        messages.warning(request, _counted(sentence, list(map(" / ".join, outcome.kept_apart))))
+    twins = {name for pair in outcome.kept_apart for name in pair}
+    if taken := [name for name in outcome.names_taken if name not in twins]:
         sentence = gettext(
             "These other names were left out, as each means another label (%(count)s): %(names)s. "
             "Merge the labels that are the same, and add the list again."
         )
-        messages.warning(request, _counted(sentence, outcome.names_taken))
+        messages.warning(request, _counted(sentence, taken))
 
 
 def _counted(sentence: str, names: list[str]) -> str:
@@ -208,6 +221,8 @@ def label_words(request: Request, field: Field, label_id: int) -> HttpResponse:
 
 @transaction.atomic
 def _save(request: Request, label: Label, zh: str, en: str, other_names: str, **own: Any) -> None:
+    texts = {language: own.pop(f"{language}_description") for language in label_names.LANGUAGES}
+    label_names.set_descriptions(label, request.user, texts)
     # Before the renaming, which adds the former name.
     label_names.set_other_names(label, request.user, [zh, en, *other_names.splitlines()])
     labels.change_label(label, request.user, **own)
@@ -219,6 +234,7 @@ def _label_form(label: Label, data: QueryDict | None = None) -> NamedLabelForm:
     names = label_names.names_by_language([label.pk])[label.pk]
     others = [n for n in label_names.other_names([label.pk])[label.pk] if n not in names.values()]
     own = {"name": label.name, "description": label.description, "parent": label.parent_id}
+    own |= {f"{language}_description": text for language, text in label.descriptions.items()}
     return NamedLabelForm(
         data,
         parents=[one for one in for_the_reader(label.field, tree) if one.label.pk not in family],
@@ -277,7 +293,7 @@ def topics(request: Request, field: Field) -> HttpResponse:
         try:
             with uploaded_sources([asked["file"]]) as sources:
                 found = read_topics(sources[0], asked["language"], asked["depth"])
-            _report(request, label_lists.add_topics(field, request.user, found, asked["language"]))
+            _report(request, merging.take_in_topics(field, request.user, found, asked["language"]))
             return redirect("labels", field.address)
         except UserError as error:
             form.add_error(None, translated(error))

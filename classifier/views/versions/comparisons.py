@@ -8,9 +8,9 @@ from django.views.decorators.http import require_POST
 
 from classifier.access import Request, field_view
 from classifier.forms.versions import CompareForm, PickForm
-from classifier.models import Comparison, Field, Job, Role
+from classifier.models import Field, Job, Role
 from classifier.versions.evaluation import scored
-from classifier.versions.evaluation.reports import counts_of, label_rows
+from classifier.versions.evaluation.reports import counts_of, for_pages, label_rows
 from classifier.versions.requests import TRAIN_ALL, start_comparison
 from classifier.views.versions.matrix import change_matrix
 from classifier.views.versions.report import PAGE_SIZE, page_of_labels, title_of
@@ -25,7 +25,7 @@ def compare(request: Request, field: Field) -> HttpResponse:
 @field_view(Role.VIEWER)
 def comparison_page(request: Request, field: Field, comparison_id: int) -> HttpResponse:
     comparison = get_object_or_404(field.comparisons, pk=comparison_id)
-    report = comparison.report
+    report = for_pages(field, comparison.report)
     labels: list[dict[str, Any]] = [
         new | {"old": old, "change": _shown_change(old["f1"], new["f1"])}
         for old, new in zip(label_rows(report, "old"), label_rows(report, "new"), strict=True)
@@ -58,11 +58,12 @@ def comparison_documents(request: Request, field: Field, comparison_id: int) -> 
     page = Paginator(rows.tolist(), PAGE_SIZE).get_page(request.GET.get("page"))
     keys = new.keys[list(page)].tolist()
     texts = scored.document_texts(field, keys)
-    names = [label["name"] for label in comparison.report["labels"]]
+    report = for_pages(field, comparison.report)
+    names = [label["name"] for label in report["labels"]]
     sides = {comparison.old_number: old, comparison.new_number: new}
     context = {
         "comparison": comparison,
-        "title": _title(asked, comparison),
+        "title": _title(asked, report),
         "page": page,
         "rows": [
             (
@@ -80,14 +81,14 @@ def _shown_change(old: float, new: float) -> float:
     return round((round(new * 100, 1) - round(old * 100, 1)) / 100, 3)
 
 
-def _title(asked: dict[str, Any], comparison: Comparison) -> str:
+def _title(asked: dict[str, Any], report: dict[str, Any]) -> str:
     title = {"fixed": _("Fixed"), "broken": _("Broken")}.get(asked["show"])
     if not title:
-        title = title_of(asked | {"slice": ""}, comparison.report)
+        title = title_of(asked | {"slice": ""}, report)
         return title if asked["show"] == "all" else f"{_('The change in the matrix')} · {title}"
     if asked["true"] is None:
         return title
-    return f"{title} · {comparison.report['labels'][asked['true']]['name']}"
+    return f"{title} · {report['labels'][asked['true']]['name']}"
 
 
 @field_view(Role.VIEWER)

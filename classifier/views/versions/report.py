@@ -14,6 +14,7 @@ from classifier.versions.evaluation import scored
 from classifier.versions.evaluation.reports import (
     confused_pairs,
     counts_of,
+    for_pages,
     label_rows,
     titled_slices,
     yes_or_no,
@@ -28,7 +29,7 @@ ORDERS = ("precision", "recall", "f1", "support")
 
 
 def report_context(request: Request, evaluation: Evaluation) -> dict[str, Any]:
-    report, diagnostics = evaluation.report, evaluation.diagnostics or {}
+    report, diagnostics = for_pages(request.field, evaluation.report), evaluation.diagnostics or {}
     labels = [row | {"table": yes_or_no(row, report["count"])} for row in label_rows(report)]
     order = request.GET.get("order", "support" if len(labels) > AT_A_GLANCE else "")
     sign = -1 if order == "support" else 1
@@ -72,10 +73,11 @@ def scored_page(request: Request, evaluation: Evaluation) -> HttpResponse:
         texts = scored.row_texts(evaluation, keys)
     else:
         texts = scored.document_texts(request.field, keys)
-    names = [label["name"] for label in evaluation.report["labels"]]
+    report = for_pages(request.field, evaluation.report)
+    names = [label["name"] for label in report["labels"]]
     context = {
         "evaluation": evaluation,
-        "title": title_of(asked, evaluation.report),
+        "title": title_of(asked, report),
         "page": page,
         "rows": [
             (texts.get(key), [scored.answer_of(outcomes, row, names)])

@@ -7,7 +7,7 @@ export const fields = new Map();
 
 export const fold = (text) => text.normalize("NFKD").toLowerCase().replace(/[\p{M}\s']/gu, "");
 // The search finds a label by its description too, where 5G is a name and 2024 just a number.
-const namesIn = (text) => text.normalize("NFKC").match(/\b\d+[a-z]/gi) ?? [];
+export const namesIn = (text) => text.normalize("NFKC").match(/\b\d+[a-z]/gi) ?? [];
 
 // A keyword's id is its name, since it may be new.
 export const keyword = (name, parent = "") => ({ id: name, name, parent, description: "" });

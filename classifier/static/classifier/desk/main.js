@@ -12,6 +12,9 @@ const MOST_UNDOS = 100;
 const RELOAD_LABELS_EVERY = 60_000;
 // Nobody reads an article in this time, so a key that follows so soon was meant for the last one.
 const SAME_BREATH = 400;
+// A slow hand gets this long to go on with a name, if what it types is plainly one.
+const SLOW_HAND = 2500;
+const LONGEST_NUMBER = 5;
 const undoable = [];
 let news = "";
 // The entry that the status line is about, and what to say once the server has answered.
@@ -63,16 +66,28 @@ function tag(answer, delay) {
 
 // The key may yet prove to be the start of a name that no label has, as 5 is of 5G. So the next
 // article shows at once, but the tag waits a breath, and more typing takes it back unsent.
-function chooseByKey(key, choose) {
+// Digits in one breath are taken back together, as in 315晚会.
+function chooseByKey(key, choose, last) {
   const [card, before] = [deck.current(), answers.all()];
+  const earlier = last?.takeBack && last.keys.length < LONGEST_NUMBER ? last : undefined;
   const answer = choose();
   function takeBack() {
-    if (!answer) return answers.restore(before);
-    card.chosen = before;
-    always.undo();
+    if (answer) {
+      card.chosen = before;
+      always.undo();
+    } else answers.restore(before);
+    earlier?.takeBack();
   }
-  lastKey = { key, time: Date.now(), takeBack };
+  lastKey = { keys: (earlier?.keys ?? "") + key, card: earlier?.card ?? card, time: Date.now(), takeBack };
   tag(answer, SAME_BREATH);
+}
+
+// It is a name if the article has it, or at a capital with which no label's name begins.
+function goesOnWithName({ keys, card, time }, character) {
+  if (!card || Date.now() - time > SLOW_HAND || !/^\d+$/.test(keys)) return false;
+  const isOddCapital = /[A-Z]/.test(character) && !picker.beginsWith(character);
+  const names = labels.namesIn(card.node.textContent).map(labels.fold);
+  return isOddCapital || names.includes(labels.fold(keys + character));
 }
 
 function show(card) {
@@ -112,11 +127,7 @@ const onCard = {
     tag(picker.accept());
   },
   pick: (place) => tag(picker.pick(picker.idAt(place))),
-  number(digit) {
-    const id = picker.withKey(digit);
-    if (id) chooseByKey(digit, () => picker.pick(id));
-    else onCard.type(digit);
-  },
+  number: (digit, before) => chooseByKey(digit, () => picker.pick(picker.withKey(digit)), before),
   none() {
     const none = !answers.current().none;
     chooseByKey("-", () => picker.choose([], { none }, answers.isAlone()));
@@ -159,11 +170,13 @@ const onCard = {
 };
 
 function run(command, value) {
-  const before = Date.now() - lastKey?.time < SAME_BREATH ? lastKey : undefined;
+  if (command === "number" && deck.current() && answers.current() && !picker.withKey(value)) command = "type";
+  const isSoon = Date.now() - lastKey?.time < SAME_BREATH;
+  const before = isSoon || (command === "type" && lastKey && goesOnWithName(lastKey, value)) ? lastKey : undefined;
   lastKey = undefined;
   if (command === "type" && before?.takeBack) {
     before.takeBack();
-    value = before.key + value;
+    value = before.keys + value;
   }
   if (command in always) always[command]();
   else if (deck.current() && answers.current()) onCard[command](value, before);

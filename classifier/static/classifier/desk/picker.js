@@ -18,6 +18,7 @@ export const typed = () => part("find").value;
 export const takesKeywords = () => Boolean(answers.current()?.field.completions);
 // A keyword may begin with any digit.
 export const beginsName = (key) => (takesKeywords() ? /\d/.test(key) : answers.current()?.field.beginnings.has(key));
+export const beginsWith = (text) => [...(answers.current()?.field.labels.values() ?? [])].some((label) => label.name.startsWith(text));
 export const idAt = (place) => rows[place].id;
 export const withKey = (key) => [...field().keys].find(([, own]) => own === key)?.[0];
 export const savesAtOnce = () => answers.isAlone() && !field().several;
