@@ -10,7 +10,12 @@ from classifier.errors import UserError, gettext_noop
 from classifier.files.rows import KEYWORDS, Choices, FieldColumn
 from classifier.files.text import label_key
 from classifier.models import Dataset, Document, Field, Kind, Label, Project
-from classifier.projects.fields import MAX_NAME_LENGTH, add_field, checked_field_name
+from classifier.projects.fields import (
+    MAX_NAME_LENGTH,
+    add_field,
+    checked_field_name,
+    fields_seen_by,
+)
 from classifier.versions.stored_files import delete_field
 
 UNNAMED = Field().name
@@ -51,10 +56,11 @@ def field_of(dataset: Dataset, user: User | None, column: FieldColumn) -> Field:
     """The column's field, made or changed as the column asks. `dataset` remembers what it did."""
     project = dataset.project
     Project.objects.select_for_update(no_key=True).filter(pk=project.pk).exists()
-    vars(project).pop("all_fields", None)
+    unfinished = None if dataset.is_imported else dataset
+    project.all_fields = fields_seen_by(project, unfinished)
     check_kind(project, column)
     if not (field := existing_field(project, column)):
-        field = add_field(project, user, column.name, Kind(column.kind or Kind.ONE))
+        field = add_field(project, user, column.name, Kind(column.kind or Kind.ONE), unfinished)
         remember_change(dataset, field, None)
         return field
     before = _settings(field)

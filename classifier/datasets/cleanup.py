@@ -13,7 +13,7 @@ from classifier.datasets.uploads import discard_upload
 from classifier.errors import UserError
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress
-from classifier.models import Dataset, Document, Job, Label, Project
+from classifier.models import Dataset, Document, Field, Job, Label, Project
 from classifier.versions.stored_files import delete_files
 
 # Imports, undoing and tidying take turns, so each sees a project's uploads at rest.
@@ -31,6 +31,7 @@ def erase_hidden(project: Project, progress: Progress) -> None:
             with transaction.atomic():
                 progress.hold()
                 Label.objects.filter(pending_in=dataset).delete()
+                Field.with_pending.filter(pending_in=dataset).delete()
                 Dataset.objects.filter(pk=dataset.pk).update(state=Dataset.State.DRAFT)
                 take_back_fields(project, None)
         else:

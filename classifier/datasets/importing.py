@@ -29,10 +29,12 @@ from classifier.jobs.notes import stored_notes
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.jobs.runner import Progress, Stopped
 from classifier.models import Dataset, Document, Event, Field, Job
+from classifier.projects.fields import publish_field
 from classifier.tags.samples import can_start_from_names, can_train
 from classifier.versions.requests import start_training
 
 IMPORT = JobKind("import", gettext_noop("Import"), concurrency_key=CONCURRENCY_KEY)
+KEYWORDS_KEPT = 100
 
 
 @transaction.atomic
@@ -120,6 +122,8 @@ def _publish(triage: Triage, progress: Progress) -> dict[str, Any]:
     dataset.state, dataset.created_at = Dataset.State.READY, timezone.now()
     dataset.added, dataset.repeated = counts["added"], counts["repeated"]
     dataset.skipped, dataset.model_tagged = counts["skipped"], counts["model"]
+    for field in (one.field for one in brought if one.field.pending_in_id):
+        publish_field(field, user)
     dataset.new_label_ids = [pk for one in brought for pk in one.labels.publish()]
     for field in (one.field for one in brought if one.becomes_several):
         if Field.objects.filter(pk=field.pk, multi_label=False).update(multi_label=True):
@@ -134,16 +138,28 @@ def _publish(triage: Triage, progress: Progress) -> dict[str, Any]:
     retagged = _give_tags(dataset, [one.field for one in brought], user)
     result = _result(triage)
     with_tags = [one.field for one in brought if one.labels.used]
+    training = None
     for field in project.fields.all() if progress.job.arguments.get("train") else ():
         has_new_tags = field in with_tags and (
             dataset.added or dataset.is_test or field in retagged
         )
         needs_first = dataset.added and not field.live_id
         if (has_new_tags and can_train(field)) or (needs_first and can_start_from_names(field)):
-            result.setdefault("training_job", start_training(field, user, after_upload=True).pk)
+            training = start_training(field, user, after_upload=True, follows=training)
+            result.setdefault("training_job", training.pk)
     transaction.on_commit(refresh_statistics, robust=True)
     start_scoring(project)
-    return progress.finish(result)
+    progress.finish(_abridged(result, [one.field for one in brought]))
+    return result
+
+
+def _abridged(result: dict[str, Any], fields: list[Field]) -> dict[str, Any]:
+    """For the job's row, which every list of jobs reads. `label_counts` has the whole numbers."""
+    names = {
+        field.name: result["fields"][field.name][: KEYWORDS_KEPT if field.takes_keywords else None]
+        for field in fields
+    }
+    return result | {"labels": names[fields[0].name], "fields": names}
 
 
 def _result(triage: Triage) -> dict[str, Any]:
@@ -157,6 +173,7 @@ def _result(triage: Triage) -> dict[str, Any]:
         "model_tagged": dataset.model_tagged,
         "labels": fields[triage.first.field.name],
         "fields": fields,
+        "label_counts": {name: len(labels) for name, labels in fields.items()},
         **stored_notes(triage.notes),
         "url": reverse("dataset-imported", args=[dataset.project.slug, dataset.pk]),
     }

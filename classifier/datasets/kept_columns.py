@@ -18,7 +18,7 @@ from classifier.datasets.arriving_fields import (
     is_up_for_naming,
 )
 from classifier.datasets.arriving_labels import ArrivingLabels
-from classifier.datasets.cleanup import CONCURRENCY_KEY
+from classifier.datasets.cleanup import CONCURRENCY_KEY, erase_hidden
 from classifier.datasets.tally import takes_several_labels
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
@@ -87,6 +87,7 @@ def start_taking_column(project: Project, user: User | None, name: str, kind: st
 def take_column(job: Job, progress: Progress) -> dict[str, Any]:
     """It tags the documents that no person has tagged in the field, so it can run again."""
     project, name = job.project, job.arguments["column"]
+    erase_hidden(project, progress.part(0, 0))
     column = _column(project, name, job.arguments["kind"])
     field = existing_field(project, column)
     keywords = (column.kind or (field and field.kind)) == KEYWORDS

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from classifier.bulk import insert_rows
 from classifier.documents.search import index_documents
-from classifier.models import Dataset, Document, Origin, Tag, Tagging
+from classifier.models import Dataset, Document, Field, Origin, Tag, Tagging
 from classifier.models.documents import AUTOMATIC, sample_key_of
 
 MAX_OUTSIDE_ID_LENGTH = 500
@@ -64,7 +64,8 @@ def insert_documents(dataset: Dataset, arrivals: Sequence[Arrival], user: User |
     keys = [
         (pk, sample_key_of(row[-1]), row[date] or now) for pk, row in zip(ids, rows, strict=True)
     ]
-    for field_id in dataset.project.fields.values_list("pk", flat=True):
+    fields = Field.with_pending.filter(project=dataset.project_id)
+    for field_id in fields.values_list("pk", flat=True):
         given = [one.given.get(field_id, NOTHING_GIVEN) for one in arrivals]
         taggings = [
             (*key, g.origin, *taggers[g.origin]) for key, g in zip(keys, given, strict=True)

@@ -58,10 +58,12 @@ def start_job(
     arguments: Mapping[str, Any] | None = None,
     *,
     delay: timedelta | None = None,
+    follows: Job | None = None,
 ) -> Job:
     """Queue a job, or return the same one if it is still waiting its turn."""
     job = new_job(kind, on, user, arguments)
     job.due_at += delay or timedelta()
+    job.follows = follows
     waiting = Job.objects.filter(
         state=Job.State.QUEUED, concurrency_key=job.concurrency_key, due_at__lte=job.due_at
     )
@@ -91,7 +93,8 @@ def startable_ids(queue: str) -> list[int]:
         .values("concurrency_key")
     )
     due = Job.objects.filter(state=Job.State.QUEUED, queue=queue, due_at__lte=timezone.now())
-    in_order = due.exclude(concurrency_key__in=busy_keys).order_by(IS_SUBJOB, IS_HOUSEKEEPING, "pk")
+    free = due.exclude(concurrency_key__in=busy_keys).exclude(follows__state__in=Job.OPEN)
+    in_order = free.order_by(IS_SUBJOB, IS_HOUSEKEEPING, "pk")
     return list(in_order.values_list("pk", flat=True)[:20])
 
 

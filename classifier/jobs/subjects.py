@@ -6,6 +6,9 @@ from django.utils.translation import gettext
 
 from classifier.models import Job, Project
 
+# The kinds of job that work on one field, besides those that name a version.
+OF_A_FIELD = ("train", "train-all", "upload-version", "rules", "words", "keyword-list")
+
 
 def subjects(project: Project, jobs: Sequence[Job]) -> list[str]:
     """For each job, the files, versions or change that it worked on."""
@@ -18,7 +21,7 @@ def subjects(project: Project, jobs: Sequence[Job]) -> list[str]:
         known = job.result | job.arguments
         numbers = [known[key] for key in ("old", "new", "version") if known.get(key)]
         parts = [
-            len(project.all_fields) > 1 and numbers and job.field.name,
+            len(project.all_fields) > 1 and (numbers or job.kind in OF_A_FIELD) and job.field.name,
             datasets.get(known.get("dataset")),
             events.get(known.get("event")),
             "document" in known and gettext("Document %(id)s") % {"id": known["document"]},

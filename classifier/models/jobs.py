@@ -40,6 +40,8 @@ class Job(KeepsError):
     concurrency_key = models.CharField(max_length=100, blank=True)
     # The job that this one is a subjob of.
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="parts")
+    # It waits until that one has ended, so that the same thread can take it and share work.
+    follows = models.ForeignKey("self", models.SET_NULL, null=True, related_name="followers")
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     progress = models.FloatField(default=0)

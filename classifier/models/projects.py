@@ -73,6 +73,11 @@ class Project(models.Model):
         return uuid5(self.uuid, f"{kind}/{pk}").urn
 
 
+class FieldManager(models.Manager["Field"]):
+    def get_queryset(self) -> models.QuerySet[Field]:
+        return super().get_queryset().filter(pending_in=None)
+
+
 class Field(models.Model):
     """One thing to say about every document, with its own labels, versions and thresholds."""
 
@@ -83,6 +88,8 @@ class Field(models.Model):
     multi_label = models.BooleanField(default=False)
     # Its labels are an open vocabulary. It then takes several, too.
     takes_keywords = models.BooleanField(default=False)
+    # The upload that brings it, while that is unfinished. Until then nobody else sees it.
+    pending_in = models.ForeignKey("Dataset", models.CASCADE, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
     recipe = models.CharField(max_length=20, default="auto")
@@ -102,6 +109,9 @@ class Field(models.Model):
     stop_words = models.TextField(blank=True)
     dictionary = models.TextField(blank=True)
     muted_words = models.TextField(blank=True)
+
+    objects = FieldManager()
+    with_pending = models.Manager()
 
     class Meta:
         ordering = ["number"]

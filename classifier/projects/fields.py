@@ -8,17 +8,23 @@ from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.files.text import label_key
 from classifier.jobs.follow_up import start_scoring
-from classifier.models import Event, Feed, Field, Kind, Project, WordPressSite
+from classifier.models import Dataset, Event, Feed, Field, Kind, Project, WordPressSite
 
 MAX_FIELDS = 20
 MAX_NAME_LENGTH = 100
 
 
 @transaction.atomic
-def add_field(project: Project, user: User | None, name: str, kind: Kind = Kind.ONE) -> Field:
-    """Every document starts untagged in it."""
+def add_field(
+    project: Project,
+    user: User | None,
+    name: str,
+    kind: Kind = Kind.ONE,
+    pending_in: Dataset | None = None,
+) -> Field:
+    """Every document starts untagged in it. An upload's stays hidden until `publish_field`."""
     Project.objects.select_for_update(no_key=True).filter(pk=project.pk).exists()
-    others = list(project.fields.all())
+    others = list(Field.with_pending.filter(project=project))
     if len(others) >= MAX_FIELDS:
         raise UserError(gettext_noop("A project can have %(limit)s fields."), limit=MAX_FIELDS)
     field = project.fields.create(
@@ -26,12 +32,35 @@ def add_field(project: Project, user: User | None, name: str, kind: Kind = Kind.
         name=checked_field_name(name, others),
         multi_label=kind != Kind.ONE,
         takes_keywords=kind == Kind.KEYWORDS,
+        pending_in=pending_in,
     )
-    project.all_fields = [*others, field]
+    project.all_fields = [
+        field if one == field else one for one in fields_seen_by(project, pending_in)
+    ]
     add_missing_taggings(field)
+    if not pending_in:
+        _record_added(field, user)
+    return field
+
+
+def publish_field(field: Field, user: User | None) -> None:
+    field.pending_in = None
+    field.save(update_fields=["pending_in"])
+    _record_added(field, user)
+
+
+def _record_added(field: Field, user: User | None) -> None:
     template = gettext_noop("Added the field %(name)s")
     record(field, user, Event.Kind.SETTINGS, template, name=field.name)
-    return field
+
+
+def fields_seen_by(project: Project, upload: Dataset | None) -> list[Field]:
+    """The project's fields, with those that this upload is bringing."""
+    shown = Q(pending_in=None) | Q(pending_in=upload)
+    fields = list(Field.with_pending.filter(shown, project=project))
+    for field in fields:
+        field.project = project
+    return fields
 
 
 def checked_field_name(name: str, others: list[Field]) -> str:
@@ -39,7 +68,11 @@ def checked_field_name(name: str, others: list[Field]) -> str:
     if not label_key(name) or len(name) > MAX_NAME_LENGTH:
         template = gettext_noop("A field's name needs 1 to %(limit)s characters.")
         raise UserError(template, limit=MAX_NAME_LENGTH)
-    if label_key(name) in (label_key(other.name) for other in others):
+    same = next((other for other in others if label_key(other.name) == label_key(name)), None)
+    if same and same.pending_in_id:
+        template = gettext_noop("An import that is under way brings a field named “%(name)s”.")
+        raise UserError(template, name=name)
+    if same:
         raise UserError(gettext_noop("There is a field named “%(name)s” already."), name=name)
     return name
 
@@ -61,7 +94,8 @@ def add_missing_taggings(field: Field) -> None:
 @transaction.atomic
 def rename_field(field: Field, user: User | None, name: str) -> None:
     Project.objects.select_for_update(no_key=True).filter(pk=field.project_id).exists()
-    name = checked_field_name(name, list(field.project.fields.exclude(pk=field.pk)))
+    others = Field.with_pending.filter(project=field.project_id).exclude(pk=field.pk)
+    name = checked_field_name(name, list(others))
     if name != field.name:
         template = gettext_noop("Renamed the field %(name)s to %(other)s")
         record(field, user, Event.Kind.SETTINGS, template, name=field.name, other=name)

@@ -58,12 +58,13 @@ def start_training(
     recipe: str | None = None,
     automatic: bool = False,
     after_upload: bool = False,
+    follows: Job | None = None,
     **options: Any,
 ) -> Job:
-    """`options` are those of `training_arguments`."""
+    """`options` are those of `training_arguments`. It shares features with the one it `follows`."""
     causes = {"automatic": automatic, "after_upload": after_upload}
     arguments = training_arguments(recipe, **options) | {c: True for c in causes if causes[c]}
-    return start_job(TRAIN, field, user, arguments)
+    return start_job(TRAIN, field, user, arguments, follows=follows)
 
 
 def start_training_all(field: Field, user: User) -> Job:

@@ -1,22 +1,28 @@
 """Documents that arrive with labels for several fields."""
 
 import json
+from collections import Counter
+from unittest import mock
 
 import pytest
 from django.core.management import CommandError
 from django.urls import reverse
 
+from classifier.datasets import importing
 from classifier.datasets.conflicts import conflict_counts, keep_all_tags
 from classifier.datasets.erasing import start_erasing
 from classifier.datasets.importing import start_import
 from classifier.datasets.undoing import start_undo
+from classifier.errors import UserError
 from classifier.files import limits
-from classifier.models import Document, Job, Kind, Origin, Project, Tag, Tagging
+from classifier.jobs.queueing import cancel_job, startable_ids
+from classifier.ml.text.features import Featuriser
+from classifier.models import Document, Field, Job, Kind, Origin, Project, Tag, Tagging
 from classifier.projects.fields import add_field
 from classifier.projects.lookup import get_field
 from classifier.tags.changes import tag_document
 from tests.datasets.test_commands import run, written  # noqa: F401
-from tests.support.factories import make_label, run_jobs
+from tests.support.factories import make_label, news, run_jobs
 from tests.support.uploads import counts, csv_bytes, draft, imported, posted
 
 HEADER = ("text", "section", "topics", "keywords")
@@ -99,6 +105,50 @@ def test_only_keywords_may_be_many_and_a_failed_import_leaves_no_field(project, 
     assert kinds(project) == {"labels": "one"}
     imported(fresh(project), FILE, fields=FIELDS)
     assert tags(project) == TAGS
+
+
+@pytest.mark.parametrize("is_cancelled", [False, True])
+def test_a_field_shows_only_once_its_import_is_done(project, monkeypatch, is_cancelled):
+    publish, seen = importing._publish, []
+
+    def look_first(triage, progress):
+        seen.extend([*kinds(project), *project.events.all()])
+        with pytest.raises(UserError, match="under way"):
+            add_field(fresh(project), None, "Topics")
+        if is_cancelled:
+            cancel_job(progress.job)
+        return publish(triage, progress)
+
+    monkeypatch.setattr(importing, "_publish", look_first)
+    monkeypatch.setattr(importing, "KEYWORDS_KEPT", 3)
+    project.events.all().delete()
+    start_import(draft(project, FILE, fields=FIELDS), None)
+    (job,) = run_jobs("import")
+    assert seen == ["section"]
+    if is_cancelled:
+        assert (Field.with_pending.get().name, project.events.count()) == ("labels", 0)
+    else:
+        assert (kinds(project), tags(project)) == (KINDS, TAGS)
+        assert job.result["label_counts"] == {"section": 3, "topics": 3, "keywords": 4}
+        assert len(job.result["fields"]["keywords"]) == 3
+
+
+def test_the_trainings_after_an_import_name_their_fields_and_cut_each_text_once(
+    project, admin_client
+):
+    rows = [(text, name, f"{name}部") for text, name in news(30)]
+    file = csv_bytes(rows, ("text", "section", "desk"))
+    start_import(draft(project, file, fields=[("section", ""), ("desk", "")]), None)
+    run_jobs("import")
+    first, second = Job.objects.filter(kind="train").order_by("pk")
+    assert startable_ids(first.queue) == [first.pk]
+    assert admin_client.get(second.get_absolute_url()).context["subject"]() == "desk"
+    count = Featuriser.count_batch
+    with mock.patch.object(Featuriser, "count_batch", autospec=True, side_effect=count) as spy:
+        assert run_jobs("train") == [first]
+    cut = Counter(text for call in spy.call_args_list for text in call.args[1])
+    assert {cut[one.model_input] for one in project.documents.all()} == {1}
+    assert [field.live.number for field in project.fields.all()] == [1, 1]
 
 
 def test_a_field_of_one_label_skips_rows_with_more(project):

@@ -69,7 +69,9 @@ class Command(NbwebCommand):
             dataset = create_upload(project, None, sources, choices, is_test=is_test)
         try:
             job = new_job(IMPORT, dataset.project, None, {"dataset": dataset.pk})
-            result = self.run_here(job, import_dataset)
+            # The job's row keeps only the start of a list of keywords.
+            result: dict[str, Any] = {}
+            self.run_here(job, lambda *given: result.update(import_dataset(*given)))
         except BaseException:
             with suppress(UserError, DatabaseError):
                 discard_upload(dataset)

@@ -1,9 +1,11 @@
+from contextlib import nullcontext
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
 from classifier.jobs.queueing import new_job
 from classifier.management.base import NbwebCommand, add_project_and_field, field_from
+from classifier.ml import sharing_features
 from classifier.ml.recipes.registry import RECIPES
 from classifier.models import Version
 from classifier.versions.requests import TRAIN, training_arguments
@@ -33,17 +35,18 @@ class Command(NbwebCommand):
         arguments = training_arguments(*(options[name] for name in names))
         fields = [field] if options["field"] else field.project.all_fields
         results, lines, failures = {}, [], []
-        for one in fields:
-            heading = f"{one.name}: " if len(fields) > 1 else ""
-            try:
-                result = self.run_here(new_job(TRAIN, one, None, arguments), train)
-            except CommandError as error:
-                # A field that has no tags yet must not keep the others from training.
-                failures.append(f"{heading}{error}")
-                continue
-            del result["url"]
-            results[one.name] = result
-            lines.append(heading + _in_words(one.versions.get(number=result["version"])))
+        with sharing_features() if len(fields) > 1 else nullcontext():
+            for one in fields:
+                heading = f"{one.name}: " if len(fields) > 1 else ""
+                try:
+                    result = self.run_here(new_job(TRAIN, one, None, arguments), train)
+                except CommandError as error:
+                    # A field that has no tags yet must not keep the others from training.
+                    failures.append(f"{heading}{error}")
+                    continue
+                del result["url"]
+                results[one.name] = result
+                lines.append(heading + _in_words(one.versions.get(number=result["version"])))
         if not results:
             raise CommandError("\n".join(failures))
         for failure in failures:

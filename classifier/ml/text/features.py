@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -75,7 +75,7 @@ class _Memo:
         return self._counts.take(np.fromiter(map(rows.__getitem__, texts), np.int64, len(texts)))
 
 
-_memos: ContextVar[dict[object, _Memo] | None] = ContextVar("memos", default=None)
+_memos: ContextVar[dict[object, Any] | None] = ContextVar("memos", default=None)
 
 
 @contextmanager
@@ -90,6 +90,15 @@ def sharing_features() -> Iterator[None]:
         yield
     finally:
         _memos.reset(token)
+
+
+def shared_result(work: Callable[[Sequence[str]], Result], texts: Sequence[str]) -> Result:
+    """`work(texts)`, done once for the same texts within `sharing_features`. Do not change it."""
+    if (memos := _memos.get()) is None:
+        return work(texts)
+    if (key := (work, tuple(texts))) not in memos:
+        memos[key] = work(texts)
+    return memos[key]
 
 
 class Featuriser:

@@ -12,7 +12,7 @@ from numba import njit
 from classifier.ml.arrays import Array
 from classifier.ml.kernels.layout import HASH, KIND
 from classifier.ml.text.characters import MARK
-from classifier.ml.text.features import batches, split_units
+from classifier.ml.text.features import batches, shared_result, split_units
 from classifier.ml.threads import in_threads
 
 SIGNATURE_BYTES = 128
@@ -25,6 +25,10 @@ _MULTIPLIERS = np.random.RandomState(0).randint(2**32, size=SIGNATURE_BYTES, dty
 
 def near_duplicate_groups(texts: Sequence[str]) -> Array:
     """For each text, the index of the first text of its group."""
+    return shared_result(_groups, texts)
+
+
+def _groups(texts: Sequence[str]) -> Array:
     return signature_groups(signatures(texts))
 
 

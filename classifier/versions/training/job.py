@@ -7,7 +7,9 @@ import numpy as np
 from django.db import transaction
 
 from classifier.errors import UserError, gettext_noop
+from classifier.jobs import runner
 from classifier.jobs.runner import Progress
+from classifier.ml import sharing_features
 from classifier.models import Field, Job, Version
 from classifier.models.evaluations import ENOUGH_TO_TELL
 from classifier.versions import promotion
@@ -31,6 +33,18 @@ ROUGH_SHARE = 400
 
 
 def train(job: Job, progress: Progress) -> dict[str, Any]:
+    """Then the training that follows it, while the texts' features are still in memory."""
+    waiting = job.followers.filter(state=Job.State.QUEUED).values_list("pk", flat=True)
+    if not (follower := waiting.first()):
+        return _train(job, progress)
+    with sharing_features():
+        result = _train(job, progress)
+        if claimed := runner.claim(follower):
+            runner.run(claimed, train)
+    return result
+
+
+def _train(job: Job, progress: Progress) -> dict[str, Any]:
     field, asked = job.field, job.arguments
     automatic = asked.get("automatic", False)
     step = progress.part(0, 0.1, gettext_noop("Reading the documents"))
