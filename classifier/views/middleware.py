@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from functools import wraps
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import urlsplit
@@ -6,7 +7,13 @@ from urllib.parse import urlsplit
 from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
+from django.http import (
+    HttpRequest,
+    HttpResponse,
+    HttpResponseBase,
+    HttpResponseRedirect,
+    JsonResponse,
+)
 from django.shortcuts import redirect, render
 from django.urls import is_valid_path
 from django.utils.deprecation import MiddlewareMixin
@@ -15,6 +22,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext
 from django_htmx.http import HttpResponseClientRefresh
 
+from classifier.access import View
 from classifier.errors import UserError
 from classifier.jobs.failures import explain, http_status
 
@@ -65,6 +73,22 @@ def referring_page(request: HttpRequest) -> str:
 
 def translated(error: UserError) -> str:
     return gettext(error.template) % error.values
+
+
+def drops_bad_query(view: View) -> View:
+    """A page whose search or filter cannot be used comes again without it, and says why."""
+
+    @wraps(view)
+    def page(request: HttpRequest, *arguments: Any, **parts: Any) -> HttpResponseBase:
+        try:
+            return view(request, *arguments, **parts)
+        except UserError as error:
+            if request.method != "GET" or not request.GET or "HX-Request" in request.headers:
+                raise
+            messages.error(request, translated(error))
+            return HttpResponseRedirect(escape_uri_path(request.path))
+
+    return page
 
 
 class UserErrorMiddleware(MiddlewareMixin):

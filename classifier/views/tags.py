@@ -19,6 +19,7 @@ from classifier.forms.documents import HistoryForm
 from classifier.models import Event, Job, Project, Role, TagChange
 from classifier.tags.history import HEADING_LENGTH, Entry, history_entries, read_changes
 from classifier.tags.undoing import undo
+from classifier.views.middleware import drops_bad_query
 
 PAGE_SIZE = 50
 KINDS = [
@@ -33,6 +34,7 @@ KINDS = [
 
 
 @project_view(Role.VIEWER)
+@drops_bad_query
 def history(request: Request, project: Project) -> HttpResponse:
     asked = HistoryForm(request.GET).checked()
     events = project.events.filter(**{key: asked[key] for key in ("kind", "user") if asked[key]})

@@ -22,12 +22,14 @@ from classifier.documents.rows import document_rows
 from classifier.forms.topics import ExploreForm, JoinForm, TopicForm
 from classifier.models import Document, Field, Job, Role, Topic
 from classifier.projects.label_tree import label_menu
+from classifier.views.middleware import drops_bad_query
 
 SHOWN_WORDS = 10
 SHOWN_HEADLINES = 4
 
 
 @field_view(Role.VIEWER, to_post=Role.ADMIN)
+@drops_bad_query
 def explore_page(request: Request, field: Field) -> HttpResponse:
     if request.method == "POST":
         form = ExploreForm(request.POST)

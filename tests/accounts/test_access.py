@@ -30,7 +30,7 @@ LEAST = {
     "editor": """document-unflag label label-words
         desk desk-labels desk-progress desk-next desk-save desk-leave desk-skipped
         conflicts documents-change compare version-diagnostics word-steer""",
-    "admin": """rule topic join-topics proposal coverage-story
+    "admin": """rule rule-state topic join-topics proposal coverage-story
         fields field-rename field-delete
         project-settings project-delete members member invite withdraw job-cancel event-undo
         upload preview preview-tally document-erase dataset-discard dataset-undo column-take

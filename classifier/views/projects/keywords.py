@@ -26,12 +26,13 @@ from classifier.models import Field, Job, KeywordKind, Label, Role
 from classifier.projects import keywords, label_deletion, label_names, labels
 from classifier.projects.label_lookup import labels_by_name
 from classifier.tags.merging import merge_label
-from classifier.views.middleware import translated
+from classifier.views.middleware import drops_bad_query, translated
 
 PAGE_SIZE = 50
 PAIRS_SHOWN = 3
 
 
+@drops_bad_query
 def keyword_list(request: Request, field: Field) -> HttpResponse:
     form = NewKeywordForm(request.POST or None)
     if form.is_valid():
