@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q
 
+from classifier.bulk import insert_rows
 from classifier.desk import holds, queues
 from classifier.desk.cards import Choice, Seen, Shown
 from classifier.desk.proposals import propose
@@ -19,7 +20,17 @@ from classifier.desk.saving import (
 )
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
-from classifier.models import Document, Event, Field, Label, Origin, Receipt, Skip, TagChange
+from classifier.models import (
+    Document,
+    Event,
+    Field,
+    Label,
+    Origin,
+    Receipt,
+    Skip,
+    TagChange,
+    Verdict,
+)
 from classifier.models.documents import AUTOMATIC
 from classifier.projects.keywords import keyword_ids
 from classifier.projects.label_lookup import labels_named, merge_targets
@@ -91,14 +102,10 @@ def tag(
     if shown.queue == queues.FLAGGED:
         queues.open_flags().filter(document=document).update(settled_in=event)
     holds.release(user, document.pk)
-    Receipt.objects.create(
-        key=key,
-        event=event,
-        field=lead,
-        document=document,
-        blind=first.origin == Origin.BLIND,
-        agreed=_agreed(first) if first.field == lead else None,
-    )
+    Receipt.objects.create(key=key, event=event, field=lead, document=document)
+    judged = [(one.field.pk, one.origin == Origin.BLIND, _agreed(one)) for one in answers]
+    rows = [row for row in judged if row[-1] is not None]
+    insert_rows(Verdict, ("field_id", "blind", "agreed"), rows, event_id=event.pk)
 
 
 def _answer(

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from classifier.desk.queues import open_flags
 from classifier.han import HAN
-from classifier.models import Document, Field, Label, Project, Receipt, Skip, Tag
+from classifier.models import Document, Field, Label, Project, Skip, Tag, Verdict
 from classifier.projects.label_names import other_names, shown_description, shown_name
 
 RECENT_TAGS = 100
@@ -33,8 +33,8 @@ class Agreement(NamedTuple):
 class DeskProgress:
     tags_by_label: list[tuple[Label, int]]
     untagged: dict[Field, int]
-    blind: Agreement
-    suggested: Agreement
+    # For each field, the leading one last: on blind tags, and on those with a suggestion.
+    agreement: dict[Field, tuple[Agreement, Agreement]]
     flagged: int
     skipped: int
 
@@ -84,12 +84,12 @@ def syllables(name: str) -> list[str]:
 def desk_progress(field: Field, user: User, beside: Sequence[Field] = ()) -> DeskProgress:
     counts, untagged = _counts(field)
     labels = [] if field.takes_keywords else list(Label.objects.active(field))
-    receipts = Receipt.objects.filter(field=field, event__undone=False, agreed__isnull=False)
     return DeskProgress(
         tags_by_label=[(label, counts.get(label.pk, 0)) for label in labels],
         untagged={field: untagged} | {other: _counts(other)[1] for other in beside},
-        blind=_agreement(receipts.filter(blind__in=[True])),
-        suggested=_agreement(receipts.filter(blind__in=[False])),
+        agreement={
+            one: (_agreement(one, True), _agreement(one, False)) for one in (*beside, field)
+        },
         flagged=open_flags().filter(_visible(field.project), project=field.project).count(),
         skipped=_skips(field.project, user).count(),
     )
@@ -107,8 +107,9 @@ def _skips(project: Project, user: User) -> QuerySet[Skip]:
     return Skip.objects.filter(_visible(project), user=user, until__gt=timezone.now())
 
 
-def _agreement(receipts: QuerySet[Receipt]) -> Agreement:
-    latest = list(receipts.order_by("-pk").values_list("agreed", flat=True)[:RECENT_TAGS])
+def _agreement(field: Field, blind: bool) -> Agreement:
+    verdicts = Verdict.objects.filter(field=field, blind__in=[blind], event__undone=False)
+    latest = list(verdicts.order_by("-event_id").values_list("agreed", flat=True)[:RECENT_TAGS])
     return Agreement(latest.count(True), len(latest))
 
 

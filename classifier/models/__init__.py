@@ -1,6 +1,6 @@
 from classifier.models.accounts import Identity, Link, SignInAttempt, Submission, Token
 from classifier.models.datasets import Dataset, DatasetFile, Repeat
-from classifier.models.desk import Flag, Hold, Proposal, Rank, Receipt, Skip
+from classifier.models.desk import Flag, Hold, Proposal, Rank, Receipt, Skip, Verdict
 from classifier.models.documents import Document, Origin, Prediction, Tag, Tagging
 from classifier.models.evaluations import Comparison, Evaluation, Method
 from classifier.models.integrations import Delivery, Feed, FeedEntry, LabelFeed, Webhook
@@ -78,6 +78,7 @@ __all__ = [
     "Token",
     "Topic",
     "TopicDocument",
+    "Verdict",
     "Version",
     "Webhook",
     "WordCounts",

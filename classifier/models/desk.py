@@ -71,9 +71,15 @@ class Receipt(models.Model):
     key = models.UUIDField(unique=True)
     field = models.ForeignKey(Field, models.CASCADE, db_index=False, related_name="+")
     document = models.ForeignKey(Document, models.CASCADE, related_name="+")
-    blind = models.BooleanField(default=False)
-    # Whether the tag matched what the model said before it could learn from it.
-    agreed = models.BooleanField(null=True)
+
+
+class Verdict(models.Model):
+    """Whether a tag from the desk matched what the model said before it could learn from it."""
+
+    event = models.ForeignKey("Event", models.CASCADE, related_name="+")
+    field = models.ForeignKey(Field, models.CASCADE, db_index=False, related_name="+")
+    blind = models.BooleanField()
+    agreed = models.BooleanField()
 
     class Meta:
-        indexes = [models.Index(fields=["field", "blind", "event"], name="receipt_latest")]
+        indexes = [models.Index(fields=["field", "blind", "event"], name="verdict_latest")]

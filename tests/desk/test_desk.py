@@ -60,7 +60,7 @@ def test_nothing_of_the_model_reaches_the_browser_for_a_blind_document(project, 
     assert "<mark" not in card["html"]
     desk.tag(card, "体育")
     assert state(document) == ("blind", ["体育"])
-    assert desk_progress(project.first_field, editor).blind == (1, 1)
+    assert desk_progress(project.first_field, editor).agreement[project.first_field][0] == (1, 1)
 
 
 @pytest.mark.parametrize("query", ["", "queue=newest", "queue=search&q=台风"])

@@ -7,6 +7,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from classifier.desk.saving import next_document
+from classifier.desk.sidebar import desk_progress
 from classifier.models import Audit, Delivery, Document, Event, Kind, Label, Origin, Webhook
 from classifier.projects.fields import add_field
 from classifier.projects.keywords import add_keyword
@@ -61,6 +62,18 @@ def test_one_save_one_webhook_and_one_undo_with_an_origin_for_each_field(project
     (undone,) = Delivery.objects.order_by("pk")[1:]
     assert not any(json.loads(undone.body)["data"]["fields"].values())
     assert desk.card()["id"] == document.pk
+
+
+def test_agreement_with_the_model_is_counted_in_a_field_that_does_not_lead(
+    project, fields, desk, editor
+):
+    section, topics, _ = fields
+    untagged(project, 1)
+    make_version(project)
+    other = Desk(desk.client, project, field=topics)
+    other.answer(other.card(), {topics: ["芯片"], section: ["体育"]})
+    found = desk_progress(topics, editor, [section]).agreement
+    assert found == {topics: ((0, 0), (0, 0)), section: ((0, 0), (1, 1))}
 
 
 def test_an_untouched_field_stays_open_and_waits_at_its_own_desk(project, fields, desk):

@@ -7,6 +7,7 @@ from django.shortcuts import render
 from classifier.access import Request, field_view
 from classifier.desk.overview import next_steps, totals
 from classifier.desk.team import activity, agreement
+from classifier.jobs.subjects import subjects
 from classifier.models import Field, Job, Role
 from classifier.predictions.accuracy import blind_accuracy
 
@@ -32,11 +33,12 @@ class Bar(NamedTuple):
 def overview(request: Request, field: Field) -> HttpResponse:
     counts, tagged = totals(field), activity(field)
     jobs = field.project.jobs.filter(state__in=Job.OPEN).filter(housekeeping=False).order_by("pk")
+    shown = list(jobs[:JOBS_SHOWN])
     context = {
         "totals": counts,
         "steps": next_steps(field, counts, request.role),
         "blind": field.live_id and blind_accuracy(field),
-        "jobs": jobs[:JOBS_SHOWN],
+        "jobs": list(zip(shown, subjects(field.project, shown), strict=True)),
         "bars": _bars(tagged.days),
         "most": max(tagged.days.values()),
         "people": tagged.people,
