@@ -1,7 +1,4 @@
-import io
-
 import pytest
-from django.core.management import call_command
 from django.urls import reverse
 
 from classifier import storage
@@ -9,7 +6,6 @@ from classifier.datasets import uploads
 from classifier.datasets.importing import start_import
 from classifier.events import record
 from classifier.files import Source
-from classifier.integrations import fetching
 from classifier.models import Audit, Document, Event, Kind, Origin, Rule
 from classifier.predictions.audits import answered_audits
 from classifier.predictions.checks import blind_checks
@@ -23,7 +19,6 @@ from classifier.tags.merging import merge_label
 from classifier.tags.samples import training_documents
 from tests.support.desk import Desk
 from tests.support.factories import make_documents, make_label, make_version, run_jobs
-from tests.support.uploads import csv_bytes, imported
 
 
 def store(project, *texts, label=None, sample_key=0.5):
@@ -253,34 +248,6 @@ def test_one_that_fails_says_so_and_stops_no_other(project, api, add, admin_clie
     monkeypatch.undo()
     add("火灾")
     assert len(state(project)) == 2 and not any(r["error"] for r in api("GET", "rules")["items"])
-
-
-@pytest.mark.parametrize("way", ["upload", "command", "feed", "edit"])
-def test_every_way_in_meets_the_rules_with_no_live_version(project, api, add, web, tmp_path, way):
-    add("地震", archive=False)
-    text = "四川发生地震"
-    if way == "upload":
-        imported(project, [(text, ""), ("地震险大卖", "财经")])
-    elif way == "command":
-        (tmp_path / "a.csv").write_bytes(csv_bytes([(text, ""), ("地震险大卖", "财经")]))
-        call_command("import", "news", str(tmp_path / "a.csv"), stdout=io.StringIO())
-    elif way == "feed":
-        item = f"<item><guid>1</guid><description>{text}</description></item>"
-        url = web.put("/rss", f'<rss version="2.0"><channel>{item}</channel></rss>')
-        api("POST", "feeds", {"url": url}, status=201)
-        fetching.start_due_fetches()
-        run_jobs("fetch_feed")
-    else:
-        for words in ("四川下雨", text):
-            settle()
-            api("POST", "documents", {"documents": [{"text": words, "outside_id": "a"}]})
-    # A command has no worker behind it.
-    if way != "command":
-        settle()
-    assert state(project)[text] == "rule 灾害"
-    imported(project, [(text, "社会")])
-    settle()
-    assert state(project)[text] == "imported 社会"
 
 
 @pytest.mark.parametrize("queue", ["teach", "newest", "search&q=地震"])

@@ -19,6 +19,7 @@ from classifier.versions.evaluation.reports import confused_pairs, for_pages
 
 FEW_TAGS = 20
 GOOD_F1 = 0.9
+MANY_LABELS = 30
 MOST_OF_A_KIND = 3
 # A pair is worth a word when it holds this many mistakes, and this share of its documents.
 PAIR_COUNT, PAIR_SHARE = 4, 0.06
@@ -112,6 +113,8 @@ def _few_tags(version: Version, report: dict[str, Any], named: Namer) -> Iterato
         for pk, count in version.settings.get("tags", [])
         if count < FEW_TAGS and pk in names and pk not in good
     )
+    # Of a large taxonomy, most labels are never used. Those in use matter first.
+    few.sort(key=lambda pair: not pair[0] and len(few) > MANY_LABELS)
     for count, pk in few[: MOST_OF_A_KIND - 1] if len(few) > MOST_OF_A_KIND else few:
         text = _("%(label)s has too few tags to learn well: %(count)s. Aim for %(needed)s or more.")
         url = _link("desk", version.field, queue="label", label=pk)
