@@ -15,11 +15,8 @@ from classifier.models import Event, Field, Job, Member, Project, Role, Token
 from classifier.models.cached_sql import cached_object, cached_rows
 
 View = Callable[..., HttpResponseBase]
-# Keywords have no deciding words and no tree, and a whole set of them is never sure.
-NOT_FOR_KEYWORDS = {
-    *("words", "word", "word-steer", "word-table", "word-lists", "version-lists", "bylines"),
-    *("auto-tagging", "drift", "semantic", "labels-iptc"),
-}
+# Keywords have no deciding words and no tree.
+NOT_FOR_KEYWORDS = {"word", "word-steer", "word-table", "semantic", "labels-iptc"}
 
 
 class Request(HttpRequest):

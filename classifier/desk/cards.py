@@ -18,6 +18,7 @@ from classifier.predictions.analyses import prepared_text
 from classifier.predictions.answers import Answerer, answerer, cutting_once
 from classifier.predictions.explanations import MARKED_LENGTH, Piece, marked_document
 from classifier.predictions.preloading import is_warm
+from classifier.projects.label_lookup import current_labels
 from classifier.tags.rules import rules_behind
 from classifier.versions.suspects import suspects
 
@@ -157,6 +158,9 @@ def _part(
         # The live version has learnt the suspect tag, so its own answer says nothing.
         found = (row for row in suspects(field) if row.document_id == document.pk)
         suggested = next((row.suggested_ids for row in found), [])
+        if field.takes_keywords:
+            today = current_labels(field, suggested)
+            return replace(part, suggested=[today[one].name for one in suggested])
         return replace(part, suggested=list(suggested), explainer=live)
     if done or document.origin in open_origins(field):
         part = _answered(part, live) if live else part

@@ -100,6 +100,7 @@ class FoundKeywords(NamedTuple):
     title: list[str]
     text: list[str]
     is_cut: bool
+    threshold: float | None
 
 
 def find_keywords(answerer: KeywordAnswerer, title: str, text: str) -> FoundKeywords:
@@ -109,8 +110,9 @@ def find_keywords(answerer: KeywordAnswerer, title: str, text: str) -> FoundKeyw
     names += chain(*other_names([label.pk for label in chosen if label.pk]).values())
     pattern = names_pattern(names)
     marked = (pieces(part, pattern) for part in (title, text[:MARKED_LENGTH]))
+    is_cut = len(text) > MARKED_LENGTH
     return FoundKeywords(
-        answerer.version, chances, next(marked), next(marked), len(text) > MARKED_LENGTH
+        answerer.version, chances, next(marked), next(marked), is_cut, answerer.threshold
     )
 
 

@@ -29,6 +29,10 @@ class Outlook(NamedTuple):
         return self.tagged / max(self.answers, 1) * (1 - BLIND_SHARE)
 
     @property
+    def given_each(self) -> float:
+        return self.given / max(self.tagged, 1)
+
+    @property
     def tagged_range(self) -> tuple[int, int]:
         return range_of(self.tagged, self.answers, 1 - BLIND_SHARE)
 

@@ -1,12 +1,15 @@
 """The precision target, and the thresholds that follow from it."""
 
+from typing import NamedTuple
+
 from django.contrib.auth.models import User
 from django.db import transaction
 
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.jobs.follow_up import start_scoring
-from classifier.models import Event, Field, OutOfFold, Threshold
+from classifier.models import Event, Field, OutOfFold, Threshold, Version
+from classifier.predictions.outlook import KEYWORD_TARGETS
 
 LOWEST_TARGET, HIGHEST_TARGET = 0.5, 0.999
 
@@ -40,3 +43,26 @@ def save_thresholds(field: Field) -> None:
     for pk, sample in samples:
         confidence = find_threshold(Sample.from_bytes(sample), field.precision_target)
         Threshold.objects.filter(pk=pk).update(confidence=confidence)
+
+
+class Sureness(NamedTuple):
+    """What a target gives on a version's out-of-fold answers."""
+
+    target: float
+    threshold: float | None
+    sure: int
+    right: int
+
+
+def keyword_sureness(version: Version) -> Sureness | None:
+    """At the field's target or, if no keyword reaches that, at the next lower that any do."""
+    from classifier.ml.confidence.thresholds import Sample, find_threshold
+
+    stored = OutOfFold.objects.filter(version=version).values_list("sample", flat=True).first()
+    if stored is None:
+        return None
+    sample, own = Sample.from_bytes(stored), version.field.precision_target
+    for target in (own, *(lower for lower in KEYWORD_TARGETS[::-1] if lower < own)):
+        if threshold := find_threshold(sample, target):
+            return Sureness(target, threshold, *sample.above(threshold))
+    return Sureness(own, None, 0, 0)

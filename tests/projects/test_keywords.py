@@ -76,6 +76,24 @@ def test_answers_follow_other_names_merges_and_retiring(project, field, admin):
     assert "华为" in said(field, HUAWEI)
 
 
+def test_word_lists_steer_the_next_version(project, field, admin, client_of, api):
+    text = "新华社记者：华为创始人任正非在深圳宣布裁员，发布松山湖计划"
+    make_documents(project, [(text, None)])
+    keywords.add_keyword(field, admin, "华为技术", others=["任正非"])
+    train(field)
+    assert {"华为", "华为技术", "新华社"} <= set(said(field, text))
+    assert "松山湖计划" not in said(field, text)
+    client = client_of(admin)
+    client.post(url("word-lists", field), {"name": "stop_words", "entries": "新华社\n计划"})
+    api("PUT", "word-lists/muted_words?field=关键词", {"entries": ["华为", "宣布裁员"]})
+    api("PUT", "word-lists/dictionary?field=关键词", {"entries": ["松山湖计划 5 n"]})
+    run_jobs()
+    field.refresh_from_db()
+    assert {"松山湖计划", "松山湖"} & set(said(field, text)) == {"松山湖计划"}
+    assert not {"华为", "华为技术", "裁员", "新华社"} & set(said(field, text))
+    assert "宣布裁员" in client.get(url("version-lists", field, 2)).text
+
+
 def test_a_version_that_gives_worse_keywords_does_not_go_live(project, field):
     make_documents(project, TAGGED, field=field)
     train(field)
@@ -125,7 +143,7 @@ def test_versions_are_scored_compared_and_moved(project, field, admin, client_of
         *(url(name, field, batch.pk) for name in ("evaluation", "evaluation-rows", "predictions")),
     ]
     assert [one for one in addresses if client.get(one).status_code != 200] == []
-    assert client.get(url("words", field)).url == url("versions", field)
+    assert client.get(url("word", field)).url == url("versions", field)
     page = client.post(url("classify", field), {"text": "火箭在武汉赢得比赛"}).text
     assert "<mark>火箭</mark>" in page
 

@@ -177,8 +177,8 @@ def settle_suspect(request: Call, slug: str, id: Id, body: Labels) -> dict[str, 
     """Fix the document's labels, or send those that it has to confirm them."""
     field = field_for(request, slug, Role.EDITOR)
     visible_document(field, id)
-    with about("labels"):
-        settle(field, id, label_ids(field, body.labels, "labels"), request.auth.user)
+    with about("labels"), transaction.atomic():
+        settle(field, id, _wanted(field, Answer(labels=body.labels))[field], request.auth.user)
     return document_out(field, id)
 
 

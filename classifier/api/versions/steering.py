@@ -98,12 +98,12 @@ def give_word(request: Call, slug: str, id: int, body: Word) -> None:
 
 @router.get("/projects/{slug}/word-lists/{name}", response=WordList)
 def get_word_list(request: Call, slug: str, name: ListName) -> dict[str, Any]:
-    return {"entries": getattr(_field(request, slug, Role.VIEWER), name).splitlines()}
+    return {"entries": getattr(field_for(request, slug, Role.VIEWER), name).splitlines()}
 
 
 @router.put("/projects/{slug}/word-lists/{name}", response=WordList)
 def set_word_list(request: Call, slug: str, name: ListName, body: WordList) -> dict[str, Any]:
-    field = _field(request, slug, Role.EDITOR)
+    field = field_for(request, slug, Role.EDITOR)
     with about("entries"):
         lists.set_word_list(field, request.auth.user, name, body.entries)
     return {"entries": getattr(field, name).splitlines()}

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from itertools import chain, pairwise
 from typing import NamedTuple, Self
 
@@ -20,6 +21,7 @@ from classifier.ml.keywords.salience import Archive, describe
 from classifier.ml.keywords.spans import Spans, keys_of
 from classifier.ml.keywords.terms import Term, Terms
 from classifier.ml.keywords.usage import Tagged, Usage, ones
+from classifier.ml.keywords.word_lists import NO_LISTS, WordLists
 from classifier.ml.model_file import PathOrFile, prefixed, require
 from classifier.ml.protocol import Progress
 from classifier.ml.text.features import batches
@@ -65,6 +67,7 @@ class KeywordModel:
     usage: Usage | None = None  # these two, only if there were tags
     ranker: Ranker | None = None
     threshold: float = 0.17
+    lists: WordLists = NO_LISTS
 
     # As a `TextClassifier` says of itself: no work on a text is worth storing for it.
     recipe = RECIPE
@@ -78,6 +81,7 @@ class KeywordModel:
         *,
         untagged: Iterable[str] = (),
         terms: Iterable[Term] = (),
+        lists: WordLists = NO_LISTS,
         groups: Iterable[int] | None = None,
         seed: int = 0,
         progress: Progress = lambda share: None,
@@ -91,11 +95,16 @@ class KeywordModel:
         if len(texts) != len(given):
             raise UserError(gettext_noop("Give one list of keywords for each text."))
         random = np.random.default_rng(seed)
-        known = _gather(list(terms), given, as_listed=len(texts) < FEWEST_TAGGED)
+        texts, given = lists.without_muted(texts), lists.allowed(given)
+        known = _gather(
+            lists.with_dictionary(list(terms)), given, as_listed=len(texts) < FEWEST_TAGGED
+        )
         ranked = _sample(texts, _RANKED_CHARACTERS, random)[:_RANKED_TEXTS]
         others = [*np.delete(np.array(texts, object), ranked), *inputs.text_list(untagged)]
-        archived = [others[row] for row in _sample(others, _ARCHIVE_CHARACTERS, random)]
-        model = cls(known, Archive.learn([*(texts[row] for row in ranked), *archived]))
+        archived = lists.without_muted(
+            [others[row] for row in _sample(others, _ARCHIVE_CHARACTERS, random)]
+        )
+        model = cls(known, Archive.learn([*(texts[row] for row in ranked), *archived]), lists=lists)
         progress(0.15)
         if len(texts) < FEWEST_TAGGED or not any(given):
             return model
@@ -109,7 +118,7 @@ class KeywordModel:
     def answer(self, texts: Iterable[str], runners_up: int = 0) -> list[list[Keyword]]:
         """Each text's keywords, the likeliest first, and then up to so many others."""
         answers = []
-        for part in batches(inputs.text_list(texts)):
+        for part in batches(self.lists.without_muted(inputs.text_list(texts))):
             names, chances, chosen, ends = self._choose(Reading(part), runners_up)
             keywords = list(map(Keyword, names, chances.tolist(), chosen.tolist()))
             answers += [keywords[start:stop] for start, stop in pairwise(ends)]
@@ -117,11 +126,13 @@ class KeywordModel:
 
     def predict(self, texts: Iterable[str]) -> list[list[str]]:
         """The names of the chosen keywords alone."""
-        found = (self._choose(Reading(part), 0) for part in batches(inputs.text_list(texts)))
+        parts = batches(self.lists.without_muted(inputs.text_list(texts)))
+        found = (self._choose(Reading(part), 0) for part in parts)
         return [names[start:stop] for names, _, _, ends in found for start, stop in pairwise(ends)]
 
     def save(self, target: PathOrFile) -> None:
         header = {"recipe": RECIPE, "terms": self.terms.terms, "threshold": self.threshold}
+        header["lists"] = asdict(self.lists)
         arrays = prefixed("archive", self.archive.to_arrays())
         if self.usage and self.ranker:
             arrays |= prefixed("usage", self.usage.to_arrays()) | prefixed(
@@ -137,13 +148,25 @@ class KeywordModel:
             require(header["recipe"] == RECIPE and 0 <= header["threshold"] <= 1)
             terms = Terms([Term(*term) for term in header["terms"]])
             require(terms.listed.shape == (len(terms),))
+            lists = WordLists(
+                **{k: inputs.text_list(v) for k, v in dict(header.get("lists", {})).items()}
+            )
         except (KeyError, TypeError, ValueError) as error:
             raise model_file.damaged() from error
-        model = cls(terms, Archive.restore(parts.under("archive")), threshold=header["threshold"])
+        model = cls(
+            terms,
+            Archive.restore(parts.under("archive")),
+            threshold=header["threshold"],
+            lists=lists,
+        )
         if "ranker.output" not in parts:
             return model
         usage = Usage.restore(parts.under("usage"), len(terms))
         return replace(model, usage=usage, ranker=Ranker.restore(parts.under("ranker"), FIGURES))
+
+    @cached_property
+    def _barred_keys(self) -> Array:
+        return self.lists.barred_keys(self.terms.terms)
 
     def _taught(
         self, texts: list[str], tagged: Tagged, ranked: Array, folds: Array, seed: int,
@@ -178,6 +201,10 @@ class KeywordModel:
             is_known |= usage.term_counts[0, mentions.numbers] > 0
         known = Spans(*(values[is_known] for values in mentions))
         found = find_candidates(reading, known, self.terms.keys)
+        if self.lists.dictionary or len(self._barred_keys):
+            allowed = ~np.isin(found.keys, self._barred_keys)
+            allowed &= ~self.lists.in_dictionary_word(reading.passages, found)
+            found = found._make(column[allowed] for column in found)
         listed = np.append(self.terms.listed, False)[found.terms]
         salience, of_text = describe(reading, found, self.archive, int(tags is not None), listed)
         owners, terms, count = found.owners, found.terms, len(salience)

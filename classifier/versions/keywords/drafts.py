@@ -11,7 +11,7 @@ from classifier.predictions.out_of_fold import Learnt
 from classifier.versions.comparison import Bench
 from classifier.versions.keywords.cross_check import cross_check
 from classifier.versions.keywords.scoring import keyword_evaluation, score_documents
-from classifier.versions.keywords.vocabulary import Vocabulary
+from classifier.versions.keywords.vocabulary import Vocabulary, word_lists
 from classifier.versions.stored_files import NewFiles
 from classifier.versions.training.cross_validation import CrossCheck
 from classifier.versions.training.drafts import Draft, store_learnt
@@ -34,6 +34,7 @@ class KeywordLearner:
             self.vocabulary.names([self.tags[row] for row in np.flatnonzero(rows)]),
             untagged=untagged,
             terms=self.vocabulary.terms.values(),
+            lists=word_lists(self.project_data.field),
             groups=self.project_data.groups[rows],
             seed=self.seed,
             progress=progress,

@@ -18,6 +18,7 @@ from classifier.ml.keywords.model import KeywordModel, confidence_of
 from classifier.models import Evaluation, Field, Label, Method, Tag
 from classifier.projects.keywords import as_labels
 from classifier.versions.evaluation.new_reports import evaluation_of
+from classifier.versions.keywords.vocabulary import word_lists
 from classifier.versions.stored_files import NewFiles
 from classifier.versions.training.examples import Examples
 
@@ -59,7 +60,7 @@ def score(
     wanted: Sequence[Sequence[str]],
     progress: Progress,
 ) -> Scored:
-    """Any of a keyword's names is right, in any case. A retired one counts on neither side."""
+    """Any of a keyword's names is right, in any case. One retired or muted is on neither side."""
     lists, confidence, count = list(wanted), list[float](), len(texts)
     for model in models:
         for batch in batches(texts, ANSWERED_AT_ONCE):
@@ -69,7 +70,8 @@ def score(
             confidence += map(confidence_of, answers)
     labels = as_labels(field, lists)
     by_name: dict[str, Label] = {label.name: label for label in chain.from_iterable(labels)}
-    truth, *said = batches(([label.name for label in each] for each in labels), count)
+    names = word_lists(field).allowed([[label.name for label in each] for each in labels])
+    truth, *said = batches(names, count)
     columns = scores.commonest(truth, *said)
     sides = zip(said, np.reshape(confidence, (-1, count)), strict=True)
     return Scored(

@@ -12,6 +12,7 @@ from classifier.bulk import batches
 from classifier.ml.keywords.kinds import MOST_USES, guess_kinds
 from classifier.ml.keywords.near_duplicates import near_duplicate_pairs
 from classifier.ml.keywords.terms import Term
+from classifier.ml.keywords.word_lists import WordLists
 from classifier.models import Field, KeywordPair, Label
 from classifier.projects.label_lookup import label_ids_by_document
 
@@ -94,6 +95,11 @@ class Vocabulary:
                 if {one, other} <= present
             ]
             KeywordPair.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def word_lists(field: Field) -> WordLists:
+    lines = field.stop_words, field.dictionary, field.muted_words
+    return WordLists(*map(str.splitlines, lines))
 
 
 def _by_value(values: dict[int, T]) -> list[tuple[T, list[int]]]:

@@ -60,9 +60,8 @@ def keep(version: Version, found: CrossCheck) -> None:
     OutOfFold.objects.create(version=version, sample=found.sample.to_bytes(), ranking=found.ranking)
     confidence = find_threshold(found.sample, field.precision_target)
     Threshold.objects.create(version=version, confidence=confidence)
-    if not field.takes_keywords:
-        # A moment later, so that the report is shown first.
-        start_counting(field, timedelta(seconds=1))
+    # A moment later, so that the report is shown first.
+    start_counting(field, timedelta(seconds=1))
 
 
 def _label_lists(table: Array, label_ids: Sequence[int]) -> list[list[int]]:

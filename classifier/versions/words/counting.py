@@ -50,8 +50,10 @@ class _GiveWay(Exception):
     pass
 
 
-def start_counting(field: Field, delay: timedelta | None = None) -> Job:
-    return start_job(COUNTING, field, None, delay=delay)
+def start_counting(field: Field, delay: timedelta | None = None) -> None:
+    """Keywords have no telling words."""
+    if not field.takes_keywords:
+        start_job(COUNTING, field, None, delay=delay)
 
 
 def count_words(job: Job, progress: Progress) -> None:

@@ -34,7 +34,7 @@ def page(request: Request, field: Field) -> HttpResponse:
     turn = _turn(request, field)
     queue, titles = turn.queue, dict(QUEUE_TITLES)
     if field.takes_keywords:
-        del titles[queues.LABEL], titles[queues.SUSPECTS]
+        del titles[queues.LABEL]
     if not any(one.auto_tags for one in turn.fields) and queue.name != queues.AUDIT:
         del titles[queues.AUDIT]
     if not field.live_id and queue.name != queues.MEASURE:

@@ -12,6 +12,7 @@ from classifier.forms.stale import locks_project, require_seen
 from classifier.forms.versions import ModelFileForm, TrainForm
 from classifier.models import Evaluation, Field, Job, Role, Version
 from classifier.predictions.answers import get_version
+from classifier.predictions.thresholds import keyword_sureness
 from classifier.tags.samples import training_documents
 from classifier.versions import promotion, requests
 from classifier.versions.evaluation.advice import advice_for
@@ -50,6 +51,7 @@ def version_page(request: Request, field: Field, number: int) -> HttpResponse:
         "version": version,
         "live": field.live,
         "advice": advice_for(version),
+        "sureness": field.takes_keywords and keyword_sureness(version),
     }
     if requests.lacks_diagnostics(version):
         jobs = field.jobs.filter(kind=requests.DIAGNOSTICS.name, state__in=Job.OPEN)

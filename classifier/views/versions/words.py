@@ -19,7 +19,7 @@ from classifier.forms.stale import locks_project
 from classifier.forms.versions import WordForm, WordListForm
 from classifier.models import Field, Job, Role, WordCounts
 from classifier.predictions.answers import get_version
-from classifier.predictions.loaded_models import load_model
+from classifier.predictions.loaded_models import load_keyword_model, load_model
 from classifier.predictions.working import word_table
 from classifier.versions.words.counting import COUNTING
 from classifier.versions.words.lists import (
@@ -37,6 +37,8 @@ from classifier.views.middleware import translated
 
 @field_view(Role.VIEWER)
 def words_page(request: Request, field: Field) -> HttpResponse:
+    if field.takes_keywords:
+        return redirect("word-lists", field.address)
     context = _state_of_counts(field)
     context["labels"] = telling_words(field, context["counts"])
     context["muted"] = field.muted_words.splitlines()
@@ -108,7 +110,8 @@ def lists_page(request: Request, field: Field) -> HttpResponse:
 def version_lists(request: Request, field: Field, number: int) -> HttpResponse:
     """The lists are in the model's file, so an uploaded version shows its own too."""
     version = get_version(field, number)
-    model = load_model(version.file.name or "")
+    file = version.file.name or ""
+    model = load_keyword_model(file).lists if field.takes_keywords else load_model(file)
     lists = {name: list(getattr(model, name) or ()) for name in LISTS}
     return render(request, "versions/words/lists.html", {"version": version, "lists": lists})
 
