@@ -18,6 +18,8 @@ from classifier.models import Document, Field, Label, Project, Skip, Tag, Verdic
 from classifier.projects.label_names import other_names, shown_description, shown_name
 
 RECENT_TAGS = 100
+# With more labels, the progress panel lists only those that have tags.
+MOST_COUNTED = 100
 # A count is kept this many times as long as it took, so a large project is seldom counted.
 KEPT_FOR = 50
 
@@ -84,6 +86,8 @@ def syllables(name: str) -> list[str]:
 def desk_progress(field: Field, user: User, beside: Sequence[Field] = ()) -> DeskProgress:
     counts, untagged = _counts(field)
     labels = [] if field.takes_keywords else list(Label.objects.active(field))
+    if len(labels) > MOST_COUNTED:
+        labels = [label for label in labels if label.pk in counts]
     return DeskProgress(
         tags_by_label=[(label, counts.get(label.pk, 0)) for label in labels],
         untagged={field: untagged} | {other: _counts(other)[1] for other in beside},

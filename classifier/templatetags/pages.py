@@ -14,7 +14,7 @@ from django.utils.translation import gettext
 from classifier.files import limits
 from classifier.forms.stale import seen_text
 from classifier.han import HAN_CHARACTER
-from classifier.models import Event, Field, Label, Project
+from classifier.models import Event, Field, Project
 from classifier.projects.label_names import shown_description, shown_message, shown_name
 
 register = template.Library()
@@ -38,11 +38,6 @@ def shown_in(labels: Any, field: Field) -> str:
 def message_in(event: Event, project: Project) -> str:
     fields = (field for field in project.all_fields if field.pk == event.field_id)
     return shown_message(event, next(fields, None))
-
-
-@register.simple_tag(takes_context=True)
-def name_of(context: template.RequestContext, labels: Label | list[Label]) -> str:
-    return shown_in(labels, context["tag_field"])
 
 
 @register.simple_block_tag

@@ -12,9 +12,10 @@ from classifier.access import Request, field_view
 from classifier.desk import actions, holds, queues
 from classifier.desk.cards import Card, Shown, cards
 from classifier.desk.proposals import proposed_labels
-from classifier.desk.queues import Turn, desk_turn
+from classifier.desk.queues import Queue, Turn, desk_turn
 from classifier.desk.saving import fill_desk
 from classifier.desk.sidebar import desk_progress, label_choices, skipped_flags
+from classifier.errors import UserError
 from classifier.files.limits import MAX_LABEL_CHARACTERS
 from classifier.forms.desk import (
     MAX_NOTE_LENGTH,
@@ -24,14 +25,21 @@ from classifier.forms.desk import (
     QueueForm,
     SaveForm,
 )
-from classifier.models import Document, Field, Label, Role
+from classifier.models import Document, Field, Role
 from classifier.predictions.accuracy import blind_accuracy
 from classifier.predictions.preloading import is_warm
+from classifier.projects.label_tree import label_menu
+from classifier.views.middleware import translated
 
 
 @field_view(Role.EDITOR)
 def page(request: Request, field: Field) -> HttpResponse:
-    turn = _turn(request, field)
+    try:
+        turn, problem = _turn(request, field), ""
+    except UserError as error:
+        if request.GET.get("queue") != queues.SEARCH:
+            raise
+        turn, problem = desk_turn(field, request.user, Queue(queues.SEARCH)), translated(error)
     queue, titles = turn.queue, dict(QUEUE_TITLES)
     if field.takes_keywords:
         del titles[queues.LABEL]
@@ -39,11 +47,10 @@ def page(request: Request, field: Field) -> HttpResponse:
         del titles[queues.AUDIT]
     if not field.live_id and queue.name != queues.MEASURE:
         del titles[queues.MEASURE]
-    labels = (
-        [] if field.takes_keywords else list(Label.objects.active(field).values_list("pk", "name"))
-    )
+    labels = [] if field.takes_keywords else label_menu(field)
     context = {
         "queue": queue,
+        "problem": problem,
         "queue_titles": titles,
         "labels": labels,
         "can_tag": field.takes_keywords or bool(labels),
@@ -52,7 +59,7 @@ def page(request: Request, field: Field) -> HttpResponse:
         "note_length": MAX_NOTE_LENGTH,
         "name_length": MAX_LABEL_CHARACTERS,
     }
-    return render(request, "desk/desk.html", context)
+    return render(request, "desk/desk.html", context, status=400 if problem else 200)
 
 
 @field_view(Role.EDITOR)

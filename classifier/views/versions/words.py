@@ -32,7 +32,7 @@ from classifier.versions.words.lists import (
     unmuted_bylines,
 )
 from classifier.versions.words.telling import has_word, telling_words, word_use
-from classifier.views.middleware import translated
+from classifier.views.middleware import drops_bad_query, translated
 
 
 @field_view(Role.VIEWER)
@@ -50,6 +50,7 @@ def words_page(request: Request, field: Field) -> HttpResponse:
 
 
 @field_view(Role.VIEWER)
+@drops_bad_query
 def word_page(request: Request, field: Field) -> HttpResponse:
     if not request.GET.get("word", "").strip():
         return redirect("words", field.address)
