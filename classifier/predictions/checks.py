@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from django.db.models import Case, Exists, Expression, F, FloatField, Q, When
-from django.db.models.fields.json import KT
+from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Coalesce
 
 from classifier.models import Document, Field, Flag, Label, Origin, Skip, Tag, Version
@@ -53,7 +53,7 @@ def surest_claim(field: Field) -> Expression:
     """The highest confidence among the claims of a stored answer."""
     if not field.takes_keywords:
         return CONFIDENCE
-    return Coalesce(Cast(KT("prediction__chances__0"), FloatField()), -1.0)
+    return Coalesce(Cast(KeyTextTransform("0", "prediction__chances"), FloatField()), -1.0)
 
 
 def claims_of(field: Field, documents: DocumentQuerySet) -> dict[int, list[Claim]]:
