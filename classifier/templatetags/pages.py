@@ -31,7 +31,7 @@ def file_limit() -> int:
 def shown_in(labels: Any, field: Field) -> str:
     """A label of the field, its name, or a list of either, in the reader's language."""
     listed = labels if isinstance(labels, list) else [labels]
-    return ", ".join(shown_name(field, getattr(label, "name", label)) for label in listed)
+    return ", ".join(shown_name(field, str(getattr(label, "name", label))) for label in listed)
 
 
 @register.filter

@@ -10,7 +10,6 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import (
     HttpRequest,
     HttpResponse,
-    HttpResponseBase,
     HttpResponseRedirect,
     JsonResponse,
 )
@@ -22,7 +21,6 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext
 from django_htmx.http import HttpResponseClientRefresh
 
-from classifier.access import View
 from classifier.errors import UserError
 from classifier.jobs.failures import explain, http_status
 
@@ -75,11 +73,11 @@ def translated(error: UserError) -> str:
     return gettext(error.template) % error.values
 
 
-def drops_bad_query(view: View) -> View:
+def drops_bad_query(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     """A page whose search or filter cannot be used comes again without it, and says why."""
 
     @wraps(view)
-    def page(request: HttpRequest, *arguments: Any, **parts: Any) -> HttpResponseBase:
+    def page(request: HttpRequest, *arguments: Any, **parts: Any) -> HttpResponse:
         try:
             return view(request, *arguments, **parts)
         except UserError as error:
