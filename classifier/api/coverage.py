@@ -6,7 +6,6 @@ from pydantic import BaseModel, Field
 
 from classifier.api.base import Call, Parameters, field_for
 from classifier.coverage.periods import period_of
-from classifier.coverage.report import Coverage
 from classifier.models import Role
 
 router = Router(tags=["Topics"])
@@ -34,10 +33,14 @@ class CoverageOut(BaseModel):
     estimated_shares: dict[str, float] = Field(
         description="With the model's corrected answers for what no person tagged, if any."
     )
+    margins: dict[str, float] = Field(description="Of the estimated shares, either way, at 95%.")
+    checks: int = Field(description="The period's blind tags and audits that corrected them.")
 
 
 @router.get("/projects/{slug}/coverage", response=CoverageOut, by_alias=True)
 def get_coverage(request: Call, slug: str, days: Annotated[Days, Query(...)]) -> dict[str, Any]:
     """A document without a date counts on the day that it arrived."""
+    from classifier.coverage.report import Coverage
+
     field = field_for(request, slug, Role.VIEWER)
-    return Coverage(field, period_of(field, days.first, days.last)).as_json()
+    return Coverage(field, period_of(field, days.first, days.last), over_time=False).as_json()

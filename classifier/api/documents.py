@@ -147,7 +147,7 @@ _PageFilters: Any = create_model(
 )
 
 
-class Filter(_PageFilters):  # type: ignore[misc]
+class Filter(_PageFilters):
     def within(self, field: TagField) -> DocumentFilter:
         given = self.model_dump(mode="json", include=set(Filter.model_fields), exclude_none=True)
         for key in ("label", "answer"):

@@ -74,10 +74,18 @@ def period_of(field: Field, first: date | None, last: date | None) -> Period:
     return Period(first or last - (USUAL_DAYS - 1) * DAY, last)
 
 
+def hidden_documents(field: Field) -> list[QuerySet[Any]]:
+    """The deleted ones, and those of unfinished imports. An index finds each kind."""
+    unready = Dataset.objects.filter(project=field.project_id).exclude(state=Dataset.State.READY)
+    return [
+        Document.objects.filter(deleted_in__isnull=False),
+        Document.objects.filter(dataset__in=unready),
+    ]
+
+
 def visible_taggings(field: Field, period: Period | None = None) -> QuerySet[Tagging]:
     """To leave out the hidden few is faster than to join the documents."""
-    unready = Dataset.objects.filter(project=field.project_id).exclude(state=Dataset.State.READY)
-    hidden = Document.objects.filter(deleted_in__isnull=False).values("pk")
-    hidden = hidden.union(Document.objects.filter(dataset__in=unready).values("pk"), all=True)
+    deleted, unfinished = (some.values("pk") for some in hidden_documents(field))
+    hidden = deleted.union(unfinished, all=True)
     taggings = Tagging.objects.filter(field=field).exclude(document__in=hidden)
     return taggings.filter(dated_at__range=period.moments) if period else taggings

@@ -5,18 +5,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 
 from classifier.bulk import batches
-from classifier.coverage.counts import Tally, columns_in_use
+from classifier.coverage.counts import Contributor, Stories, contributors
 from classifier.coverage.estimates import Estimate, estimate
-from classifier.coverage.periods import Period, visible_taggings
+from classifier.coverage.periods import Period
 from classifier.coverage.rising import Story, rising_stories
 from classifier.files.writers.tables import write_workbook
 from classifier.models import Field, Label
-from classifier.models.documents import AUTOMATIC, NOT_BY_PEOPLE
+from classifier.models.documents import AUTOMATIC
 
+# Standard deviations in a margin, for 95%.
+DEVIATIONS = 1.96
 # For a chart in a workbook. A keywords field has too many labels for a column each.
 MOST_COLUMNS = 200
 
@@ -30,53 +31,59 @@ class Row(NamedTuple):
     # The share of all the period's stories, with the model's corrected answers for those that no
     # person tagged. None if there are none of those, or no answers.
     estimated: float | None
+    margin: float | None
     estimated_before: float | None
+    margin_before: float | None
 
 
 class Figures:
     """Those of one period."""
 
-    def __init__(self, tally: Tally, period: Period) -> None:
-        self.tally, self.period = tally, period
-        self.taggings = visible_taggings(tally.field, period)
-        sizes = self.taggings.aggregate(
-            stories=Count("document"),
-            untagged=Count("document", filter=Q(origin="")),
-            by_model=Count("document", filter=Q(origin__in=AUTOMATIC)),
-        )
-        self.stories, self.untagged, self.by_model = sizes.values()
+    def __init__(self, field: Field, period: Period, parts: list[Period]) -> None:
+        self.period, self.all = period, Stories(field, period, parts)
+        self.stories = len(self.all)
+        self.untagged = int(self.all.of_origin("").sum())
+        self.by_model = int(self.all.of_origin(*AUTOMATIC).sum())
         self.by_people = self.stories - self.untagged - self.by_model
-
-    @cached_property
-    def labels(self) -> Counter[int]:
-        return self.tally.of(self.taggings)
-
-    @cached_property
-    def model_labels(self) -> Counter[int]:
-        tagged = self.taggings.filter(origin__in=AUTOMATIC)
-        return self.tally.of(tagged) if self.by_model else Counter()
+        self.labels, self.model_labels = self.all.tags.count(), self.all.automatic_tags.count()
 
     @cached_property
     def estimate(self) -> Estimate | None:
-        rest = self.taggings.filter(origin__in=NOT_BY_PEOPLE)
-        return estimate(self.tally.field, rest, self.untagged + self.by_model)
+        return estimate(self.all)
 
     @cached_property
     def shares(self) -> dict[int, float] | None:
         """None if some stories have neither a person's tag nor an estimate."""
         if not self.stories or (self.by_people < self.stories and not self.estimate):
             return None
-        counts: dict[int, float] = dict(self.labels - self.model_labels)
-        for label_id, count in self.estimate.counts.items() if self.estimate else ():
-            for pk in self.tally.with_parents([label_id]):
-                counts[pk] = counts.get(pk, 0) + count
+        counts = self._summed(self.estimate.counts if self.estimate else {})
+        counts.update(self.labels - self.model_labels)
         return {pk: min(count / self.stories, 1) for pk, count in counts.items()}
+
+    @cached_property
+    def margins(self) -> dict[int, float]:
+        """There are none while nothing is known of the model's mistakes."""
+        variances = self.estimate.variances if self.estimate and self.estimate.corrected else {}
+        return {
+            pk: min(DEVIATIONS * variance**0.5, self.stories - self.by_people) / self.stories
+            for pk, variance in self._summed(variances).items()
+        }
+
+    def _summed(self, values: dict[int, float]) -> Counter[int]:
+        """Each label's own, and those of the labels under it."""
+        sums: Any = Counter()
+        for label_id, value in values.items():
+            while label_id:
+                sums[label_id] += value
+                label_id = self.all.parents.get(label_id, 0)
+        return Counter(sums)
 
 
 class Coverage:
-    def __init__(self, field: Field, period: Period) -> None:
-        self.field, self.period, self.tally = field, period, Tally(field)
-        self.now, self.before = Figures(self.tally, period), Figures(self.tally, period.before)
+    def __init__(self, field: Field, period: Period, *, over_time: bool = True) -> None:
+        self.field, self.period = field, period
+        self.now = Figures(field, period, period.parts() if over_time else [period])
+        self.before = Figures(field, period.before, [period.before])
 
     def rows(self, most: int | None = None) -> list[Row]:
         """The largest first."""
@@ -97,32 +104,27 @@ class Coverage:
                 before.labels[pk],
                 now.model_labels[pk],
                 None if shares is None else shares.get(pk, 0),
+                now.margins.get(pk),
                 None if earlier is None else earlier.get(pk, 0),
+                None if earlier is None else before.margins.get(pk),
             )
             for pk in ids
             if pk in names
         ]
 
-    @cached_property
-    def over_time(self) -> dict[Period, Counter[int]]:
-        parts = self.period.parts()
-        counts = {part: self.tally.of(visible_taggings(self.field, part)) for part in parts}
-        # Their sum saves counting the whole period again.
-        self.now.labels = total = Counter[int]()
-        for one in counts.values():
-            total.update(one)
-        return counts
+    def contributors(self, by: str, most: int | None = None) -> list[Contributor]:
+        return contributors(self.now.all, self.before.all, by, most)
 
     @cached_property
     def rising(self) -> list[Story]:
-        return rising_stories(self.field, self.period)
+        return rising_stories(self.now.all, self.before.all)
 
     def as_json(self) -> dict[str, Any]:
         rows = self.rows()
         return {
             "labels": {row.name: row.stories for row in rows if row.stories},
             "rising": [
-                {"words": story.words, "documents": sorted(self._ids(story))}
+                {"words": story.words, "documents": self.now.all.matching(story.filter.q)}
                 for story in self.rising
             ],
             "from": str(self.period.first),
@@ -132,19 +134,18 @@ class Coverage:
             "untagged": self.now.untagged,
             "before": {row.name: row.before for row in rows if row.before},
             "estimated_shares": {r.name: round(r.estimated, 4) for r in rows if r.estimated},
+            "margins": {r.name: round(r.margin, 4) for r in rows if r.estimated and r.margin},
+            "checks": self.now.estimate.checks if self.now.estimate else 0,
         }
 
-    def _ids(self, story: Story) -> list[int]:
-        return list(story.documents(self.field).values_list("pk", flat=True))
-
     def write(self, path: Path) -> None:
-        over_time, rows = self.over_time, self.rows()
+        stories, rows = self.now.all, self.rows()
         charted, days = rows[:MOST_COLUMNS], [_("First day"), _("Last day")]
         sheets: dict[str, list[Any]] = {
             _("Labels"): [
                 [
                     *(_("Label"), _("Stories"), _("Period before"), _("Tagged by the model")),
-                    *(_("Estimated share"), _("Estimated share before")),
+                    *(_("Estimated share"), _("Margin"), _("Estimated share before"), _("Margin")),
                 ],
                 *([*row[1:5], *(share and round(share, 4) for share in row[5:])] for row in rows),
             ],
@@ -159,21 +160,24 @@ class Coverage:
                 [*days, *(row.name for row in charted)],
                 *(
                     [*map(str, part), *(counts[row.label_id] for row in charted)]
-                    for part, counts in over_time.items()
+                    for part, counts in stories.over_time(stories.tags).items()
                 ),
             ],
             _("Rising"): [
                 [_("Words"), _("Stories")],
-                *([" ".join(one.words), one.documents(self.field).count()] for one in self.rising),
+                *(
+                    [" ".join(one.words), len(stories.matching(one.filter.q))]
+                    for one in self.rising
+                ),
             ],
         }
-        for by in columns_in_use(self.field, self.period):
+        for by in stories.columns_in_use():
             title = {"source": _("Source"), "author": _("Author")}[by]
             sheets[title] = [
                 [title, _("Stories"), _("Period before"), *(row.name for row in charted)],
                 *(
                     [*one[:3], *(one.labels[row.label_id] for row in charted)]
-                    for one in self.tally.contributors(self.period, by, None)
+                    for one in self.contributors(by)
                 ),
             ]
         write_workbook(path, sheets)

@@ -8,10 +8,9 @@ from urllib.parse import urlencode
 
 from django.contrib.auth.models import User
 from django.db import connection
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, TextField
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.expressions import RawSQL
-from django.db.models.fields.json import KeyTextTransform
-from django.db.models.functions import Cast, Coalesce
+from django.db.models.lookups import Exact
 from django.utils import timezone
 
 from classifier.documents.queries import parse_query
@@ -30,7 +29,7 @@ from classifier.models import (
     Project,
     Tag,
 )
-from classifier.models.documents import AUTOMATIC, BY_EDITORS, DocumentQuerySet
+from classifier.models.documents import AUTOMATIC, BY_EDITORS, CONTRIBUTORS, DocumentQuerySet
 from classifier.projects.label_lookup import same_name
 from classifier.projects.label_tree import label_family
 
@@ -38,10 +37,6 @@ MAX_ID = 2**63 - 1
 # Stands for every origin but the model and rules.
 PEOPLE = "people"
 MODEL_OR_RULE = "automatic"
-AUTHOR_COLUMNS = "author Author AUTHOR authors Authors byline Byline 作者 记者 記者"
-AUTHOR = Cast(
-    Coalesce(*(KeyTextTransform(name, "extra") for name in AUTHOR_COLUMNS.split())), TextField()
-)
 
 
 @dataclass(frozen=True)
@@ -100,8 +95,9 @@ def filtered_documents(
     documents = Document.objects.of(field).filter(_own_columns(filter))
     if filter.tagger is not None or filter.tagged_on:
         documents = documents.tagged_by_editors()
-    if filter.author:
-        documents = documents.alias(author=AUTHOR).filter(author=filter.author)
+    for key, name in CONTRIBUTORS.items():
+        if value := getattr(filter, key):
+            documents = documents.filter(Exact(name, value[: name.LONGEST]))
     if filter.disagree:
         documents = documents.tagged_by_people()
     if filter.left_to_tag:
@@ -143,8 +139,6 @@ def _own_columns(filter: DocumentFilter) -> Q:
         wanted &= Q(dated_at__gte=_moment(filter.period_from, time.min))
     if filter.period_to:
         wanted &= Q(dated_at__lte=_moment(filter.period_to, time.max))
-    if filter.source:
-        wanted &= Q(source=filter.source)
     return wanted
 
 

@@ -61,6 +61,14 @@ def newest_ids_holding(units: list[str], low: int, high: int, limit: int) -> lis
         return [pk for (pk,) in cursor.fetchall()]
 
 
+def all_ids_holding(query: Query, low: int, high: int) -> list[int]:
+    """Straight from the index too, and in no order."""
+    subquery = ids_holding(query, low, high)
+    with connection.cursor() as cursor:
+        cursor.execute(subquery.sql, subquery.params)
+        return [pk for (pk,) in cursor.fetchall()]
+
+
 def index_documents(documents: Iterable[tuple[int, str, str]]) -> None:
     """Make new or edited documents searchable, given the id, title and text of each."""
     for batch in batches(documents):

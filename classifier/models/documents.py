@@ -8,17 +8,24 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Exists, F, FilteredRelation, OuterRef, Q
 from django.db.models.expressions import RawSQL
+from django.db.models.lookups import IsNull
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from classifier.models.datasets import Dataset, Repeat
+from classifier.models.lookups import Name
 from classifier.models.projects import Field, Label, Project
 
 BLIND_SHARE = 0.1
 AUDIT_SHARE = 0.05
 # The draws below BLIND_SHARE never get an automatic tag.
 AUDITED_BELOW = BLIND_SHARE + (1 - BLIND_SHARE) * AUDIT_SHARE
+# What stories can be counted by. Each is a key of `DocumentFilter` too, and has an index.
+CONTRIBUTORS = {
+    "source": Name("source"),
+    "author": Name("extra", "author Author AUTHOR authors Authors byline Byline 作者 记者 記者"),
+}
 
 
 def model_input(title: str, text: str) -> str:
@@ -183,6 +190,14 @@ class Document(models.Model):
                 fields=["deleted_in"],
                 condition=Q(deleted_in__isnull=False),
                 name="document_deleted",
+            ),
+            *(
+                models.Index(
+                    *("project", name, "id"),
+                    condition=Q(IsNull(name, False)),
+                    name=f"document_{by}",
+                )
+                for by, name in CONTRIBUTORS.items()
             ),
         ]
 

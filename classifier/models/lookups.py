@@ -1,3 +1,4 @@
+import json
 from typing import Any
 
 from django.db import models
@@ -25,3 +26,28 @@ class AmongTexts(Among):
         column, parameters = self.process_lhs(compiler, connection)
         texts = list(self.rhs)
         return f"{column} IN ({','.join(['%s'] * len(texts)) or 'NULL'})", [*parameters, *texts]
+
+
+class Name(models.Func):
+    """The start of a text column, or of the first of `keys` that a JSON column has. Null if empty.
+
+    Its SQL has no parameters, since only then does a database see that an index holds it.
+    """
+
+    # A row of PostgreSQL's indexes takes about 2,700 bytes.
+    LONGEST = 500
+    output_field = models.TextField()
+
+    def __init__(self, column: str, keys: str = "") -> None:
+        super().__init__(column)
+        self.keys = keys.split()
+
+    def as_sql(self, compiler: SQLCompiler, connection: Any, *_: Any, **__: Any) -> Any:
+        value = compiler.compile(self.get_source_expressions()[0])[0]
+        if self.keys:
+            cell = (
+                "json_extract({0}, '$.{2}')" if connection.vendor == "sqlite" else "{0} ->> '{1}'"
+            )
+            cells = ", ".join(cell.format(value, key, json.dumps(key)) for key in self.keys)
+            value = f"CASE WHEN {value} <> '{{}}' THEN COALESCE({cells}) END"
+        return f"NULLIF(SUBSTR({value}, 1, {self.LONGEST}), '')", []

@@ -104,6 +104,8 @@ class Field(models.Model):
     auto_tags = models.BooleanField(default=False)
     # Audits fell short and tags were taken back, and no admin has read of it yet.
     drift_unread = models.BooleanField(default=False)
+    # Of stories that have no label, and of which Overview need not tell again.
+    dismissed_words = models.JSONField(default=list)
 
     # One entry a line. No stop words means the recipe's own.
     stop_words = models.TextField(blank=True)

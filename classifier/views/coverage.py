@@ -1,8 +1,10 @@
 """The Coverage page, its workbook, and Overview's notice of a story that has no label."""
 
+from __future__ import annotations
+
 from collections import Counter
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlencode
 
 from django.contrib import messages
@@ -14,60 +16,64 @@ from django.views.decorators.http import require_POST
 
 from classifier.access import Request, field_view
 from classifier.coverage import rising
-from classifier.coverage.counts import columns_in_use
-from classifier.coverage.periods import DAY, EARLIEST, Period, visible_taggings
-from classifier.coverage.report import Coverage, Row
+from classifier.coverage.periods import DAY, EARLIEST, Period
 from classifier.documents.rows import document_rows
 from classifier.downloads import download_table
 from classifier.errors import UserError, gettext_noop
 from classifier.forms.coverage import CoverageForm, StoryForm
 from classifier.forms.documents import FilterForm
 from classifier.models import Field, Role
-from classifier.projects.label_lookup import current_labels, labels_by_name
+from classifier.projects.label_lookup import current_labels
+
+if TYPE_CHECKING:
+    from classifier.coverage.report import Coverage, Row
 
 # As many as print on one page. The workbook has all.
 ROWS, CHARTS, CONTRIBUTORS, STORIES = 30, 8, 6, 6
 BAR_HEIGHT = 56
-# With more stories, the page does not wait for their sources, which no index holds.
-AT_ONCE = 50_000
 
 
 @field_view(Role.VIEWER)
 def coverage_page(request: Request, field: Field) -> HttpResponse:
+    from classifier.coverage.report import Coverage
+
     form = CoverageForm(request.GET)
-    period = form.period(field)
+    try:
+        period = form.period(field)
+    except UserError as error:
+        return render(request, "coverage/coverage.html", {"problem": str(error)}, status=400)
     report = Coverage(field, period)
-    columns, asked = columns_in_use(field, period), form.checked()["by"]
+    now, rows = report.now, report.rows(ROWS + 1)
+    columns, asked = now.all.columns_in_use(), form.checked()["by"]
     by = asked if asked in columns else next(iter(columns), "")
-    waits = request.htmx or report.now.stories + report.before.stories <= AT_ONCE
-    context: dict[str, Any] = {
+    # Tags say little of a period that mostly has none.
+    by_answers = bool(now.estimate) and now.untagged > now.stories / 2
+    context = {
+        "period": period,
         "days": _query(period),
         "within": period.filter().query_string,
         "within_before": period.before.filter().query_string,
-        "columns": columns,
-        "by": by,
-        "contributors": _contributors(report, by) if by and waits else [],
-    }
-    if request.htmx:
-        return render(request, "coverage/contributors.html", context)
-    over_time, rows = report.over_time, report.rows(ROWS + 1)
-    context |= {
-        "period": period,
         "earlier": _query(period.before) if period.before.first >= EARLIEST else "",
         "shortcuts": _shortcuts(period),
-        "now": report.now,
+        "now": now,
         "before": report.before,
         "rows": [_row(row, report) for row in rows[:ROWS]],
         "has_more": len(rows) > ROWS,
-        "charts": _charts(_series(report, over_time, rows), period),
-        "stories": [_story(field, one, period) for one in report.rising[:STORIES]],
+        "by_answers": by_answers,
+        "charts": _charts((_answered if by_answers else _tagged)(report, rows), now.all.parts),
+        "stories": [_rising(report, story) for story in report.rising[:STORIES]],
         "keywords_field": rising.keywords_field(field),
+        "columns": columns,
+        "by": by,
+        "contributors": _contributors(report, by) if by else [],
     }
     return render(request, "coverage/coverage.html", context)
 
 
 @field_view(Role.VIEWER)
 def workbook(request: Request, field: Field) -> FileResponse:
+    from classifier.coverage.report import Coverage
+
     period = CoverageForm(request.GET).period(field)
     name = f"{field.address}-coverage-{period.first}-{period.last}.xlsx"
     return download_table(name, Coverage(field, period).write)
@@ -77,7 +83,8 @@ def workbook(request: Request, field: Field) -> FileResponse:
 def unlabelled_notice(request: Request, field: Field) -> HttpResponse:
     """Apart from Overview, which need not wait for it."""
     story = rising.unlabelled_story(field)
-    return render(request, "coverage/unlabelled.html", {"story": story and _story(field, story)})
+    shown = story and _story(story) | {"count": story.documents(field).count()}
+    return render(request, "coverage/unlabelled.html", {"story": shown})
 
 
 @field_view(Role.ADMIN)
@@ -87,11 +94,20 @@ def name_story(request: Request, field: Field) -> HttpResponse:
     filter, asked = FilterForm(request.GET).filter(), StoryForm(request.POST).checked()
     if not filter.q:
         raise UserError(gettext_noop("Select some documents first."))
+    story = rising.story_of(filter)
+    if asked["action"] == "dismiss":
+        rising.dismiss(field, request.user, story)
+        return redirect("project", field.address)
+    if asked["action"] == "rule":
+        rule = rising.make_rule(field, request.user, story)
+        said = gettext("These words have a rule for “%(name)s” now.")
+        messages.success(request, said % {"name": rule.current_label.name})
+        return redirect("rules", field.address)
     if asked["action"] == "keyword" or field.takes_keywords:
-        label = rising.add_keyword(field, request.user, asked["name"])
+        label = rising.add_keyword(field, request.user, story)
         said = gettext("“%(name)s” is a keyword now. Nothing was tagged.")
     else:
-        label = rising.label_story(field, request.user, rising.story_of(filter), asked["name"])
+        label = rising.label_story(field, request.user, story, asked["name"])
         said = gettext("“%(name)s” is a label now. To tag these stories with it, select them.")
     messages.success(request, said % {"name": label.name})
     return redirect(f"{reverse('documents', args=[label.field.address])}?{filter.query_string}")
@@ -116,6 +132,7 @@ def _row(row: Row, report: Coverage) -> dict[str, Any]:
     change = row.stories - row.before
     return row._asdict() | {
         "share": row.stories / report.now.stories if report.now.stories else None,
+        "points": row.margin and 100 * row.margin,
         "change": f"{change:+,}".replace("-", "−") if change else "0",
     }
 
@@ -127,22 +144,36 @@ class Series(NamedTuple):
     before: int
 
 
-def _series(report: Coverage, parts: dict[Period, Counter[int]], rows: list[Row]) -> list[Series]:
+def _tagged(report: Coverage, rows: list[Row]) -> list[Series]:
     """The largest labels. Untagged stories come last, since they explain a gap in the others."""
-    untagged = []
+    stories, untagged = report.now.all, []
     if report.now.untagged:
-        counts = {p: visible_taggings(report.field, p).filter(origin="").count() for p in parts}
+        counts = stories.untagged_over_time()
         untagged = [Series(gettext("Untagged"), {"untagged": True}, counts, report.before.untagged)]
-    largest = sorted((row for row in rows if row.stories), key=lambda row: -row.stories)
-    return [
-        Series(name, {"label": pk}, {part: own[pk] for part, own in parts.items()}, before)
-        for pk, name, _, before, *_ in largest[: CHARTS - len(untagged)]
-    ] + untagged
+    largest = _series(rows, "label", stories.over_time(stories.tags), report.before.labels)
+    return largest[: CHARTS - len(untagged)] + untagged
 
 
-def _charts(series: list[Series], period: Period) -> list[dict[str, Any]]:
+def _answered(report: Coverage, rows: list[Row]) -> list[Series]:
+    stories, before = report.now.all, report.before.all.answers.count()
+    return _series(rows, "answer", stories.over_time(stories.answers), before)[:CHARTS]
+
+
+def _series(
+    rows: list[Row], key: str, parts: dict[Period, Counter[int]], before: Counter[int]
+) -> list[Series]:
+    """The largest first. `key` is the filter that opens a label's stories."""
+    found = [
+        Series(name, {key: pk}, {part: own[pk] for part, own in parts.items()}, before[pk])
+        for pk, name, *_ in rows
+        if any(own[pk] for own in parts.values())
+    ]
+    return sorted(found, key=lambda one: -sum(one.counts.values()))
+
+
+def _charts(series: list[Series], parts: list[Period]) -> list[dict[str, Any]]:
     """All to one scale. The level is the period before's, for a whole bar."""
-    parts = period.parts()
+    period = Period(parts[0].first, parts[-1].last)
     width, share = 100 / len(parts), max(part.days for part in parts) / period.before.days
     heights = (max(one.before * share, *one.counts.values()) for one in series)
     scale = BAR_HEIGHT / max(heights, default=1)
@@ -175,7 +206,7 @@ def _charts(series: list[Series], period: Period) -> list[dict[str, Any]]:
 
 
 def _contributors(report: Coverage, by: str) -> list[dict[str, Any]]:
-    largest = report.tally.contributors(report.period, by, CONTRIBUTORS)
+    largest = report.contributors(by, CONTRIBUTORS)
     labels = current_labels(report.field)
     return [
         one._asdict()
@@ -187,26 +218,29 @@ def _contributors(report: Coverage, by: str) -> list[dict[str, Any]]:
     ]
 
 
-def _story(field: Field, story: rising.Story, period: Period | None = None) -> dict[str, Any]:
-    ids, name = list(story.documents(field).values_list("pk", flat=True)), story.words[0]
-    # A headline that has the first word shows best what the story is.
-    rows = document_rows(field, sorted(ids)[-20:], answers=False)
-    keywords = rising.keywords_field(field)
-    shown = {
+def _story(story: rising.Story) -> dict[str, Any]:
+    return {
         "words": [
             (word, replace(story.filter, q=rising.as_query([word])).query_string)
             for word in story.words
         ],
-        "name": name,
-        "search": story.filter.q,
+        "name": story.words[0],
         "query": story.filter.query_string,
-        "count": len(ids),
-        "example": max(rows, key=lambda row: name in "".join(row.heading), default=None),
-        "is_label": labels_by_name(field, [name])[name].pk,
-        "is_keyword": keywords and labels_by_name(keywords, [name])[name].pk,
     }
-    if period:
-        earlier = story._replace(filter=period.before.filter(q=story.filter.q))
-        shown["before"] = earlier.documents(field).count()
-        shown["query_before"] = earlier.filter.query_string
-    return shown
+
+
+def _rising(report: Coverage, story: rising.Story) -> dict[str, Any]:
+    field, search = report.field, story.filter.q
+    ids, keywords = report.now.all.matching(search), rising.keywords_field(field)
+    # A headline that has the first word shows best what the story is.
+    rows = document_rows(field, ids[-20:], answers=False)
+    label = rising.label_of(field, story)
+    return _story(story) | {
+        "count": len(ids),
+        "before": len(report.before.all.matching(search)),
+        "query_before": report.period.before.filter(q=search).query_string,
+        "example": max(rows, key=lambda row: story.words[0] in "".join(row.heading), default=None),
+        "is_label": label,
+        "is_keyword": keywords and rising.label_of(keywords, story),
+        "is_rule": label and rising.rule_of(label, story),
+    }

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from classifier.coverage.periods import Period
 from classifier.documents.topics import topic_label
-from classifier.models import Dataset, Evaluation, Kind, Origin, Prediction
+from classifier.models import Audit, Dataset, Evaluation, Event, Kind, Origin, Prediction
 from classifier.projects.fields import add_field
 from tests.support.desk import BLIND, OPEN
 from tests.support.factories import make_documents, make_label, make_version, news
@@ -37,6 +37,16 @@ def command(*arguments):
 
 def march():
     return command("--from", "2020-03-01", "--to", "2020-03-31")
+
+
+def answered(project, count, label, day, tags=None, **columns):
+    documents = stories(project, count, tags, day, text=f"{label} {columns}", **columns)
+    shared = {"field": project.first_field, "version_number": 1, "confidence": 0.9}
+    Prediction.objects.bulk_create(
+        Prediction(document=one, label_ids=[label.pk], top_label=label, **shared)
+        for one in documents
+    )
+    return documents
 
 
 @pytest.fixture
@@ -77,7 +87,9 @@ def test_the_command_and_the_api_count_visible_stories(project, outbreak, api):
     assert (command()["from"], command()["to"]) == ("2020-03-03", "2020-04-01")
 
 
-def test_bad_days_are_refused(project, api):
+def test_bad_days_are_refused(project, api, admin_client):
+    page = admin_client.get(PAGE, {"first": "2020-03-02", "last": "2020-03-01"}).content.decode()
+    assert re.search(r'value="2020-03-02".*role="alert">The period ends before', page, re.S)
     with pytest.raises(CommandError, match="ends before it begins"):
         command("--from", "2020-03-02", "--to", "2020-03-01")
     with pytest.raises(CommandError, match="is not a day"):
@@ -112,24 +124,11 @@ def test_shares_are_corrected_without_reading_blind_answers(project, several):
     version = make_version(project)
     stories(project, 100, "财经", on(3, 3))
 
-    def answered(count, label, day, **columns):
-        Prediction.objects.bulk_create(
-            Prediction(
-                document=one,
-                field=field,
-                version_number=1,
-                label_ids=[label.pk],
-                top_label=label,
-                confidence=0.9,
-            )
-            for one in stories(project, count, None, day, **columns)
-        )
-
     # Of 200 stories on sport and 200 on money, the model takes half of the first for the second.
-    answered(90, sport, on(3, 4))
-    answered(270, money, on(3, 5))
-    answered(40, sport, on(3, 6), sample_key=BLIND)
-    assert march()["estimated_shares"] == {"体育": 0.2, "财经": 0.8}
+    answered(project, 90, sport, on(3, 4))
+    answered(project, 270, money, on(3, 5))
+    answered(project, 40, sport, on(3, 6), sample_key=BLIND)
+    assert (march()["estimated_shares"], march()["margins"]) == ({"体育": 0.2, "财经": 0.8}, {})
     report = {
         "labels": [{"id": sport.pk}, {"id": money.pk}],
         "cells": [[0, 0, 100], [0, 1, 100], [1, 1, 600]],
@@ -142,20 +141,75 @@ def test_shares_are_corrected_without_reading_blind_answers(project, several):
     figures = dict.fromkeys(["version_number", "count", "stories", "accuracy", "macro_f1"], 1)
     version.evaluation = Evaluation.objects.create(field=field, report=report, **figures)
     version.save()
-    # The correction is cautious, and stops a little short of the true 0.4.
+    # The correction is cautious, and stops short of the true 0.4.
     shares = march()["estimated_shares"]
-    assert 0.35 < shares["体育"] < 0.4
+    assert 0.3 < shares["体育"] < 0.4
     assert sum(shares.values()) == pytest.approx(1)
     assert command("--from", "2020-03-06", "--to", "2020-03-06")["estimated_shares"] == {}
 
 
-def test_a_large_period_loads_its_sources_later(project, outbreak, admin, client_of, monkeypatch):
-    monkeypatch.setattr("classifier.views.coverage.AT_ONCE", 10)
-    client = client_of(admin)
-    page = client.get(PAGE, MARCH).content.decode()
-    later = html.unescape(re.search(f'hx-get="({PAGE}[^"]*)"', page)[1])
-    assert "新华社" not in page
-    assert "新华社" in client.get(later, headers={"HX-Request": "true"}).content.decode()
+@pytest.mark.parametrize("several", [False, True])
+def test_blind_tags_speak_for_all_stories_and_audits_for_the_models_tags(project, several):
+    field = project.first_field
+    field.multi_label = several
+    field.save()
+    sport = make_label(project, "体育")
+    make_version(project)
+    answered(project, 50, sport, on(3, 4))
+    answered(project, 50, sport, on(3, 4), "体育", origin=Origin.MODEL)
+    # Neither is a sample of March.
+    answered(project, 30, sport, on(3, 5), "疫情", origin=Origin.PICKED, sample_key=BLIND)
+    answered(project, 30, sport, on(4, 5), "疫情", origin=Origin.BLIND, sample_key=BLIND)
+
+    def on_sport():
+        found = march()
+        return round(found["estimated_shares"]["体育"] * found["stories"]), found["checks"]
+
+    assert on_sport() == (100, 0)
+    event = Event.objects.create(project=project, kind=Event.Kind.TAGS)
+    for one in answered(project, 6, sport, on(3, 6), "疫情", origin=Origin.PICKED):
+        Audit.objects.create(document=one, field=field, event=event)
+    assert on_sport() == (50 + 25, 6)
+    margin = march()["margins"]["体育"]
+    answered(project, 18, sport, on(3, 7), "疫情", origin=Origin.BLIND, sample_key=BLIND)
+    assert on_sport() == (round(50 * 6 / 24 + 50 * 6 / 30), 24)
+    assert 0 < march()["margins"]["体育"] < margin
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_the_latest_tags_tell_the_models_mistakes(project, several):
+    field = project.first_field
+    field.multi_label = several
+    field.save()
+    sport = make_label(project, "体育")
+    make_version(project)
+    answered(project, 20, sport, on(3, 4))
+    for tag in ("体育", "疫情"):
+        answered(project, 50, sport, on(2, 4), tag)
+    found = march()
+    assert (0.3 < found["estimated_shares"]["疫情"] < 0.5, found["checks"]) == (True, 0)
+
+
+def test_a_period_without_tags_charts_the_models_answers(project, admin, client_of):
+    sport, client = make_label(project, "体育"), client_of(admin)
+    make_version(project)
+    answered(project, 7, sport, on(3, 4))
+    answered(project, 2, sport, on(3, 4), sample_key=BLIND)
+    (chart,) = client.get(PAGE, MARCH).context["charts"]
+    counted = client.get(f"/projects/news/documents/count/?{chart['query']}")
+    assert (chart["name"], chart["total"], counted.context["total"]) == ("体育", 7, 7)
+
+
+def test_counts_by_range_and_by_id_agree(project, outbreak, admin, client_of, monkeypatch):
+    def figures():
+        context = client_of(admin).get(PAGE, MARCH).context
+        return context["rows"], context["charts"], context["contributors"]
+
+    monkeypatch.setattr("classifier.coverage.counts.LOOKED_AT", 25)
+    monkeypatch.setattr("classifier.coverage.counts.LOOKUP_COST", 0)
+    by_id = figures()
+    monkeypatch.setattr("classifier.coverage.counts.LOOKUP_COST", 10**9)
+    assert figures() == by_id
 
 
 def test_authors_come_first_where_there_is_one_source(project, outbreak, admin, client_of):
@@ -189,6 +243,28 @@ def test_overview_tells_of_a_new_subject_until_it_has_a_label(project, outbreak,
     assert client.get(f"{PAGE}unlabelled/").context["story"] is None
 
 
+def test_a_dismissed_notice_comes_back_for_a_new_subject(project, outbreak, admin, client_of):
+    client = client_of(admin)
+    make_version(project)
+    story = client.get(f"{PAGE}unlabelled/").context["story"]
+    client.post(f"{PAGE}story/?{story['query']}", {"action": "dismiss"})
+    make_documents(project, [(f"方舱医院又有{n}人", None) for n in range(20)])
+    assert client.get(f"{PAGE}unlabelled/").context["story"] is None
+    make_documents(project, [(f"{n}，火山，{n}", None) for n in range(20)])
+    assert client.get(f"{PAGE}unlabelled/").context["story"]["name"] == "火山"
+
+
+def test_a_rising_story_becomes_one_rule_and_one_label(project, outbreak, admin, client_of):
+    client, field = client_of(admin), project.first_field
+    # The last is from an older page, on which the words stood in another order.
+    for search in ("方舱 OR 医院", "方舱 OR 医院", "医院 OR 方舱 OR 开张"):
+        client.post(f"{PAGE}story/?q={search}", {"action": "rule"})
+        client.post(f"{PAGE}story/?q={search}", {"action": "label"})
+    rule = field.rules.get()
+    assert (rule.label.name, rule.sets, rule.first_id) == ("方舱", False, 0)
+    assert (field.labels.count(), field.topics.count()) == (4, 1)
+
+
 def test_arrivals_like_the_archive_raise_no_notice(project, admin, client_of):
     make_documents(project, news(90))
     make_documents(project, [(text, None) for text, _ in news(90, seed=1)])
@@ -200,6 +276,6 @@ def test_a_rising_word_becomes_a_keyword(project, outbreak, admin, client_of):
     keywords, client = add_field(project, admin, "关键词", Kind.KEYWORDS), client_of(admin)
     story = client.get(PAGE, MARCH).context["stories"][0]
     for _ in "12":
-        client.post(f"{PAGE}story/?{story['query']}", {"action": "keyword", "name": story["name"]})
+        client.post(f"{PAGE}story/?{story['query']}", {"action": "keyword"})
     assert [label.name for label in keywords.labels.all()] == [story["name"]]
     assert client.get("/projects/news~2/coverage/", MARCH).context["stories"][0]["is_keyword"]

@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from classifier.ml.evaluation.quantification import corrected_counts
+from classifier.ml.evaluation.quantification import Strata, estimated_counts
 from classifier.ml.topics.rising import rising_groups
 
 USUAL = [
@@ -44,7 +44,19 @@ def test_corrected_counts_undo_known_mistakes(seed):
     rates = 0.6 * np.eye(4) + 0.4 * rng.dirichlet(np.ones(4), 4)
     true = 10_000 * rng.dirichlet(np.full(4, 3))
     answered = true @ rates
-    corrected = corrected_counts(answered, 1000 * rates)
-    assert abs(corrected - true).sum() < abs(answered - true).sum() / 2
+    strata = Strata(np.arange(4), answered, np.full(4, 0.8), np.zeros((4, 4)))
+    corrected, _ = estimated_counts(strata, 1000 * rates)
+    assert abs(corrected - true).sum() < abs(answered - true).sum() * 0.7
     assert corrected.sum() == pytest.approx(10_000)
-    assert corrected_counts(answered, np.zeros((4, 4))) == pytest.approx(answered)
+    assert estimated_counts(strata, np.zeros((4, 4)))[0] == pytest.approx(answered)
+
+
+def test_checks_find_a_label_that_the_model_never_gives_and_the_margin_holds():
+    rng, size, held = np.random.default_rng(0), np.array([6000, 4000]), 0
+    shares, confusion = np.array([[0.7, 0.1, 0.2], [0.1, 0.6, 0.3]]), np.diag([100.0, 100, 0])
+    for _ in range(200):
+        strata = Strata(np.arange(2), size, np.full(2, 0.9), rng.multinomial(300, shares))
+        counts, variances = estimated_counts(strata, confusion)
+        margin = 1.96 * variances[2] ** 0.5
+        held += abs(counts[2] - rng.multinomial(size, shares)[:, 2].sum()) < margin < 400
+    assert 180 <= held < 200

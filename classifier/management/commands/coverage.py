@@ -27,7 +27,7 @@ class Command(NbwebCommand):
 
     def handle(self, first: date | None, last: date | None, **options: Any) -> None:
         field = field_from(options)
-        found = Coverage(field, period_of(field, first, last)).as_json()
+        found = Coverage(field, period_of(field, first, last), over_time=False).as_json()
         lines = [
             "{from} to {to}: {stories} stories, {by_model} tagged by the model alone,"
             " {untagged} untagged.".format_map(found),
