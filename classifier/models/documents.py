@@ -241,8 +241,9 @@ class Tagging(models.Model):
             models.Index(
                 fields=["field", "origin", "sample_key", "document"], name="tagging_origin"
             ),
+            # Without `sample_key`, SQLite takes `tagging_period`, and walks past all tagged rows.
             models.Index(
-                fields=["field", "origin", "dated_at", "document"],
+                fields=["field", "origin", "dated_at", "document", "sample_key"],
                 condition=Q(origin="") | Q(origin=Origin.RULE) | Q(origin=Origin.MODEL),
                 name="tagging_newest",
             ),

@@ -24,6 +24,8 @@ from classifier.forms.coverage import CoverageForm, StoryForm
 from classifier.forms.documents import FilterForm
 from classifier.models import Field, Role
 from classifier.projects.label_lookup import current_labels
+from classifier.projects.label_names import shown_name
+from classifier.views.middleware import translated
 
 if TYPE_CHECKING:
     from classifier.coverage.report import Coverage, Row
@@ -41,9 +43,10 @@ def coverage_page(request: Request, field: Field) -> HttpResponse:
     try:
         period = form.period(field)
     except UserError as error:
-        return render(request, "coverage/coverage.html", {"problem": str(error)}, status=400)
+        return render(request, "coverage/coverage.html", {"problem": translated(error)}, status=400)
     report = Coverage(field, period)
     now, rows = report.now, report.rows(ROWS + 1)
+    rows = [row._replace(name=shown_name(field, row.name)) for row in rows]
     columns, asked = now.all.columns_in_use(), form.checked()["by"]
     by = asked if asked in columns else next(iter(columns), "")
     # Tags say little of a period that mostly has none.
@@ -101,7 +104,7 @@ def name_story(request: Request, field: Field) -> HttpResponse:
     if asked["action"] == "rule":
         rule = rising.make_rule(field, request.user, story)
         said = gettext("These words have a rule for “%(name)s” now.")
-        messages.success(request, said % {"name": rule.current_label.name})
+        messages.success(request, said % {"name": shown_name(rule.field, rule.current_label.name)})
         return redirect("rules", field.address)
     if asked["action"] == "keyword" or field.takes_keywords:
         label = rising.add_keyword(field, request.user, story)
@@ -212,7 +215,10 @@ def _contributors(report: Coverage, by: str) -> list[dict[str, Any]]:
         one._asdict()
         | {
             "query": urlencode({by: one.name}),
-            "labels": [(pk, labels[pk].name, n) for pk, n in one.labels.most_common(3)],
+            "labels": [
+                (pk, shown_name(report.field, labels[pk].name), n)
+                for pk, n in one.labels.most_common(3)
+            ],
         }
         for one in largest
     ]

@@ -170,10 +170,21 @@ def test_a_filter_survives_its_url():
 def test_a_bad_filter_is_refused_by_name(project, admin_client, query):
     response = admin_client.get(f"{LIST}?{query}")
     assert response.status_code == 400 and "cannot be used" in response.text
+    assert 'name="q"' in response.text and "page" not in response.context
 
 
-def test_a_bad_search_stays_in_its_box_to_be_mended(project, admin_client):
-    response = admin_client.get(LIST, {"q": "地震 OR"})
+@pytest.mark.parametrize(
+    "path",
+    ["explore/?within=9", "history/?user=x", "words/word/?word=" + "x" * 200],
+)
+def test_other_pages_say_why_they_drop_a_bad_filter(project, admin_client, path):
+    page = admin_client.get(f"/projects/news/{path}", follow=True)
+    assert page.status_code == 200 and 'class="notice error"' in page.text
+
+
+@pytest.mark.parametrize("address", [LIST, "/projects/news/desk/"])
+def test_a_bad_search_stays_in_its_box_to_be_mended(project, admin_client, address):
+    response = admin_client.get(address, {"q": "地震 OR", "queue": "search"})
     assert response.status_code == 400 and "A word is missing beside OR" in response.text
     assert 'name="q" value="地震 OR"' in response.text
 

@@ -28,7 +28,15 @@ from classifier.projects.label_tree import label_tree
 from classifier.tags import merging
 from classifier.tags.changes import tag_document
 from classifier.tags.samples import label_hints
-from tests.support.factories import make_documents, make_label, make_user, make_version, news
+from classifier.versions.requests import start_training
+from tests.support.factories import (
+    make_documents,
+    make_label,
+    make_user,
+    make_version,
+    news,
+    run_jobs,
+)
 from tests.support.shared import shared_path
 from tests.support.uploads import csv_bytes, imported, stored
 
@@ -181,6 +189,21 @@ def test_a_label_is_shown_and_starts_by_its_other_name(project, admin_client, ap
     assert "Retire it or merge it" in str(api("DELETE", f"labels/{label.pk}", status=400))
     api("DELETE", f"labels/{make_label(project, '财经').pk}", status=204)
     assert outline(project) == "S01"
+
+
+def test_pages_show_the_readers_name_and_the_api_the_labels_own(project, admin_client, api):
+    make_documents(project, news(45))
+    start_training(project.first_field, None)
+    run_jobs("train", "score")
+    sport = make_label(project, "体育")
+    api("PATCH", f"labels/{sport.pk}", {"names": {"en": "sport"}, "descriptions": {"en": "Games"}})
+    pages = "versions/1/ versions/1/documents/?true=0 documents/ history/ rules/ explore/ coverage/"
+    for path in [*pages.split(), "desk/?queue=label"]:
+        page = admin_client.get(f"/projects/news/{path}").text
+        assert "sport" in page and "体育" not in page, path
+    page = admin_client.post("/projects/news/classify/", {"text": "球队 比赛"}).text
+    assert "<h2>sport</h2>" in page and "体育" not in page
+    assert "sport" not in str([api("GET", path) for path in ("versions/1", "history")])
 
 
 def test_only_labels_that_were_never_used_are_deleted(project):
