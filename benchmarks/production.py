@@ -12,6 +12,7 @@ fields:  CPU time with three fields beside one, on SIZE (20,000) headlines and a
 """
 
 import argparse
+import itertools
 import json
 import os
 import random
@@ -215,27 +216,32 @@ def _compare_fields(site: Deployment, known: list[Story], arriving: list[Story])
         work()
         return sum(sum(process.cpu_times()[:2]) for process in processes) - before
 
-    def calling(size: int, calls: int, slug: str) -> float:
+    def calling(size: int, slug: str) -> float:
+        """The system counts CPU time in ticks of 10 ms, so the calls go on for a second."""
+        calls = itertools.count()
+
         def work() -> None:
-            for call in range(calls):
-                texts = [arriving[(call + n) % len(arriving)][0] for n in range(size)]
+            end = time.monotonic() + 1
+            while time.monotonic() < end:
+                start = next(calls)
+                texts = [arriving[(start + n) % len(arriving)][0] for n in range(size)]
                 site.call("POST", f"/projects/{slug}/classify", json={"texts": texts})
 
-        return spent(site.webs[0], work) / calls
+        return spent(site.webs[0], work) / next(calls)
 
     def scoring(slug: str) -> float:
         return spent(site.workers[0], lambda: (site.command("import", slug, new), settle(site)))
 
     compare("Import", importing)
     compare("Train", lambda slug: usage(site, "train", slug)[0])
-    compare("Classify a file", lambda slug: usage(site, "classify", slug, new, "--json")[0])
-    compare("Export", lambda slug: usage(site, "export", slug, site.home / "out.csv")[0])
+    compare("Classify a file", lambda slug: usage(site, "classify", slug, new, "--json")[0], 3)
+    compare("Export", lambda slug: usage(site, "export", slug, site.home / "out.csv")[0], 3)
     site.add_web()
     site.add_worker()
     site.wait_until_ready()
     settle(site)
-    compare("API, one text", partial(calling, 1, 100), rounds=5)
-    compare("API, 1,000 texts", partial(calling, 1000, 2), rounds=3)
+    compare("API, one text", partial(calling, 1), rounds=5)
+    compare("API, 1,000 texts", partial(calling, 1000), rounds=5)
     compare("Score and queue arrivals", scoring)
 
 

@@ -155,8 +155,9 @@ def classify_link(request: Call, slug: str, body: Link) -> dict[str, Any]:
     with about("url"):
         title, text = map(plain_text, fetch_article(body.url))
     texts = [model_input(title, text)]
-    [result] = model.results(model.answer(texts))
-    add_fields(field, texts, [result])
+    with cutting_once(field):
+        [result] = model.results(model.answer(texts))
+        add_fields(field, texts, [result])
     return result | {"version": model.version.number, "title": title, "text": text}
 
 

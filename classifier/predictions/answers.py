@@ -64,10 +64,11 @@ class Answerer:
         return _chosen(answers, self.labels)
 
     def sure(self, answers: Answers) -> list[bool]:
-        return [
-            self.threshold is not None and confidence >= self.threshold and not doubt
-            for confidence, doubt in zip(answers.confidence.tolist(), answers.doubts, strict=True)
-        ]
+        if self.threshold is None:
+            return [False] * len(answers)
+        return (
+            (answers.confidence.astype(float) >= self.threshold) & (answers.doubts == "")
+        ).tolist()
 
     def stored(self, answers: Answers) -> list[StoredAnswer]:
         columns = self.chosen_labels(answers), answers.confidence.tolist(), answers.doubts
@@ -133,8 +134,12 @@ class KeywordAnswerer(Answerer):
         results = super().results(answers)
         for result, each in zip(results, self.chances(answers), strict=True):
             result["keywords"] = [
-                {"name": label.name, "kind": label.keyword_kind, "probability": probability}
-                | {"sure": self.clears(probability)}
+                {
+                    "name": label.name,
+                    "kind": label.keyword_kind,
+                    "probability": probability,
+                    "sure": self.clears(probability),
+                }
                 for label, probability, chosen in each
                 if chosen
             ]
@@ -148,10 +153,11 @@ def in_labels(field: Field, texts: Sequence[str], found: list[list[Keyword]]) ->
     labels = labels_by_name(field, (one.name for each in found for one in each))
     chances = []
     for each in found:
-        distinct: dict[Label, Chance] = {}
+        distinct: dict[str, Chance] = {}
         for name, probability, chosen in each:
-            distinct.setdefault(labels[name], Chance(labels[name], probability, chosen))
-        chances.append([one for one in distinct.values() if not one.label.retired])
+            if not (label := labels[name]).retired and label.key not in distinct:
+                distinct[label.key] = Chance(label, probability, chosen)
+        chances.append(list(distinct.values()))
     return KeywordAnswers.of(texts, found, chances)
 
 
@@ -214,7 +220,9 @@ def add_fields(field: Field, texts: Sequence[str], results: list[dict[str, Any]]
 
 
 def _chosen(answers: Answers, of_columns: Sequence[T]) -> list[list[T]]:
-    rows, columns = answers.chosen.nonzero()
+    rows, columns = divmod(answers.chosen.ravel().nonzero()[0], answers.chosen.shape[1] or 1)
+    if len(rows) == len(answers) and (rows[1:] > rows[:-1]).all():
+        return [[of_columns[column]] for column in columns.tolist()]
     order = (-answers.probabilities[rows, columns]).argsort(kind="stable")
     chosen: list[list[T]] = [[] for _ in range(len(answers.chosen))]
     for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from classifier.bulk import BATCH_SIZE, batches, replace_rows
@@ -114,8 +115,10 @@ def _score_batch(works: list[_Work], ids: list[int]) -> None:
     rows = Document.objects.filter(pk__among=set().union(*new)).values_list("pk", "title", "text")
     texts = {pk: model_input(*parts) for pk, *parts in rows}
     for work, answers, wanted in zip(works, known, new, strict=True):
-        own = {pk: text for pk, text in texts.items() if pk in wanted}
-        _store(work.live, answers | _answers(work.live, own))
+        answers |= _answers(work.live, {pk: text for pk, text in texts.items() if pk in wanted})
+    with transaction.atomic():
+        for work, answers in zip(works, known, strict=True):
+            _store(work.live, answers)
 
 
 def _answers(live: Answerer, texts: dict[int, str]) -> dict[int, StoredAnswer]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.base import ModelState
 
 from classifier.bulk import batches
 from classifier.files.text import label_key
@@ -15,6 +16,10 @@ from classifier.models.cached_sql import cached_rows
 T = TypeVar("T")
 # After so many single queries, one for all the field's labels is quicker.
 MOST_FETCHED_SINGLY = 5000
+_BRIEF_COLUMNS = (
+    *("id", "field_id", "name", "key", "code", "parent_id", "retired", "merged_into_id"),
+    *("keyword_kind", "kind_is_guess", "on_list", "uses"),
+)
 
 
 def merge_targets(field: Field) -> Mapping[int, int]:
@@ -87,9 +92,18 @@ def labels_by_name(field: Field, names: Iterable[str]) -> dict[str, Label]:
 
 
 def _as_today(field: Field, which: Q, column: str) -> dict[Any, Label]:
-    rows = list(Label.objects.filter(which, field=field).order_by())
+    stored = Label.objects.filter(which, field=field).order_by().values_list(*_BRIEF_COLUMNS)
+    rows = list(map(_brief_label, stored))
     targets = Label.objects.in_bulk({row.merged_into_id for row in rows} - {None})
     return {getattr(row, column): targets.get(row.merged_into_id, row) for row in rows}
+
+
+def _brief_label(row: tuple[Any, ...]) -> Label:
+    """Its other columns are deferred. Django's own way takes as long as finding the keywords."""
+    label = Label.__new__(Label)
+    vars(label).update(zip(_BRIEF_COLUMNS, row, strict=True), _state=ModelState())
+    label._state.adding, label._state.db = False, "default"
+    return label
 
 
 def label_ids_by_document(field: Field, document_ids: Collection[int]) -> dict[int, list[int]]:

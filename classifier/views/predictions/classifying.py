@@ -9,7 +9,7 @@ from classifier.files.text import plain_text
 from classifier.forms.predictions import ClassifyForm
 from classifier.integrations.articles import article_at
 from classifier.models import Field, Role
-from classifier.predictions.answers import KeywordAnswerer, answerer, get_version
+from classifier.predictions.answers import KeywordAnswerer, answerer, cutting_once, get_version
 from classifier.predictions.explanations import answers_beside, classify, find_keywords
 from classifier.predictions.preloading import is_warm
 from classifier.views.middleware import translated
@@ -35,12 +35,13 @@ def classify_page(request: Request, field: Field) -> HttpResponse:
         try:
             version = answerer(field, get_version(field, asked["version"]))
             title, text = article_at(asked["text"]) or (asked["title"], asked["text"])
-            if isinstance(version, KeywordAnswerer):
-                context["found"] = find_keywords(version, plain_text(title), plain_text(text))
-            else:
-                context["answer"] = classify(version, title, text, asked["label"])
+            with cutting_once(field):
+                if isinstance(version, KeywordAnswerer):
+                    context["found"] = find_keywords(version, plain_text(title), plain_text(text))
+                else:
+                    context["answer"] = classify(version, title, text, asked["label"])
+                beside = answers_beside(field, title, text)
             fields = {one.name: one for one in field.project.all_fields}
-            beside = answers_beside(field, title, text)
             context["beside"] = [(fields[name], result) for name, result in beside]
         except UserError as error:
             form.add_error(None, translated(error))
