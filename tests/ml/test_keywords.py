@@ -68,7 +68,7 @@ def test_a_few_tags_count_as_a_list():
 
 def test_runners_up_follow_the_chosen():
     (found,) = KeywordModel.fit().answer([HUAWEI], runners_up=5)
-    assert [keyword.name for keyword in found if not keyword.chosen] == ["创始人", "裁员"]
+    assert [keyword.name for keyword in found if not keyword.chosen] == ["裁员", "宣布"]
     chances = [keyword.probability for keyword in found]
     assert chances == sorted(chances, reverse=True)
 

@@ -8,16 +8,10 @@ import numpy as np
 
 from classifier.ml.arrays import Array
 from classifier.ml.keywords import lexicon
-from classifier.ml.keywords.lexicon import (
-    BREAK,
-    CAPITALISED,
-    DOT,
-    LOWER_CASE,
-    NUMBER,
-    STOP_WORD,
-    is_one_of,
-)
-from classifier.ml.keywords.spans import LONGEST, Passages, Spans
+from classifier.ml.keywords.boilerplate import without_boilerplate
+from classifier.ml.keywords.capitals import read_capitals
+from classifier.ml.keywords.lexicon import BREAK, DOT, NUMBER, STOP_WORD, is_one_of
+from classifier.ml.keywords.spans import LONGEST, Passages, Spans, pair_keys
 from classifier.ml.text.characters import SIGN
 
 MOST_CHARACTERS = 20_000  # that are read of one text
@@ -31,17 +25,19 @@ class Reading:
 
     def __init__(self, texts: Sequence[str]) -> None:
         self.count = len(texts)
-        self.passages = passages = Passages([text[:MOST_CHARACTERS] for text in texts])
-        self.words = words = lexicon.cut(passages)
-        self.word_keys = passages.keys(words.starts, words.stops)
+        stories = [without_boilerplate(text[:MOST_CHARACTERS]) for text in texts]
+        self.passages = passages = Passages(stories)
+        words = lexicon.cut(passages)
         self.word_owners = passages.owners[words.starts]
         self.word_at = np.repeat(np.arange(len(words.starts)), words.stops - words.starts)
+        self.capitals = read_capitals(passages, words, self.word_at)
+        self.words = words._replace(parts=self.capitals.parts)
         self.signs = np.append(0, (passages.kinds == SIGN).cumsum())
 
     @cached_property
     def phrases(self) -> tuple[Array, Array]:
-        """The starts and stops of runs of a few words, with no stop word at either end."""
-        starts, stops, parts, _ = self.words
+        """The starts and stops of names, and of a few words with no stop word at either end."""
+        starts, stops, parts = self.words[:3]
         runs, breaks = self.passages.runs[starts], np.append(0, (parts == BREAK).cumsum())
         # "Bank of England" has a stop word inside. In Chinese, such a word ends the phrase.
         is_gap = (parts == STOP_WORD) & (self.passages.kinds[starts] == SIGN)
@@ -61,7 +57,10 @@ class Reading:
                     parts[last - 1] == DOT
                 )
             found.append((begin[kept], end[kept]))
-        found.append(self.quoted)
+        first, last = self.capitals.names
+        begin, end = starts[first], stops[last]
+        kept = (last - first >= _MOST_WORDS) & self._is_short(begin, end)
+        found += [(begin[kept], end[kept]), self.quoted]
         begin, end = map(np.concatenate, zip(*found, strict=True))
         return begin, end
 
@@ -74,18 +73,6 @@ class Reading:
         kept = (written[begin - 1] == ord("《")) & (written[end] == ord("》")) & (end > begin)
         kept &= (lines[begin - 1] == lines[end]) & self._is_short(begin, end)
         return begin[kept], end[kept]
-
-    @cached_property
-    def capitals(self) -> Array:
-        """For each word: 1 if its capital marks a name, a half if it may only begin a sentence."""
-        starts, _, parts, _ = self.words
-        passages, lines = self.passages, self.passages.lines[starts]
-        after_a_stop = is_one_of(passages.folded[starts - 1], '.!?:"“')
-        opens = after_a_stop | (np.diff(lines, prepend=-1) > 0)
-        is_capital = parts == CAPITALISED
-        capitals = np.bincount(lines, is_capital)[lines]
-        in_title_case = (capitals > 3) & (np.bincount(lines, parts == LOWER_CASE)[lines] == 0)
-        return is_capital * np.where(opens | in_title_case, 0.5, 1.0)
 
     def _is_short(self, starts: Array, stops: Array) -> Array:
         width = self.passages.stops[stops - 1] - self.passages.starts[starts]
@@ -106,6 +93,8 @@ class Candidates(NamedTuple):
     is_phrase: Array  # False for a term that only its being known brought in
     is_quoted: Array
     in_term: Array  # the share of its uses that lie inside a longer known term
+    as_name: Array  # the share that are a whole name, by their capitals
+    splits_name: Array  # the share that begin or end in the middle of one
 
 
 def find_candidates(reading: Reading, known: Spans, term_keys: Array) -> Candidates:
@@ -124,7 +113,11 @@ def find_candidates(reading: Reading, known: Spans, term_keys: Array) -> Candida
     reach = np.zeros(len(passages) + 1, np.int64)  # of the terms that start before each unit
     np.maximum.at(reach, known.starts + 1, known.stops)
     in_term = (np.maximum.accumulate(reach)[starts] >= stops) | (reach[starts + 1] > stops)
-    capitals = reading.capitals[reading.word_at]
+    capitals, name_numbers = reading.capitals.sureness, reading.capitals.name_numbers
+    heads, tails = reading.word_at[starts], reading.word_at[stops - 1]
+    goes_on = reading.capitals.goes_on
+    splits_name = goes_on[heads - 1] | goes_on[tails]
+    as_name = (name_numbers[heads] == name_numbers[tails]) & (name_numbers[heads] > 0)
 
     owners = passages.owners[starts]
     order, firsts = group(pair_keys(owners, keys))
@@ -143,17 +136,13 @@ def find_candidates(reading: Reading, known: Spans, term_keys: Array) -> Candida
         terms[first],
         uses,
         starts[np.maximum.reduceat(order, firsts)],
-        mean(np.minimum(capitals[starts], capitals[stops - 1])),
+        mean(np.minimum(capitals[heads], capitals[tails])),
         mean(is_phrase) > 0,
         mean(is_quoted) > 0,
         mean(in_term),
+        mean(as_name & ~splits_name),
+        mean(splits_name),
     )
-
-
-def pair_keys(owners: Array, keys: Array) -> Array:
-    """One key for a text and a stretch. Sorting them keeps each text's together."""
-    paired: Array = owners.astype(np.uint64) << 46 | keys >> 18
-    return paired
 
 
 def group(keys: Array) -> tuple[Array, Array]:

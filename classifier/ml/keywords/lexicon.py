@@ -12,6 +12,7 @@ import numpy as np
 
 from classifier.ml.arrays import Array
 from classifier.ml.kernels.keywords import best_cut
+from classifier.ml.keywords.known_words import Trait, traits_of
 from classifier.ml.keywords.spans import KeyTable, NameIndex, Passages, keys_of
 from classifier.ml.text.characters import DIGIT, LETTER, MARK, SIGN, TABLE_SIZE
 from classifier.ml.text.stop_words import CHINESE_STOP_WORDS, ENGLISH_STOP_WORDS
@@ -39,11 +40,11 @@ _FILLERS = """
     one two three four five six seven eight nine ten first last next new like since without within
     among across around along upon via per get gets got getting go goes going went gone make makes
     made making take takes took taken come comes came know think want see seen well back way really
-    including according mr mrs ms dr year years day days week time today yesterday
-    monday tuesday wednesday thursday friday saturday sunday
+    including according mr mrs ms dr
 """
 _PLACE_ENDINGS = ("市", "省", "县", "州", "人", "政府", "地区")
 _COMMON_NAME = 1500  # uses, beyond which a two-character "name" is mostly a mistagged noun
+RAREST_SURNAME = -12.5  # its log probability, in the model of Chinese names
 _UNLISTED = -18.0  # the log probability of a character that is no word
 _NEVER = -1e4
 _LONGEST_SPELT = np.array([1, 3, 7])  # any unit, a Chinese name, a foreign name
@@ -54,6 +55,8 @@ class Words(NamedTuple):
     stops: Array
     parts: Array  # of speech
     commonness: Array  # log(1 + uses) in the dictionary's corpus
+    keys: Array
+    traits: Array
 
 
 class Dictionary:
@@ -102,7 +105,7 @@ def dictionary() -> Dictionary:
 
 
 def cut(passages: Passages) -> Words:
-    """Every unit is in one word, and no word is in two texts."""
+    """Every unit is in one word, and no word is in two texts. Capitals are not yet heeded."""
     count, is_sign = len(passages), passages.kinds == SIGN
     begins = np.ones(count, bool)
     parts, commonness = _parts_by_spelling(passages), np.zeros(count)
@@ -113,14 +116,24 @@ def cut(passages: Passages) -> Words:
         chinese = is_sign[starts]
         parts[starts[chinese]] = found_parts[chinese]
         commonness[starts] = found_commonness
-    joiners = np.flatnonzero(_joins_a_word(passages))
+    joiners = np.flatnonzero(_joins_a_word(passages, parts))
     begins[joiners] = begins[joiners + 1] = False
+    dots = joiners[(passages.folded[joiners] == ord(".")) & (parts[joiners + 1] != NUMBER)] + 2
+    dots = dots[dots < count]  # U.S. keeps its last full stop
+    is_last = passages.starts[dots] - passages.starts[dots - 2] == 2
+    is_last &= (passages.folded[dots] == ord(".")) & (
+        passages.owners[dots] == passages.owners[dots - 1]
+    )
+    begins[dots[is_last]] = False
     starts = np.flatnonzero(begins)
     stops, parts = np.append(starts, count)[1:], parts[starts]
-    parts[_stop_words().find(passages.keys(starts, stops)) >= 0] = STOP_WORD
-    is_initials = _capitals(passages, starts, 1) & (stops - starts == 1) & (parts == STOP_WORD)
-    parts[is_initials] = CAPITALISED  # US and WHO
-    return Words(starts, stops, parts, commonness[starts])
+    keys, commonness = passages.keys(starts, stops), commonness[starts]
+    traits = traits_of(keys)
+    parts[(traits & Trait.TOPICAL > 0) & np.isin(parts, [VERB, OTHER, LOWER_CASE])] = NOUN
+    parts[traits & (Trait.VERB | Trait.NOUN | Trait.TOPICAL) == Trait.VERB] = VERB
+    parts[traits & (Trait.MODIFIER | Trait.DATE) > 0] = OTHER
+    parts[_stop_words().find(keys) >= 0] = STOP_WORD
+    return Words(starts, stops, parts, commonness, keys, traits)
 
 
 def is_one_of(codes: Array, characters: str) -> Array:
@@ -152,8 +165,8 @@ def _cut_chinese(passages: Passages) -> tuple[Array, Array, Array]:
 def _parts_by_spelling(passages: Passages) -> Array:
     parts = np.full(len(passages), BREAK, np.int8)
     letters, sizes = np.flatnonzero(passages.kinds == LETTER), passages.stops - passages.starts
-    parts[letters] = np.where(_capitals(passages, letters, 0), CAPITALISED, LOWER_CASE)
-    long = letters[(parts[letters] == LOWER_CASE) & (sizes[letters] > 4)]
+    parts[letters] = LOWER_CASE
+    long = letters[sizes[letters] > 4]
     for ending, part in _ENDINGS.items():
         places = passages.stops[long, None] + np.arange(-len(ending), 0)
         parts[long[(passages.codes[places] == [*map(ord, ending)]).all(1)]] = part
@@ -162,7 +175,7 @@ def _parts_by_spelling(passages: Passages) -> Array:
     return parts
 
 
-def _capitals(passages: Passages, units: Array, place: int) -> Array:
+def has_capital(passages: Passages, units: Array, place: int) -> Array:
     """Whether each unit has a capital letter at this place."""
     places = passages.starts[units] + place
     codes = passages.codes.take(places, mode="clip")
@@ -174,16 +187,17 @@ def _is_capital() -> Array:
     return np.array([chr(code).isupper() for code in range(0x2000)] + [False])
 
 
-def _joins_a_word(passages: Passages) -> Array:
-    """The marks inside al-Assad, U.S, AT&T, 3.5 and O'Brien."""
+def _joins_a_word(passages: Passages, parts: Array) -> Array:
+    """The marks inside al-Assad, U.S, AT&T, 3.5 and O'Brien, but not Paris-based."""
     joins = np.zeros(len(passages), bool)
     marks = np.flatnonzero(passages.kinds[1:-1] == MARK) + 1
     before, after, written = marks - 1, marks + 1, passages.folded[marks]
     is_word = (passages.kinds == LETTER) | (passages.kinds == DIGIT)
     touches = passages.starts[after] - passages.stops[before] == 1
     inside = is_word[before] & is_word[after] & (passages.owners[before] == passages.owners[after])
+    inside &= (parts[after] != VERB) | ~has_capital(passages, before, 0)
     is_short = passages.stops[before] - passages.starts[before] == 1
-    is_initial = is_one_of(written, ".'’") & is_short & _capitals(passages, after, 0)
+    is_initial = is_one_of(written, ".'’") & is_short & has_capital(passages, after, 0)
     is_decimal = (written == ord(".")) & (passages.kinds[before] == DIGIT)
     joins[marks] = touches & inside & (is_one_of(written, "-&") | is_initial | is_decimal)
     return joins

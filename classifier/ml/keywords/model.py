@@ -28,12 +28,13 @@ from classifier.ml.text.features import batches
 
 RECIPE = "keywords"
 FEWEST_TAGGED = 10  # texts, below which their keywords are only added to the desk's list
-FIGURES = 87
+FIGURES = 100
 _MOST_CHOSEN = 100
 _ARCHIVE_CHARACTERS = 4_000_000
 _RANKED_CHARACTERS = 600_000  # of the tagged texts that teach the ranker
 _RANKED_TEXTS = 6000
 _ABSENT = -5.0  # the salience of a term that is not in the text
+_SHARE_OF_BEST = 0.3  # with no tags, how likely a keyword must be beside its text's first
 _LONG_SHOT = 0.03  # the chance below which a runner-up is not worth showing
 
 
@@ -236,11 +237,15 @@ class KeywordModel:
             most = np.full(reading.count, _MOST_CHOSEN)
         else:
             chances = expit(offer.salience)
-            most = (np.diff(reading.passages.ends) ** 0.5 / 2).clip(4, 12)
+            most = (np.diff(reading.passages.ends) ** 0.5 * 0.8).clip(4, 12)
         order = np.argsort(offer.owners + 0.5 * (1 - chances.astype(float)))
         owners = offer.owners[order]
         places = np.arange(len(order)) - np.searchsorted(owners, np.arange(reading.count))[owners]
         chosen = (chances[order] >= self.threshold) & (places < most[owners])
+        if not self.ranker:
+            chosen &= (
+                chances[order] >= _SHARE_OF_BEST * chances[order[np.arange(len(order)) - places]]
+            )
         chosen |= (places == 0) & (order < len(offer.starts))
         counts = np.bincount(owners[chosen], minlength=reading.count)
         shown = chosen | (places < counts[owners] + runners_up) & (chances[order] > _LONG_SHOT)

@@ -7,10 +7,11 @@ import numpy as np
 from scipy.special import expit, logit
 
 from classifier.ml.arrays import Array
-from classifier.ml.model_file import SavedArrays
+from classifier.ml.model_file import SavedArrays, require
 from classifier.ml.protocol import Progress
 
 _HIDDEN = 32
+_FEWEST_FIGURES = 87
 _BATCH = 512
 _MOST_STEPS = 5000
 _EPOCHS = 15
@@ -67,7 +68,8 @@ class Ranker:
             flat -= _RATE * (1 - step / steps) * (speed / (np.sqrt(size) + 1e-4) + decay * flat)
             if step % 200 == 0:
                 progress(step / steps)
-        weights = hidden[:-1].T / scale
+        # A figure that never varied has learnt nothing, and would add noise where it does vary.
+        weights = hidden[:-1].T / scale * (np.ptp(figures, axis=1) > 0)
         biases = hidden[-1] - weights @ centre
         return cls(np.ascontiguousarray(weights), biases, output.copy(), trust, base)
 
@@ -77,8 +79,11 @@ class Ranker:
 
     @classmethod
     def restore(cls, saved: SavedArrays, figure_count: int) -> Self:
+        """A file may have been saved before the first few figures were added."""
+        hidden = saved.array("hidden", np.float32, _HIDDEN, None)
+        require(_FEWEST_FIGURES <= hidden.shape[1] <= figure_count)
         return cls(
-            saved.array("hidden", np.float32, _HIDDEN, figure_count),
+            np.pad(hidden, [(0, 0), (figure_count - hidden.shape[1], 0)]),
             saved.array("biases", np.float32, _HIDDEN),
             saved.array("output", np.float32, _HIDDEN),
             *saved.array("more", np.float64, 2).tolist(),

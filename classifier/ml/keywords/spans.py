@@ -78,6 +78,12 @@ def keys_of(names: Sequence[str]) -> Array:
     return passages.keys(passages.ends[:-1], passages.ends[1:])
 
 
+def pair_keys(owners: Array, keys: Array) -> Array:
+    """One key for a text and a stretch. Sorting them keeps each text's together."""
+    paired: Array = owners.astype(np.uint64) << 46 | keys >> 18
+    return paired
+
+
 class KeyTable:
     """Finds the places of keys among distinct ones that rise."""
 
@@ -117,9 +123,10 @@ class NameIndex:
         numbers: Array = self._numbers[self._table.find(keys)]
         return numbers
 
-    def find(self, passages: Passages) -> Spans:
-        """Every use of a name, overlapping ones too, the shortest first."""
-        starts, limits = np.arange(len(passages)), passages.ends[1:][passages.owners]
+    def find(self, passages: Passages, starts: Array | None = None) -> Spans:
+        """Every use of a name, or those at `starts`: overlapping ones too, the shortest first."""
+        starts = np.arange(len(passages)) if starts is None else starts
+        limits = passages.ends[1:][passages.owners]
         found = []
         for length in range(1, LONGEST + 1):
             places = self._table.find(passages.keys(starts, starts + length))

@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 
 from classifier.ml.arrays import Array
 from classifier.ml.kernels.keywords import top_products
-from classifier.ml.keywords.candidates import Candidates, Reading, group, pair_keys
+from classifier.ml.keywords.candidates import Candidates, Reading, group
 from classifier.ml.keywords.lexicon import STOP_WORD
-from classifier.ml.keywords.spans import KeyTable
+from classifier.ml.keywords.spans import KeyTable, pair_keys
 from classifier.ml.keywords.terms import Terms
 from classifier.ml.model_file import SavedArrays, prefixed, require
 from classifier.ml.protocol import Progress
@@ -47,7 +47,7 @@ class Tagged(NamedTuple):
             is_tag = _entries(tags, owners, numbers) > 0
             ends = reading.word_at[np.append(starts[is_tag], stops[is_tag] - 1)]
             ends = ends[reading.words.parts[ends] < STOP_WORD]
-            inside.append((reading.word_owners[ends] + done, reading.word_keys[ends]))
+            inside.append((reading.word_owners[ends] + done, reading.words.keys[ends]))
             done += reading.count
             progress(done / len(texts))
         owners, keys, weights = map(np.concatenate, zip(*clued, strict=True))
@@ -142,7 +142,7 @@ class Usage:
 
     def word_figures(self, reading: Reading, found: Candidates) -> list[Array]:
         """How often each candidate's first and last words were seen, and seen in a tag."""
-        places = self.clue_table.find(reading.word_keys)
+        places = self.clue_table.find(reading.words.keys)
         seen, in_tags = np.zeros((2, len(places)))
         seen[places >= 0], in_tags[places >= 0] = self.clue_counts[:, places[places >= 0]]
         ends = reading.word_at[found.starts], reading.word_at[found.stops - 1]
@@ -197,7 +197,7 @@ def _clues(reading: Reading) -> tuple[Array, Array, Array]:
     pairs = np.flatnonzero((signs[2:] - signs[:-2] == 2) & (np.diff(passages.runs) == 0))
     pairs = pairs[(words.parts[reading.word_at[[pairs, pairs + 1]]] < STOP_WORD).all(0)]
     owners = np.append(reading.word_owners[is_full], passages.owners[pairs])
-    keys = np.append(reading.word_keys[is_full], passages.keys(pairs, pairs + 2))
+    keys = np.append(reading.words.keys[is_full], passages.keys(pairs, pairs + 2))
     weights = np.append(_CLUE_WEIGHTS[words.parts[is_full]], np.full(len(pairs), 0.3))
     order, firsts = group(pair_keys(owners, keys))
     sums = np.add.reduceat(weights[order], firsts)

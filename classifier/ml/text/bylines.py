@@ -18,6 +18,7 @@ _WORK = "(?i:reporting|editing|edited|writing|written|story|photos?)"
 _ROLE = rf"(?:{_WORK} (?i:by)|\bB[Yy]:?|(?:Editor|Author|Reporter):)"
 _CHINESE = re.compile(rf"{_HAN_ROLE}[：:/|｜ \u3000]*{_HAN_NAMES}{_HAN_END}")
 _ENGLISH = re.compile(rf"{_ROLE} +({_NAME}(?:(?:, | and | AND | & ){_NAME})*)")
+_OUTSIDE_A_SENTENCE = re.compile(rf"(?<![\w,] ){_ENGLISH.pattern}")  # not "Sued By Jane Okoro"
 _BETWEEN_CHINESE = re.compile("[ \u3000、/]+")
 _BETWEEN_ENGLISH = re.compile(", | and | AND | & ")
 
@@ -26,6 +27,13 @@ def credited_names(text: str) -> set[str]:
     chinese = (_BETWEEN_CHINESE.split(names) for names in _CHINESE.findall(text))
     english = (_BETWEEN_ENGLISH.split(names) for names in _ENGLISH.findall(text))
     return {name for names in (*chinese, *english) for name in names}
+
+
+def without_credits(text: str) -> str:
+    """With a bar in place of each credit near its ends."""
+    if len(text) > 2 * EDGE:
+        return without_credits(text[:EDGE]) + text[EDGE:-EDGE] + without_credits(text[-EDGE:])
+    return _OUTSIDE_A_SENTENCE.sub("|", _CHINESE.sub("|", text))
 
 
 def find_bylines(edges: Sequence[str], most: int = 200) -> list[tuple[str, int]]:
