@@ -1,7 +1,8 @@
 """SciPy's L-BFGS, as the small fits of ensembles and calibration use it."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 
 from threadpoolctl import ThreadpoolController
@@ -12,6 +13,13 @@ Objective = Callable[[Array], tuple[float, Array]]  # a point's loss and gradien
 
 _thread_pools = cache(ThreadpoolController)
 _limiting = threading.Lock()  # BLAS's thread limit is process-wide, so fits take turns
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """OpenBLAS would wake its threads for a small matrix. On a busy machine, each step waits."""
+    with _limiting, _thread_pools().limit(limits=1, user_api="blas"):
+        yield
 
 
 def minimise(
@@ -25,8 +33,7 @@ def minimise(
 
     options = {"maxiter": steps, "ftol": 1e-5, "maxls": 8}
     bounds = optimize.Bounds(ub=10) if has_logs else None
-    # OpenBLAS would wake its threads for a 10 × 10 matrix, and they then spin for 0.1 s.
-    with _limiting, _thread_pools().limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         return optimize.minimize(
             objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
         ).x

@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 
 from classifier.ml.arrays import Array
 from classifier.ml.model_file import SavedArrays, require
+from classifier.ml.optimise import one_blas_thread
 from classifier.ml.protocol import Progress
 
 _HIDDEN = 32
@@ -39,6 +40,7 @@ class Ranker:
         return chances
 
     @classmethod
+    @one_blas_thread()
     def learn(
         cls, figures: Array, salience: Array, truth: Array, seed: int, progress: Progress
     ) -> Self:
