@@ -1,6 +1,7 @@
 """Times of the documents page, search and the overview in a large project.
 
     python -m benchmarks.scale [--cpu] [DOCUMENTS ...]
+    python -m benchmarks.scale --crawl DOCUMENTS      every page and call, in three fields
 
 It works in a new temporary data folder. To measure PostgreSQL, set NBWEB_DATABASE_URL to a
 database that may be filled. On a busy machine, --cpu gives CPU time in place of wall time; with
@@ -18,6 +19,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from benchmarks.harness.corpora import read_rows
+from benchmarks.harness.crawl import crawl
 
 RUNS = 7
 
@@ -203,6 +205,9 @@ def main() -> None:
         start_django(folder)
         from django.db import connection
 
+        if "--crawl" in sys.argv:
+            crawl(Path(folder), int(sys.argv[-1]))
+            return
         for count in [int(word) for word in sys.argv[1:] if word != "--cpu"] or [100_000]:
             project, admin, indexing = build_project(count)
             print(f"\n{count:,} headlines on {connection.display_name}.", end=" ")

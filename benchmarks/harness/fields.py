@@ -15,6 +15,8 @@ LAYOUTS = {
     "keywords": ["section", "topics:several", "keywords:keywords"],
 }
 TOPICS = 40
+# More would pass the limit of 200,000 keywords.
+RENAMINGS = 12
 REGIONS = re.compile("北京|上海|广东|深圳|香港|台湾|美国|日本|韩国|印度|英国|俄罗斯|中国")
 # A text, its section and its keywords.
 Story = tuple[str, str, list[str]]
@@ -35,7 +37,9 @@ def headline_stories(count: int) -> list[Story]:
         turn, row = number // len(rows), rows[number % len(rows)]
         text, other = row["text"], rng.choice(sections[row["label"]])
         text = f"{text[: len(text) // 2]}{other[len(other) // 2 :]} {turn}" if turn else text
-        words = [f"{w}{turn // 2 or ''}" if uses[w] == 1 else w for w in row["keywords"]]
+        words = [
+            f"{w}{turn // 2 % RENAMINGS or ''}" if uses[w] == 1 else w for w in row["keywords"]
+        ]
         stories.append((text, row["label"], words))
     return stories
 
