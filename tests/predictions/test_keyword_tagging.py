@@ -131,10 +131,11 @@ def test_audits_count_keywords_and_failed_ones_take_them_back(field, editor, cli
 
 def test_suspects_have_a_keyword_too_many_or_too_few(field, api, editor, client_of, capsys):
     slips = [
-        (f"{STORY} 1", ["火箭", "篮球", "南京", "湖人"]),
+        (f"{STORY} 1", ["火箭", "篮球", "南京", "腾讯"]),
         ("马刺在成都赢得比赛", ["马刺", "成都"]),
     ]
-    extra, lacking, *_ = train(field, [*slips, *stories(150)])
+    phones = [(f"腾讯发布新手机 {n}0 {n}1 {n}2 {n}3 {n}4", ["腾讯", "科技"]) for n in range(30)]
+    extra, lacking, *_ = train(field, [*slips, *stories(100), *phones])
     mended = {extra.pk: {"火箭", "篮球", "南京"}, lacking.pk: {"马刺", "篮球", "成都"}}
     items = api("GET", "suspects", field="关键词", top=2)["items"]
     assert {item["id"]: set(item["suggested"]) for item in items} == mended
