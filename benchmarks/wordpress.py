@@ -3,6 +3,7 @@
 python -m benchmarks.wordpress [POSTS]
 """
 
+import os
 import random
 import sys
 import time
@@ -21,7 +22,7 @@ from tests.support.wordpress import WordPress, running_wordpress
 TAGS = 2000
 WRITES = 50
 SUMMARY = "id,status,modified_gmt,content.protected,categories,tags"
-WHOLE = f"{SUMMARY},date_gmt,link,author,title.raw,content.raw"
+WHOLE = f"{SUMMARY},date_gmt,link,guid.raw,author,title.raw,content.raw"
 
 
 def fill(wp: WordPress, count: int) -> None:
@@ -99,6 +100,11 @@ def main() -> None:
             until(lambda: site.sql(written)[0][0] == writes, seconds=900)
 
         theirs = [p for p in psutil.Process().children() if p.name() in ("php", "mariadbd")]
+        # On a busy host, the worker's low priority would count as its slowness.
+        lowest = max(process.nice() for process in worker.family())
+        for process in [*theirs, psutil.Process()]:
+            for thread in process.threads():
+                os.setpriority(os.PRIO_PROCESS, thread.id, lowest)
 
         def row(title: str, own: Callable[[], Any], ours: Callable[[], Any]) -> None:
             before, start = seconds(own), (cpu_seconds(theirs), cpu_seconds(worker.family()))

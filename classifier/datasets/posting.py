@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import MAXYEAR, MINYEAR, datetime
+from functools import cache
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -88,7 +89,8 @@ def add_documents(dataset: Dataset, rows: Iterable[Content], user: User | None) 
     stays deleted. A field for which a row has no labels is left as it is.
     """
     list(Dataset.objects.select_for_update(no_key=True).filter(pk=dataset.pk).values("pk"))
-    rows = [_checked(dataset.project, row, place) for place, row in enumerate(rows)]
+    checks = _Checks(dataset.project)
+    rows = [_checked(checks, row, place) for place, row in enumerate(rows)]
     arrivals = [Arrival(row, digest_of(row.title, row.text), {}) for row in rows]
     named = {name for row in rows for name in row.fields}
     fields = [one for one in dataset.project.all_fields if one.name in named]
@@ -132,7 +134,15 @@ def _storable(text: str) -> str:
     return text.replace("\0", "").encode(errors="replace").decode().strip()
 
 
-def _checked(project: Project, row: Content, place: int) -> NewDocument:
+class _Checks:
+    """Rows repeat the names of fields and labels, so each is checked once."""
+
+    def __init__(self, project: Project) -> None:
+        self.field_name = cache(lambda name: get_field(project, name).name)
+        self.label_name = cache(lambda name: checked_name(_storable(name)))
+
+
+def _checked(checks: _Checks, row: Content, place: int) -> NewDocument:
     def refuse(field: str, template: str, *, too_large: bool = False, **values: int) -> None:
         error = UserError(template, number=place + 1, **values)
         raise BadDocument(error, place, field, too_large)
@@ -150,19 +160,20 @@ def _checked(project: Project, row: Content, place: int) -> NewDocument:
         refuse("text", gettext_noop("Document %(number)s has no text."))
     link, source, outside_id = map(_storable, (row.link, row.source, row.outside_id))
     extra = {_storable(name): _storable(value) for name, value in row.extra.items()}
-    fields = _labels_by_field(project, row, place)
+    fields = _labels_by_field(checks, row, place)
     return NewDocument(text, title, [], row.date, link, source, outside_id, extra, fields)
 
 
-def _labels_by_field(project: Project, row: Content, place: int) -> dict[str, list[str]]:
+def _labels_by_field(checks: _Checks, row: Content, place: int) -> dict[str, list[str]]:
     """Only the fields that it has labels for, under their own names, the first among them."""
     fields: dict[str, list[str]] = {}
     for name, labels in [("", row.labels), *row.fields.items()]:
         try:
-            field_name = get_field(project, name).name
-            if not (names := [checked_name(_storable(label)) for label in labels]):
+            field_name = checks.field_name(name)
+            if not (names := list(map(checks.label_name, labels))):
                 continue
-            if {*map(label_key, fields.setdefault(field_name, names))} != {*map(label_key, names)}:
+            first = fields.setdefault(field_name, names)
+            if first != names and {*map(label_key, first)} != {*map(label_key, names)}:
                 template = gettext_noop("The field “%(name)s” is given twice, with other labels.")
                 raise UserError(template, name=field_name)
         except UserError as error:

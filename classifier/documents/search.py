@@ -8,7 +8,7 @@ from django.db.models.expressions import RawSQL
 from classifier.bulk import BATCH_SIZE, batches
 from classifier.documents.queries import Query, Term
 from classifier.models import Document
-from classifier.models.search import search_text_of, spaced
+from classifier.models.search import search_texts_of, spaced
 
 
 def ids_holding(query: Query, low: int, high: int) -> RawSQL:
@@ -72,7 +72,8 @@ def all_ids_holding(query: Query, low: int, high: int) -> list[int]:
 def index_documents(documents: Iterable[tuple[int, str, str]]) -> None:
     """Make new or edited documents searchable, given the id, title and text of each."""
     for batch in batches(documents):
-        units = {pk: search_text_of(title, text) for pk, title, text in batch}
+        texts = search_texts_of((title, text) for _, title, text in batch)
+        units = dict(zip((pk for pk, _, _ in batch), texts, strict=True))
         # FTS5 writes a segment after each statement, and whenever the ids step back.
         with connection.cursor() as cursor:
             cursor.execute(

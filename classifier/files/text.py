@@ -28,7 +28,7 @@ _BLOCK_TAG = re.compile(rf"</?(?:{_BLOCKS}){_ATTRIBUTES}>", re.I)
 _CELL_END = re.compile(r"</t[dh]>", re.I)
 _OTHER_TAG = re.compile(rf"</?(?:(?i:{_INLINE})|[a-z][a-z0-9:-]*+){_ATTRIBUTES}>|<[!?][^<>]*+>")
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|\w{1,32};)")
-_SPACES = re.compile(r"[ \t\r\f\xa0]{2,}|[\t\r\f\xa0]")
+_SPACES = re.compile("  +")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 
 
@@ -55,9 +55,13 @@ def html_to_text(markup: str) -> str:
     text = _HIDDEN.sub("", markup)
     if _PARAGRAPH_END.search(text) and "<pre" not in text:
         text = text.replace("\n", " ")
+    # Most tags are these, and `replace` is several times faster than the pattern.
+    text = text.replace("<p>", "\n").replace("</p>", "\n").replace("<br>", "\n")
     text = _OTHER_TAG.sub("", _CELL_END.sub(" ", _BLOCK_TAG.sub("\n", text)))
-    text = _SPACES.sub(" ", unescape(text))
-    text = "\n".join(filter(None, map(str.strip, text.split("\n"))))
+    text = unescape(text)
+    for space in "\t\r\f\xa0":
+        text = text.replace(space, " ")
+    text = "\n".join(filter(None, map(str.strip, _SPACES.sub(" ", text).split("\n"))))
     # Markup that the page only quoted must not be taken for HTML by a second conversion.
     return text.replace("<", "＜") if _EVIDENCE.search(text) else text
 

@@ -4,7 +4,7 @@ import re
 
 from classifier.files.text import html_to_text, label_key
 
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
+_COMMENT = re.compile(r"<!--[^-]*+(?:-(?!->)[^-]*+)*+(?:-->)?")
 # Each stops at the next of its kind, so that one left open costs neither text nor time.
 _CAPTION = re.compile(
     r"\[((?:wp_)?caption|embed)[\s\]](?:(?!\[/?\1[\s\]]).)*+\[/\1\]"
@@ -16,7 +16,7 @@ _BRACKETS = re.compile(r"\[(\[?)/?([A-Za-z][\w-]*+)((?:[\s=/][^\[\]]*+)?)\](\]?)
 _CLOSED = re.compile(r"\[/([\w-]++)\]")
 _ARGUMENTS = re.compile(r"[\w-]=|^=|^\s++https?://|/$")
 _BUILT_IN = {"audio", "caption", "embed", "gallery", "playlist", "video"}
-_TAG_OR_LINE_END = re.compile(r"(<[^<>]*+>)|\n")
+_TAG_OF_SEVERAL_LINES = re.compile(r"(<[^<>\n]*+\n[^<>]*+>)")
 _EMBEDDED_ADDRESS = re.compile(r"https?://[!-~]++")
 _UNCATEGORIZED = {"uncategorized", "uncategorised", "未分类", "未分類"}
 
@@ -31,7 +31,9 @@ def bare_address(url: str) -> str:
 
 def post_text(content: str) -> str:
     """A post's stored or rendered HTML, less its shortcodes, block comments and captions."""
-    content = _CAPTION.sub("\n", _COMMENT.sub("", content))
+    content = _COMMENT.sub("", content)
+    if "caption" in content or "[embed" in content:
+        content = _CAPTION.sub("\n", content)
     shortcodes = _BUILT_IN.union(_CLOSED.findall(content))
 
     def without_shortcode(found: re.Match[str]) -> str:
@@ -43,9 +45,12 @@ def post_text(content: str) -> str:
 
     content = _BRACKETS.sub(without_shortcode, content)
     # The classic editor stores line ends where the site shows <p> and <br>.
-    content = _TAG_OR_LINE_END.sub(lambda found: found[1] or "<br>", content)
-    lines = html_to_text(content).split("\n")
-    return "\n".join(line for line in lines if not _EMBEDDED_ADDRESS.fullmatch(line))
+    parts = _TAG_OF_SEVERAL_LINES.split(content)
+    parts[::2] = [part.replace("\n", "<br>") for part in parts[::2]]
+    text = html_to_text("".join(parts))
+    if "://" not in text:
+        return text
+    return "\n".join(line for line in text.split("\n") if not _EMBEDDED_ADDRESS.fullmatch(line))
 
 
 def is_uncategorized(name: str) -> bool:

@@ -11,6 +11,7 @@ from classifier.documents.queries import parse_query
 from classifier.documents.search import index_documents, rebuild_index
 from classifier.errors import UserError
 from classifier.models import Document, SearchText
+from classifier.models.search import search_texts_of
 from classifier.projects.lifecycle import create_project
 from tests.support.factories import make_documents
 
@@ -150,6 +151,12 @@ def test_agrees_with_a_slow_obvious_search(project):
         assert found(project, query) == expected, query
         telling += 0 < len(expected) < len(documents)
     assert telling > 200
+
+
+def test_texts_that_are_split_together_stay_apart():
+    texts = ["北 ", " 京\u200b 大", "\0", "a" * 201 + "1" * 100, "b＄é"]
+    wanted = [" 北 ", " 京 ｜ 大 ", "  ", f" {'a' * 100} {'a' * 100} a {'1' * 100} ", " b $ e "]
+    assert list(search_texts_of(("", text) for text in texts * 200)) == wanted * 200
 
 
 def test_finds_a_phrase_at_the_end_of_a_long_text(project):

@@ -20,6 +20,7 @@ from pydantic import AliasPath, BaseModel, Field, TypeAdapter, ValidationError
 
 from classifier.bulk import batches
 from classifier.errors import UserError, gettext_noop
+from classifier.files.text import unescape
 from classifier.integrations import outbound
 from classifier.models import WordPressSite
 
@@ -225,6 +226,7 @@ class Client:
             )
             raise UserError(template) from None
         self._url, self._takes_batches = site.url, True
+        self._authors: dict[int, str] = {}
         self._headers = urllib3.make_headers(
             basic_auth=f"{site.username}:{password}".encode().decode("latin-1")
         ) | {"Content-Type": "application/json"}
@@ -280,6 +282,19 @@ class Client:
     def named(self, route: str, ids: Iterable[int]) -> list[Named]:
         replies = (self._named(route, include=_listed(some)) for some in batches(ids, PAGE_SIZE))
         return [one for reply in replies for one in _parsed(list[Named], reply)]
+
+    def authors(self, ids: set[int]) -> dict[int, str]:
+        """Their names, each asked for once."""
+        try:
+            users = self.named("users", ids - self._authors.keys())
+        except Refused as refusal:
+            # Security plug-ins often close this route.
+            if refusal.status not in (401, 403, 404):
+                raise
+            users = []
+        found = {user.id: unescape(user.name) for user in users}
+        self._authors = dict.fromkeys(ids, "") | self._authors | found
+        return self._authors
 
     def set_terms(self, post_id: int, terms: Mapping[str, list[int]]) -> Saved:
         """A batch cannot read, but a save of nothing answers with the terms that the post has."""

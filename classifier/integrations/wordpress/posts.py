@@ -12,14 +12,14 @@ from classifier.datasets.posting import NewDocument, add_documents
 from classifier.errors import gettext_noop
 from classifier.events import TAGGED_IN_WORDPRESS, record
 from classifier.files import limits
-from classifier.files.text import html_to_text, plain_text, unescape
+from classifier.files.text import html_to_text, plain_text
 from classifier.files.wordpress import post_text
 from classifier.integrations.wordpress.authorship import (
     confirm_own_write,
     note_unverified,
     unverified_origins,
 )
-from classifier.integrations.wordpress.client import Client, Refused, RemotePost
+from classifier.integrations.wordpress.client import Client, RemotePost
 from classifier.integrations.wordpress.terms import Meaning, meanings, read_terms
 from classifier.integrations.wordpress.uploaded import take_over_uploaded
 from classifier.jobs.follow_up import start_scoring
@@ -88,7 +88,7 @@ def take_in(
     unwanted = [*gone, *(post.id for post in posts if post.id not in wanted)]
     take_over_uploaded(site, wanted.values(), progress)
     terms = _terms_involved(site, client, wanted)
-    authors = _authors(client, {post.author for post in wanted.values()})
+    authors = client.authors({post.author for post in wanted.values()})
     contents = {pk: _content(site, post, authors) for pk, post in wanted.items()}
     with transaction.atomic():
         progress.hold()
@@ -185,16 +185,6 @@ def _content(
         outside_id=str(post.id),
         extra={name: value for name, value in extra.items() if value},
     )
-
-
-def _authors(client: Client, ids: Collection[int]) -> dict[int, str]:
-    try:
-        return {user.id: unescape(user.name) for user in client.named("users", ids)}
-    except Refused as refusal:
-        # Security plug-ins often close this route.
-        if refusal.status not in (401, 403, 404):
-            raise
-        return {}
 
 
 def _terms_involved(site: WordPressSite, client: Client, posts: Mapping[int, RemotePost]) -> Terms:
