@@ -81,11 +81,14 @@ class DocumentQuerySet(models.QuerySet[Any]):
     """All that concerns tags needs `of` or `in_field` first, which add one field's `Tagging`."""
 
     def of(self, field: Field) -> DocumentQuerySet:
-        return self.visible(field.project).in_field(field)
+        return self.visible(field.project)._with_tagging(Q(taggings__field=field))
 
     def in_field(self, field: Field) -> DocumentQuerySet:
+        return self._with_tagging(Q(taggings__field__common=field.pk))
+
+    def _with_tagging(self, which: Q) -> DocumentQuerySet:
         columns = {name: F(f"taggings__{name}") for name in TAGGING_COLUMNS}
-        return self.filter(taggings__field=field).annotate(**columns)
+        return self.filter(which).annotate(**columns)
 
     def with_tagger(self) -> DocumentQuerySet:
         return self.annotate(tagger=F("taggings__tagged_by__username"))

@@ -51,3 +51,17 @@ class Name(models.Func):
             cells = ", ".join(cell.format(value, key, json.dumps(key)) for key in self.keys)
             value = f"CASE WHEN {value} <> '{{}}' THEN COALESCE({cells}) END"
         return f"NULLIF(SUBSTR({value}, 1, {self.LONGEST}), '')", []
+
+
+@models.ForeignKey.register_lookup
+class Common(models.Lookup):
+    """As `exact`, for an id that many rows have. SQLite would expect ten, and so read all of a
+    field's rows for each batch of documents."""
+
+    lookup_name = "common"
+    prepare_rhs = False
+
+    def as_sql(self, compiler: SQLCompiler, connection: Any) -> tuple[str, Any]:
+        column, parameters = self.process_lhs(compiler, connection)
+        sql = "likelihood({} = %s, 0.05)" if connection.vendor == "sqlite" else "{} = %s"
+        return sql.format(column), [*parameters, self.rhs]

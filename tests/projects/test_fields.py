@@ -7,6 +7,7 @@ from unittest import mock
 
 import pytest
 from django.core.management import call_command
+from django.db import connection
 from django.urls import reverse
 
 from classifier.errors import UserError
@@ -102,6 +103,12 @@ def test_arrivals_are_cut_once_and_a_field_that_cannot_answer_holds_up_no_other(
     start_scoring(project)
     assert "retired" in run_jobs("score", may_fail=True)[0].error
     assert (first.predictions.count(), desks.predictions.count()) == (66, 67)
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL has statistics")
+def test_a_batch_of_documents_is_read_without_the_rest_of_its_field(project):
+    batch = Document.objects.in_field(project.first_field).filter(pk__among=range(1000))
+    assert "(document_id=? AND field_id=?)" in batch.values("origin", "text").explain()
 
 
 def test_a_fields_name_is_its_own_in_any_case(project, admin):
