@@ -270,6 +270,12 @@ def test_refused_logins_name_the_cause(wp, api, web, project):
     assert (project.datasets.count(), project.fields.get().name) == (0, "labels")
 
 
+def test_any_address_on_the_site_leads_to_its_home(wp):
+    wp.plug_in("if (str_starts_with($_SERVER['REQUEST_URI'], '/old')) exit(header('Location: /'));")
+    for path in ("/old", "/2020/01/02/a-post/", "/?p=1"):
+        assert client.discover(wp.url + path) == (wp.url, "Daily &amp; News")
+
+
 def test_the_password_is_never_shown_stored_logged_or_sent_on(
     wp, api, web, admin_client, settings, caplog
 ):

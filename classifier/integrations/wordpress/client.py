@@ -93,6 +93,7 @@ class Named(BaseModel):
 
 class _Index(BaseModel):
     name: str
+    home: str = ""
     namespaces: list[str]
     authentication: dict[str, Any] | list[Any]
 
@@ -162,9 +163,10 @@ def _cipher() -> Fernet:
 def discover(address: str) -> tuple[str, str]:
     """The site's address and name. It asks with no password, so it may follow redirects."""
     given = outbound.checked_url(address if "://" in address else f"https://{address}")
-    reply = outbound.request(
-        f"{_home(given)}/?rest_route=/&_fields={','.join(_Index.model_fields)}"
-    )
+    reply = _ask_for_index(given)
+    if "rest_route" not in reply.url:
+        # A redirect has dropped the query.
+        reply = _ask_for_index(outbound.checked_url(reply.url))
     found = outbound.checked_url(reply.url)
     upgraded = (given.scheme, found.scheme, found.port) == ("http", "https", None)
     if found.host != given.host or not (upgraded or _origin(found) == _origin(given)):
@@ -186,7 +188,16 @@ def discover(address: str) -> tuple[str, str]:
             "https, and a security plug-in may turn them off."
         )
         raise UserError(template, host=host)
-    return _home(found), index.name or host
+    # The address of a post or a section answers too, but only until its permalink changes.
+    home = index.home.rstrip("/")
+    is_above = _home(found).startswith(f"{home}/") and home.startswith(
+        _home(found._replace(path=""))
+    )
+    return home if is_above else _home(found), index.name or host
+
+
+def _ask_for_index(url: urllib3.util.Url) -> outbound.Reply:
+    return outbound.request(f"{_home(url)}/?rest_route=/&_fields={','.join(_Index.model_fields)}")
 
 
 def _origin(url: urllib3.util.Url) -> tuple[str, int]:
