@@ -19,6 +19,7 @@ import random
 import statistics
 import subprocess
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import partial
@@ -207,8 +208,13 @@ def _compare_fields(site: Deployment, known: list[Story], arriving: list[Story])
         one, *others = map(statistics.median, zip(*runs, strict=True))
         print(f"| {task} | {one:.3g} |", *(f"{three / one:.1f}× |" for three in others), flush=True)
 
+    imports = Counter[str]()
+
     def importing(slug: str) -> float:
-        return usage(site, "import", slug, tagged, *(f"--field={one}" for one in LAYOUTS[slug]))[0]
+        """Each round into a new project. The other tasks use the first."""
+        name = f"{slug}-{imports[slug]}" if imports[slug] else slug
+        imports[slug] += 1
+        return usage(site, "import", name, tagged, *(f"--field={one}" for one in LAYOUTS[slug]))[0]
 
     def spent(program: Program, work: Callable[[], object]) -> float:
         processes = program.family()
@@ -232,7 +238,7 @@ def _compare_fields(site: Deployment, known: list[Story], arriving: list[Story])
     def scoring(slug: str) -> float:
         return spent(site.workers[0], lambda: (site.command("import", slug, new), settle(site)))
 
-    compare("Import", importing)
+    compare("Import", importing, 3)
     compare("Train", lambda slug: usage(site, "train", slug)[0])
     compare("Classify a file", lambda slug: usage(site, "classify", slug, new, "--json")[0], 3)
     compare("Export", lambda slug: usage(site, "export", slug, site.home / "out.csv")[0], 3)
