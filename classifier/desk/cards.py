@@ -93,6 +93,15 @@ class Part:
     # Those that made the suggestion.
     rules: tuple[Rule, ...] = ()
 
+    @property
+    def added(self) -> list[Choice]:
+        """What the suggestion would add to the tags."""
+        return [choice for choice in self.suggested if choice not in self.tags]
+
+    @property
+    def dropped(self) -> list[Choice]:
+        return [choice for choice in self.tags if self.suggested and choice not in self.suggested]
+
 
 @dataclass(frozen=True)
 class Card:

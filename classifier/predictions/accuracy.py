@@ -51,6 +51,8 @@ def blind_accuracy(field: Field) -> BlindAccuracy:
     if rows and field.live:
         learnt = digests_without_folds(field.live)
         rows = [row for row in rows if row[1] not in learnt]
+    since = timezone.now() - RUN_TIME
+    in_run = sum(bool(row[2] and row[2] > since) for row in rows)
     if field.takes_keywords:
         # A whole set of keywords is seldom right. A version's report has precision and recall.
         rows = []
@@ -59,8 +61,6 @@ def blind_accuracy(field: Field) -> BlindAccuracy:
         {today[label_id] for label_id in tags.get(pk, [])} == {today[label_id] for label_id in said}
         for pk, _, _, said in rows
     )
-    since = timezone.now() - RUN_TIME
-    in_run = sum(bool(row[2] and row[2] > since) for row in rows)
     left = (
         Document.objects.of(field).with_answers(field).untagged().drawn_blind()[:RUN_LENGTH].count()
     )

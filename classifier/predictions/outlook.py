@@ -29,6 +29,10 @@ class Outlook(NamedTuple):
         return self.tagged / max(self.answers, 1) * (1 - BLIND_SHARE)
 
     @property
+    def is_met(self) -> bool:
+        return self.right >= self.target * self.given > 0
+
+    @property
     def given_each(self) -> float:
         return self.given / max(self.tagged, 1)
 
@@ -51,7 +55,12 @@ def range_of(part: float, whole: int, scale: float = 1) -> tuple[int, int]:
 
 def outlooks(field: Field) -> list[Outlook]:
     """For the usual targets and the field's own, lowest first."""
-    from classifier.ml.confidence.thresholds import Sample, cross_validated, tags_needed
+    from classifier.ml.confidence.thresholds import (
+        Sample,
+        cross_validated,
+        tagging_threshold,
+        tags_needed,
+    )
 
     live = field.live
     ids = known_ids(field, live) if live else []
@@ -59,7 +68,9 @@ def outlooks(field: Field) -> list[Outlook]:
     answers, rows = len(ids) if field.takes_keywords else len(sample.right), []
     usual = KEYWORD_TARGETS if field.takes_keywords else USUAL_TARGETS
     for target in sorted({*usual, field.precision_target}):
-        tagged = cross_validated(sample, target)
+        # A few folds may find a threshold where the whole sample, which decides, finds none.
+        is_met = tagging_threshold(sample, target) is not None
+        tagged = cross_validated(sample, target) if is_met else Sample.of([], [])
         counts = int((~tagged.further).sum()), *tagged.above(0)
         rows.append(Outlook(target, answers, *counts, tags_needed(target)))
     return rows

@@ -22,6 +22,13 @@ class Spans(NamedTuple):
     stops: Array
     numbers: Array  # which name each is
 
+    def enclose(self, starts: Array, stops: Array, size: int) -> Array:
+        """Which of these stretches, among `size` units, lie inside a longer span."""
+        reach = np.zeros(size + 1, np.int64)  # of the spans that start before each unit
+        np.maximum.at(reach, self.starts + 1, self.stops)
+        inside: Array = np.maximum.accumulate(reach)[starts] >= stops
+        return inside | (reach[starts + 1] > stops)
+
 
 class Passages:
     """Texts as one row of units: words, Han characters and marks.

@@ -32,6 +32,10 @@ TOP, BOTTOM = 18, 200
 def auto_tagging_page(request: Request, field: Field) -> HttpResponse:
     initial = {"target": f"{100 * field.precision_target:.4g}", "on": field.auto_tags}
     form = AutoTaggingForm(request.POST if request.method == "POST" else None, initial=initial)
+    if field.takes_keywords:
+        form.fields["target"].help_text = _(
+            "Of 100 keywords that the model sets, at least this many should be right."
+        )
     if form.is_valid():
         target = float(form.cleaned_data["target"] / 100)
         set_auto_tagging(field, request.user, on=form.cleaned_data["on"], target=target)
@@ -48,7 +52,7 @@ def auto_tagging_page(request: Request, field: Field) -> HttpResponse:
         "outlooks": rows,
         "outlook": next(row for row in rows if row.target == target),
         "within_reach": next(
-            (row for row in rows[::-1] if row.tagged and row.target < target), None
+            (row for row in rows[::-1] if row.is_met and row.target < target), None
         ),
         "target": f"{100 * target:.4g}",
         "least": TaggingThreshold.objects.filter(field=field).first(),
