@@ -134,9 +134,32 @@ def test_top_products_are_those_of_the_whole_product():
 def test_kinds_are_guessed():
     kinds = guess_kinds(["华为", "任正非", "深圳", "裁员"], [HUAWEI] * 4)
     assert kinds == ["organisation", "person", "place", ""]
-    text = "Jane Okoro joined Acme Corp in Leeds in March. It makes glue, Okoro said."
+    text = "Jane Okoro joined Acme Corp near Leeds in March. It makes glue, Okoro said."
     kinds = guess_kinds(["Acme Corp", "Jane Okoro", "Leeds", "glue", "March"], [text] * 5)
     assert kinds == ["organisation", "person", "place", "", ""]
+
+
+def test_a_kind_is_guessed_from_the_name_alone_only_where_that_is_plain():
+    wanted = {
+        "person": ["陈晓敏", "简·奥科罗", "Jane Okoro"],
+        "organisation": ["WHO", "Bank of Oz", "Nashville Herons", "宁波某某大学"],
+        "place": ["伊拉克", "U.S.", "Okoro Valley", "青禾县"],
+        "": [
+            "Who",
+            "apple",
+            "师范生",
+            "影视公司",
+            "奥迪Q5",
+            "卡罗拉",
+            "Okoro's",
+            "Okoro",
+            "",
+            "楼市",
+        ],
+    }
+    for kind, names in wanted.items():
+        assert guess_kinds(names, [""] * len(names)) == [kind] * len(names)
+    assert guess_kinds(["Zorn"], ["Zorn said so. Zorn said it again."]) == [""]
 
 
 def test_near_duplicates():

@@ -1,103 +1,177 @@
 """A guess at whether a keyword is a person, an organisation or a place.
 
-In order of trust: how the name ends, the words beside it in a text, and how it is spelt.
+In order of trust: the known names, the words that it is made of, and those beside it in a text.
+A wrong kind is worse than none, so weak or mixed signs give none.
 """
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import islice
 
+from classifier.han import HAN
 from classifier.ml.keywords import lexicon
+from classifier.ml.keywords.known_words import COMMON, Trait, listed, traits_of
 from classifier.ml.keywords.spans import keys_of
 
 PERSON, ORGANISATION, PLACE = "person", "organisation", "place"
-
-
-def _any(words: str) -> str:
-    return f"(?:{'|'.join(word.replace('_', ' ') for word in words.split())})"
-
-
-_ROLES = _any(
-    "创始人 董事长 总裁 总经理 总统 总理 首相 主席 部长 外长 省长 市长 书记 校长 院长 教授 发言人"
-    " 主帅 教练 导演 演员 歌手 球星 选手 作家 记者 CEO"
-)
-_TITLES = _any(
-    "Mr Mrs Ms Dr Sir President Minister Secretary Senator Sen Rep Gov Governor Judge Professor"
-    " King Queen Prince Pope coach spokesman spokeswoman executive director actor actress singer"
-)
-_BODIES = _any(
-    "Inc Corp Corporation Co Ltd LLC PLC Group Company Bank University College Institute School"
-    " Ministry Department Agency Commission Committee Council Association Union Party Court"
-    " Organization Organisation Foundation Airlines Motors Securities Technologies FC Nations"
-    " Congress Senate Parliament Reserve Museum Hospital Times"
-)
-_PLACES = _any(
-    "Africa America Asia Europe Middle_East Afghanistan Argentina Australia Bangladesh Brazil"
-    " Britain Canada China Egypt England France Germany Greece India Indonesia Iran Iraq Ireland"
-    " Israel Italy Japan Kenya Korea Libya Malaysia Mexico Netherlands New_Zealand Nigeria Pakistan"
-    " Philippines Poland Russia Saudi_Arabia Scotland Singapore Spain Sweden Switzerland Syria"
-    " Taiwan Thailand Turkey UK US U.S Ukraine United_Kingdom United_States Vietnam Wales Beijing"
-    " Berlin California Hong_Kong London Los_Angeles Moscow New_York Paris Shanghai Shenzhen Texas"
-    " Tokyo Washington City County Province Island Islands River Valley Street Boulevard Square"
-)
-_CHINESE_BODIES = _any(
-    "公司 集团 银行 大学 学院 中学 医院 研究院 研究所 协会 委员会 基金会 俱乐部 法院 检察院 政府"
-    " 证券 航空 电视台 日报 通讯社 组织"
-)
-_MONTHS = _any(
-    "January February March April May June July August September October November December"
-)
-_ENDINGS = {
-    ORGANISATION: rf"(?:..{_CHINESE_BODIES}|\w {_BODIES}\.?)$|^{_BODIES} (?:of|for) ",
-    PLACE: rf"..(?<![股楼超城上夜车牛熊都])(?:省|市|县|自治区|自治州|群岛)$|\b{_PLACES}$",
-}
-_BEFORE = {
-    PERSON: rf"(?:{_ROLES}|\b{_TITLES}\.? )$",
-    PLACE: r"(?:位于|抵达|前往|\b(?:in|near|across|northern|southern|eastern|western) )$",
-}
-_AFTER = {
-    PERSON: r"先生|女士|夫妇|饰演|主演|去世|, \d\d,|,? who\b| (?:said|says|told)\b",
-    ORGANISATION: (
-        r"创始人|董事长|总裁|高管|员工|旗下|公司|集团|总部|财报|股价|CEO"
-        rf"|(?:['’]s)? (?:founder|chief executive|CEO|shares|employees|{_BODIES})\b"
-    ),
-    PLACE: r"[省市县](?![场值])|总统|总理|首相|境内|警方|-based\b",
-}
-_SURNAME_ODDS = -12.5  # in the dictionary's model of Chinese names
-_PARTS = {lexicon.PERSON: PERSON, lexicon.ORGANISATION: ORGANISATION, lexicon.PLACE: PLACE}
-_REACH = 20  # characters on each side
 MOST_USES = 30  # of a name, that are looked at
+_REACH = 30  # characters on each side
+_ENOUGH = 2  # votes
+_KNOWN = {Trait.PLACE: PLACE, Trait.ORGANISATION: ORGANISATION, Trait.PERSON: PERSON}
+_LINKS = {"of", "for", "and", "the", "&", "de", "del", "da", "van", "von", "bin", "al"}
+_WORD = re.compile(r"[^\s,]+")
+
+
+def _any(words: str | Sequence[str]) -> str:
+    return f"(?:{'|'.join(words.split() if isinstance(words, str) else words)})"
+
+
+_JOBS = _any("教练 导演 演员 歌手 球星 选手 作家 记者 前锋 中场 后卫 门将 CEO")
+_CHINESE_BODIES = _any(
+    "公司 集团 银行 大学 学院 中学 小学 医院 研究院 研究所 科学院 协会 学会 委员会 基金会 俱乐部"
+    " 联合会 法院 检察院 政府 证券 航空 电视台 日报 晚报 时报 通讯社 出版社 总局 管理局 公安局"
+    " 总队 控股 股份 卫视 博物馆 大使馆"
+)
+_CHINESE_BODY = re.compile(rf".{{2}}{_CHINESE_BODIES}$")
+_CHINESE_PLACE = re.compile(
+    r"^.{2,6}(?:自治[区州县]|群岛|半岛|海峡|新区)$"
+    r"|^.{2,3}(?<![股楼超城上夜车牛熊都节救入门反大小乡农新])[省市县镇村州岛]$"
+)
+_ALL_HAN = re.compile(rf"[{HAN}]+(?P<dotted>[·•・][{HAN}]+)*")
+_LANDMARKS = (
+    "省市县区镇村州洲岛山湖河湾港峡寺宫园城原江海峰川"  # the last four end people's names too
+)
+_ALSO_WORDS = "高金白黄马江石方万毛田钱叶周林余任向常文武牛龙康易温安齐夏秦唐苏罗雷段成包"
+_SURNAMES = _ALSO_WORDS + (
+    "王李张刘陈杨赵吴徐孙朱胡郭何郑梁谢宋许韩冯邓曹彭曾肖萧董袁潘于蒋蔡杜程魏吕丁沈姚卢姜崔钟谭陆"
+    "汪范廖贾韦付傅邹孟熊邱尹薛闫阎侯史陶黎贺顾郝龚邵严覃戴莫孔汤施洪樊葛邢乔伍庞颜倪庄聂章鲁岳翟"
+    "殷詹申欧耿关焦俞左柳甘祝宁尚符舒阮柯纪梅童凌毕季裴霍涂苗谷盛曲翁冉骆蓝游辛靳管柴蒙鲍喻祁蒲房"
+    "滕屈饶解牟艾尤穆卓古吉缪简项连芦麦褚娄窦戚岑景党费卜冷晏席卫米柏宗瞿桂佟应臧闵苟邬甄阚郎朴"
+)
+
+
+@cache
+def _cues() -> list[tuple[bool, re.Pattern[str], str, int]]:
+    """Whether it stands before the name, the pattern, the kind and its votes."""
+    roles = _any([role.title() for role in listed(Trait.ROLE) if role.isascii()])
+    jobs = _any([*(role for role in listed(Trait.ROLE) if not role.isascii()), _JOBS])
+    before = [
+        (rf"\b(?:{roles}|Mr|Mrs|Ms|Dr|coach|spokesman|spokeswoman|actor|actress)\.? $", PERSON, 2),
+        (rf"\b{_any([name.title() for name in listed(Trait.GIVEN_NAME)])} $", PERSON, 2),
+        (rf"(?:{jobs}|[·•・])$", PERSON, 2),
+        (r"(?:位于|抵达|\b(?:near|northern|southern|eastern|western|downtown) )$", PLACE, 2),
+        (r"\b(?:city|town|village|province|state|island|suburb|capital) of $", PLACE, 2),
+        (r"(?:前往|\bin )$", PLACE, 1),
+    ]
+    after = [
+        (r"先生|女士|夫妇|饰演|主演|去世|, \d\d,|,? who\b", PERSON, 2),
+        (r"说|表示| (?:said|says|told)\b", PERSON, 1),
+        (r"创始人|董事长|总裁|高管|旗下|公司|集团|财报|股价|股份|控股|CEO", ORGANISATION, 2),
+        (r",? (?:[A-Z]\w+ )?(?:Inc|Corp|Corporation|Ltd|Co|PLC|LLC)\b", ORGANISATION, 2),
+        (r"(?:['’]s)? (?:founder|chief executive|CEO|shares|employees)\b", ORGANISATION, 2),
+        (r"[省市县](?![场值])|境内|警方|-based\b", PLACE, 2),
+        (rf", {_any([*map(re.escape, listed(Trait.PLACE))])}(?:\.|,? [a-z(-])", PLACE, 1),
+    ]
+    return [(cue in before, re.compile(cue[0]), *cue[1:]) for cue in before + after]
 
 
 def guess_kinds(names: Sequence[str], texts: Sequence[str]) -> list[str]:
     """Each name's kind, or "" for none of the three. Each has a text where it may stand."""
-    return [_guess(*each) for each in zip(names, _listed_parts(names), texts, strict=True)]
+    words = [[] if _is_chinese(name) else _WORD.findall(name) for name in names]
+    of_words = iter(traits_of(keys_of([w.rstrip(".") for each in words for w in each])).tolist())
+    kinds = []
+    stems = _listed_parts([name[:-2] for name in names])
+    facts = traits_of(keys_of(names)).tolist(), _listed_parts(names), stems, words
+    for name, text, traits, part, stem, own in zip(names, texts, *facts, strict=True):
+        spelt = [(word, next(of_words)) for word in own]
+        # Who and apple are not WHO and Apple.
+        is_short = name.isascii() and (len(name) < 4 or name.islower())
+        known = [trait for trait in _KNOWN if traits & trait]
+        if known and (not is_short or name in listed(known[0])):
+            kinds.append(_KNOWN[known[0]])
+        elif _is_chinese(name):
+            kinds.append(_of_chinese(name, traits, part, stem, text))
+        else:
+            kinds.append(_of_spelt(name, spelt, text))
+    return kinds
 
 
-def _guess(name: str, part: int | None, text: str) -> str:
-    for kind, ending in _ENDINGS.items():
-        if re.search(ending, name):
-            return kind
-    is_name = name[:1].isupper() or (_is_chinese(name) and (part is None or part <= lexicon.PROPER))
-    if not is_name or re.fullmatch(_MONTHS, name):
+def _of_spelt(name: str, words: list[tuple[str, int]], text: str) -> str:
+    """`words` have their traits."""
+    if not words or not all(word[0].isupper() or word in _LINKS for word, _ in words):
         return ""
-    votes: Counter[str] = Counter()
-    if part in _PARTS and (part != lexicon.PERSON or _could_be_a_person(name)):
-        votes[_PARTS[part]] = 2 if part == lexicon.PERSON else 3
+    (_, first), (last_word, last) = words[0], words[-1]
+    if re.search(r"\d|['’]s?$", last_word):
+        return ""
+    if len(words) > 1:
+        head = next((words[n - 1][1] for n, w in enumerate(words) if w[0] in ("of", "for")), last)
+        if (head | last) & Trait.BODY:
+            return ORGANISATION
+        if head & Trait.LANDMARK and not first & Trait.GIVEN_NAME:
+            return PLACE
+        is_team = last_word.endswith("s") and not last & (COMMON | Trait.TOPICAL)
+        if is_team and (last & Trait.ORGANISATION or first & Trait.PLACE):
+            return ORGANISATION
+        others = Trait.DATE | Trait.PLACE | Trait.ORGANISATION | Trait.PEOPLE | Trait.ROLE
+        if first & Trait.GIVEN_NAME and len(words) <= 3 and not last & others:
+            return PERSON
+    if last & (COMMON | Trait.PEOPLE | Trait.BODY) or (len(words) > 1 and first & COMMON):
+        return ""
+    is_word = len(words) == 1 and re.search(rf"\b{re.escape(name.lower())}\b", text)
+    votes = _votes(name, text)
+    if len(words) == 2 and not any(traits & ~Trait.GIVEN_NAME for _, traits in words):
+        votes[PERSON] += 1 + (text.count(last_word) > text.count(name) >= text.count(words[0][0]))
+    return "" if is_word else _elected(votes)
+
+
+def _of_chinese(name: str, traits: int, part: int | None, stem: int | None, text: str) -> str:
+    """`part` is its part of speech in the dictionary, and `stem` that of all but its ending."""
+    if traits & COMMON or (part or 0) > lexicon.PROPER:
+        return ""
+    if _CHINESE_BODY.search(name):  # but 影视公司 is any that makes films
+        is_any = (stem or 0) > lexicon.PROPER
+        return "" if is_any and (part is None or name.endswith("公司")) else ORGANISATION
+    if not (spelling := _ALL_HAN.fullmatch(name)):
+        return ""
+    if spelling["dotted"]:
+        return PERSON
+    as_chinese, as_foreign = _odds_of_a_name(name)
+    if part == lexicon.ORGANISATION and name[-1] in "局部院委会队厂社团军署所校厅行":
+        return ORGANISATION
+    if part == lexicon.PLACE and (len(name) == 2 or as_foreign > 0 or name[-1] in _LANDMARKS):
+        return PLACE
+    if _CHINESE_PLACE.search(name):
+        return PLACE
+    votes = _votes(name, text)
+    if name[0] in _SURNAMES and name[-1] not in _LANDMARKS[:-4] and as_chinese > 0:
+        votes[PERSON] += 1 + (as_chinese > (5 if name[0] in _ALSO_WORDS else 1))
+    elif as_foreign > 0:  # as places and makes of car are spelt too
+        votes[PERSON] += 1
+    elif part != lexicon.PERSON:
+        votes[PERSON] = 0  # 总统大选 names nobody
+    return _elected(votes)
+
+
+def _votes(name: str, text: str) -> Counter[str]:
+    """A weak cue votes once, however often it comes: firms have "said" after them too."""
+    met: Counter[tuple[int, str, int]] = Counter()
     for start, stop in islice(_uses(name, text), MOST_USES):
         before, after = text[max(start - _REACH, 0) : start], text[stop : stop + _REACH]
-        if re.match(r" ?[A-Z][a-z]|['’]s", after) and not re.match(_AFTER[ORGANISATION], after):
-            continue  # what stands before is about another word
-        for kind, cue in _BEFORE.items():
-            votes[kind] += 4 * bool(re.search(cue, before))
-        for kind, cue in _AFTER.items():
-            # "美国总统" names a place, but "美国公司" does not name a firm.
-            if kind != ORGANISATION or part != lexicon.PLACE:
-                votes[kind] += 3 * bool(re.match(cue, after))
-    if "·" in name:
-        votes[PERSON] += 3
-    return next((kind for kind, count in votes.most_common(1) if count), "")
+        goes_on = re.match(r" ?[A-Z][a-z]", after)  # what stands before is about another word
+        for number, (is_before, cue, kind, count) in enumerate(_cues()):
+            if cue.search(before) and not goes_on if is_before else cue.match(after):
+                met[number, kind, count] += 1
+    votes: Counter[str] = Counter()
+    for (_, kind, count), times in met.items():
+        votes[kind] += count * times if count >= _ENOUGH else count
+    return votes
+
+
+def _elected(votes: Counter[str]) -> str:
+    kind, count = max(votes.items(), key=lambda vote: vote[1], default=("", 0))
+    return kind if count >= _ENOUGH and 3 * count > 2 * votes.total() else ""
 
 
 def _uses(name: str, text: str) -> Iterator[tuple[int, int]]:
@@ -116,11 +190,14 @@ def _listed_parts(names: Sequence[str]) -> list[int | None]:
     return [int(known.parts[number]) if number >= 0 else None for number in numbers]
 
 
-def _could_be_a_person(name: str) -> bool:
-    """The dictionary calls many a common word a person's name."""
-    spelling = lexicon.dictionary().spelling.take([*map(ord, name)], 0, mode="clip")
-    has_surname = len(name) <= 3 and spelling[0, 1, 0] > _SURNAME_ODDS + 3 * (len(name) == 2)
-    return bool(has_surname or spelling[:, 2, 1].min() > -7)
+def _odds_of_a_name(name: str) -> tuple[float, float]:
+    """Rough log odds that its characters spell a Chinese person's name, and a foreign name."""
+    known, codes = lexicon.dictionary(), [*map(ord, name)]
+    spelling, plain = known.spelling[codes], known.in_words[codes].sum()
+    chinese = (
+        spelling[0, 1, 0] + spelling[1:, 1, 1].sum() - plain + {2: 3, 3: 5}.get(len(name), -99)
+    )
+    return float(chinese), float(spelling[:, 2, 1].sum() - plain - 5)
 
 
 def _is_chinese(name: str) -> bool:

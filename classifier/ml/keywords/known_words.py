@@ -15,8 +15,8 @@ class Trait:
     """A bit for each list, in the file's order, and one for the words of the topics' lexicon."""
 
     VERB, MODIFIER, NOUN, ROLE, DATE, PEOPLE, GIVEN_NAME, BODY, LANDMARK = 1 << np.arange(9)
-    PLACE, ORGANISATION, TOPICAL = 1 << np.arange(9, 12)
-    NAME = PLACE | ORGANISATION
+    PLACE, ORGANISATION, PERSON, TOPICAL = 1 << np.arange(9, 13)
+    NAME = PLACE | ORGANISATION | PERSON
 
 
 COMMON = Trait.VERB | Trait.MODIFIER | Trait.NOUN | Trait.ROLE | Trait.DATE
@@ -28,9 +28,13 @@ def traits_of(keys: Array) -> Array:
     return found
 
 
+def listed(trait: int) -> list[str]:
+    return _lists()[trait]
+
+
 @cache
 def known_names() -> NameIndex:
-    return NameIndex([*_lists()[Trait.PLACE], *_lists()[Trait.ORGANISATION]])
+    return NameIndex(listed(Trait.PLACE) + listed(Trait.ORGANISATION))
 
 
 @cache

@@ -96,7 +96,8 @@ class Dictionary:
         self.spelling[:, 1, 1] = shares(chinese & ~is_first)
         self.spelling[:, 2] = shares(foreign)[:, None] - [7.0, 0.0]
         in_names = shares((self.parts <= PROPER)[words.owners])
-        self.name_odds = in_names - shares((self.parts > PROPER)[words.owners])
+        self.in_words = shares((self.parts > PROPER)[words.owners])
+        self.name_odds = in_names - self.in_words
 
 
 @cache
