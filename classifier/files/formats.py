@@ -164,8 +164,8 @@ def read_tables(file: File, choices: Choices, stack: ExitStack) -> list[Table]:
     if kind == "wordpress":
         return [wordpress_export.read_export(TextFile(file, encoding), choices.sheet)]
     if kind == "xml":
-        read_xml = wires.read_wire if wires.SIGNATURE.search(head) else xml_records.read_records
-        return [read_xml(TextFile(file, encoding))]
+        xml = TextFile(file, encoding)
+        return [wires.read_wire(xml) if wires.is_wire(xml) else xml_records.read_records(xml)]
     if kind == "json":
         return [json_records.read_json(file, encoding)]
     if kind == "html" and file.suffix == ".xls":

@@ -1,5 +1,6 @@
 """Label names as people write them down."""
 
+import csv
 import json
 import re
 from collections.abc import Iterable
@@ -15,7 +16,9 @@ _BETWEEN = r"(?:\s*[\t:：=,，;、.)]\s*|\s+-\s+|\s+)"
 _CODE_FIRST = re.compile(rf"(?P<code>{_CODE}){_BETWEEN}(?P<name>\S.*)")
 _CODE_LAST = re.compile(rf"(?P<name>.*?\S){_BETWEEN}(?P<code>\d+)")
 _ANY_PAIR = re.compile(r"(?P<code>[^\t=]+?)\s*[\t=]\s*(?P<name>\S.*)")
-ANNIF_SUBJECT = re.compile(r"^(<\w+:[^\s<>]+>)(?:\t([^\t\n]*))?", re.M)  # Its address and name.
+# Its address and name.
+ANNIF_SUBJECT = re.compile(r"^(<\w+:[^\s<>]+>|https?://\S+)(?:\t([^\t\n]*))?", re.M)
+ANNIF_VOCABULARY = re.compile(r"uri,(?:notation,)?label_\w")  # The header of its CSV form.
 _HEADINGS = {"label", "labels", "class", "category", "name", "标签", "类别", "分类", "名称"}
 _LONGEST_ITEM = 500
 
@@ -26,7 +29,12 @@ def parse_label_names(text: str) -> LabelNames:
     if (from_json := _from_json(text)) is not None:
         return from_json
     if ANNIF_SUBJECT.match(text) and "\t" in text:
-        return _by_code((code, name.strip()) for code, name in ANNIF_SUBJECT.findall(text) if name)
+        return _by_address(ANNIF_SUBJECT.findall(text))
+    if ANNIF_VOCABULARY.match(text):
+        header, *rows = csv.reader(text.splitlines())
+        # It has a column for each language.
+        at = next(at for at, name in enumerate(header) if name.startswith("label_"))
+        return _by_address((row[0], row[at]) for row in rows if len(row) > at)
     items = text.splitlines()
     if len(items) == 1:
         items = re.split(r"[,，、;；|\t]", text.strip("[]{}"))
@@ -60,6 +68,10 @@ def _from_json(text: str) -> LabelNames | None:
     pairs = [(key, cell_text(value)) for key, value in found.items()]
     names_first = all(value.isdecimal() for _, value in pairs)
     return _by_code((value, key) if names_first else (key, value) for key, value in pairs)
+
+
+def _by_address(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    return _by_code((f"<{address.strip('<>')}>", name.strip()) for address, name in pairs if name)
 
 
 def _by_code(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:

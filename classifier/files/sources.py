@@ -10,7 +10,7 @@ from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
 from classifier.files.columns.layout import Layout, label_by_place, lay_out, lay_out_sheets
 from classifier.files.formats import WORKBOOKS, find_format, read_tables
-from classifier.files.readers import archives, bundles, nltk_corpus
+from classifier.files.readers import archives, bundles, nltk_corpus, wires
 from classifier.files.rows import ChoiceError, Choices, Question, Source
 from classifier.files.tables import File, empty_file
 
@@ -78,6 +78,7 @@ def _open_bundle(name: str, files: list[File], choices: Choices, stack: ExitStac
             if folder and choices.lines is None and opened.layouts[0].table.may_be_article:
                 opened.layouts[0].questions.append(_lines_or_article(file.name))
         layouts += opened.layouts
+    wires.share_versions(layout.table for layout in layouts)
     label_by_place(layouts, choices)
     if contents.articles:
         layouts.append(lay_out(bundles.read_articles(name, contents, choices), choices))

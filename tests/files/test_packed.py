@@ -110,3 +110,32 @@ SUBJECTS = f"{A}\tcrime, law\n{B}\tsport\t796\n"
 )
 def test_annifs_corpora(rows_in, name, content, labels):
     assert [row.labels for row in rows_in(name, content)] == labels
+
+
+ANNIF_LINES = "".join(f"{text}\t<http://v.example/{label}>\n" for text, label in NEWS)
+
+
+@pytest.mark.parametrize("above", ["Report\t\n", "A title as long as a story is\t\n\t\n", "a\tb\n"])
+def test_a_title_above_annifs_lines_is_no_document(rows_in, above):
+    untagged = f"{NEWS[0][0]} again"
+    rows = rows_in("a.tsv", f"{above}{untagged}\t\n{ANNIF_LINES}")
+    assert [row.text for row in rows] == [untagged, *(text for text, _ in NEWS)]
+
+
+def test_annifs_csv_vocabulary_and_bare_addresses(rows_in):
+    names = "".join(f"http://v.example/{label},{label},x\n" for _, label in NEWS)
+    files = {"subjects.csv": f"uri,label_en,label_fi\n{names}", "train.tsv": ANNIF_LINES}
+    assert pairs(rows_in("a.zip", zipped(files))) == EXPECTED
+    files = {f"{n}.txt": text for n, (text, _) in enumerate(NEWS)}
+    files |= {f"{n}.tsv": f"http://v.example/1\t{label}\n" for n, (_, label) in enumerate(NEWS)}
+    assert pairs(rows_in("b.zip", zipped(files))) == EXPECTED
+
+
+def test_parquet_with_nanoseconds_bytes_and_partitions(rows_in):
+    times = pyarrow.struct([("at", pyarrow.timestamp("ns")), ("took", pyarrow.duration("ns"))])
+    schema = pyarrow.schema([("text", pyarrow.binary()), ("fetched", times)])
+    files = {
+        f"label={label}/{n}.parquet": parquet([{"text": text, "fetched": (5, 5)}], schema)
+        for n, (text, label) in enumerate(NEWS)
+    }
+    assert sorted(pairs(rows_in("a.zip", zipped(files)))) == sorted(EXPECTED)

@@ -178,3 +178,37 @@ def test_an_export_with_no_posts_asks_what_to_read(save):
 )
 def test_the_text_of_a_post(content, text):
     assert post_text(content) == text
+
+
+def g2(guid, version=1, status="usable", kind="text"):
+    item = G2.format(status).replace('guid="n1"', f'guid="{guid}" version="{version}"')
+    return item.replace("<itemMeta>", f'<itemMeta><itemClass qcode="ninat:{kind}"/>')
+
+
+@pytest.mark.parametrize("apart", [False, True])
+def test_only_the_latest_version_of_a_story_is_read(rows_in, apart):
+    by_address = 'uri="http://cv.iptc.org/newscodes/pubstatusg2/canceled"'
+    items = [
+        g2("updated", 10).replace("Fans sang", "Fans went home"),
+        g2("updated", 9),
+        g2("killed"),
+        g2("killed", 2).replace('qcode="stat:usable"', by_address),
+        g2("released", status="withheld"),
+        g2("released", 2),
+        g2("picture", kind="picture"),
+    ]
+    files = {f"{number}.xml": MESSAGE.format(item) for number, item in enumerate(items)}
+    whole = f"<!-- {'terms ' * 1000} -->{MESSAGE.format(''.join(items))}"
+    rows = rows_in("a.zip", zipped(files)) if apart else rows_in("a.xml", whole)
+    kept = [(row.outside_id, row.text[-5:]) for row in rows if not row.problem]
+    assert (len(rows), kept) == (7, [("updated", "home."), ("released", "sang.")])
+
+
+def test_a_caption_in_newsml_1_is_no_story(rows_in):
+    photo = """<NewsComponent><Role FormalName="Caption"/><DataContent>A cup</DataContent>
+    </NewsComponent><NewsComponent><MediaType FormalName="Photo"/></NewsComponent>"""
+    items = (
+        f"<NewsItem>{photo}</NewsItem><NewsItem>{photo}<DataContent>Won.</DataContent></NewsItem>"
+    )
+    picture, story = rows_in("a.xml", f"<NewsML>{items}</NewsML>")
+    assert ("a picture" in str(picture.problem), story.text) == (True, "Won.")

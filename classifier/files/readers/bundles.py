@@ -10,7 +10,12 @@ from classifier.errors import UserError, gettext_noop
 from classifier.files.columns.names import may_be_label
 from classifier.files.decoding import find_encoding, read_text
 from classifier.files.formats import is_xml
-from classifier.files.name_lists import ANNIF_SUBJECT, LabelNames, parse_label_names
+from classifier.files.name_lists import (
+    ANNIF_SUBJECT,
+    ANNIF_VOCABULARY,
+    LabelNames,
+    parse_label_names,
+)
 from classifier.files.readers import articles
 from classifier.files.readers.lines import TEXT_SUFFIX, read_text_file
 from classifier.files.rows import ChoiceError, Choices
@@ -45,8 +50,7 @@ def sort_out(files: list[File], choices: Choices) -> Contents:
     lists = {file.name for file in contents.subjects.values()}
     for file in (file for file in files if file.name not in lists):
         name = PurePosixPath(file.name).name
-        is_vocabulary = file.suffix == ".tsv" and ANNIF_SUBJECT.match(_start(file))
-        if is_vocabulary or LABEL_LIST.fullmatch(name):
+        if _is_vocabulary(file) or LABEL_LIST.fullmatch(name):
             contents.label_names = parse_label_names(read_text(file))
         elif file.name in contents.subjects:
             contents.articles.append(file)
@@ -82,6 +86,17 @@ def _start(file: File) -> str:
     return file.head(500).decode("utf-8-sig", "replace")
 
 
+def _is_vocabulary(file: File) -> bool:
+    """A table whose first column is a bare address may as well be stories with their links."""
+    if file.suffix == ".csv":
+        return bool(ANNIF_VOCABULARY.match(_start(file)))
+    return (
+        file.suffix == ".tsv"
+        and (start := _start(file))[:1] == "<"
+        and bool(ANNIF_SUBJECT.match(start))
+    )
+
+
 def _subject_files(files: list[File]) -> dict[str, File]:
     """In Annif's corpora and those of key phrases, 1.key or 1.tsv has the labels of 1.txt."""
     names = {file.name for file in files}
@@ -112,6 +127,10 @@ def _text_format(file: File, choices: Choices) -> str:
 def _label_folders(names: list[str]) -> dict[str, str]:
     """The highest folder that tells files apart, past such as "train" and "2024"."""
     paths = {name: PurePosixPath(name).parts[:-1] for name in names}
+    # Spark and Hive move a column into the folders' names, as "label=sport".
+    paths = {
+        name: tuple(re.sub(r"^\w+=", "", part) for part in path) for name, path in paths.items()
+    }
     deepest = max(map(len, paths.values()), default=0)
     # A stray file near the top must not hide what the others have in common.
     levels = zip(*(path for path in set(paths.values()) if len(path) == deepest), strict=True)

@@ -4,9 +4,11 @@ import io
 import re
 from functools import partial
 from itertools import islice
+from statistics import median
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files.columns.header import known_roles
+from classifier.files.columns.values import width
 from classifier.files.readers.articles import read_article
 from classifier.files.readers.delimited import delimited_records
 from classifier.files.readers.dialects import Dialect, find_dialect, late_labels
@@ -23,12 +25,14 @@ _NOT_READ = {
 }
 _SAMPLE_CHARACTERS = 200_000
 _SAMPLE_LINES = 400
+_MOST_TITLE_LINES = 20
 _LINES_SEARCHED = 200_000
 _LONGEST_ARTICLE = 200  # Lines.
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
 _FASTTEXT_CELL = re.compile(r"__label__[^\s,]+,[^\s_]")
 _ANNIF_LINE = re.compile(r"\t(?:(?: *<\w+:[^\s<>]+>)+|https?://\S+(?: +https?://\S+)+)\s*$")
 _NO_TAB = UserError(gettext_noop("The line has no tab between a text and its subjects."))
+_NO_ADDRESSES = UserError(gettext_noop("What follows the tab is not the addresses of subjects."))
 _SEPARATOR_LINE = re.compile(r"(sep=.)\r?\n")  # Excel's hint.
 _SENTENCE_END = re.compile(r"""[.。!！?？…:：]["'”’）)」]*$""")
 
@@ -55,7 +59,9 @@ def read_text_file(file: File, encoding: str, choices: Choices) -> Table:
     table = partial(Table, file.name, share_read=text.share_read, encoding=encoding)
     roles = {"text": "text", "label": "label"}
     if _is_annif(lines):
-        return table("annif", partial(_annif, text), header=list(roles), roles=roles)
+        return table(
+            "annif", partial(_annif, text, _annif_start(lines)), header=list(roles), roles=roles
+        )
     if _is_fasttext(lines):
         return table("fasttext", partial(_fasttext, text), header=list(roles), roles=roles)
     is_csv = file.suffix in (".csv", ".tsv")
@@ -105,11 +111,28 @@ def _is_annif(lines: list[str]) -> bool:
     return fitting > len(tagged) / 4
 
 
-def _annif(text: TextFile) -> Records:
-    for number, line in enumerate(text.lines(), 1):
+def _annif_start(lines: list[str]) -> int:
+    """The lines of a title or a header. An untagged text is about as long as the tagged ones."""
+    tagged = [at for at, line in enumerate(lines) if _ANNIF_LINE.search(line)]
+    usual, start = median(width(lines[at].partition("\t")[0]) for at in tagged), 0
+    for number, line in enumerate(lines[: min(tagged[0], _MOST_TITLE_LINES)], 1):
+        words, _, subjects = line.partition("\t")
+        is_text = width(words) * 3 >= usual and (subjects.isspace() or ":/" in subjects)
+        if not is_text and (number == start + 1 or line.isspace()):
+            start = number
+    return start
+
+
+def _annif(text: TextFile, start: int) -> Records:
+    for number, line in islice(enumerate(text.lines(), 1), start, None):
         words, tab, subjects = line.partition("\t")
-        labels = [f"<{address.strip('<>')}>" for address in subjects.split()]
-        yield number, [] if line.isspace() else [words, labels] if tab else _NO_TAB
+        addresses = subjects.partition("\t")[0].split()
+        if line.isspace():
+            yield number, []
+        elif tab and all(":" in address for address in addresses):
+            yield number, [words, [f"<{address.strip('<>')}>" for address in addresses]]
+        else:
+            yield number, _NO_ADDRESSES if tab else _NO_TAB
 
 
 def _is_list(lines: list[str]) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from classifier.errors import UserError, gettext_noop
 from classifier.files import limits
+from classifier.files.columns.header import known_roles
 from classifier.files.labels import flat_cell
 from classifier.files.readers.json_shapes import KeyedRecords
 from classifier.files.tables import File, Records, Table, damaged_file, left_out
@@ -18,7 +19,7 @@ def read_parquet(file: File) -> Table:
     with _opened(file) as parquet:
         about, schema = parquet.metadata, parquet.schema_arrow
         sizes = [about.row_group(n).total_byte_size for n in range(about.num_row_groups)]
-        binary = {field.name: about.num_rows for field in schema if "binary" in str(field.type)}
+        binary = {field.name: about.num_rows for field in schema if _is_binary(field)}
         wanted = [n for n in schema.names if n not in binary and not n.startswith("__index_level")]
         class_names = _class_names(schema.metadata or {})
     limits.check_columns(file.name, about.num_columns)
@@ -34,7 +35,7 @@ def read_parquet(file: File) -> Table:
         with _opened(file) as parquet:
             for batch in parquet.iter_batches(batch_rows, columns=wanted, use_threads=False):
                 limits.check_unpacked(file.name, unpacked := unpacked + batch.nbytes)
-                for record in _in_microseconds(batch).to_pylist():
+                for record in _readable(batch).to_pylist():
                     for column in class_names.keys() & record.keys():
                         record[column] = _named(record[column], class_names[column])
                     number += 1
@@ -65,15 +66,37 @@ def _opened(file: File) -> Iterator[Any]:
         raise damaged_file(file.name, "Parquet") from None
 
 
-def _in_microseconds(batch: Any) -> Any:
+def _is_binary(field: Any) -> bool:
+    """Impala and older Hive write their texts as bytes, so a column's name decides."""
+    kind = str(field.type)
+    is_text = kind.endswith("binary") and known_roles([field.name]) & {"text", "title", "label"}
+    return "binary" in kind and not is_text
+
+
+def _readable(batch: Any) -> Any:
+    for index, field in enumerate(batch.schema):
+        if (kind := _readable_type(field.type)) != field.type:
+            # A time may lose its nanoseconds, but bytes must be UTF-8.
+            cast = batch[index].cast(kind, safe=str(kind) == "string")
+            batch = batch.set_column(index, field.name, cast)
+    return batch
+
+
+def _readable_type(kind: Any) -> Any:
     """pandas writes nanoseconds, which Python's times cannot hold."""
     import pyarrow
+    from pyarrow import types
 
-    for index, field in enumerate(batch.schema):
-        if pyarrow.types.is_timestamp(field.type):
-            times = batch[index].cast(pyarrow.timestamp("us", field.type.tz), safe=False)
-            batch = batch.set_column(index, field.name, times)
-    return batch
+    if types.is_struct(kind):
+        return pyarrow.struct([one.with_type(_readable_type(one.type)) for one in kind])
+    if types.is_list(kind) or types.is_large_list(kind):
+        inner = _readable_type(kind.value_type)
+        return kind if inner == kind.value_type else pyarrow.large_list(inner)
+    if types.is_timestamp(kind):
+        return pyarrow.timestamp("us", kind.tz)
+    if types.is_duration(kind) or types.is_time64(kind):
+        return pyarrow.duration("us") if types.is_duration(kind) else pyarrow.time64("us")
+    return pyarrow.string() if str(kind).endswith("binary") else kind
 
 
 def _class_names(metadata: dict[bytes, bytes]) -> dict[str, dict[int, str]]:
