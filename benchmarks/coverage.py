@@ -30,8 +30,9 @@ from classifier.ml.evaluation.quantification import (
 # The first day of each period that is measured, and the first after the last. A model learns the
 # training file's stories before a period, and the period is the test file's.
 PERIODS = {
-    "huffpost_10k, quarters": [f"{2020 + n // 4}-{n % 4 * 3 + 1:02}" for n in range(12)],
+    "huffpost_10k, months": [f"{2020 + n // 12}-{n % 12 + 1:02}" for n in range(34)],
     "huffpost_10k, years": ["2020", "2021", "2022", "2023"],
+    "huffpost_10k, 2020 to 2022": ["2020", "2023"],
     "chinanews_2020, days": [f"2020-04-0{day}" for day in range(1, 6)],
 }
 FOLDS, DRAWS = 5, 50

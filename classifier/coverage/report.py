@@ -85,10 +85,11 @@ class Coverage:
         self.now = Figures(field, period, period.parts() if over_time else [period])
         self.before = Figures(field, period.before, [period.before])
 
-    def rows(self, most: int | None = None) -> list[Row]:
+    def rows(self, most: int | None = None, *, shares_before: bool = True) -> list[Row]:
         """The largest first."""
         now, before = self.now, self.before
-        shares, earlier = (now.shares, before.shares) if now.estimate else (None, None)
+        shares = now.shares if now.estimate else None
+        earlier = before.shares if now.estimate and shares_before else None
         expected = {pk for pk, share in (shares or {}).items() if share * now.stories >= 0.5}
         ids = sorted(
             {*now.labels, *before.labels, *expected},
@@ -120,7 +121,7 @@ class Coverage:
         return rising_stories(self.now.all, self.before.all)
 
     def as_json(self) -> dict[str, Any]:
-        rows = self.rows()
+        rows = self.rows(shares_before=False)
         return {
             "labels": {row.name: row.stories for row in rows if row.stories},
             "rising": [

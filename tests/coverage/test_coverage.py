@@ -141,9 +141,9 @@ def test_shares_are_corrected_without_reading_blind_answers(project, several):
     figures = dict.fromkeys(["version_number", "count", "stories", "accuracy", "macro_f1"], 1)
     version.evaluation = Evaluation.objects.create(field=field, report=report, **figures)
     version.save()
-    # The correction is cautious, and stops short of the true 0.4.
+    # With no blind tags, it goes about half of the way to the true 0.4.
     shares = march()["estimated_shares"]
-    assert 0.3 < shares["体育"] < 0.4
+    assert 0.26 < shares["体育"] < 0.31
     assert sum(shares.values()) == pytest.approx(1)
     assert command("--from", "2020-03-06", "--to", "2020-03-06")["estimated_shares"] == {}
 
@@ -187,7 +187,7 @@ def test_the_latest_tags_tell_the_models_mistakes(project, several):
     for tag in ("体育", "疫情"):
         answered(project, 50, sport, on(2, 4), tag)
     found = march()
-    assert (0.3 < found["estimated_shares"]["疫情"] < 0.5, found["checks"]) == (True, 0)
+    assert (0.2 < found["estimated_shares"]["疫情"] < 0.25, found["checks"]) == (True, 0)
 
 
 def test_a_period_without_tags_charts_the_models_answers(project, admin, client_of):

@@ -46,7 +46,7 @@ def test_corrected_counts_undo_known_mistakes(seed):
     answered = true @ rates
     strata = Strata(np.arange(4), answered, np.full(4, 0.8), np.zeros((4, 4)))
     corrected, _ = estimated_counts(strata, 1000 * rates)
-    assert abs(corrected - true).sum() < abs(answered - true).sum() * 0.7
+    assert abs(corrected - true).sum() < abs(answered - true).sum() * 0.8
     assert corrected.sum() == pytest.approx(10_000)
     assert estimated_counts(strata, np.zeros((4, 4)))[0] == pytest.approx(answered)
 

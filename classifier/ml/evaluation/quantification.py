@@ -17,7 +17,7 @@ CONFIDENT = 0.7
 LATEST, _HELD_OUT = 1000, 200
 _ROUNDS = 3
 # The part of the correction that is made. The mistakes of today's news are not quite those known.
-_TRUST = 0.7
+_TRUST = 0.5
 # Added to the right answers, so that a label with few tagged texts is taken at its word.
 _BENEFIT = 2
 # In a stratum, the known mistakes count as so many checks.
@@ -25,7 +25,7 @@ _PRIOR_CHECKS = 6
 # Not being given a label is many answers in one, and so has more of them.
 _OTHER_ANSWERS = 4
 # News drifts in all strata at once. This is that variance, for each squared unchecked mistake.
-_DRIFT = 0.15
+_DRIFT = 0.3
 
 
 class Strata(NamedTuple):

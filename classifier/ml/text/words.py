@@ -5,6 +5,7 @@ Both libraries are slow to import, so they load when the first text is split.
 
 import hashlib
 import logging
+import marshal
 import re
 import string
 import threading
@@ -144,7 +145,13 @@ def _plain_tokenizer() -> Any:
     if _cache_folder:
         _cache_folder.mkdir(parents=True, exist_ok=True)
         tokenizer.tmp_dir = str(_cache_folder)
-        tokenizer.initialize()
+        try:
+            # jieba reads its cache through a file object, which takes twice as long.
+            cached = (_cache_folder / "jieba.cache").read_bytes()
+            tokenizer.FREQ, tokenizer.total = marshal.loads(cached)
+            tokenizer.initialized = True
+        except (OSError, EOFError, ValueError, TypeError):
+            tokenizer.initialize()
     else:
         # `initialize` would trust a file in the temporary folder, which any user can replace.
         tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
