@@ -110,9 +110,7 @@ def find_candidates(reading: Reading, known: Spans, term_keys: Array) -> Candida
     is_phrase[of_phrases] = True
     is_quoted[of_phrases[len(of_phrases) - len(reading.quoted[0]) :]] = True
 
-    reach = np.zeros(len(passages) + 1, np.int64)  # of the terms that start before each unit
-    np.maximum.at(reach, known.starts + 1, known.stops)
-    in_term = (np.maximum.accumulate(reach)[starts] >= stops) | (reach[starts + 1] > stops)
+    in_term = known.enclose(starts, stops, len(passages))
     capitals, name_numbers = reading.capitals.sureness, reading.capitals.name_numbers
     heads, tails = reading.word_at[starts], reading.word_at[stops - 1]
     goes_on = reading.capitals.goes_on

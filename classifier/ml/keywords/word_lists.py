@@ -55,11 +55,8 @@ class WordLists:
 
     def in_dictionary_word(self, passages: Passages, found: Candidates) -> Array:
         """Which candidates stand only as a part of a longer word of the dictionary."""
-        words = self._own.find(passages)
-        reach = np.zeros(len(passages) + 1, np.int64)  # of the words that start before each unit
-        np.maximum.at(reach, words.starts + 1, words.stops)
-        inside = np.maximum.accumulate(reach)[found.starts] >= found.stops
-        parts: Array = (inside | (reach[found.starts + 1] > found.stops)) & (found.in_term == 1)
+        inside = self._own.find(passages).enclose(found.starts, found.stops, len(passages))
+        parts: Array = inside & (found.in_term == 1)
         return parts
 
     def _barred(self, names: Iterable[str]) -> set[str]:
