@@ -125,7 +125,10 @@ def _annif_start(lines: list[str]) -> int:
 
 def _annif(text: TextFile, start: int) -> Records:
     for number, line in islice(enumerate(text.lines(), 1), start, None):
-        words, tab, subjects = line.partition("\t")
+        # A text may hold a tab too.
+        words, tab, subjects = (
+            line.rstrip().rpartition if _ANNIF_LINE.search(line) else line.partition
+        )("\t")
         addresses = subjects.partition("\t")[0].split()
         if line.isspace():
             yield number, []
