@@ -15,7 +15,7 @@ from classifier.errors import UserError, gettext_noop
 from classifier.ml import inputs, model_file
 from classifier.ml.arrays import Array
 from classifier.ml.inputs import FOLDS
-from classifier.ml.keywords.candidates import MOST_CHARACTERS, Reading, find_candidates
+from classifier.ml.keywords.candidates import MOST_CHARACTERS, Candidates, Reading, find_candidates
 from classifier.ml.keywords.ranker import Ranker
 from classifier.ml.keywords.salience import Archive, describe
 from classifier.ml.keywords.spans import Spans, keys_of
@@ -184,6 +184,7 @@ class KeywordModel:
                 done += reading.count
             progress(0.4 + 0.07 * (fold + 1))
         figures, salience, truth = (np.hstack(part) for part in zip(*taught, strict=True))
+        taught.clear()  # the figures can take 200 MB
         if not truth.any():
             return self
         ranker = Ranker.learn(figures, salience, truth, seed, lambda x: progress(0.75 + 0.2 * x))
@@ -205,7 +206,7 @@ class KeywordModel:
         if self.lists.dictionary or len(self._barred_keys):
             allowed = ~np.isin(found.keys, self._barred_keys)
             allowed &= ~self.lists.in_dictionary_word(reading.passages, found)
-            found = found._make(column[allowed] for column in found)
+            found = Candidates(*(column[allowed] for column in found))
         listed = np.append(self.terms.listed, False)[found.terms]
         salience, of_text = describe(reading, found, self.archive, int(tags is not None), listed)
         owners, terms, count = found.owners, found.terms, len(salience)
