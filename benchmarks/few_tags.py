@@ -1,6 +1,6 @@
 """What names and untagged documents are worth.
 
-`python -m benchmarks.few_tags [goal|curve|sizes|speed|queue]`.
+`python -m benchmarks.few_tags [goal|curve|sizes|speed|queue|none]`.
 
 Tags are drawn at random from a training file, and the rest of it is untagged. Scores are on the
 test file, whose texts are never among the untagged.
@@ -22,6 +22,14 @@ QUEUE_TAGS, ROUND = 500, 50
 GOAL_CORPORA = ("thucnews_titles", "ag_news_7600", "huffpost_10k", "sogou_news")
 TOPICAL_CORPORA = (*GOAL_CORPORA, "sib200_zh_hans", "sib200_zh_hant", "sib200_en", "chinanews_2020")
 DRAWS = 5
+# The topics of a field that takes several labels. Any other label counts as none.
+SOME_LABELS = {
+    "thucnews_titles": ["体育", "教育", "房产", "游戏"],
+    "ag_news_7600": ["Sports", "Business", "Sci/Tech"],
+    "huffpost_10k": ["CRIME", "ENVIRONMENT", "FOOD & DRINK", "QUEER VOICES", "SPORTS"],
+    "sogou_news": ["军事", "健康", "旅游"],
+    "reuters": ["coffee", "crude", "gold", "grain", "ship", "sugar", "trade"],
+}
 
 
 class Trial:
@@ -158,8 +166,40 @@ def queue() -> None:
     print_table(header, ((name, figures(Trial(name))) for name in GOAL_CORPORA), ".1f")
 
 
+def suggested_topics(trial: Trial, topics: list[str], tags: int) -> list[float]:
+    """Precision and recall of the suggested labels, over all the draws."""
+
+    def topics_of(part: Part) -> list[list[str]]:
+        sets = ([own] if isinstance(own, str) else own for own in part.labels)
+        return [[label for label in own if label in topics] for own in sets]
+
+    right = given = wanted = 0
+    for order in trial.orders[: None if tags else 1]:
+        tagged, untagged = subset(trial.train, order[:tags]), subset(trial.train, order[tags:])
+        names = dict.fromkeys(topics, "")
+        model = TextClassifier().fit(
+            tagged.texts, topics_of(tagged), untagged.texts, names, multi_label=True
+        )
+        for said, true in zip(model.predict(trial.test.texts), topics_of(trial.test), strict=True):
+            right += len(set(said) & set(true))
+            given, wanted = given + len(said), wanted + len(true)
+    return [100 * right / max(given, 1), 100 * right / wanted]
+
+
+def none() -> None:
+    """A field that takes several labels, starting from names, where many texts have none."""
+    counts = (0, 30, 300)
+
+    def figures(name: str, topics: list[str]) -> list[float]:
+        trial = Trial(name, draws=3)
+        return [x for count in counts for x in suggested_topics(trial, topics, count)]
+
+    header = [f"{figure}, {count}" for count in counts for figure in ("Precision", "Recall")]
+    print_table(header, ((name, figures(name, own)) for name, own in SOME_LABELS.items()), ".0f")
+
+
 if __name__ == "__main__":
-    tables = {"goal": goal, "curve": curve, "sizes": sizes, "speed": speed, "queue": queue}
+    tables = {table.__name__: table for table in (goal, curve, sizes, speed, queue, none)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", nargs="?", default="goal", choices=tables)
     tables[parser.parse_args().table]()

@@ -105,6 +105,7 @@ _DESCRIPTIONS = {
     "label": "A name. The labels under it count too.",
     "tagger": "The user name of the editor who tagged it.",
     "tagged_on": "The day on which an editor did.",
+    "answer_none": "Only where the model answers that no label fits.",
     "disagree": "Only where the model and a person disagree.",
     "left_to_tag": "Untagged, or tagged only in part.",
     "none_of_these": "A person found that no label fits.",

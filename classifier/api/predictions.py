@@ -135,14 +135,18 @@ def _results(
             ]
     elif body.top or body.evidence:
         for result, text, row in zip(results, texts, answers.probabilities, strict=True):
-            columns = (-row).argsort(kind="stable").tolist() if result["labels"] else []
+            columns = (-row).argsort(kind="stable").tolist() if result["doubt"] != "empty" else []
             if body.top:
                 result["top"] = [
                     {"label": model.labels[column].name, "probability": float(row[column])}
                     for column in columns[: body.top]
                 ]
             if body.evidence:
-                words = deciding_words(model, text, model.labels[columns[0]]) if columns else []
+                words = (
+                    deciding_words(model, text, model.labels[columns[0]])
+                    if result["labels"]
+                    else []
+                )
                 result["evidence"] = [use._asdict() for word in words for use in word.passages]
     return results
 

@@ -112,8 +112,9 @@ def write_classified(
                     answer["sure"],
                     answer["doubt"],
                 )
+                is_answer = answer["labels"] or answer["confidence"]  # "none of these" is one
                 cells |= zip(
-                    columns.get(name, ()), values if answer["labels"] else _NO_ANSWER, strict=False
+                    columns.get(name, ()), values if is_answer else _NO_ANSWER, strict=False
                 )
             yield [cells.get(name) for name in own + added]
 

@@ -114,7 +114,8 @@ def _answer(
     if any(isinstance(choice, str) != field.takes_keywords for choice in chosen):
         raise UserError(gettext_noop("The project’s fields have changed. Reload the desk."))
     ids = keyword_ids(field, map(str, chosen)) if field.takes_keywords else map(int, chosen)
-    present, suggested = present_labels(field, document), _ids(field, seen.suggested)
+    suggested = _ids(field, seen.suggested) if seen.suggested or seen.suggests_none else None
+    present = present_labels(field, document)
     return Answer(field, document, present, set(ids), shown.hidden, suggested)
 
 
@@ -184,11 +185,11 @@ def _agreed(answer: Answer) -> bool | None:
     if answer.document.origin:
         return None
     if not answer.unaided:
-        return answer.wanted == set(answer.suggested) if answer.suggested else None
+        return None if answer.suggested is None else answer.wanted == set(answer.suggested)
     stored = answer.field.predictions.filter(document=answer.document)
-    label_ids = stored.values_list("label_ids", flat=True).first()
+    label_ids, confidence = stored.values_list("label_ids", "confidence").first() or ([], 0)
     # Two lists of keywords are hardly ever the same, however good the model is.
-    if not label_ids or answer.field.takes_keywords:
+    if not (label_ids or confidence) or answer.field.takes_keywords:
         return None
     targets = merge_targets(answer.field)
     return answer.wanted == {targets[label_id] for label_id in label_ids}

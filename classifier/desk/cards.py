@@ -10,6 +10,7 @@ from django.core import signing
 
 from classifier.desk import holds, queues
 from classifier.desk.queues import Turn
+from classifier.documents.rows import says_none
 from classifier.documents.topics import topic_label
 from classifier.errors import UserError, gettext_noop
 from classifier.models import Document, Field, Flag, Label, Project, Rule
@@ -38,6 +39,7 @@ class Seen(NamedTuple):
     field: int
     tags: list[Choice]
     suggested: list[Choice]
+    suggests_none: bool = False
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,8 @@ class Part:
     explainer: Answerer | None = None
     # Those that made the suggestion.
     rules: tuple[Rule, ...] = ()
+    # The suggestion is "none of these", where an empty `suggested` alone is no suggestion.
+    suggests_none: bool = False
 
     @property
     def added(self) -> list[Choice]:
@@ -139,7 +143,7 @@ def _card(turn: Turn, document: Document, versions: dict[Field, Answerer | None]
         parts = [_part(turn, one, own, versions[one], hidden) for one, own in in_fields.items()]
     # The marks, the doubt and the reprints are those of the field at which the editor begins.
     first = next((part for part in parts if not part.done), parts[0])
-    seen = [Seen(part.field.pk, part.tags, part.suggested) for part in parts]
+    seen = [Seen(part.field.pk, part.tags, part.suggested, part.suggests_none) for part in parts]
     shown = Shown(
         turn.user.pk, document.pk, document.revision, turn.queue.name, turn.key, hidden, seen
     )
@@ -166,11 +170,12 @@ def _part(
     if turn.queue.name == queues.SUSPECTS:
         # The live version has learnt the suspect tag, so its own answer says nothing.
         found = (row for row in suspects(field) if row.document_id == document.pk)
-        suggested = next((row.suggested_ids for row in found), [])
+        if (suggested := next((row.suggested_ids for row in found), None)) is None:
+            return part
         if field.takes_keywords:
             today = current_labels(field, suggested)
             return replace(part, suggested=[today[one].name for one in suggested])
-        return replace(part, suggested=list(suggested), explainer=live)
+        return replace(part, suggested=list(suggested), explainer=live, suggests_none=not suggested)
     if done or document.origin in open_origins(field):
         part = _answered(part, live) if live else part
     return part if done else _with_offers(part, stored)
@@ -224,10 +229,13 @@ def _answered(part: Part, live: Answerer) -> Part:
     shares = zip(live.labels, answers.probabilities[0].tolist(), strict=True)
     ranked = sorted(((label.pk, share) for label, share in shares), key=lambda pair: -pair[1])
     doubt = str(answers.doubts[0])
-    ranked = ranked[: max(MOST_SUGGESTIONS, len(labels))] if labels else []
+    is_none = says_none(part.field, labels, answers.confidence[0])
+    ranked = ranked[: max(MOST_SUGGESTIONS, len(labels))] if labels or is_none else []
     ranked = [(pk, 0.0 if doubt else share) for pk, share in ranked]
     suggested: list[Choice] = [label.pk for label in labels]
-    return replace(part, suggested=suggested, ranked=ranked, doubt=doubt, explainer=live)
+    return replace(
+        part, suggested=suggested, ranked=ranked, doubt=doubt, explainer=live, suggests_none=is_none
+    )
 
 
 def _flag(turn: Turn, document: Document) -> Flag | None:

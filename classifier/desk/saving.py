@@ -67,7 +67,8 @@ class Answer:
     wanted: set[int]
     # Whether the document was handed out, and with nothing of the model's.
     unaided: bool
-    suggested: Collection[int | None] = ()
+    # Empty for "none of these", and None if nothing was suggested.
+    suggested: Collection[int | None] | None = None
 
     @property
     def is_audit(self) -> bool:
@@ -163,7 +164,7 @@ def origin_of(
     wanted: set[int],
     *,
     unaided: bool,
-    suggested: Collection[int | None] = (),
+    suggested: Collection[int | None] | None = None,
 ) -> Origin:
     """`unaided` says that the document was handed out, and with nothing of the model's."""
     # A second person who agrees leaves the tag in the unbiased sample.
@@ -171,7 +172,7 @@ def origin_of(
         return Origin(document.origin)
     if unaided and hides_answer(document.origin, document.sample_key):
         return Origin.BLIND
-    return Origin.ACCEPTED if wanted and wanted == set(suggested) else Origin.PICKED
+    return Origin.ACCEPTED if suggested is not None and wanted == set(suggested) else Origin.PICKED
 
 
 @cached_by_id

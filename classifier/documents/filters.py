@@ -30,6 +30,7 @@ from classifier.models import (
     Tag,
 )
 from classifier.models.documents import AUTOMATIC, BY_EDITORS, CONTRIBUTORS, DocumentQuerySet
+from classifier.models.projects import Kind
 from classifier.projects.label_lookup import same_name
 from classifier.projects.label_tree import label_family
 
@@ -64,6 +65,7 @@ class DocumentFilter:
     rule: int | None = None
     # The model's likeliest label.
     answer: int | None = None
+    answer_none: bool = False
     # One of `Document.extra`, with this value or, without one, with any.
     column: str = ""
     value: str = ""
@@ -104,7 +106,7 @@ def filtered_documents(
         documents = documents.left_to_tag(field)
     if filter.none_of_these:
         documents = documents.none_of_these()
-    if filter.by_confidence or filter.answer is not None:
+    if filter.by_confidence or filter.answer is not None or filter.answer_none:
         documents = documents.with_open_answer()
     id_lists = list(_id_lists(field, filter, low, high))
     for ids in id_lists:
@@ -179,6 +181,8 @@ def _id_lists(field: Field, filter: DocumentFilter, low: int, high: int) -> Iter
         former = Label.objects.filter(Q(pk__in=ids) | Q(merged_into__in=ids))
         answers = Prediction.objects.filter(within, top_label__in=former.values_list(F("pk") + 0))
         yield answers.values("document")
+    if filter.answer_none:
+        yield field.predictions.filter(within, _saying_none(field)).values("document")
     if filter.column or filter.value:
         yield _with_column(field.project, filter, low, high)
     if filter.by_confidence:
@@ -200,19 +204,28 @@ def _with_column(project: Project, filter: DocumentFilter, low: int, high: int) 
     )
 
 
+def _saying_none(field: Field) -> Q:
+    """`rows.says_none`, in SQL."""
+    return Q(pk__in=[]) if field.takes_keywords else Q(top_label=None, confidence__gt=0)
+
+
 def _disagreeing(field: Field, predictions: QuerySet[Prediction]) -> QuerySet[Prediction]:
-    """Those whose likeliest label is not among their document's tags."""
+    """Those whose likeliest label is not among their document's tags, or where one says none."""
     tags = Tag.objects.filter(document=OuterRef("document"), field=field)
     merged = Label.objects.filter(pk=OuterRef(OuterRef("top_label"))).values("merged_into")
     retired = Label.objects.filter(
         Q(retired=True, merged_into=None) | Q(merged_into__retired=True), field=field
     )
-    return predictions.filter(
-        Exists(tags),
+    differs = Q(
         ~Exists(tags.filter(label=OuterRef("top_label"))),
         ~Exists(tags.filter(label__in=merged)),
         top_label__isnull=False,
-    ).exclude(top_label__in=retired)
+    )
+    if field.kind == Kind.SEVERAL:
+        differs |= _saying_none(field) & Exists(tags)
+    else:
+        differs = Q(Exists(tags), differs)
+    return predictions.filter(differs).exclude(top_label__in=retired)
 
 
 def dataset_choices(project: Project) -> list[tuple[int, str]]:

@@ -14,6 +14,7 @@ from classifier.documents.excerpts import excerpt, pieces, term_pattern
 from classifier.documents.field_tags import FieldTags, tags_in_fields
 from classifier.models import Document, Field, Label
 from classifier.models.documents import hides_answer
+from classifier.models.projects import Kind
 from classifier.projects.label_lookup import current_labels, label_ids_by_document
 
 EXCERPT_LENGTH = 120
@@ -36,14 +37,12 @@ class DocumentRow:
     flag: str | None
     # The model's answer. Empty if it has none, or must not show it.
     answer: list[Label]
+    says_none: bool
     confidence: float | None
     doubted: bool
+    disagrees: bool
     # Each other field in which it has labels, and its tags there.
     elsewhere: list[tuple[Field, FieldTags]]
-
-    @property
-    def disagrees(self) -> bool:
-        return bool(self.labels and self.answer) and self.answer[0] not in self.labels
 
 
 def document_rows(
@@ -71,24 +70,35 @@ def document_rows(
         pk, text = row["pk"], excerpt(row["start"], pattern, EXCERPT_LENGTH)
         hidden = not answers or hides_answer(row["origin"], row["sample_key"])
         answer = [] if hidden else answer_labels(row["answer"] or [], labels)
+        is_none = not hidden and says_none(field, row["answer"], row["confidence"])
+        own = [labels[label_id] for label_id in tags.get(pk, [])]
+        # A model that must give one label cannot agree with "none of these".
+        is_judged = bool(own or (row["origin"] and field.kind == Kind.SEVERAL))
         rows[pk] = DocumentRow(
             id=pk,
             url=f"{address}{pk}/{searched}",
             heading=pieces(excerpt(row["title"], pattern, EXCERPT_LENGTH) or text, pattern),
             excerpt=pieces(text, pattern) if row["title"] and text else [],
             day=row["date"].astimezone(zone).date().isoformat() if row["date"] else "",
-            labels=[labels[label_id] for label_id in tags.get(pk, [])],
+            labels=own,
             origin=row["origin"],
             none_of_these=bool(row["origin"]) and pk not in tags,
             flag=None if row["flag_settled"] else row["flag_note"],
             answer=answer,
-            confidence=row["confidence"] if answer else None,
+            says_none=is_none,
+            confidence=row["confidence"] if answer or is_none else None,
             doubted=bool(row["doubted"]),
+            disagrees=is_judged and answer[0] not in own if answer else is_none and bool(own),
             elsewhere=[
-                (one, own) for one in others if (own := theirs.get((pk, one.pk))) and own.labels
+                (one, its) for one in others if (its := theirs.get((pk, one.pk))) and its.labels
             ],
         )
     return [rows[pk] for pk in ids if pk in rows]
+
+
+def says_none(field: Field, labels: Sequence[object] | None, confidence: float | None) -> bool:
+    """Whether the model answers "none of these". A text that it cannot read has no confidence."""
+    return not (labels or field.takes_keywords) and bool(confidence)
 
 
 def answer_labels(label_ids: Sequence[int], today: Mapping[int, Label]) -> list[Label]:

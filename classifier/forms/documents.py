@@ -51,6 +51,7 @@ class FilterForm(CheckedForm):
     date_to = _day(_("Dated until"))
     confidence_from = _share(_("Confidence from"))
     confidence_to = _share(_("Confidence up to"))
+    answer_none = forms.BooleanField(required=False, widget=forms.TextInput)
     disagree = forms.BooleanField(required=False, widget=forms.TextInput)
     untagged = forms.BooleanField(required=False, widget=forms.TextInput)
     left_to_tag = forms.BooleanField(required=False, widget=forms.TextInput)

@@ -47,7 +47,7 @@ def _need(answers: Answers) -> Array:
         second, first = np.partition(probabilities, -2, axis=1)[:, -2:].T
         closeness = second / first
     else:
-        # Each label is its own yes or no, and the top one is given however unlikely it is.
+        # Each label is its own yes or no, and the top one may be given however unlikely it is.
         wrong = np.where(answers.chosen, 1 - probabilities, probabilities).max(1).clip(0, 0.5)
         closeness = wrong / (1 - wrong)
     rarity = probabilities @ probabilities.mean(0) ** -0.5 / probabilities.sum(1)

@@ -19,12 +19,17 @@ BROAD = "broad"  # it has a parent in place of children that the model cannot te
 @dataclass(frozen=True)
 class Answers:
     probabilities: Array  # [n, K] float
-    chosen: Array  # [n, K] bool; an empty text has none
+    chosen: Array  # [n, K] bool; none for an empty text, or where no label fits
     confidence: Array  # [n] the chance that the whole chosen set is right
     doubts: Array  # [n] "", or the reason why the answer can never be sure
 
     def __len__(self) -> int:
         return len(self.confidence)
+
+    @property
+    def may_be_sure(self) -> Array:
+        """[n] bool. "None of these" is not: it is so easy that it would hide wrong labels."""
+        return (self.doubts == "") & self.chosen.any(1)
 
 
 def join_answers(parts: Sequence[Answers]) -> Answers:

@@ -102,10 +102,12 @@ class TextClassifier(Estimator):
         parents: Mapping[Any, Any] | None = None,
         groups: Iterable[int] | None = None,
         progress: Progress | None = None,
+        multi_label: bool = False,
     ) -> Self:
         """`y` has a label for each text of `X`, or a list of labels, or is an indicator matrix.
 
         With `auto`, a label in `label_hints` needs no tag, and `X` and `y` may be empty.
+        Then only `multi_label` can say that a text may have several labels, or none.
         `parents` maps a label to the one above it, which needs no tag of its own.
         Texts that share a number in `groups` stay in one fold. `progress(share)` is called
         between steps, and may raise to cancel.
@@ -114,6 +116,8 @@ class TextClassifier(Estimator):
         recipe = make_recipe(self.recipe, settings)
         texts, matrix = inputs.text_list(X), inputs.indicator_matrix(y)
         labels, several = inputs.label_sets(y, len(texts))
+        if multi_label and not several:
+            labels, several = [[label] for label in labels], True
         listed = list(_as_dict(label_hints)) if self.recipe in LEARN_FROM_NAMES else []
         columns = [] if matrix is None else range(matrix.shape[1])
         classes = inputs.distinct_labels(labels, several, [*columns, *listed])
@@ -131,7 +135,12 @@ class TextClassifier(Estimator):
         )
         training_set.progress(0.0)
         rows, raw = recipe.fit(training_set)
-        calibration = _calibration(several).learn(raw, truth[rows])
+        may_have_none = training_set.often_has_none or not truth.any(1).all()
+        calibration = (
+            SetCalibration.learn(raw, truth[rows], may_have_none)
+            if several
+            else Calibration.learn(raw, truth[rows])
+        )
         familiarity = Familiarity.learn(texts or untagged, raw)
         training_set.progress(1.0)
         fit = _Fit(
@@ -290,7 +299,8 @@ class TextClassifier(Estimator):
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             raise model_file.damaged() from error
         recipe.restore(parts.under("recipe"), len(classes))
-        calibration = _calibration(several).restore(parts.under("calibration"), len(classes))
+        kind = SetCalibration if several else Calibration
+        calibration = kind.restore(parts.under("calibration"), len(classes))
         familiarity = Familiarity.restore(parts.under("familiarity"))
         indicators = header.get("indicators") is True
         hierarchy = Hierarchy.restore(parts, len(classes))
@@ -313,10 +323,6 @@ class TextClassifier(Estimator):
         if self._fit is None:
             raise UserError(gettext_noop("The model has not been fitted yet. Call fit first."))
         return self._fit
-
-
-def _calibration(several: bool) -> type[Calibration] | type[SetCalibration]:
-    return SetCalibration if several else Calibration
 
 
 def _as_sets(labels: Iterable[Any], count: int) -> list[set[Any]]:

@@ -16,6 +16,8 @@ from classifier.ml.text.words import Splitter
 
 Progress = Callable[[float], object]
 
+_OFTEN = 0.1
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -51,6 +53,12 @@ class TrainingSet:
     progress: Progress
     # For the column of each label in `label_hints`: its topic's words, or None for the lexicon's.
     topic_words: Mapping[int, Sequence[str] | None] = field(default_factory=dict)
+
+    @property
+    def often_has_none(self) -> bool:
+        """Whether many texts may have no label. From names, it takes ten tags to deny that."""
+        unlabelled = np.count_nonzero(~self.truth.any(1)) + bool(self.topic_words and self.untagged)
+        return self.multi_label and bool(unlabelled >= _OFTEN * (len(self.truth) + 1))
 
     def stage(self, start: float, stop: float) -> Progress:
         """The progress of a step that is this stretch of the whole."""

@@ -66,9 +66,7 @@ class Answerer:
     def sure(self, answers: Answers) -> list[bool]:
         if self.threshold is None:
             return [False] * len(answers)
-        return (
-            (answers.confidence.astype(float) >= self.threshold) & (answers.doubts == "")
-        ).tolist()
+        return ((answers.confidence.astype(float) >= self.threshold) & answers.may_be_sure).tolist()
 
     def stored(self, answers: Answers) -> list[StoredAnswer]:
         columns = self.chosen_labels(answers), answers.confidence.tolist(), answers.doubts

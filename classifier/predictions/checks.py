@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 MOST_KNOWN = 20_000
 # A doubted answer reaches no threshold.
 CONFIDENCE = Case(When(prediction__doubted=True, then=-1.0), default=F("prediction__confidence"))
+# Nor does "none of these", which only a person may set.
+_CLAIMED = Case(When(prediction__top_label=None, then=-1.0), default=CONFIDENCE)
 
 
 class Claim(NamedTuple):
@@ -52,14 +54,14 @@ class Check(NamedTuple):
 def surest_claim(field: Field) -> Expression:
     """The highest confidence among the claims of a stored answer."""
     if not field.takes_keywords:
-        return CONFIDENCE
+        return _CLAIMED
     return Coalesce(Cast(KeyTextTransform("0", "prediction__chances"), FloatField()), -1.0)
 
 
 def claims_of(field: Field, documents: DocumentQuerySet) -> dict[int, list[Claim]]:
     """Those of each document's stored answer, the surest first."""
     rows = list(
-        documents.values_list("pk", "prediction__label_ids", CONFIDENCE, "prediction__chances")
+        documents.values_list("pk", "prediction__label_ids", _CLAIMED, "prediction__chances")
     )
     if not field.takes_keywords:
         today = current_labels(field)

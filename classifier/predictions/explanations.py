@@ -150,7 +150,7 @@ def classify(answerer: Answerer, title: str, text: str, label_id: int | None = N
     title = plain_text(title)
     whole = model_input(title, plain_text(text))
     answers = answerer.answer([whole])
-    if not answers.chosen.any():
+    if answers.doubts[0] == "empty":
         raise UserError(gettext_noop("There is no text to classify. Paste an article first."))
     columns = answerer.labels, answers.probabilities[0].tolist(), answers.chosen[0].tolist()
     chances = sorted(map(Chance, *columns), key=lambda chance: -chance.probability)

@@ -13,7 +13,7 @@ from django.urls import reverse
 from classifier.bulk import BATCH_SIZE, give_way
 from classifier.documents.filters import MAX_ID, DocumentFilter, filtered_documents
 from classifier.documents.paging import document_page
-from classifier.documents.rows import answer_labels
+from classifier.documents.rows import answer_labels, says_none
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.jobs.queueing import JobKind, start_job
@@ -183,7 +183,7 @@ def _change(
         announce_deleted(field.project, origins)
     elif action == Action.ACCEPT:
         answers = _answers(field, origins, selection.version)
-        changed = set_tags(event, field, answers, Origin.ACCEPTED)
+        changed = set_tags(event, field, answers, Origin.ACCEPTED, none_of_these=True)
     else:
         changed = sum(
             set_tags(event, field, wanted, origin, decided=True)
@@ -203,11 +203,13 @@ def _answers(field: Field, ids: Collection[int], version: int | None) -> dict[in
         prediction__version_number=version or 0,
         prediction__doubted=False,
     )
-    stored, today = (
-        dict(open_ones.values_list("pk", "prediction__label_ids")),
-        current_labels(field),
-    )
-    answers = {pk: labels for pk, ids in stored.items() if (labels := answer_labels(ids, today))}
+    stored = list(open_ones.values_list("pk", "prediction__label_ids", "prediction__confidence"))
+    today = current_labels(field)
+    answers = {
+        pk: labels
+        for pk, said, confidence in stored
+        if (labels := answer_labels(said, today)) or says_none(field, said, confidence)
+    }
     if field.takes_keywords:
         return {pk: keyword_ids(field, map(str, labels)) for pk, labels in answers.items()}
     return {pk: [label.pk for label in labels] for pk, labels in answers.items()}

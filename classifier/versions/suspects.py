@@ -72,13 +72,16 @@ def unsettled(field: Field, ranking: Iterable[Any]) -> Iterator[Suspect]:
     rest, size = iter(ranking), FIRST_BATCH
     while batch := list(islice(rest, size)):
         size = min(4 * size, LARGEST_BATCH)
-        still_open = documents.filter(pk__in=[row[0] for row in batch])
-        tags = label_ids_by_document(field, list(still_open.values_list("pk", flat=True)))
+        still_open = documents.filter(pk__in=[row[0] for row in batch]).values_list("pk", flat=True)
+        tags = {pk: list[int]() for pk in still_open}
+        tags |= label_ids_by_document(field, list(tags))
         today = current_labels(field, chain(*tags.values(), *(row[1] + row[2] for row in batch)))
         for pk, given_ids, suggested_ids, _ in batch:
             now, suggested = _active(tags.get(pk, ()), today), _active(suggested_ids, today)
-            is_unchanged = now and set(now) == set(_active(given_ids, today))
-            if is_unchanged and suggested and set(suggested) != set(now):
+            is_unchanged = pk in tags and set(now) == set(_active(given_ids, today))
+            # Either side may be "none of these", but not because its labels were retired.
+            stands = (now or not given_ids) and (suggested or not suggested_ids)
+            if is_unchanged and stands and set(suggested) != set(now):
                 yield Suspect(pk, tags[pk], suggested)
 
 
@@ -123,6 +126,8 @@ def settle(
     """
     ours = field.project.documents.filter(pk=document_id).exists()
     now = label_ids_by_document(field, [document_id] if ours else []).get(document_id)
+    if ours and not now and Document.objects.of(field).none_of_these().filter(pk=document_id):
+        now = []
     if now == sorted(set(label_ids)):
         event = record(field, user, Event.Kind.TAGS, gettext_noop("Confirmed a suspect tag"))
         confirm_tags(event, field, [document_id])

@@ -159,3 +159,47 @@ def test_a_broad_label_does_not_swallow_a_narrow_one_with_editors_words(tags):
     model = TextClassifier().fit(texts[:tags], labels[:tags], texts[tags:] + narrow, hints)
     assert np.sum(model.predict(narrow) == "Overs") >= 15
     assert model.score(*TEST) > 0.95
+
+
+def only(labels, *kept):
+    return [[label] if label in kept else [] for label in labels]
+
+
+def test_several_labels_from_names_need_evidence():
+    texts, _ = news(600, seed=1)
+    names = dict.fromkeys(["Sport", "Health"], "")
+    model = TextClassifier().fit([], [], texts, names, multi_label=True)
+    said = model.predict(["coach 联赛", "coach 联赛 patients 医院", "profit 亿元 b1 b2"])
+    assert list(map(set, said)) == [{"Sport"}, {"Sport", "Health"}, set()]
+    assert model.answer(texts).confidence.max() <= 0.5
+    texts, labels = news(400, seed=2)
+    given = [
+        label in own
+        for label, said in zip(labels, model.predict(texts), strict=True)
+        for own in said
+    ]
+    assert len(given) > 60
+    assert np.mean(given) > 0.95
+
+
+@pytest.mark.parametrize("recipe", ["auto", "linear"])
+def test_empty_sets_teach_the_answer_none(recipe):
+    texts, labels = topic_texts(600, seed=1)
+    saved = io.BytesIO()
+    TextClassifier(recipe).fit(texts, only(labels, "A", "B")).save(saved)
+    model, (texts, labels) = TextClassifier.load(saved), topic_texts(400, seed=2)
+    right = model.score(texts, only(labels, "A", "B"))
+    assert right > 0.9
+    answers = model.answer(texts)
+    assert answers.confidence.mean() == pytest.approx(right, abs=0.06)
+    assert not answers.may_be_sure[~answers.chosen.any(1)].any()
+    # A retired label's text gets no other label in its place.
+    of_a = model.answer([texts[0], texts[2]], [-1, 0])
+    assert (of_a.chosen.any(), of_a.doubts.tolist()) == (False, ["retired", ""])
+
+
+@pytest.mark.parametrize("empty_sets", [0, 1])
+def test_tags_that_nearly_all_have_a_label_keep_the_likeliest(empty_sets):
+    texts, labels = topic_texts(400, seed=1)
+    sets = [[]] * empty_sets + only(labels, *"ABCD")[empty_sets:]
+    assert all(TextClassifier().fit(texts, sets).predict(topic_texts(400, seed=2)[0]))

@@ -50,6 +50,7 @@ Names = Annotated[list[Text], Field(max_length=2000)]
 
 class Labels(In):
     labels: Names = Field(description="Names. An empty list untags it.")
+    none_of_these: bool = Field(default=False, description="With no labels: no label fits.")
 
 
 class Answer(In):
@@ -178,7 +179,8 @@ def settle_suspect(request: Call, slug: str, id: Id, body: Labels) -> dict[str, 
     field = field_for(request, slug, Role.EDITOR)
     visible_document(field, id)
     with about("labels"), transaction.atomic():
-        settle(field, id, _wanted(field, Answer(labels=body.labels))[field], request.auth.user)
+        wanted = _wanted(field, Answer(labels=body.labels))[field]
+        settle(field, id, wanted, request.auth.user, none_of_these=body.none_of_these)
     return document_out(field, id)
 
 

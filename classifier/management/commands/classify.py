@@ -45,9 +45,10 @@ class Command(NbwebCommand):
 
 
 def _in_words(result: dict[str, Any]) -> str:
-    if not result["labels"]:
+    if not (result["labels"] or result["confidence"]):
         return "–\t\t"
+    labels = "|".join(result["labels"]) or "(none)"
     if result["doubt"]:
-        return f"{'|'.join(result['labels'])}\t–\tunsure: {result['doubt']}"
+        return f"{labels}\t–\tunsure: {result['doubt']}"
     sureness = "sure" if result["sure"] else "unsure"
-    return f"{'|'.join(result['labels'])}\t{result['confidence']:.1%}\t{sureness}"
+    return f"{labels}\t{result['confidence']:.1%}\t{sureness}"

@@ -39,7 +39,7 @@ class Command(NbwebCommand):
                 start = " ".join(f"{title} {text[:200]}".split())[:60]
                 self.say(
                     {"id": pk, "title": title, "text": text, "labels": given, "suggested": better},
-                    f"{', '.join(given)} -> {', '.join(better)}\t{start}",
+                    f"{', '.join(given) or '(none)'} -> {', '.join(better) or '(none)'}\t{start}",
                 )
 
     def rank(self, field: Field) -> list[Any]:

@@ -81,6 +81,10 @@ class Calibration:
         """The labels that are given whether or not they are the top one."""
         return np.zeros(probabilities.shape, bool)
 
+    def is_none(self, probabilities: Array, chosen: Array) -> Array:
+        """[n] bool: the texts that not even the top label is given to."""
+        return np.zeros(len(chosen), bool)
+
     def confidence(self, probabilities: Array, chosen: Array) -> Array:
         return probabilities[chosen] if probabilities.size else np.zeros(len(chosen))
 

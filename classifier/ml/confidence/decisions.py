@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from classifier.errors import UserError, gettext_noop
-from classifier.ml.answers import BROAD, EMPTY, RETIRED, Answers
+from classifier.ml.answers import BROAD, EMPTY, RETIRED, WEAK, Answers
 from classifier.ml.arrays import Array
 from classifier.ml.confidence.calibration import Calibration
 from classifier.ml.confidence.set_calibration import SetCalibration
@@ -22,6 +22,8 @@ def decide(
 ) -> Answers:
     probabilities = calibration.probabilities(raw)
     chosen = calibration.chosen(probabilities)
+    is_none = calibration.is_none(probabilities, chosen)
+    doubts[is_none & (doubts == WEAK)] = ""  # little evidence for any label is what it says
     if targets is not None:
         every_label = probabilities
         probabilities, chosen = _merge(probabilities, chosen, targets, calibration.multi_label)
@@ -29,14 +31,16 @@ def decide(
             dropped = every_label[:, np.less(targets, 0)].max(1)
             # With several labels, one that is chosen on its own merits still stands.
             is_retired = (dropped > probabilities.max(1, initial=0)) & ~chosen.any(1)
-            doubts[is_retired & (doubts == "")] = RETIRED
+            doubts[is_retired & ~is_none & (doubts == "")] = RETIRED
+            is_none = calibration.is_none(probabilities, chosen)
     if probabilities.size:
-        chosen[np.arange(len(chosen)), probabilities.argmax(1)] = True
+        chosen[np.arange(len(chosen)), probabilities.argmax(1)] = ~is_none
     counted = probabilities
     if hierarchy and hierarchy.depth and probabilities.size:
         tree = hierarchy if targets is None else hierarchy.merged(targets)
         is_broad = tree.broaden(probabilities, chosen, calibration.multi_label)
-        doubts[is_broad & (doubts == "")] = BROAD
+        chosen[is_none] = False
+        doubts[is_broad & ~is_none & (doubts == "")] = BROAD
         # A broad answer is not made wrong by the children that its parent stands for.
         counted = np.where(tree.under(chosen & is_broad[:, None]) & ~chosen, 0, probabilities)
     confidence = calibration.confidence(counted, chosen)

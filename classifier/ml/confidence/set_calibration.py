@@ -16,6 +16,8 @@ _USUAL_FOR_SETS = np.array([1.0, 0, 0])
 _CANDIDATES = 8  # per text on average: lower scores teach nothing
 _OFFSET_PULL = 2.0
 _PRIOR_DOCUMENTS = 20
+_LEAST_BESIDE_NONE = 1 / 3  # by F1 alone, a model that knows nothing would give every label
+_UNCHECKED_SPREAD = 3.5  # at which the usual curve leaves log odds much as they are
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,8 @@ class SetCalibration:
     """A logistic curve for each label, with shared slopes and an offset of its own.
 
     It sees the label's score and how that stands to the text's top score. A second curve turns
-    the product of the labels' probabilities into the chance that the whole set is right.
+    the product of the labels' probabilities into the chance that the whole set is right,
+    and a third into the chance that no label fits, for a model that may answer so.
     """
 
     multi_label = True
@@ -34,9 +37,14 @@ class SetCalibration:
     offsets: Array  # [K]
     thresholds: Array  # [K] the probability at which each label is given
     set_coefficients: Array
+    none_coefficients: Array | None = None
 
     @classmethod
-    def learn(cls, held_out: RawScores, truth: Array) -> Self:
+    def learn(cls, held_out: RawScores, truth: Array, may_have_none: bool = False) -> Self:
+        if not len(truth):  # nothing was checked, so no answer gets more than one half
+            even = np.full(truth.shape[1], 0.5)
+            curves = _USUAL_FOR_SETS, _USUAL_FOR_SETS
+            return cls(_UNCHECKED_SPREAD, 0.5, _USUAL, 0 * even, even, *curves)
         spread, label_count = score_spread(held_out.scores), truth.shape[1]
         scores = np.arcsinh(held_out.scores / spread)
         likely = scores >= np.quantile(scores, max(0, 1 - _CANDIDATES / label_count))
@@ -46,15 +54,15 @@ class SetCalibration:
         )
         probabilities = _probabilities(scores, coefficients, offsets)
         thresholds = _thresholds(probabilities, truth)
+        none = None
+        if may_have_none:
+            thresholds = np.maximum(thresholds, _LEAST_BESIDE_NONE)
+            none = _learn_sets(probabilities, np.zeros_like(truth), truth)
         chosen = probabilities >= thresholds
+        labelled = ~_is_none(probabilities, chosen, none)
         chosen[np.arange(len(chosen)), probabilities.argmax(1)] = True
-        is_right = (chosen == truth).all(1)
-        set_coefficients, _ = _logistic(
-            _set_traits(probabilities, chosen), is_right, _USUAL_FOR_SETS, None, 0
-        )
-        return cls(
-            spread, 1 / (len(truth) + 2), coefficients, offsets, thresholds, set_coefficients
-        )
+        sets = _learn_sets(probabilities[labelled], chosen[labelled], truth[labelled])
+        return cls(spread, 1 / (len(truth) + 2), coefficients, offsets, thresholds, sets, none)
 
     def probabilities(self, raw: RawScores) -> Array:
         scores = np.arcsinh(raw.scores / self.spread)
@@ -63,12 +71,18 @@ class SetCalibration:
     def chosen(self, probabilities: Array) -> Array:
         return probabilities >= self.thresholds
 
+    def is_none(self, probabilities: Array, chosen: Array) -> Array:
+        return _is_none(probabilities, chosen, self.none_coefficients)
+
     def confidence(self, probabilities: Array, chosen: Array) -> Array:
-        traits = _set_traits(probabilities, chosen)
-        return (1 - self.humility) * _sigmoid(np.einsum("t,tn->n", self.set_coefficients, traits))
+        chances = _set_chances(probabilities, chosen, self.set_coefficients)
+        if self.none_coefficients is not None:
+            none = ~chosen.any(1)
+            chances[none] = _set_chances(probabilities[none], chosen[none], self.none_coefficients)
+        return (1 - self.humility) * chances
 
     def to_arrays(self) -> dict[str, Array]:
-        return {name: np.asarray(value) for name, value in vars(self).items()}
+        return {name: np.asarray(value) for name, value in vars(self).items() if value is not None}
 
     @classmethod
     def restore(cls, saved: SavedArrays, label_count: int) -> Self:
@@ -81,7 +95,31 @@ class SetCalibration:
             saved.array("offsets", np.float64, label_count),
             saved.array("thresholds", np.float64, label_count),
             saved.array("set_coefficients", np.float64, len(_USUAL_FOR_SETS)),
+            saved.array("none_coefficients", np.float64, len(_USUAL_FOR_SETS))
+            if "none_coefficients" in saved
+            else None,
         )
+
+
+def _is_none(probabilities: Array, chosen: Array, coefficients: Array | None) -> Array:
+    """[n] bool: no label reaches its threshold, and having none is likelier than the top one."""
+    if coefficients is None:
+        return np.zeros(len(chosen), bool)
+    is_likelier = _set_chances(probabilities, chosen, coefficients) > probabilities.max(
+        1, initial=0
+    )
+    return is_likelier & ~chosen.any(1)
+
+
+def _learn_sets(probabilities: Array, chosen: Array, truth: Array) -> Array:
+    if not len(truth):
+        return _USUAL_FOR_SETS
+    is_right = (chosen == truth).all(1)
+    return _logistic(_set_traits(probabilities, chosen), is_right, _USUAL_FOR_SETS, None, 0)[0]
+
+
+def _set_chances(probabilities: Array, chosen: Array, coefficients: Array) -> Array:
+    return _sigmoid(np.einsum("t,tn->n", coefficients, _set_traits(probabilities, chosen)))
 
 
 def _traits(scores: Array) -> list[Array]:

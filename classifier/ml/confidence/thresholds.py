@@ -41,7 +41,7 @@ class Sample(NamedTuple):
     @classmethod
     def of_answers(cls, answers: Answers, truth: Array, rows: Any = slice(None)) -> Self:
         """`truth` is [n, K] bool. An answer is right if its whole set of labels is."""
-        confidence = np.where(answers.doubts == "", answers.confidence, -1)
+        confidence = np.where(answers.may_be_sure, answers.confidence, -1)
         return cls.of(confidence[rows], (answers.chosen == truth).all(1)[rows])
 
     @classmethod

@@ -56,7 +56,9 @@ class Outcomes:
         return replace(self, truth=truth, chosen=chosen)
 
     def used_columns(self) -> Array:
-        return np.flatnonzero(self.truth.any(0) | self.chosen.any(0))
+        """Those that some text has or was given. If every answer is "none of these", all."""
+        is_used = self.truth.any(0) | self.chosen.any(0)
+        return np.flatnonzero(is_used | ~is_used.any())
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:

@@ -78,6 +78,7 @@ class Auto(Seeded):
             _fill_untaught(*pair, ratio, training_set)
         scores = np.stack([own.scores, spread_scores])
         learn_mix = learn_set_ensemble if training_set.multi_label else _mix_for_one
+        learn_mix = _mix_for_none if training_set.often_has_none else learn_mix
         self.mix = learn_mix(scores, training_set.truth[rows])
         own_share, spread_share = self.mix.shares.tolist()
         weights *= own_share
@@ -161,6 +162,15 @@ def _fill_untaught(own: Array, spread: Array, ratio: float, training_set: Traini
     if taught.any() and not taught.all():
         lead = spread[..., ~taught] - spread[..., taught].mean(-1, keepdims=True)
         own[..., ~taught] = own[..., taught].mean(-1, keepdims=True) + ratio * lead
+
+
+def _mix_for_none(scores: Array, truth: Array) -> Ensemble:
+    """The propagated labels' log odds stand, and the tags' scores join in as tags come."""
+    tags = truth.sum()
+    usual = np.array([2 * (tags + 1) / (tags + _FEW_TAGS), 1])
+    # An SVM's plain "no" is -1, which should add nothing.
+    shares, bias = learn_set_ensemble(scores + np.array([1, 0])[:, None, None], truth, usual)
+    return Ensemble(shares, bias + shares[0])
 
 
 def _mix_for_one(scores: Array, truth: Array) -> Ensemble:

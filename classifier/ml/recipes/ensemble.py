@@ -12,6 +12,7 @@ from classifier.ml.optimise import minimise
 _FORGIVENESS = 0.15
 _SHARE_PULL = 1.0
 _BIAS_PULL = 10.0
+_USUAL_SET_PULL = 8.0
 
 
 class Ensemble(NamedTuple):
@@ -56,21 +57,22 @@ def learn_ensemble(scores: Array, truth: Array, usual: Array) -> Ensemble:
     return Ensemble(shares / spreads * unit, point[learners:] * unit)
 
 
-def learn_set_ensemble(scores: Array, truth: Array) -> Ensemble:
+def learn_set_ensemble(scores: Array, truth: Array, usual: Array | None = None) -> Ensemble:
     """For several labels per text: one logistic regression, so that 0 divides yes from no.
 
-    `scores` is [2, n, K].
+    `scores` is [2, n, K]. With little evidence the shares stay `usual`, if those are known.
     """
-    spreads = scores.std((1, 2)) + 1e-3
+    spreads = scores.std((1, 2)) + 1e-3 if usual is None else 1 / usual
+    pull = 0.5 if usual is None else _USUAL_SET_PULL
     inputs = np.vstack([scores.reshape(2, -1) / spreads[:, None], np.ones(truth.size)])
     wanted = truth.ravel()
 
     def objective(point: Array) -> tuple[float, Array]:
         shares = np.exp(point[:2])
         logits = np.append(shares, point[2]) @ inputs
-        loss = (np.logaddexp(0, logits) - wanted * logits).sum() + point @ point / 4
+        loss = (np.logaddexp(0, logits) - wanted * logits).sum() + pull * point @ point / 2
         slopes = inputs @ (0.5 + 0.5 * np.tanh(logits / 2) - wanted)
-        return loss, slopes * np.append(shares, 1) + point / 2
+        return loss, slopes * np.append(shares, 1) + pull * point
 
     point = minimise(objective, np.zeros(3), has_logs=True)
     return Ensemble(np.exp(point[:2]) / spreads, np.full(truth.shape[1], point[2]))

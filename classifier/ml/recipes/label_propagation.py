@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit
 
 from classifier.ml.arrays import Array
 from classifier.ml.text.shared_features import Pool, as_sparse
@@ -29,6 +30,13 @@ _WHOLE_WORD = 0.9  # the seed weight that one word has, and that its stems or ch
 _KEPT = 0.5  # of the texts that hold editors' words, the share that their label gets untaught,
 _MOST_KEPT = 0.1  # up to this much of an even share, since a long list has common words
 
+# Where each label spreads on its own:
+_OWN_ROUNDS = 3
+_OWN_SMOOTHING = 8.0
+_NO_EVIDENCE = -5.0  # a label's log odds in a text that says nothing for it
+_SEED_ODDS = 29.0  # what its seed words add, for each unit of their value in the text,
+_NEIGHBOUR_ODDS = 13.0  # and what a feature adds whose other texts all have the label
+
 
 class Spread(NamedTuple):
     pooled: Array  # [P, K] weights of the pool's columns
@@ -37,36 +45,85 @@ class Spread(NamedTuple):
     shares: Array  # [K] the labels' shares of the texts
 
 
-class LabelPropagation:
-    """The rows are tagged texts, then untagged ones.
+class _Propagation:
+    """The rows are tagged texts, then untagged ones. `seeds` is sparse, [F, K]."""
 
-    `seeds` is sparse, [F, K], and so is `added`, for just the words that editors added.
-    """
+    def __init__(self, vocabulary: Vocabulary, rows: Rows, seeds: Any, smoothing: float) -> None:
+        self._pool = Pool(vocabulary, rows)
+        matrix = self._pool.matrix
+        typical = matrix.data.sum() / matrix.nnz if matrix.nnz else 1
+        self._damping = 1 / (matrix.sum(0)[:, None] + smoothing * typical)
+        self._own = matrix.power(2) @ self._damping
+        # Whole rows score on another scale than the pool's, so a sample of them sets the last one.
+        self._gauge = np.arange(matrix.shape[0])[:: 1 + matrix.shape[0] // _GAUGE_SIZE]
+        self._gauge_rows = as_sparse(rows)[self._gauge][:, self._pool.columns]
+        shared = self._gauge_rows.multiply(matrix[self._gauge])
+        self._gauge_own = shared @ (self._damping * self._pool.emphasis[:, None])
+        rarity = np.log((matrix.shape[0] + 2) / (rows.frequencies + 1)) / vocabulary.idf
+        self._seeds = sparse.diags_array(rarity.astype(np.float32)) @ seeds
+
+    def scores(self, spread: Spread, rows: Any) -> Array:
+        """[n, K] for sparse rows over the vocabulary."""
+        seeded = (rows @ self._seeds).toarray() * spread.seed_scales
+        return rows[:, self._pool.columns] @ spread.pooled + seeded + spread.bias
+
+    def weights(self, spread: Spread) -> Array:
+        """[F, K]"""
+        weights = (self._seeds @ sparse.diags_array(spread.seed_scales, dtype="f")).toarray()
+        weights[self._pool.columns] += spread.pooled
+        return weights
+
+
+class OneVsRestPropagation(_Propagation):
+    """Each label spreads on its own, so a text may get several, or none. Scores are log odds."""
+
+    def __init__(self, vocabulary: Vocabulary, rows: Rows, truth: Array, seeds: Any) -> None:
+        # A word that several labels have says little for any one of them.
+        own = sparse.diags_array(1 / (seeds.sum(1) + 1e-9)) @ seeds
+        seeds = seeds.multiply(own.power(2))
+        # A label that has only its name must be found by that. Of a long list, it takes more.
+        scales = _SEED_ODDS / (seeds.power(2).sum(0) + 1) ** 0.25
+        seeds = (seeds @ sparse.diags_array(scales)).astype(np.float32)
+        super().__init__(vocabulary, rows, seeds, _OWN_SMOOTHING)
+        self._truth, self._seed_scores = truth, (as_sparse(rows) @ self._seeds).toarray()
+
+    def spread(self, left_out: Array, unknown: Array) -> Spread:
+        """Learn without the tags in `left_out` [n], or the seed words of `unknown` labels [K]."""
+        matrix, tagged = self._pool.matrix, np.flatnonzero(~left_out)
+        seeded = self._seed_scores * ~unknown
+        spread = seeded  # in the first round, seed words stand in for the other features
+        for rounds_left in range(_OWN_ROUNDS)[::-1]:
+            scores = seeded + spread + _NO_EVIDENCE
+            # In use, a text's own part stays in its score, so a weak last guess must not count.
+            guesses = expit(scores) if rounds_left else (scores > 0).astype(np.float32)
+            guesses[tagged] = self._truth[tagged]
+            votes = _NEIGHBOUR_ODDS * (guesses - guesses.mean(0))
+            votes[: len(left_out)][left_out] = 0
+            weights = (matrix.T @ votes) * self._damping
+            spread = matrix @ weights - votes * self._own
+        weights *= self._pool.emphasis[:, None]
+        whole = self._gauge_rows @ weights - votes[self._gauge] * self._gauge_own
+        weights *= deviation(spread[self._gauge]) / (deviation(whole) + 1e-3)
+        bias = np.full(len(unknown), _NO_EVIDENCE)
+        return Spread(weights, (~unknown).astype(np.float32), bias, guesses.mean(0))
+
+
+class LabelPropagation(_Propagation):
+    """The labels share out all the texts. `added` is the part of `seeds` that editors added."""
 
     def __init__(
         self, vocabulary: Vocabulary, rows: Rows, truth: Array, seeds: Any, added: Any
     ) -> None:
-        self._pool = Pool(vocabulary, rows)
-        matrix, whole, label_count = self._pool.matrix, as_sparse(rows), truth.shape[1]
+        whole, label_count = as_sparse(rows), truth.shape[1]
+        super().__init__(vocabulary, rows, seeds, _SMOOTHING * label_count)
         self._tags = (truth / np.maximum(truth.sum(1, keepdims=True), 1)).astype(np.float32)
-        typical = matrix.data.sum() / matrix.nnz if matrix.nnz else 1
-        self._damping = 1 / (matrix.sum(0)[:, None] + _SMOOTHING * label_count * typical)
-        self._own = matrix.power(2) @ self._damping
-        # Whole rows score on another scale than the pool's, so a sample of them sets the last one.
-        self._gauge = np.arange(matrix.shape[0])[:: 1 + matrix.shape[0] // _GAUGE_SIZE]
-        self._gauge_rows = whole[self._gauge][:, self._pool.columns]
-        shared = self._gauge_rows.multiply(matrix[self._gauge])
-        self._gauge_own = shared @ (self._damping * self._pool.emphasis[:, None])
         self._holds_added = ((whole[self._gauge] > 0) @ added).toarray() > _WHOLE_WORD
-
-        rarity = np.log((matrix.shape[0] + 2) / (rows.frequencies + 1)) / vocabulary.idf
-        seeds = sparse.diags_array(rarity.astype(np.float32)) @ seeds
-        scores = (whole @ seeds).toarray()
+        scores = (whole @ self._seeds).toarray()
         self._seed_counts = np.bincount(scores.argmax(1), scores.any(1), label_count)
         # A label with many common seed words should not outshout one with a few rare ones.
         scales = 1 / (scores.std(0) + _SEED_FLOOR * scores.std(0).max() + 1e-3)
         scales /= deviation(scores * scales) + 1e-3
-        self._seeds = (seeds @ sparse.diags_array(scales)).tocsr()
+        self._seeds = (self._seeds @ sparse.diags_array(scales)).tocsr()
         self._seed_means = scores.mean(0) * scales
         self._seed_scores = scores * scales - self._seed_means
 
@@ -104,17 +161,6 @@ class LabelPropagation:
         raised = self._raised_seeds(scores * scale + offsets, tags)
         bias = offsets - scale * anchor * self._seed_means
         return Spread(weights * (unit * scale), anchor * scale + raised, bias, shares)
-
-    def scores(self, spread: Spread, rows: Any) -> Array:
-        """[n, K] for sparse rows over the vocabulary."""
-        seeded = (rows @ self._seeds).toarray() * spread.seed_scales
-        return rows[:, self._pool.columns] @ spread.pooled + seeded + spread.bias
-
-    def weights(self, spread: Spread) -> Array:
-        """[F, K]"""
-        weights = (self._seeds @ sparse.diags_array(spread.seed_scales, dtype="f")).toarray()
-        weights[self._pool.columns] += spread.pooled
-        return weights
 
     def _raised_seeds(self, scores: Array, tags: Array) -> Array:
         """[K] what to add to the seed scales, given the gauge's scores.

@@ -264,7 +264,8 @@ def _helps(trial: Trial) -> bool:
 
 def _to_guess(training_set: TrainingSet) -> list[str]:
     """Untagged texts for the head to learn from, if the tags are few or leave out a label."""
-    if len(training_set.texts) >= _FEW_TAGS and training_set.truth.any(0).all():
+    is_taught = len(training_set.texts) >= _FEW_TAGS and training_set.truth.any(0).all()
+    if is_taught or training_set.often_has_none:  # a guess gives every text a label
         return []
     texts = [text for text in training_set.untagged if text.strip()]
     return [texts[row] for row in _stable_sample(texts, _MOST_GUESSES).tolist()]

@@ -6,7 +6,11 @@ import numpy as np
 
 from classifier.ml.arrays import Array
 from classifier.ml.protocol import RawScores, TrainingSet
-from classifier.ml.recipes.label_propagation import SHARPNESS, LabelPropagation
+from classifier.ml.recipes.label_propagation import (
+    SHARPNESS,
+    LabelPropagation,
+    OneVsRestPropagation,
+)
 from classifier.ml.recipes.linear import Linear
 from classifier.ml.recipes.one_vs_rest import held_out_raw_scores
 from classifier.ml.recipes.seed_words import added_words, hint_weights, seed_weights, seed_words
@@ -42,8 +46,11 @@ class SemiSupervised:
         self._everything = self.vocabulary.rows(_first(counts, texts))
         seeds = seed_weights(featuriser, self.vocabulary, words)
         added = seed_weights(featuriser, self.vocabulary, added_words(training_set))
-        self._propagation = LabelPropagation(
-            self.vocabulary, self._everything, training_set.truth, seeds, added
+        given = self.vocabulary, self._everything, training_set.truth, seeds
+        self._propagation = (
+            OneVsRestPropagation(*given)
+            if training_set.often_has_none
+            else LabelPropagation(*given, added)
         )
         self._hint_weights = hint_weights(featuriser, self.vocabulary, training_set.hints)
 

@@ -84,6 +84,7 @@ class Learner:
             parents=_parents(project_data.labels),
             groups=groups if reprints > FEW_REPRINTS * len(groups) else None,
             progress=progress,
+            multi_label=project_data.field.multi_label,
         )
         ids = {label.name: label.pk for label in project_data.labels}
         return Fitted(model, [ids[name] for name in model.classes_])

@@ -200,6 +200,7 @@ def _as_json(field: Field, card: Card) -> dict[str, Any]:
                 "done": part.done,
                 "tags": part.tags,
                 "suggested": part.suggested,
+                "suggestsNone": part.suggests_none,
                 "ranked": part.ranked,
             }
             for part in card.parts

@@ -10,6 +10,7 @@ export const all = () => parts;
 export const current = () => parts[place];
 // With one field, a choice that settles it also saves.
 export const isAlone = () => parts.length === 1;
+export const hasSuggestion = (part) => part.suggested.length > 0 || part.suggestsNone;
 export const active = (field, ids) => ids.filter((id) => labelOf(field, id));
 export const knowsAll = (card) =>
   card.parts.every(({ field, suggested }) => fields.has(field) && suggested.every((id) => labelOf(fields.get(field), id)));
@@ -18,10 +19,11 @@ export function open(card) {
   const known = card.parts.filter((part) => fields.has(part.field));
   parts = known.map((part) => {
     const field = fields.get(part.field);
-    const stands = part.tags.length || (part.done && known.length > 1);
+    const stands = part.tags.length || (part.done && (known.length > 1 || settings.queue === "suspects"));
     const earlier = card.chosen?.find((one) => one.field.id === field.id);
     const ticked = active(field, earlier?.ticked ?? (stands ? part.tags : part.suggested));
-    return { ...part, ...(known.length > 1 && earlier), field, ticked };
+    const none = !ticked.length && (stands ? known.length === 1 && !part.tags.length : part.suggestsNone);
+    return { ...part, none, ...(known.length > 1 && earlier), field, ticked };
   });
   place = Math.max(parts.findIndex((part) => !part.done), 0);
 }

@@ -92,7 +92,7 @@ function goesOnWithName({ keys, card, time }, character) {
 
 function show(card) {
   picker.open(card);
-  const suggested = (card?.parts ?? []).filter((one) => one.suggested.length).map((one) => [one.field, one.suggested]);
+  const suggested = (card?.parts ?? []).filter(answers.hasSuggestion).map((one) => [one.field, one.suggested]);
   const suggestion = suggested.length && words("suggestion", { labels: labels.described(Object.fromEntries(suggested)) });
   speak(news, card?.heading, card?.blind ? words("blind") : suggestion);
   if (card) news = "";
@@ -129,7 +129,8 @@ const onCard = {
   pick: (place) => tag(picker.pick(picker.idAt(place))),
   number: (digit, before) => chooseByKey(digit, () => picker.pick(picker.withKey(digit)), before),
   none() {
-    const none = !answers.current().none;
+    // A second press opens the field again. The first never does, even if that was the suggestion.
+    const none = answers.isAlone() || !(answers.current().none && answers.current().touched);
     chooseByKey("-", () => picker.choose([], { none }, answers.isAlone()));
   },
   propose() {
@@ -165,7 +166,7 @@ const onCard = {
   offer() {
     const { suggested } = answers.current();
     if (settings.queue !== "suspects") deck.current().node.querySelector("[data-all-reprints]")?.click();
-    else if (suggested.length) tag(picker.choose(suggested, {}, true));
+    else if (answers.hasSuggestion(answers.current())) tag(picker.choose(suggested, { none: !suggested.length }, true));
   },
 };
 

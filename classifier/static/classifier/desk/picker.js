@@ -146,7 +146,7 @@ function summary(one) {
 
 function drawFields() {
   const row = (one, place) => {
-    const className = one.ticked.length ? (one.done && !one.touched ? "badge" : "badge accent") : "muted";
+    const className = one.ticked.length || one.none ? (one.done && !one.touched ? "badge" : "badge accent") : "muted";
     const values = summary(one).map((text) => element("span", { className }, text));
     const node = element("button", { value: place }, element("b", {}, one.field.name), element("span", {}, ...values));
     node.dataset.do = "showField";
@@ -168,23 +168,24 @@ function drawMainButtons() {
   const sentence = mainSentence();
   part("accept").firstChild.textContent = sentence ?? words("pick");
   part("accept").disabled = !sentence;
+  part("none").ariaPressed = String(Boolean(answers.current().none));
   const unknown = typed().trim() && !rows.length;
   part("propose").hidden = takesKeywords();
   part("propose").lastChild.textContent = words(unknown ? "proposeTyped" : "propose", { name: typed().trim() });
-  part("change").hidden = settings.queue !== "suspects" || !suggested.length;
+  part("change").hidden = settings.queue !== "suspects" || !answers.hasSuggestion(answers.current());
   part("change").firstChild.textContent = words("change", { labels: names(field(), suggested) });
 }
 
 // What Enter would do, if anything.
 function mainSentence() {
-  const { tags, suggested, ticked } = answers.current();
+  const { done, tags, suggested, ticked } = answers.current();
   const say = (name, ids) => words(name, { labels: names(field(), ids) });
   const ids = cursor >= 0 ? [rows[cursor].id] : ticked;
   if (cursor >= 0 && takesKeywords() && typed()) return say("add", ids);
   if (cursor >= 0 && field().several) return say(ticked.includes(ids[0]) ? "untick" : "tick", ids);
   if (cursor >= 0 && !answers.isAlone()) return say("choose", ids);
   if (cursor < 0 && (typed().trim() || !answers.toSave())) return;
-  if (answers.isAlone()) return say(same(ids, tags) ? "keep" : same(ids, suggested) ? "accept" : "save", ids);
+  if (answers.isAlone()) return say(done && same(ids, tags) ? "keep" : same(ids, suggested) ? "accept" : "save", ids);
   const open = answers.all().filter((one) => !one.done && !answers.answerOf(one));
   if (open.length) return words("saveSome", { fields: open.map((one) => one.field.name).join(", ") });
   return words(answers.all().some((one) => one.touched) || answers.all().every((one) => one.done) ? "saveAll" : "acceptAll");
