@@ -10,6 +10,7 @@ import tempfile
 from typing import Any, NamedTuple
 
 from benchmarks.harness.corpora import read_rows
+from classifier.files.text import label_key
 
 Row = dict[str, Any]
 TAGS_A_ROUND = 20
@@ -27,6 +28,8 @@ class Scenario(NamedTuple):
     trickle: int = 0
     # This many arrivals like the training file come before any new topic.
     calm: int = 0
+    # A corpus of keywords, and the target for it. Each keyword is right or wrong by itself.
+    keyword_target: float | None = None
 
 
 SCENARIOS = {
@@ -42,13 +45,18 @@ SCENARIOS = {
     "English, 25 at a time, a new topic halfway": Scenario(
         "ag_news_7600", 1, False, False, 25, 1000
     ),
+    "Keywords, at 80% (`toutiao_keywords`)": Scenario("toutiao_keywords", keyword_target=0.8),
+    "Keywords, at 60% (`toutiao_keywords`)": Scenario("toutiao_keywords", keyword_target=0.6),
+    "Keywords, at 50% (`kpcrowd_news`)": Scenario("kpcrowd_news", keyword_target=0.5),
 }
 
 
 class Desk:
     """A project with auto-tagging on, and an editor who is always right."""
 
-    def __init__(self, name: str, training: list[Row], *, adds: bool = True) -> None:
+    def __init__(
+        self, name: str, training: list[Row], *, adds: bool = True, target: float | None = None
+    ) -> None:
         from django.contrib.auth.models import User
         from django.test import Client
 
@@ -63,10 +71,12 @@ class Desk:
         self.truth: dict[int, set[str]] = {}
         # At each check: how many of the model's tags stood, and how many were right.
         self.checks: list[tuple[int, int]] = []
-        self.project.first_field.multi_label = any(len(_labels(row)) > 1 for row in training)
-        self.project.first_field.save(update_fields=["multi_label"])
+        self.field = self.project.first_field
+        self.field.multi_label = any(len(_labels(row)) > 1 for row in training)
+        self.field.takes_keywords = "keywords" in training[0]
+        self.field.save(update_fields=["multi_label", "takes_keywords"])
         self._post([_content(row) | {"labels": sorted(_labels(row))} for row in training])
-        self.call("put", "auto-tagging", {"on": True})
+        self.call("put", "auto-tagging", {"on": True, "target": target})
         self.work(retrain=True)
 
     def call(self, method: str, path: str, body: Any = None) -> Any:
@@ -90,6 +100,8 @@ class Desk:
             if not (document := self.call("post", "next")):
                 break
             wanted = self.truth[document["id"]]
+            if self.field.takes_keywords:
+                self.labels |= wanted
             for name in sorted(wanted - self.labels) if self.adds else ():
                 self.call("post", "labels", {"name": name})
                 self.labels.add(name)
@@ -122,7 +134,13 @@ class Desk:
         )
         for pk, name in tags.values_list("document", "label__name"):
             standing.setdefault(pk, set()).add(name)
-        self.checks.append((len(standing), sum(self.truth[pk] == standing[pk] for pk in standing)))
+        if self.field.takes_keywords:
+            truth = {pk: set(map(str.lower, self.truth[pk])) for pk in standing}
+            rights = [name.lower() in truth[pk] for pk in standing for name in standing[pk]]
+        else:
+            rights = [self.truth[pk] == standing[pk] for pk in standing]
+        self.checks.append((len(rights), sum(rights)))
+        self.tagged = len(standing)
 
     @property
     def worst(self) -> float | None:
@@ -130,10 +148,12 @@ class Desk:
 
     @property
     def tagged_share(self) -> float:
-        return self.checks[-1][0] / len(self.truth)
+        return self.tagged / len(self.truth)
 
 
 def _labels(row: Row) -> set[str]:
+    if "keywords" in row:
+        return set(filter(label_key, row["keywords"]))
     return set(row.get("labels") or [row["label"]])
 
 
@@ -142,7 +162,18 @@ def _content(row: Row) -> Row:
 
 
 def simulate(scenario: Scenario, seed: int, trained: int, arriving: int, tags: int) -> Desk:
-    rng, rows = random.Random(seed), read_rows(scenario.corpus, "train")
+    rng = random.Random(seed)
+    if scenario.keyword_target:
+        rows = [
+            row
+            for part in ("train", "test")
+            for row in read_rows(scenario.corpus, part, "keywords")
+        ]
+        # A small corpus is divided in the same proportions.
+        scale = min(len(rows) / (trained + arriving), 1)
+        trained, arriving, tags = (int(scale * size) for size in (trained, arriving, tags))
+    else:
+        rows = read_rows(scenario.corpus, "train")
     rng.shuffle(rows)
     if scenario.by_date:
         rows.sort(key=lambda row: row["date"])
@@ -151,8 +182,10 @@ def simulate(scenario: Scenario, seed: int, trained: int, arriving: int, tags: i
     calm = [row for row in later[arriving - scenario.calm :] if not _labels(row) & missing]
     arrivals = calm[: scenario.calm] + later[: arriving - scenario.calm]
     training = [row for row in training if not _labels(row) & missing]
-    desk = Desk(f"desk-{os.urandom(4).hex()}", training, adds=scenario.adds)
-    rounds, step = tags // TAGS_A_ROUND, scenario.trickle or arriving
+    desk = Desk(
+        f"desk-{os.urandom(4).hex()}", training, adds=scenario.adds, target=scenario.keyword_target
+    )
+    rounds, step = max(tags // TAGS_A_ROUND, 1), scenario.trickle or arriving
     posts = [arrivals[start : start + step] for start in range(0, len(arrivals), step)]
     for number in range(rounds):
         for post in posts[
