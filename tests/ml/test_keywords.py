@@ -1,5 +1,6 @@
 import io
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -96,6 +97,20 @@ def test_tags_that_teach_nothing_still_fit(texts):
 def test_a_saved_model_answers_the_same(taught):
     for model in (taught, KeywordModel.fit(untagged=[HUAWEI] * 3, terms=[Term("a", ["深圳"])])):
         assert KeywordModel.load(saved(model)).answer([HUAWEI], 5) == model.answer([HUAWEI], 5)
+
+
+def test_a_ranker_saved_with_fewer_figures_still_answers(taught):
+    older = replace(taught, ranker=replace(taught.ranker, hidden=taught.ranker.hidden[:, -87:]))
+    assert set(KeywordModel.load(saved(older)).predict(["火箭在南京赢得比赛"])[0]) == {
+        "火箭",
+        "篮球",
+    }
+
+
+def test_a_large_project_counts_mentions_beyond_the_leads(monkeypatch):
+    monkeypatch.setattr("classifier.ml.keywords.usage._MOST_CLUED", 0)
+    model = KeywordModel.fit([f"{'今天下雨。' * 30}{team}" for team in TEAMS * 3], [["湖人"]] * 12)
+    assert model.usage.term_counts[:, 0].tolist() == [12, 3, 3]
 
 
 def test_a_foreign_or_damaged_file_is_refused(taught):

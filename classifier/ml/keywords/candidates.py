@@ -20,13 +20,16 @@ _MOST_SIGNS = 8  # Han characters in a phrase that is neither quoted nor a known
 _MOST_LETTERS = 60
 
 
+def passages_of(texts: Sequence[str]) -> Passages:
+    return Passages([without_boilerplate(text[:MOST_CHARACTERS]) for text in texts])
+
+
 class Reading:
     """A batch of texts, cut into words."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         self.count = len(texts)
-        stories = [without_boilerplate(text[:MOST_CHARACTERS]) for text in texts]
-        self.passages = passages = Passages(stories)
+        self.passages = passages = passages_of(texts)
         words = lexicon.cut(passages)
         self.word_owners = passages.owners[words.starts]
         self.word_at = np.repeat(np.arange(len(words.starts)), words.stops - words.starts)

@@ -138,7 +138,8 @@ def cut(passages: Passages) -> Words:
 
 
 def is_one_of(codes: Array, characters: str) -> Array:
-    return (codes[:, None] == [*map(ord, characters)]).any(1)
+    found: Array = np.any([codes == ord(character) for character in characters], 0)
+    return found
 
 
 def _cut_chinese(passages: Passages) -> tuple[Array, Array, Array]:

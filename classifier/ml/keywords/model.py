@@ -29,6 +29,7 @@ from classifier.ml.text.features import batches
 RECIPE = "keywords"
 FEWEST_TAGGED = 10  # texts, below which their keywords are only added to the desk's list
 FIGURES = 100
+_OF_ABSENT = 14  # the last figures, which are all that a term has if it is not in the text
 _MOST_CHOSEN = 100
 _ARCHIVE_CHARACTERS = 4_000_000
 _RANKED_CHARACTERS = 600_000  # of the tagged texts that teach the ranker
@@ -234,19 +235,26 @@ class KeywordModel:
         """The columns of `Keyword` for all the texts, and the n + 1 places where texts meet."""
         offer, _ = self._offer(reading, self.usage)
         if self.ranker:
-            chances = self.ranker.chances(offer.figures, offer.salience)
+            count, figures = len(offer.starts), offer.figures
+            chances = np.append(
+                self.ranker.chances(figures[:, :count], offer.salience[:count]),
+                self.ranker.chances(figures[-_OF_ABSENT:, count:], offer.salience[count:]),
+            )
             most = np.full(reading.count, _MOST_CHOSEN)
         else:
             chances = expit(offer.salience)
             most = (np.diff(reading.passages.ends) ** 0.5 * 0.8).clip(4, 12)
-        order = np.argsort(offer.owners + 0.5 * (1 - chances.astype(float)))
+        best = np.zeros(reading.count, chances.dtype)
+        np.maximum.at(best, offer.owners, chances)
+        rows = np.flatnonzero(
+            chances >= best.clip(max=min(self.threshold, _LONG_SHOT))[offer.owners]
+        )
+        order = rows[np.argsort(offer.owners[rows] + 0.5 * (1 - chances[rows].astype(float)))]
         owners = offer.owners[order]
         places = np.arange(len(order)) - np.searchsorted(owners, np.arange(reading.count))[owners]
         chosen = (chances[order] >= self.threshold) & (places < most[owners])
         if not self.ranker:
-            chosen &= (
-                chances[order] >= _SHARE_OF_BEST * chances[order[np.arange(len(order)) - places]]
-            )
+            chosen &= chances[order] >= _SHARE_OF_BEST * best[owners]
         chosen |= (places == 0) & (order < len(offer.starts))
         counts = np.bincount(owners[chosen], minlength=reading.count)
         shown = chosen | (places < counts[owners] + runners_up) & (chances[order] > _LONG_SHOT)

@@ -32,8 +32,8 @@ class Ranker:
     base: float
 
     def chances(self, figures: Array, salience: Array) -> Array:
-        """`figures` is [F, m]."""
-        active = self.hidden @ figures
+        """`figures` is [F, m], or only the last rows of that if the others are all zero."""
+        active = self.hidden[:, -len(figures) :] @ figures
         active += self.biases[:, None]
         odds = self.output @ np.maximum(active, 0, out=active)
         chances: Array = expit(odds + self.trust * salience + self.base)
@@ -49,9 +49,11 @@ class Ranker:
         trust = _HALF_TRUST / (_HALF_TRUST + float(truth.sum()))
         base = (1 - trust) * float(logit((truth.sum() + 1) / (len(truth) + 2)))
         offsets = trust * salience + base
-        centre, scale = figures.mean(1), figures.std(1) + np.float32(0.1)
+        centre, deviations = figures.mean(1), np.array([figure.std() for figure in figures])
+        scale = deviations + np.float32(0.1)
         rows = np.ones((len(truth), len(figures) + 1), np.float32)
-        rows[:, :-1] = (figures.T - centre) / scale
+        np.subtract(figures.T, centre, out=rows[:, :-1])
+        rows[:, :-1] /= scale
         flat = np.zeros((rows.shape[1] + 1) * _HIDDEN, np.float32)
         gradient, speed, size = np.zeros((3, len(flat)), np.float32)
         hidden, output = flat[_HIDDEN:].reshape(-1, _HIDDEN), flat[:_HIDDEN]
@@ -71,7 +73,7 @@ class Ranker:
             if step % 200 == 0:
                 progress(step / steps)
         # A figure that never varied has learnt nothing, and would add noise where it does vary.
-        weights = hidden[:-1].T / scale * (np.ptp(figures, axis=1) > 0)
+        weights = hidden[:-1].T / scale * (deviations > 1e-4)
         biases = hidden[-1] - weights @ centre
         return cls(np.ascontiguousarray(weights), biases, output.copy(), trust, base)
 

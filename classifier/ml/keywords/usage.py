@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from classifier.ml.arrays import Array
 from classifier.ml.kernels.keywords import top_products
-from classifier.ml.keywords.candidates import Candidates, Reading, group
+from classifier.ml.keywords.candidates import Candidates, Reading, group, passages_of
 from classifier.ml.keywords.lexicon import STOP_WORD
 from classifier.ml.keywords.spans import KeyTable, pair_keys
 from classifier.ml.keywords.terms import Terms
@@ -24,6 +24,8 @@ _COMPANIONS = 12  # terms kept for each term, and put forward for each text
 _CLUES = 40  # that stand for one text
 _POSTINGS = 400  # texts kept for one clue, so that a search takes no longer in a large project
 _MOST_ENTRIES = 3_000_000  # clues of all texts
+_MOST_CLUED = 6_000_000  # characters of all texts, beyond which clues come from each one's lead
+_SHORTEST_LEAD = 120
 
 
 class Tagged(NamedTuple):
@@ -38,10 +40,17 @@ class Tagged(NamedTuple):
     @classmethod
     def read(cls, texts: Sequence[str], tags: csr_array, terms: Terms, progress: Progress) -> Self:
         mentioned, clued, inside, done = [], [], [], 0
-        for reading in map(Reading, batches(texts)):
-            starts, stops, numbers = terms.find(reading.passages)
+        is_large = sum(map(len, texts)) > _MOST_CLUED
+        lead = max(_MOST_CLUED // len(texts), _SHORTEST_LEAD) if is_large else None
+        for part in batches(texts):
+            reading = Reading([text[:lead] for text in part])
+            starts, stops, numbers = found = terms.find(reading.passages)
             owners = reading.passages.owners[starts] + done
-            mentioned.append((owners, numbers))
+            whole = passages_of(part) if is_large else reading.passages
+            found = terms.find(whole) if is_large else found
+            mentioned.append(
+                ones(whole.owners[found.starts], found.numbers, shape=(len(part), len(terms)))
+            )
             clue_owners, keys, weights = _clues(reading)
             clued.append((clue_owners + done, keys, weights))
             is_tag = _entries(tags, owners, numbers) > 0
@@ -56,7 +65,7 @@ class Tagged(NamedTuple):
         rows, words = map(np.concatenate, zip(*inside, strict=True))
         return cls(
             tags,
-            ones(*map(np.concatenate, zip(*mentioned, strict=True)), shape=tags.shape),
+            vstack(mentioned, "csr"),
             clue_keys,
             _matrix(weights, owners, columns, shape),
             ones(rows, np.searchsorted(clue_keys, words), shape=shape),
