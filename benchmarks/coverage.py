@@ -28,17 +28,19 @@ from classifier.ml.evaluation.quantification import (
 )
 
 # The first day of each period that is measured, and the first after the last. A model learns the
-# training file's stories before a period, and the period is the test file's.
+# training file's stories before a period, and the period is the test file's. No story of 2022 was
+# tuned on, so that year can take both files.
 PERIODS = {
     "huffpost_10k, months": [f"{2020 + n // 12}-{n % 12 + 1:02}" for n in range(34)],
     "huffpost_10k, years": ["2020", "2021", "2022", "2023"],
     "huffpost_10k, 2020 to 2022": ["2020", "2023"],
+    "huffpost_10k, 2022 of both files": ["2022", "2023"],
     "chinanews_2020, days": [f"2020-04-0{day}" for day in range(1, 6)],
 }
 FOLDS, DRAWS = 5, 50
 
 
-def answered(corpus: str, first: str, end: str):
+def answered(corpus: str, first: str, end: str, both: bool = False):
     """The known mistakes; and the period's labels, answers and confidences."""
     train, test = read_rows(corpus, "train"), read_rows(corpus, "test")
     names = sorted({row["label"] for row in train + test})
@@ -56,7 +58,7 @@ def answered(corpus: str, first: str, end: str):
     np.add.at(held_out, (truth[folds == 0], unseen[folds == 0]), 1)
     np.add.at(latest, (truth[-LATEST:], unseen[-LATEST:]), 1)
     model = TextClassifier().fit(list(texts), truth)
-    texts, truth = columns([row for row in test if first <= row["date"] < end])
+    texts, truth = columns([row for row in test + train * both if first <= row["date"] < end])
     confidences = model.predict_proba(list(texts)).max(1)
     return known_mistakes(held_out, latest), truth, model.predict(list(texts)), confidences
 
@@ -84,7 +86,7 @@ def share_errors(confusion, truth, answers, confidences, blind):
 def shares() -> None:
     rng = np.random.default_rng(0)
     for name, days in PERIODS.items():
-        periods = [answered(name.split(",")[0], *ends) for ends in pairwise(days)]
+        periods = [answered(name.split(",")[0], *ends, "both" in name) for ends in pairwise(days)]
         print(f"{name}: {len(periods)} of {np.mean([len(one[1]) for one in periods]):.0f} stories")
         for share in (0, 0.02, 0.1):
             draws = [(*one, rng.random(len(one[1])) < share) for one in periods * DRAWS]

@@ -50,7 +50,7 @@ class Pairs(NamedTuple):
         """`wanted` is true or false for each story."""
         return Pairs(*(column[wanted[self.rows]] for column in self))
 
-    def count(self) -> Counter[int]:
+    def by_label(self) -> Counter[int]:
         counts = np.bincount(self.labels)
         found = np.flatnonzero(counts)
         return Counter(dict(zip(found.tolist(), counts[found].tolist(), strict=True)))

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import Avg, Count, Q
+from django.db.models import Avg, Count, F
+from django.db.models.lookups import GreaterThanOrEqual
 
 from classifier.coverage.counts import Stories
 from classifier.coverage.periods import EARLIEST, Period, visible_taggings
@@ -89,7 +90,9 @@ def _groups(stories: Stories, unknown: Any, today: dict[int, int]) -> Iterator[G
     for origin in NOT_BY_PEOPLE:
         ids = np.sort(stories.ids[drawn[stories.of_origin(origin)[drawn]]])
         stored = field.predictions.filter(document__among=ids.tolist())
-        rows = stored.values_list(column, Q(confidence__gte=quantification.CONFIDENT))
+        rows = stored.values_list(
+            column, GreaterThanOrEqual(F("confidence"), quantification.CONFIDENT)
+        )
         for said, confident, *figures in rows.annotate(Count("document"), Avg("confidence")):
             yield Group(origin, _answer(said, today), confident, *figures)
 

@@ -45,7 +45,10 @@ class Figures:
         self.untagged = int(self.all.of_origin("").sum())
         self.by_model = int(self.all.of_origin(*AUTOMATIC).sum())
         self.by_people = self.stories - self.untagged - self.by_model
-        self.labels, self.model_labels = self.all.tags.count(), self.all.automatic_tags.count()
+        self.labels, self.model_labels = (
+            self.all.tags.by_label(),
+            self.all.automatic_tags.by_label(),
+        )
 
     @cached_property
     def estimate(self) -> Estimate | None:

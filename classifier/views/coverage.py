@@ -158,7 +158,7 @@ def _tagged(report: Coverage, rows: list[Row]) -> list[Series]:
 
 
 def _answered(report: Coverage, rows: list[Row]) -> list[Series]:
-    stories, before = report.now.all, report.before.all.answers.count()
+    stories, before = report.now.all, report.before.all.answers.by_label()
     return _series(rows, "answer", stories.over_time(stories.answers), before)[:CHARTS]
 
 

@@ -171,8 +171,8 @@ def test_blind_tags_speak_for_all_stories_and_audits_for_the_models_tags(project
         Audit.objects.create(document=one, field=field, event=event)
     assert on_sport() == (50 + 25, 6)
     margin = march()["margins"]["体育"]
-    answered(project, 18, sport, on(3, 7), "疫情", origin=Origin.BLIND, sample_key=BLIND)
-    assert on_sport() == (round(50 * 6 / 24 + 50 * 6 / 30), 24)
+    answered(project, 24, sport, on(3, 7), "疫情", origin=Origin.BLIND, sample_key=BLIND)
+    assert on_sport() == (round(50 * 6 / 30 + 50 * 6 / 36), 30)
     assert 0 < march()["margins"]["体育"] < margin
 
 
@@ -187,7 +187,8 @@ def test_the_latest_tags_tell_the_models_mistakes(project, several):
     for tag in ("体育", "疫情"):
         answered(project, 50, sport, on(2, 4), tag)
     found = march()
-    assert (0.2 < found["estimated_shares"]["疫情"] < 0.25, found["checks"]) == (True, 0)
+    # Half of those answers were wrong, and half of that is corrected.
+    assert (found["estimated_shares"]["疫情"], found["checks"]) == (0.25, 0)
 
 
 def test_a_period_without_tags_charts_the_models_answers(project, admin, client_of):

@@ -43,7 +43,7 @@ def test_corrected_counts_undo_known_mistakes(seed):
     rng = np.random.default_rng(seed)
     rates = 0.6 * np.eye(4) + 0.4 * rng.dirichlet(np.ones(4), 4)
     true = 10_000 * rng.dirichlet(np.full(4, 3))
-    answered = true @ rates
+    answered = rng.multinomial(10_000, true @ rates / 10_000)
     strata = Strata(np.arange(4), answered, np.full(4, 0.8), np.zeros((4, 4)))
     corrected, _ = estimated_counts(strata, 1000 * rates)
     assert abs(corrected - true).sum() < abs(answered - true).sum() * 0.8

@@ -28,10 +28,16 @@ class Command(NbwebCommand):
     def handle(self, first: date | None, last: date | None, **options: Any) -> None:
         field = field_from(options)
         found = Coverage(field, period_of(field, first, last), over_time=False).as_json()
+        shares, margins = found["estimated_shares"], found["margins"]
         lines = [
             "{from} to {to}: {stories} stories, {by_model} tagged by the model alone,"
             " {untagged} untagged.".format_map(found),
             *(f"{count}\t{name}" for name, count in found["labels"].items()),
+            *["Estimated shares:"] * bool(shares),
+            *(
+                f"{share:.1%}{f' ±{100 * margins[name]:.1f}' if name in margins else ''}\t{name}"
+                for name, share in shares.items()
+            ),
             *["Rising:"] * bool(found["rising"]),
             *(f"{len(one['documents'])}\t{' '.join(one['words'])}" for one in found["rising"]),
         ]

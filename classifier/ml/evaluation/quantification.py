@@ -74,7 +74,7 @@ def known_mistakes(held_out: Array, latest: Array) -> Array:
 def estimated_counts(
     strata: Strata, confusion: Array, prior: Array | float = _PRIOR_CHECKS
 ) -> tuple[Array, Array]:
-    """[K] the expected number of texts of each label, and [K] its variance.
+    """[K] the expected number of texts of each label, rounded, and [K] its variance.
 
     `confusion[i, j]` tagged texts of label i were given label j. A stratum's shares are the
     Dirichlet mean q = (prior × expected + checked) / w, with w = prior + Σ checked. So they are the
@@ -92,7 +92,7 @@ def estimated_counts(
     wrong = 1 - shares[np.arange(len(size)), answer] + unseen
     mistakes = (size * unchecked) @ wrong
     drift = _DRIFT * mistakes * (mistakes + 10) * (counts / size.sum() + 1 / len(confusion))
-    return counts, variance + drift
+    return _whole(counts), variance + drift
 
 
 def estimated_count(strata: Strata, confusion: Array) -> tuple[float, float]:
@@ -101,6 +101,13 @@ def estimated_count(strata: Strata, confusion: Array) -> tuple[float, float]:
     counts, variance = estimated_counts(strata, confusion, prior)
     # A label can grow through stories that the model misses, which two classes hardly show.
     return float(counts[1]), 2 * float(variance[1])
+
+
+def _whole(counts: Array) -> Array:
+    """By largest remainders. In a short period, tenths of a text for rare labels only add error."""
+    whole = np.floor(counts)
+    whole[np.argsort(whole - counts, kind="stable")[: round(counts.sum() - whole.sum())]] += 1
+    return whole
 
 
 def _expected(strata: Strata, confusion: Array) -> Array:
