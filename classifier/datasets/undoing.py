@@ -73,9 +73,10 @@ def undo_upload(job: Job, progress: Progress) -> dict[str, Any]:
     counts = {"removed": len(leaving), "kept": kept}
     record(project, job.user, Event.Kind.DATASETS, template, name=dataset.name, **counts)
     start_job(TIDY, project, None)
+    training = None
     for field in project.all_fields:
         if field.live_id and can_train(field):
-            start_training(field, job.user, after_upload=True)
+            training = start_training(field, job.user, after_upload=True, follows=training)
     start_scoring(project)
     return progress.finish({"url": dataset.get_absolute_url(), **counts})
 

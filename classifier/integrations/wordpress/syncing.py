@@ -229,10 +229,11 @@ def _store(
 def _end_scan(site: WordPressSite) -> None:
     if not site.has_archive:
         transaction.on_commit(refresh_statistics, robust=True)
+        training, user = None, site.dataset.user
         for field in site.fields.values():
             field.refresh_from_db()
             if can_train(field):
-                start_training(field, site.dataset.user, after_upload=True)
+                training = start_training(field, user, after_upload=True, follows=training)
     _note(site, scan_route="", has_archive=True, unrecorded_since=None)
     if site.posts.filter(unsent=True).update(revision=None):
         _note(site, last_change=0)
