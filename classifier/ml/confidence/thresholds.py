@@ -54,7 +54,7 @@ class Sample(NamedTuple):
         return np.rec.fromarrays(columns, _STORED).tobytes()
 
     def part(self, rows: Array) -> Self:
-        return self._make(column[rows] for column in self)
+        return type(self)(*(column[rows] for column in self))
 
     def above(self, threshold: float | None) -> tuple[int, int]:
         """How many answers are sure, and how many of those are right."""
