@@ -280,3 +280,5 @@ def test_a_rising_word_becomes_a_keyword(project, outbreak, admin, client_of):
         client.post(f"{PAGE}story/?{story['query']}", {"action": "keyword"})
     assert [label.name for label in keywords.labels.all()] == [story["name"]]
     assert client.get("/projects/news~2/coverage/", MARCH).context["stories"][0]["is_keyword"]
+    client.post(f"/projects/news~2/coverage/story/?{story['query']}", {"action": "rule"})
+    assert keywords.rules.get().label == keywords.labels.get()
