@@ -144,6 +144,10 @@ def main() -> None:
             wait_for_writes(WRITES)
 
         row(f"Writing {WRITES} posts, each read first", bare_writing, writing)
+        start = cpu_seconds(worker.family())
+        time.sleep(15)
+        idle = (cpu_seconds(worker.family()) - start) * 4
+        print(f"\nOurs includes the idle worker's {idle:.1f} CPU s a minute.", flush=True)
         waits = []
         for number, (pk, _) in enumerate(documents[WRITES:], WRITES + 1):
             site.call("PUT", f"/projects/news/documents/{pk}/labels", json={"labels": ["New"]})
