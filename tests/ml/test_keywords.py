@@ -100,7 +100,7 @@ def test_a_saved_model_answers_the_same(taught):
 
 
 def test_a_ranker_saved_with_fewer_figures_still_answers(taught):
-    older = replace(taught, ranker=replace(taught.ranker, hidden=taught.ranker.hidden[:, -87:]))
+    older = replace(taught, ranker=replace(taught.ranker, hidden=taught.ranker.hidden[:, 13:100]))
     assert set(KeywordModel.load(saved(older)).predict(["火箭在南京赢得比赛"])[0]) == {
         "火箭",
         "篮球",

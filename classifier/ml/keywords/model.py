@@ -28,8 +28,8 @@ from classifier.ml.text.features import batches
 
 RECIPE = "keywords"
 FEWEST_TAGGED = 10  # texts, below which their keywords are only added to the desk's list
-FIGURES = 100
-_OF_ABSENT = 14  # the last figures, which are all that a term has if it is not in the text
+FIGURES = 104
+_OF_ABSENT = 18  # the last figures, which are all that a term has if it is not in the text
 _MOST_CHOSEN = 100
 _ARCHIVE_CHARACTERS = 4_000_000
 _RANKED_CHARACTERS = 600_000  # of the tagged texts that teach the ranker
@@ -296,6 +296,7 @@ def _best_threshold(chances: Array, truth: Array, tag_count: int) -> float:
     """The one that gives the best F1, over tags that were no candidates too.
 
     With calibrated chances that is half of the best F1, which is steadier than the place of a peak.
+    It is lowered by a tenth, since the ranker does better on these texts than it will on new ones.
     """
     right = truth[np.argsort(-chances)].cumsum()
-    return float((right / (np.arange(1, len(right) + 1) + tag_count)).max())
+    return 0.9 * float((right / (np.arange(1, len(right) + 1) + tag_count)).max())

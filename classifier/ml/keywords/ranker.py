@@ -1,5 +1,6 @@
 """A small network that turns a candidate's figures into a correction of its salience."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,7 +13,8 @@ from classifier.ml.optimise import one_blas_thread
 from classifier.ml.protocol import Progress
 
 _HIDDEN = 32
-_FEWEST_FIGURES = 87
+_LACKING = {87: (13, 4), 100: (0, 4)}  # a file with so many figures lacks the first and last few
+_MANY = 10_000  # candidates
 _BATCH = 512
 _MOST_STEPS = 5000
 _EPOCHS = 15
@@ -33,9 +35,11 @@ class Ranker:
 
     def chances(self, figures: Array, salience: Array) -> Array:
         """`figures` is [F, m], or only the last rows of that if the others are all zero."""
-        active = self.hidden[:, -len(figures) :] @ figures
-        active += self.biases[:, None]
-        odds = self.output @ np.maximum(active, 0, out=active)
+        # The limit is under a lock, which an editor's one text should not wait for.
+        with one_blas_thread() if len(salience) > _MANY else nullcontext():
+            active = self.hidden[:, -len(figures) :] @ figures
+            active += self.biases[:, None]
+            odds = self.output @ np.maximum(active, 0, out=active)
         chances: Array = expit(odds + self.trust * salience + self.base)
         return chances
 
@@ -83,11 +87,11 @@ class Ranker:
 
     @classmethod
     def restore(cls, saved: SavedArrays, figure_count: int) -> Self:
-        """A file may have been saved before the first few figures were added."""
         hidden = saved.array("hidden", np.float32, _HIDDEN, None)
-        require(_FEWEST_FIGURES <= hidden.shape[1] <= figure_count)
+        hidden = np.pad(hidden, [(0, 0), _LACKING.get(hidden.shape[1], (0, 0))])
+        require(hidden.shape[1] == figure_count)
         return cls(
-            np.pad(hidden, [(0, 0), (figure_count - hidden.shape[1], 0)]),
+            hidden,
             saved.array("biases", np.float32, _HIDDEN),
             saved.array("output", np.float32, _HIDDEN),
             *saved.array("more", np.float64, 2).tolist(),

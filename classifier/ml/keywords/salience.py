@@ -139,7 +139,7 @@ def describe(
     crowd = np.log(np.bincount(owners)[owners])
     parts = np.arange(PART_COUNT - 2, dtype=np.int8)[:, None]
     uses_of_words = _uses_of_words(reading)
-    figures = [  # New ones go first, where `Ranker.restore` takes an older file to lack them.
+    figures = [  # A saved ranker knows them by their places.
         is_name, found.splits_name, is_topical, is_known, is_empty, surname,
         uses_of_words[first], uses_of_words[last], words.stops[last] - words.starts[last] > 1,
         ending & Trait.VERB > 0, ending & Trait.MODIFIER > 0, ending & Trait.NOUN > 0,

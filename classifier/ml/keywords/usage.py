@@ -138,14 +138,21 @@ class Usage:
         vote, close_vote, join = (
             _entries(matrix, owners[rows], terms[rows]) for matrix in (votes, close_votes, joined)
         )
+        share, uses = vote / (total[owners[rows]] + 0.02), found.owners[is_term]
+        strongest = np.zeros((3, reading.count))  # of each text's terms, which the others vie with
+        np.maximum.at(strongest[0], owners[rows], share.astype(float))
+        np.maximum.at(strongest[1], owners[rows], np.sqrt(join, dtype=float))
+        np.maximum.at(strongest[2], uses, trust.astype(float))
+        expected = np.log1p(np.bincount(uses, trust, reading.count))
         figures = [
             *map(of_terms, [
                 tagged > 0, np.log1p(tagged), np.log1p(mentioned), np.log1p(both),
                 (both + 0.3) / (mentioned + 1), (tagged - both) / (tagged + 1),
-                np.sqrt(vote), vote / (total[owners[rows]] + 0.02), np.sqrt(close_vote),
+                np.sqrt(vote), share, np.sqrt(close_vote),
                 np.sqrt(join), join,
             ]),
             best[owners], np.sqrt(total)[owners], usual[owners],
+            *(figure[owners] for figure in (*strongest, expected)),
         ]  # fmt: skip
         return absent_owners, absent_terms, figures
 
