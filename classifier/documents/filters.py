@@ -222,7 +222,7 @@ def _disagreeing(field: Field, predictions: QuerySet[Prediction]) -> QuerySet[Pr
         top_label__isnull=False,
     )
     if field.kind == Kind.SEVERAL:
-        differs |= _saying_none(field) & Exists(tags)
+        differs |= Q(_saying_none(field), Exists(tags))
     else:
         differs = Q(Exists(tags), differs)
     return predictions.filter(differs).exclude(top_label__in=retired)

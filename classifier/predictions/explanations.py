@@ -125,7 +125,7 @@ class Classified:
     doubt: str
     # Likeliest first.
     chances: list[Chance]
-    explained: Label
+    explained: Label | None
     words: list[DecidingWord]
     title: list[Piece]
     text: list[Piece]
@@ -146,7 +146,7 @@ def answers_beside(field: Field, title: str, text: str) -> list[tuple[str, dict[
 
 
 def classify(answerer: Answerer, title: str, text: str, label_id: int | None = None) -> Classified:
-    """The marks are for the given label, or else the likeliest."""
+    """The marks are for the given label, or else the likeliest if it is chosen."""
     title = plain_text(title)
     whole = model_input(title, plain_text(text))
     answers = answerer.answer([whole])
@@ -154,8 +154,9 @@ def classify(answerer: Answerer, title: str, text: str, label_id: int | None = N
         raise UserError(gettext_noop("There is no text to classify. Paste an article first."))
     columns = answerer.labels, answers.probabilities[0].tolist(), answers.chosen[0].tolist()
     chances = sorted(map(Chance, *columns), key=lambda chance: -chance.probability)
-    explained = next((c.label for c in chances if c.label.pk == label_id), chances[0].label)
-    words = deciding_words(answerer, whole, explained)
+    likeliest = chances[0].label if answers.chosen.any() else None
+    explained = next((c.label for c in chances if c.label.pk == label_id), likeliest)
+    words = deciding_words(answerer, whole, explained) if explained else []
     return Classified(
         version=answerer.version,
         threshold=answerer.threshold,
