@@ -81,7 +81,8 @@ def read_capitals(passages: Passages, words: Words, word_at: Array) -> Capitals:
         return np.bincount(lines, marked)[lines]
 
     capitals = on_its_line(is_capital)
-    in_title = (capitals > 2) & (on_its_line(is_lower & ~is_stop & (width > 2)) == 0)
+    is_prose = is_lower & ~is_stop & (width > 2) & (passages.folded[starts] > ord("9"))  # not 4th
+    in_title = (capitals > 2) & (on_its_line(is_prose) == 0)
     in_title &= capitals > on_its_line(passages.kinds[starts] == SIGN)
     shouts = in_title & (on_its_line(has_second) * 2 > capitals)
     is_initials = has_second & ~shouts & ((width <= _LONGEST_INITIALS) | ~having(COMMON))
