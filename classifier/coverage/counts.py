@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.db.models import Aggregate, Case, Count, F, QuerySet, TextField, When
 
-from classifier.coverage.periods import Period, hidden_documents
+from classifier.coverage.periods import Period
 from classifier.documents.queries import parse_query
 from classifier.documents.search import all_ids_holding
+from classifier.documents.visibility import hidden_documents
 from classifier.ml.arrays import Array
 from classifier.models import Document, Field, Label, Origin, Prediction, Tag, Tagging
 from classifier.models.documents import (

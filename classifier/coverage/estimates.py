@@ -9,7 +9,7 @@ from django.db.models import Avg, Count, F
 from django.db.models.lookups import GreaterThanOrEqual
 
 from classifier.coverage.counts import Stories
-from classifier.coverage.periods import EARLIEST, Period, visible_taggings
+from classifier.coverage.periods import taggings_until
 from classifier.ml.arrays import Array
 from classifier.ml.evaluation import quantification
 from classifier.models import Origin
@@ -112,7 +112,7 @@ def _checks(stories: Stories, today: dict[int, int]) -> list[Check]:
     was_audited = np.isin(stories.ids, list(of_rule)) & by_editors
     for pk in stories.ids[stories.sample(MOST_CHECKS, was_audited)].tolist():
         origins[pk] = (Origin.RULE if of_rule[pk] else Origin.MODEL,)
-    so_far = visible_taggings(field, Period(EARLIEST, stories.period.last))
+    so_far = taggings_until(field, stories.period.last)
     latest = so_far.filter(origin__in=UNBIASED).order_by("-dated_at", "sample_key")
     for pk in latest.values_list("document", flat=True)[: quantification.LATEST]:
         origins.setdefault(pk, ())

@@ -10,8 +10,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from classifier.documents.filters import DocumentFilter
+from classifier.documents.visibility import visible_taggings
 from classifier.errors import UserError, gettext_noop
-from classifier.models import Dataset, Document, Field, Tagging
+from classifier.models import Field, Tagging
 
 DAY = timedelta(days=1)
 USUAL_DAYS = 30
@@ -66,7 +67,7 @@ def period_of(field: Field, first: date | None, last: date | None) -> Period:
     if not all(EARLIEST <= day <= LATEST for day in (first, last) if day):
         raise UserError(gettext_noop("A day must be in the years 1800 to 2200."))
     if not last:
-        so_far = visible_taggings(field, Period(EARLIEST, timezone.localdate()))
+        so_far = taggings_until(field, timezone.localdate())
         newest = so_far.order_by("-dated_at").values_list("dated_at", flat=True).first()
         last = max(timezone.localdate(newest), first or EARLIEST)
     if first and first > last:
@@ -74,18 +75,5 @@ def period_of(field: Field, first: date | None, last: date | None) -> Period:
     return Period(first or last - (USUAL_DAYS - 1) * DAY, last)
 
 
-def hidden_documents(field: Field) -> list[QuerySet[Any]]:
-    """The deleted ones, and those of unfinished imports. An index finds each kind."""
-    unready = Dataset.objects.filter(project=field.project_id).exclude(state=Dataset.State.READY)
-    return [
-        Document.objects.filter(deleted_in__isnull=False),
-        Document.objects.filter(dataset__in=unready),
-    ]
-
-
-def visible_taggings(field: Field, period: Period | None = None) -> QuerySet[Tagging]:
-    """To leave out the hidden few is faster than to join the documents."""
-    deleted, unfinished = (some.values("pk") for some in hidden_documents(field))
-    hidden = deleted.union(unfinished, all=True)
-    taggings = Tagging.objects.filter(field=field).exclude(document__in=hidden)
-    return taggings.filter(dated_at__range=period.moments) if period else taggings
+def taggings_until(field: Field, last: date) -> QuerySet[Tagging]:
+    return visible_taggings(field).filter(dated_at__range=Period(EARLIEST, last).moments)

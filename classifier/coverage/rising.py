@@ -10,9 +10,10 @@ from django.db.models import QuerySet
 from django.db.models.functions import Left
 
 from classifier.bulk import insert_rows
-from classifier.coverage.periods import DAY, EARLIEST, Period, visible_taggings
+from classifier.coverage.periods import DAY, taggings_until
 from classifier.coverage.topics import make_label
 from classifier.documents.filters import DocumentFilter, filtered_documents
+from classifier.documents.visibility import visible_taggings
 from classifier.errors import UserError, gettext_noop
 from classifier.events import record
 from classifier.files.text import label_key
@@ -69,7 +70,7 @@ def rising_stories(now: Stories, before: Stories) -> list[Story]:
     field, period = now.field, now.period
     new, old = (some.ids[some.sample(SAMPLE)].tolist() for some in (now, before))
     if len(old) < ENOUGH_BEFORE:
-        earlier = visible_taggings(field, Period(EARLIEST, period.first - DAY))
+        earlier = taggings_until(field, period.first - DAY)
         old = list(earlier.order_by("-dated_at").values_list("document", flat=True)[:ENOUGH_BEFORE])
     groups = _groups(field, new, old)[:SHOWN] if new and old else []
     return [Story(words, period.filter(q=as_query(words))) for words, _ in groups]

@@ -7,7 +7,8 @@ from django.utils.translation import gettext as _
 
 from classifier.datasets.conflicts import open_conflicts
 from classifier.desk.queues import open_flags
-from classifier.models import Document, Field, Label, Origin, Role
+from classifier.documents.visibility import visible_taggings
+from classifier.models import Field, Label, Origin, Role
 from classifier.models.documents import open_origins
 from classifier.projects.label_lookup import open_proposals
 from classifier.tags.rules import listed_rules
@@ -33,7 +34,7 @@ class Step(NamedTuple):
 
 
 def totals(field: Field) -> Totals:
-    origins = Document.objects.of(field).values_list("origin").order_by()
+    origins = visible_taggings(field).values_list("origin").order_by()
     counts = dict(origins.annotate(Count("pk")))
     untagged, by_model = counts.pop("", 0), counts.pop(Origin.MODEL, 0)
     by_rules = counts.pop(Origin.RULE, 0)

@@ -9,7 +9,8 @@ from django.contrib.auth.models import User
 from django.db.models import Count, F, Q, QuerySet
 from django.utils import timezone
 
-from classifier.models import Document, Field, TagChange
+from classifier.documents.visibility import visible_taggings
+from classifier.models import Field, TagChange
 from classifier.models.documents import BY_EDITORS
 from classifier.projects.label_lookup import merge_targets
 
@@ -55,7 +56,7 @@ def activity(field: Field) -> Activity:
     starts = [datetime.combine(day, time.min, zone) for day in days]
     # Counting from each midnight on spares SQLite a call to Python for each row's day.
     since = [Count("tagged_by", filter=Q(tagged_at__gte=start)) for start in starts]
-    tagged = Document.objects.of(field).tagged_by_editors().order_by()
+    tagged = visible_taggings(field).filter(origin__in=BY_EDITORS, tagged_by__isnull=False)
     rows = list(
         tagged.values_list("tagged_by").annotate(
             total=Count("tagged_by"), **{f"since_{n}": count for n, count in enumerate(since)}

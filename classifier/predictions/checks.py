@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 
 MOST_KNOWN = 20_000
+# Each document has several claims, so fewer tell as much.
+MOST_KNOWN_WITH_KEYWORDS = 5000
 # A doubted answer reaches no threshold.
 CONFIDENCE = Case(When(prediction__doubted=True, then=-1.0), default=F("prediction__confidence"))
 # Nor does "none of these", which only a person may set.
@@ -90,13 +92,14 @@ def known_ids(field: Field, version: Version) -> list[int]:
         .with_answers(field)
         .filter(prediction__version_number=version.number)
     )
+    most = MOST_KNOWN_WITH_KEYWORDS if field.takes_keywords else MOST_KNOWN
     rows: set[tuple[float, int, int]] = set()
     # One origin at a time, so that the index gives the rows in the order of `sample_key`.
     for kind in (*(Q(origin=origin) for origin in UNBIASED), _corrected(*UNBIASED)):
         drawn = answered.filter(kind).order_by("sample_key")
-        rows.update(drawn.values_list("sample_key", "pk", "digest")[:MOST_KNOWN])
+        rows.update(drawn.values_list("sample_key", "pk", "digest")[:most])
     learnt = digests_without_folds(version)
-    ids = [pk for _, pk, digest in sorted(rows) if digest not in learnt][:MOST_KNOWN]
+    ids = [pk for _, pk, digest in sorted(rows) if digest not in learnt][:most]
     # Blind tags have the lowest sample keys, and must not crowd the start.
     return sorted(ids, key=lambda pk: pk * 2654435761 % 2**32)
 
