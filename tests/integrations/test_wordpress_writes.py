@@ -149,6 +149,36 @@ def test_a_save_between_our_read_and_our_write_is_put_back(wp, posts, writing, a
     assert states(api) == ["superseded", "superseded"]
 
 
+def test_the_default_category_that_a_save_gives_is_no_persons(wp, posts, writing, admin, api):
+    a, b, _ = posts
+    wp.plug_in(f"add_filter('pre_option_default_category', fn() => {wp.cars});")
+    for post in (a, b):
+        wp.call("wp_set_object_terms", post, [], "category")
+    scan()
+    tag(admin, a, "Sport")
+    keywords = writing.tag_field
+    event = record(keywords, None, Event.Kind.TAGS, "Tagged")
+    set_tags(event, keywords, {document(b).pk: [keywords.labels.get().pk]}, Origin.MODEL)
+    work()
+    scan()
+    assert (wp.terms_of(a), tags(a)) == (["Sport"], ("picked", ["Sport"]))
+    assert (wp.terms_of(b), wp.terms_of(b, "post_tag"), tags(b)) == ([], ["rates"], ("", []))
+
+
+def test_no_write_publishes_a_post_that_missed_its_schedule(wp, posts, writing, admin, api):
+    a = posts[0]
+    api("PATCH", "wordpress", {"takes_drafts": True})
+    wp.php("$wpdb->update('wp_posts', ['post_status' => 'future'], ['ID' => $given]);", a)
+    scan()
+    tag(admin, a, "Sport")
+    work()
+    assert (wp.call("get_post_status", a), states(api)) == ("future", ["failed"])
+    wp.call("wp_publish_post", a)
+    scan()
+    work()
+    assert (wp.terms_of(a), states(api)) == (["Sport"], ["written"])
+
+
 @pytest.mark.parametrize(
     "plug_in",
     [

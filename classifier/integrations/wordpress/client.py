@@ -7,7 +7,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from ipaddress import ip_address
 from typing import Annotated, Any, Generic, NamedTuple, TypeVar
@@ -67,6 +67,12 @@ class RemotePost(BaseModel):
     def saves_unfiltered(self) -> bool:
         """Without `unfiltered_html`, any save makes WordPress strip embeds and scripts."""
         return "wp:action-unfiltered-html" in self.links
+
+    @property
+    def is_due(self) -> bool:
+        """Any save publishes a scheduled post from a minute before its time. Clocks differ too."""
+        soon = datetime.now(UTC) + timedelta(minutes=5)
+        return self.status == "future" and (self.dated_at or soon) <= soon
 
 
 def _time(text: str | None) -> datetime | None:

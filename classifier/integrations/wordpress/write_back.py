@@ -35,6 +35,9 @@ FILTERED = gettext_noop(
     "WordPress would strip embeds from a post's text when %(name)s saves it, so nothing is "
     "written. Connect as a user with the unfiltered_html capability."
 )
+DUE = gettext_noop(
+    "The post is due, and a save would publish it. Nothing is written until it is out."
+)
 
 
 def write_waiting(site: WordPressSite, client: Client, progress: Progress, seconds: float) -> bool:
@@ -106,7 +109,11 @@ def _write(
                 _turn_off(site)
                 return
             writes = _note_writes(row, changes, progress)
-            saved = client.set_terms(row.remote_id, {w.taxonomy: w.new_terms for w in writes})
+            if post.is_due:
+                _note_error(writes, UserError(DUE), State.FAILED)
+                _settle(row, revision, unsent=True)
+                return
+            saved = _send(client, post, {w.taxonomy: w.new_terms for w in writes})
             if not _confirm(site, row, writes, saved):
                 undo_writes(site, client, progress, REVERTING_SECONDS)
                 return
@@ -117,6 +124,13 @@ def _write(
         _settle(row, revision, unsent=True)
     else:
         _settle(row, revision, unsent=any(one.lacking for one in found))
+
+
+def _send(client: Client, post: RemotePost, terms: dict[str, list[int]]) -> Saved:
+    """Any save gives a post without a category the site's default, which is no person's choice."""
+    none: dict[str, list[int]] = {} if post.categories else {"categories": []}
+    saved = client.set_terms(post.id, none | terms)
+    return saved._replace(before=saved.before and saved.before | none)
 
 
 def _settle(row: WordPressPost, revision: int | None, *, unsent: bool) -> None:
@@ -204,10 +218,11 @@ def _undo(site: WordPressSite, client: Client, write: WordPressWrite, progress: 
         return
     saved = Saved(None, post)
     if post.terms[taxonomy] != write.old_terms:
-        if not post.saves_unfiltered:
-            _note_error([write], UserError(FILTERED, name=site.username), State.WRITTEN)
+        if post.is_due or not post.saves_unfiltered:
+            error = UserError(DUE) if post.is_due else UserError(FILTERED, name=site.username)
+            _note_error([write], error, State.WRITTEN)
             return
-        saved = client.set_terms(row.remote_id, {taxonomy: write.old_terms})
+        saved = _send(client, post, {taxonomy: write.old_terms})
     if _gives_way(write, write.new_terms, saved):
         return
     if write.state == State.REVERTING:
