@@ -97,9 +97,9 @@ def test_iptc(save):
     ]
     source = save("a.xlsx", xlsx(rows))
     assert read_topics(source, "zh", 2) == [
-        Topic("m:1", "体育", "Games", "", 1),
-        Topic("m:3", "curling", "", "m:1", 2),
-        Topic("m:4", "体育 (m:4)", "", "m:1", 2),
+        Topic("m:1", "体育", "Games", "", 1, {"en": "sport", "zh": "体育"}, {"en": "Games"}),
+        Topic("m:3", "curling", "", "m:1", 2, {"en": "curling"}, {}),
+        Topic("m:4", "体育 (m:4)", "", "m:1", 2, {"en": "sports", "zh": "体育"}, {}),
     ]
     with pytest.raises(UserError, match="en-GB, zh-Hans"):
         read_topics(source, "fr", 1)
