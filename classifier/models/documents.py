@@ -107,6 +107,9 @@ class DocumentQuerySet(models.QuerySet[Any]):
         )
         return self.filter(project=project, deleted_in=None).exclude(dataset__in=hidden)
 
+    def ids(self) -> list[int]:
+        return list(self.values_list("pk", flat=True))
+
     def still_stored(self, ids: list[int]) -> set[int]:
         """Those of the ids that were not erased while a job worked on them."""
         return set(self.filter(pk__among=ids).values_list("pk", flat=True))

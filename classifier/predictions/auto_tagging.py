@@ -172,8 +172,8 @@ class _Run:
         standing = models_own(batch.documents)
         clear = self._clear(batch, standing)
         retired = Exists(Tag.objects.filter(SAME_TAGGING, label__retired=True))
-        kept = _ids(clear.exclude(retired))
-        stale = set(_ids(standing)).difference(kept)
+        kept = clear.exclude(retired).ids()
+        stale = set(standing.ids()).difference(kept)
         for ids in batches(sorted(stale), BATCH_SIZE):
             self._take_back(ids)
         # Which of an answer's keywords clear depends on the threshold, too.
@@ -184,7 +184,7 @@ class _Run:
             self._revise(batch, ids)
         if self.field.auto_tags:
             # By `sample_key`, so that the first ones are a random sample to audit.
-            new = _ids(unclaimed(self._clear(batch, batch.documents)).order_by("sample_key"))
+            new = unclaimed(self._clear(batch, batch.documents)).order_by("sample_key").ids()
             for ids in batches(new, BATCH_SIZE):
                 self._give(batch, ids)
 
@@ -241,7 +241,7 @@ class _Run:
         drawn = documents.filter(pk__in=answers, sample_key__lt=AUDITED_BELOW).order_by(
             "sample_key"
         )
-        audited = _ids(drawn)[: self.audits_left]
+        audited = drawn.ids()[: self.audits_left]
         self.audits_left -= len(audited)
         self.given.add(lambda event: set_tags(event, self.field, answers, Origin.MODEL))
         share = batch.released if batch.doubt else 1 if batch.settled_id else releasing.STEPS[1]
@@ -250,7 +250,3 @@ class _Run:
             (Audit(document_id=pk, field=self.field, share=share) for pk in audited),
             ignore_conflicts=True,
         )
-
-
-def _ids(documents: DocumentQuerySet) -> list[int]:
-    return list(documents.values_list("pk", flat=True))

@@ -120,9 +120,9 @@ class _Run:
         if self.rule.state == Rule.State.DELETED and not keeps_none:
             return
         # Deleted documents keep their match, for the day that they are restored.
-        stale = set(_ids(self.rule.documents()))
+        stale = set(self.rule.documents().ids())
         if stale and not keeps_none:
-            stale.difference_update(_ids(matching(self.rule)))
+            stale.difference_update(matching(self.rule).ids())
         for number, ids in enumerate(batches(sorted(stale))):
             self.progress(number * len(ids) / len(stale))
             self._take_back(ids)
@@ -132,7 +132,7 @@ class _Run:
         if not self.is_active:
             return
         # In the order of the draw, so that the first ones are a random sample to audit.
-        new = _ids(self._open(matching(self.rule)).order_by("sample_key"))
+        new = self._open(matching(self.rule)).order_by("sample_key").ids()
         self.audits_left = MOST_AUDITS_A_RUN
         for number, ids in enumerate(batches(new)):
             self.progress(number * len(ids) / len(new))
@@ -157,7 +157,7 @@ class _Run:
             **{column: getattr(self.rule, column) for column in columns},
         )
         documents = Document.objects.in_field(self.field).filter(pk__among=ids if same else [])
-        _ids(documents.select_for_update().order_by("pk"))
+        documents.select_for_update().order_by("pk").ids()
         return documents
 
     @transaction.atomic
@@ -195,7 +195,7 @@ class _Run:
 
     @transaction.atomic
     def _take_back(self, ids: list[int]) -> None:
-        ids = _ids(self.rule.documents().filter(pk__among=_ids(self._locked(ids))))
+        ids = self.rule.documents().filter(pk__among=self._locked(ids).ids()).ids()
         self.rule.matches.filter(document__among=ids).delete()
         if not self.rule.sets:
             return
@@ -216,7 +216,3 @@ class _Run:
     def _set(self, total: RunningTotal, wanted: dict[int, set[int]]) -> None:
         if wanted:
             total.add(lambda event: set_tags(event, self.field, wanted, Origin.RULE))
-
-
-def _ids(documents: DocumentQuerySet) -> list[int]:
-    return list(documents.values_list("pk", flat=True))

@@ -9,13 +9,8 @@ from classifier.desk.saving import flag_document
 from classifier.models import Event, Field, Origin
 from classifier.tags.changes import tag_document
 from classifier.tags.undoing import undo
-from tests.support.desk import BLIND, Desk, state, untagged
+from tests.support.desk import BLIND, state, untagged
 from tests.support.factories import make_label
-
-
-@pytest.fixture
-def desk(project, editor, client_of):
-    return Desk(client_of(editor), project)
 
 
 @pytest.fixture

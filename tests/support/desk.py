@@ -5,6 +5,7 @@ import uuid
 
 from django.urls import reverse
 
+from classifier.models import Label
 from tests.support.factories import make_documents, make_label, news, reread
 
 OPEN, BLIND = 0.5, 0.05
@@ -71,3 +72,7 @@ class Desk:
             assert self.tag(card, name).status_code == 200
             seen.append(card)
         return seen
+
+
+def name_of(card):
+    return Label.objects.get(pk=card["suggested"][0]).name
