@@ -9,13 +9,13 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from classifier.documents.field_tags import UNTAGGED, FieldTags, tags_in_fields
+from classifier.files.columns.fields import ORIGIN
 from classifier.models import Document, Project
 from classifier.models.documents import hides_answer
 from classifier.projects.label_lookup import current_labels
 
 MODEL_LABELS, MODEL_CONFIDENCE, MODEL_SURE = "model_labels", "model_confidence", "model_sure"
 MODEL_DOUBT = "model_doubt"
-ORIGIN = "tag_origin"
 FIELDS, ORIGINS, FIELD_KINDS = "fields", "tag_origins", "field_kinds"
 _ABOUT_TAGS = (ORIGIN, "tagged_by", "tagged_at", MODEL_LABELS, MODEL_CONFIDENCE)
 COLUMNS = (

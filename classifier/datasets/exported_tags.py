@@ -1,7 +1,7 @@
 """What an export of ours says about its tags, when it is imported again."""
 
-from classifier.datasets.export_rows import COLUMNS, MODEL_CONFIDENCE, MODEL_LABELS, ORIGIN
-from classifier.files.columns.fields import FIELD_PREFIX, ORIGIN_PREFIX
+from classifier.datasets.export_rows import COLUMNS, MODEL_CONFIDENCE, MODEL_LABELS
+from classifier.files.columns.fields import FIELD_PREFIX, ORIGIN, ORIGIN_PREFIX, stated_origin
 from classifier.files.rows import FieldColumn, Row
 from classifier.models import Origin
 from classifier.models.documents import AUTOMATIC, BY_EDITORS
@@ -9,9 +9,7 @@ from classifier.models.documents import AUTOMATIC, BY_EDITORS
 
 def origin_of(row: Row, column: FieldColumn, has_labels: bool) -> str:
     """The origin of a row's tags in one field. It is empty if the row leaves the field untagged."""
-    said = row.extra.get(ORIGIN_PREFIX + column.name, "").lower()
-    if column.column == "labels" or (column.is_first and has_labels and not said):
-        said = row.extra.get(ORIGIN, "").lower()
+    said = stated_origin(row, column)
     if not has_labels:
         # A person's origin beside an empty cell is the answer "none of these".
         return Origin.IMPORTED if said in (Origin.IMPORTED, *BY_EDITORS) else ""

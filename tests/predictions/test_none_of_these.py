@@ -1,19 +1,27 @@
 """A several-labels model's answer that no label fits, wherever answers go."""
 
+import csv
+import io
+import json
+
 import pytest
+from django.core.management import call_command
 from django.urls import reverse
 from playwright.sync_api import expect
 
 from classifier.desk.sidebar import desk_progress
 from classifier.documents.rows import document_rows
 from classifier.jobs.follow_up import start_scoring
-from classifier.models import Field, Origin, Tagging
+from classifier.models import Field, Kind, Origin, Tagging
 from classifier.predictions.checks import known_ids, known_sample
 from classifier.predictions.thresholds import set_auto_tagging
+from classifier.projects.fields import add_field
+from classifier.versions.requests import start_training
 from classifier.versions.suspects import settle, suspects
 from tests.support.desk import OPEN, Desk, state
 from tests.support.factories import make_documents, make_label, run_jobs
 from tests.support.stories import stories, train
+from tests.support.uploads import csv_bytes, posted
 
 KEPT = ("体育", "财经")
 SPORT, _, CARS = (text for text, _ in stories(3, seed=9))
@@ -56,6 +64,48 @@ def test_programs_and_pages_get_it(project, field, api, admin_client):
     wanted = {"answer_none": True, "untagged": True}
     api("POST", "changes", {"action": "accept", "filter": wanted})
     assert state(cars) == ("accepted", [])
+
+
+def test_a_classified_file_tells_it_from_no_answer(project, field, api, tmp_path, capsys):
+    teach(project, stories(150))
+    file = posted([(CARS, 1), ("", 2)], header=("text", "n"))
+    job = api("POST", "classify-file", file=file)["job"]
+    run_jobs("classify-file")
+    content = api("GET", f"/jobs/{job}/download").getvalue().decode("utf-8-sig")
+    none, blank = csv.DictReader(io.StringIO(content))
+    assert (none["model_labels"], blank["model_confidence"]) == ("", "")
+    assert float(none["model_confidence"]) > 0.8
+
+    (path := tmp_path / "new.csv").write_bytes(csv_bytes([(CARS,)], ("text",)))
+    call_command("classify", project.slug, str(path), "--json")
+    answer = json.loads(capsys.readouterr().out)
+    assert (answer["labels"], answer["sure"]) == ([], False)
+    assert round(answer["confidence"], 4) == float(none["model_confidence"])
+
+
+def test_a_file_is_scored_on_peoples_answers_in_the_fields_own_column(project, admin, api):
+    topics = add_field(project, admin, "类别", Kind.SEVERAL)
+    Field.objects.filter(number=1).update(name="栏目")
+    rows = [(text, name if name in KEPT else None) for text, name in stories(150)]
+    make_documents(project, rows, field=topics)
+    topics.taggings.update(origin=Origin.IMPORTED)
+    start_training(topics, None)
+    run_jobs("train")
+    rows = [
+        (SPORT, "头版", "体育", "picked"),
+        (CARS, "头版", "", "blind"),
+        (SPORT, "二版", "", "picked"),
+        (CARS, "二版", "", ""),
+        (SPORT, "头版", "体育", "model"),
+    ]
+    file = posted(rows, header=("text", "栏目", "类别", "tag_origins.类别"))
+    job = api("POST", "evaluations?field=类别", file=file)["job"]
+    run_jobs("evaluate")
+    report = topics.evaluations.get(pk=api("GET", f"/jobs/{job}")["result"]["evaluation"])
+    assert (report.count, report.report["skipped"], report.report["unknown"]) == (3, 2, [])
+    assert report.accuracy == pytest.approx(2 / 3)
+    listed = api("GET", f"evaluations/{report.pk}/predictions?field=类别").getvalue().splitlines()
+    assert [line[-3:] for line in listed[1:]] == [b'"1"', b'"1"', b'"0"']
 
 
 def test_the_model_never_sets_it_nor_counts_it_towards_its_target(project, field):

@@ -5,11 +5,12 @@ from classifier.files.columns.names import PLACES, is_blank, meaning, names_keyw
 from classifier.files.columns.picker import EXPORT_ROLES, ColumnPicker
 from classifier.files.columns.values import FEW_ROWS, Values
 from classifier.files.labels import LabelSplitter
-from classifier.files.rows import KEPT, KEYWORDS, KINDS, ChoiceError, Choices, FieldColumn
+from classifier.files.rows import KEPT, KEYWORDS, KINDS, ChoiceError, Choices, FieldColumn, Row
 from classifier.files.text import label_key
 
 # The columns of an export. The first lists every field as NAME:KIND; the others precede a name.
 FIELD_KINDS, FIELD_PREFIX, ORIGIN_PREFIX = "field_kinds", "fields.", "tag_origins."
+ORIGIN = "tag_origin"
 _MOST_OFFERS = 10
 
 
@@ -18,6 +19,14 @@ def column_and_kind(spelling: str) -> tuple[str, str]:
     column, colon, kind = spelling.replace("：", ":").rpartition(":")
     is_kind = colon and kind.strip().lower() in (*KINDS, KEPT)
     return (spelling[: len(column)], kind.strip().lower()) if is_kind else (spelling, "")
+
+
+def stated_origin(row: Row, column: FieldColumn) -> str:
+    """What an export says of the origin of a row's tags in one field, if anything."""
+    said = row.extra.get(ORIGIN_PREFIX + column.name, "")
+    if column.column == "labels" or (column.is_first and row.labels and not said):
+        said = row.extra.get(ORIGIN, "")
+    return said.lower()
 
 
 class FieldPicker:

@@ -49,7 +49,7 @@ def _in_words(data: dict[str, Any]) -> str:
         ),
     ]
     if data["skipped"]:
-        lines.append(f"Rows left out for lack of a text or a label: {data['skipped']:,}.")
+        lines.append(f"Rows left out for lack of a text or a person's label: {data['skipped']:,}.")
     if data["learnt"]:
         lines.append(f"Rows that the version learnt from, which flatter it: {data['learnt']:,}.")
     if data["unknown"]:

@@ -20,7 +20,7 @@ from classifier.jobs.runner import Progress
 from classifier.jobs.subjobs import run_subjobs
 from classifier.ml.evaluation import report
 from classifier.ml.evaluation.outcomes import Outcomes
-from classifier.models import Evaluation, Event, Job, Method, Version
+from classifier.models import Evaluation, Event, Field, Job, Method, Version
 from classifier.models.documents import digest_of, model_input
 from classifier.predictions.answers import answerer, get_version
 from classifier.predictions.loaded_models import load_keyword_model
@@ -41,6 +41,7 @@ Chunks = list[dict[str, Any]]
 def evaluate(source: Source, choices: Choices, job: Job, progress: Progress) -> dict[str, Any]:
     field = job.field
     version = get_version(field, job.arguments["version"])
+    choices = _finding_its_column(field, choices)
     if field.takes_keywords:
         return _evaluate_keywords(version, source, choices, job, progress)
     loaded, columns = answerer(field, version), Columns(field)
@@ -66,6 +67,15 @@ def evaluate(source: Source, choices: Choices, job: Job, progress: Progress) -> 
         return _publish(evaluation, progress)
 
 
+def _finding_its_column(field: Field, choices: Choices) -> Choices:
+    """The field's labels are read as the first, and no other field's column is taken for them."""
+    others = [one for one in field.project.all_fields if one != field]
+    if not (others or field.takes_keywords):
+        return choices
+    known = [(one.name, KEYWORDS * one.takes_keywords) for one in (field, *others)]
+    return replace(choices, known_fields=known)
+
+
 def _evaluate_keywords(
     version: Version, source: Source, choices: Choices, job: Job, progress: Progress
 ) -> dict[str, Any]:
@@ -74,7 +84,6 @@ def _evaluate_keywords(
     field, notes, rows, stored = job.field, list[UserError](), list[Any](), list[StoredRows]()
     step = progress.part(0, 0.95, gettext_noop("Classifying the rows"))
     with new_files(field) as files:
-        choices = replace(choices, known_fields=[(field.name, KEYWORDS)])
         found = noting_unread(read(source, choices, step.part(0, 0.4), notes), notes)
         for chunk in text_batches(found, lambda row: len(row.text), CHUNK_ROWS):
             file, kept = store_rows(chunk, files)

@@ -11,13 +11,14 @@ from django.utils import timezone
 from classifier import storage
 from classifier.errors import UserError
 from classifier.files import Choices, Row, Source, read
+from classifier.files.columns.fields import stated_origin
 from classifier.files.row_maker import EMPTY
 from classifier.jobs.runner import Progress
 from classifier.ml.arrays import Array
 from classifier.ml.confidence.out_of_distribution import is_empty
 from classifier.ml.evaluation.outcomes import Outcomes, table_of, widen
-from classifier.models import Job
-from classifier.models.documents import digest_of, model_input
+from classifier.models import Field, Job, Kind, Origin
+from classifier.models.documents import AUTOMATIC, BY_EDITORS, digest_of, model_input
 from classifier.predictions.loaded_models import load_model
 from classifier.versions.stored_files import NewFiles, read_rows
 from classifier.versions.training.fitting import answers_to
@@ -35,10 +36,18 @@ def store_rows(rows: Sequence[Row], files: NewFiles) -> tuple[StoredRows, list[A
     kept = [
         (row.number, row.title, row.text, row.labels, row.source, row.date and _month(row.date))
         for row in rows
-        if row.labels and not row.problem and _shows_something(row)
+        if not row.problem and _is_answered(row, files.field) and _shows_something(row)
     ]
     name = files.write(lambda file: file.write(json.dumps(kept, ensure_ascii=False).encode()))
     return StoredRows(name, len(kept), len(rows) - len(kept), rows[-1].number), kept
+
+
+def _is_answered(row: Row, field: Field) -> bool:
+    """By a person. As in an import, an empty cell is "none of these" only if an export says so."""
+    origin = stated_origin(row, row.field_columns[0]) if row.extra else ""
+    if row.labels:
+        return origin not in AUTOMATIC
+    return field.kind == Kind.SEVERAL and origin in (Origin.IMPORTED, *BY_EDITORS)
 
 
 def _shows_something(row: Row) -> bool:
@@ -69,9 +78,8 @@ def answer(asked: dict[str, Any], files: NewFiles, progress: Progress) -> dict[s
     # The file's label names follow the model's columns.
     names = list(dict.fromkeys(name for item in labels for name in item))
     columns = {name: column for column, name in enumerate(names, chosen.shape[1])}
-    truth = table_of(
-        [[columns[name] for name in item] for item in labels], max(columns.values()) + 1
-    )
+    width = chosen.shape[1] + len(names)
+    truth = table_of([[columns[name] for name in item] for item in labels], width)
     digests = np.array(list(map(digest_of, titles, texts)), np.int64)
     (source_codes, source_names), (month_codes, month_names) = _coded(sources), _coded(months)
     lengths = np.array([len(text) - 1 for text in inputs])
