@@ -13,6 +13,7 @@ from django.db.models.functions import Now
 from classifier.documents.filters import DocumentFilter
 from classifier.documents.paging import document_page
 from classifier.models import (
+    Audit,
     Document,
     Event,
     Field,
@@ -122,8 +123,12 @@ def open_to_queues(field: Field, *origins: str) -> DocumentQuerySet:
 
 
 def offered_reprints(field: Field, user: User, reprint: Reprint) -> QuerySet[Any]:
-    """The ids of the others in its group that may be tagged along with it."""
-    free = open_to_queues(field).filter(~Exists(_live_holds().exclude(user=user)))
+    """The ids of the others in its group that may be tagged along with it.
+
+    Not one drawn for an audit, which a suggestion accepted for its twin would pass.
+    """
+    audited = Audit.objects.filter(document=OuterRef("pk"), field=field)
+    free = open_to_queues(field).filter(~Exists(audited), ~Exists(_live_holds().exclude(user=user)))
     others = Reprint.objects.filter(group=reprint.group).exclude(pk=reprint.pk)
     return others.filter(Exists(_own(free))).order_by("pk").values_list("pk", flat=True)
 

@@ -1,4 +1,5 @@
 from decimal import Decimal
+from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
@@ -29,3 +30,10 @@ class AutoTaggingForm(EditForm):
         decimal_places=1,
     )
     on = forms.BooleanField(label=_("Let the model tag what it is sure of"), required=False)
+
+    def __init__(self, *arguments: Any, keywords: bool, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        if keywords:
+            self["target"].help_text = _(
+                "Of 100 keywords that the model sets, at least this many should be right."
+            )

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from classifier.models import Field, RuleMatch
+from classifier.jobs.follow_up import SCORE
+from classifier.models import Document, Field, Job, RuleMatch
 from classifier.models.documents import BLIND_SHARE, DocumentQuerySet
 from classifier.predictions.checks import known_ids, known_sample
 
@@ -74,6 +75,15 @@ def outlooks(field: Field) -> list[Outlook]:
         counts = int((~tagged.further).sum()), *tagged.above(0)
         rows.append(Outlook(target, answers, *counts, tags_needed(target)))
     return rows
+
+
+def is_being_measured(field: Field) -> bool:
+    """Whether scoring has yet to store the live version's answers for people's tags."""
+    scoring = field.project.jobs.filter(kind=SCORE.name, state__in=Job.OPEN)
+    if not (field.live and scoring.exists()):
+        return False
+    answered = field.predictions.filter(document=OuterRef("pk"), version_number=field.live.number)
+    return Document.objects.of(field).tagged_by_people().filter(~Exists(answered)).exists()
 
 
 def unclaimed(documents: DocumentQuerySet) -> DocumentQuerySet:

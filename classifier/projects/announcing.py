@@ -10,7 +10,17 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from classifier.bulk import batches, insert_rows
-from classifier.models import Delivery, Document, Field, Label, Project, Tag, Version, Webhook
+from classifier.models import (
+    Delivery,
+    Document,
+    Field,
+    Label,
+    Project,
+    Tag,
+    Tagging,
+    Version,
+    Webhook,
+)
 from classifier.models.cached_sql import cached_rows
 
 
@@ -57,6 +67,10 @@ def _tagged_documents(project: Project, ids: Collection[int]) -> list[dict[str, 
     rows = Tag.objects.filter(document__among=ids).order_by("label_id")
     for pk, field_id, *label in rows.values_list("document", "field", "label__name", "label__code"):
         tags[pk, field_id].append(label)
+    taggings = Tagging.objects.filter(document__among=ids).values_list(
+        "document", "field", "origin"
+    )
+    origins = {(pk, field_id): origin for pk, field_id, origin in taggings}
     documents = Document.objects.in_field(fields[0]).filter(pk__among=ids).order_by("pk")
     return [
         {
@@ -64,6 +78,7 @@ def _tagged_documents(project: Project, ids: Collection[int]) -> list[dict[str, 
             "labels": [name for name, _ in tags[one["id"], fields[0].pk]],
             "codes": [code for _, code in tags[one["id"], fields[0].pk] if code],
             "fields": {f.name: [name for name, _ in tags[one["id"], f.pk]] for f in fields},
+            "origins": {f.name: origins.get((one["id"], f.pk), "") for f in fields},
         }
         for one in documents.values("id", "outside_id", "title", "link", "origin", "revision")
     ]

@@ -7,8 +7,9 @@ import pytest
 from django.core.management import call_command
 from django.urls import reverse
 
+from classifier.documents.near_duplicates import find_near_duplicates
 from classifier.jobs.follow_up import start_scoring
-from classifier.models import Batch, Document, Kind, Label, Origin, OutOfFold
+from classifier.models import Batch, Delivery, Document, Kind, Label, Origin, OutOfFold, Webhook
 from classifier.predictions.audits import precision_by_period
 from classifier.predictions.auto_tagging import start_due_reviews
 from classifier.predictions.thresholds import set_auto_tagging
@@ -88,6 +89,7 @@ def test_a_keyword_is_sure_if_such_keywords_met_the_target(field, api, admin_cli
     assert at_95["right"] / at_95["tags"] >= 0.95
     page = admin_client.get(reverse("auto-tagging", args=[field.address])).text
     assert f"At 95%, it would have set {at_95['tags']} keywords" in page
+    assert "Of 100 keywords that the model sets" in page
     assert "so none is sure" in admin_client.get(field.live.get_absolute_url()).text
 
 
@@ -112,6 +114,42 @@ def test_it_sets_the_keywords_that_clear_and_leaves_the_rest_to_the_desk(field, 
     undo_tags(document.tag_changes.latest("pk").event, editor)
     turn(field, 0.9)
     assert tags(field, document) == ("", set())
+
+
+def test_its_page_gives_no_figures_until_a_new_version_is_scored(field, admin_client):
+    make_documents(field.project, stories(60), field=field)
+    start_training(field, None)
+    for job, measuring in (("train", True), ("score", False)):
+        run_jobs(job)
+        page = admin_client.get(reverse("auto-tagging", args=[field.address])).text
+        assert ("Version 1 is still being measured" in page) == measuring
+        assert ("What each target gives" in page) != measuring
+        assert "Too few tags" not in page
+
+
+def test_a_webhook_tells_of_its_keywords_as_the_models(field):
+    train(field, stories(150))
+    arrive(field, 0.5)
+    Webhook.objects.create(project=field.project, url="https://example.com/", on_tags=True)
+    turn(field, 0.95)
+    turn(field, 0.999)
+    told = [json.loads(one.body)["data"] for one in Delivery.objects.order_by("pk")]
+    assert [(one["fields"]["关键词"], one["origins"]["关键词"], one["origin"]) for one in told] == [
+        (["火箭", "季后赛"], "model", ""),
+        ([], "", ""),
+    ]
+
+
+def test_a_suggestion_accepted_for_a_reprint_passes_no_audit(field, editor, client_of):
+    train(field, stories(150))
+    first, twin, audited = arrive(field, 0.9, 0.5, 0.12)
+    turn(field, 0.95)
+    find_near_duplicates(field.project, lambda share: None)
+    desk = Desk(client_of(editor), field.project, f"queue=search&q={STORY}", field)
+    card = next(one for one in desk.cards(3) if one["id"] != audited.pk)
+    desk.answer(card, {field: card["suggested"]}, reprints=f"{first.pk},{twin.pk},{audited.pk}")
+    assert {tags(field, one)[0] for one in (first, twin)} == {Origin.ACCEPTED, Origin.PICKED}
+    assert tags(field, audited)[0] == Origin.MODEL
 
 
 def test_audits_count_keywords_and_failed_ones_take_them_back(field, editor, client_of):

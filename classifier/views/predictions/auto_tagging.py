@@ -19,7 +19,7 @@ from classifier.predictions.audits import (
     waiting_audits,
 )
 from classifier.predictions.batches import waiting_batches
-from classifier.predictions.outlook import outlooks, range_of
+from classifier.predictions.outlook import is_being_measured, outlooks, range_of
 from classifier.predictions.thresholds import set_auto_tagging
 
 # The chart's plot: in percent of its width, and in pixels of its height.
@@ -31,17 +31,15 @@ TOP, BOTTOM = 18, 200
 @locks_project
 def auto_tagging_page(request: Request, field: Field) -> HttpResponse:
     initial = {"target": f"{100 * field.precision_target:.4g}", "on": field.auto_tags}
-    form = AutoTaggingForm(request.POST if request.method == "POST" else None, initial=initial)
-    if field.takes_keywords:
-        form.fields["target"].help_text = _(
-            "Of 100 keywords that the model sets, at least this many should be right."
-        )
+    posted = request.POST if request.method == "POST" else None
+    form = AutoTaggingForm(posted, initial=initial, keywords=field.takes_keywords)
     if form.is_valid():
         target = float(form.cleaned_data["target"] / 100)
         set_auto_tagging(field, request.user, on=form.cleaned_data["on"], target=target)
         messages.success(request, _("Saved."))
         return redirect("auto-tagging", field.address)
     target = field.precision_target
+    measuring = is_being_measured(field)
     rows, periods = outlooks(field), precision_by_period(field)
     checked = sum(period.checked for period in periods)
     # The keywords of one article are one trial.
@@ -49,6 +47,7 @@ def auto_tagging_page(request: Request, field: Field) -> HttpResponse:
     audits = min(answered_audits(field).count(), checked)
     context = {
         "form": form,
+        "measuring": measuring,
         "outlooks": rows,
         "outlook": next(row for row in rows if row.target == target),
         "within_reach": next(
