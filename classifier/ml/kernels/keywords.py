@@ -1,12 +1,30 @@
-"""Compiled loops for keywords: cutting Chinese into words, and the nearest rows of a matrix.
+"""Compiled loops for keywords: finding names, cutting Chinese, and the nearest rows of a matrix.
 
 Only `ml.keywords` imports them, so a site with no keywords field never compiles them.
 """
 
+import numpy as np
 from numba import njit
 
 from classifier.ml.arrays import Array
 from classifier.ml.kernels.layout import Matrix
+
+
+@njit(nogil=True, cache=True)
+def find_keys(table: Array, firsts: Array, shift: int, keys: Array, places: Array) -> None:
+    """Each key's place in `table`, or -1. The table rises, and ends with the largest number.
+
+    `firsts[key >> shift]` is where the keys with those top bits begin.
+    """
+    # Two loops, so that the processor waits for many reads of memory at once.
+    for row in range(len(keys)):
+        places[row] = firsts[keys[row] >> np.uint64(shift)]
+    for row in range(len(keys)):
+        place, key = np.uint64(places[row]), keys[row]
+        place += np.uint64(table[place] < key)
+        while table[place] < key:
+            place += np.uint64(1)
+        places[row] = np.int64(place) if table[place] == key else -1
 
 
 @njit(nogil=True, cache=True)
@@ -56,16 +74,17 @@ def top_products(
     `sums` (zeros) and `touched` have room for a row of the product, and one more.
     `columns` and `values` (zeros) are [rows, as many as are wanted].
     """
-    last = columns.shape[1] - 1
+    last, (starts, others, weights) = columns.shape[1] - 1, right
     for row in range(len(columns)):
-        count = 0
+        # Unsigned indices spare Numba a test for negative ones.
+        count, room = np.uint64(0), np.uint64(len(touched) - 1)
         for entry in range(left[0][row], left[0][row + 1]):
             inner, weight = left[1][entry], left[2][entry]
-            for other in range(right[0][inner], right[0][inner + 1]):
-                column = right[1][other]
+            for other in range(np.uint64(starts[inner]), np.uint64(starts[inner + 1])):
+                column = np.uint32(others[other])
                 touched[count] = column
-                count += sums[column] == 0 and count < len(touched) - 1
-                sums[column] += weight * right[2][other]
+                count = min(count + np.uint64(sums[column] == 0), room)
+                sums[column] += weight * weights[other]
         for column in touched[:count]:
             total, sums[column] = sums[column], 0
             if total > values[row, last]:

@@ -5,30 +5,38 @@ A wrong kind is worse than none, so weak or mixed signs give none.
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
 
 from classifier.han import HAN
+from classifier.ml.arrays import Array
 from classifier.ml.keywords import lexicon
 from classifier.ml.keywords.known_words import COMMON, Trait, listed, traits_of
 from classifier.ml.keywords.spans import keys_of
+from classifier.ml.text.characters import code_points
 
 PERSON, ORGANISATION, PLACE = "person", "organisation", "place"
 MOST_USES = 30  # of a name, that are looked at
 _REACH = 30  # characters on each side
 _ENOUGH = 2  # votes
+# Of a Chinese name: its part of speech in the dictionary or -1, that of all but its ending, and
+# rough log odds that its characters spell a Chinese person's name, and a foreign name.
+_Facts = tuple[int, int, float, float]
 _KNOWN = {Trait.PLACE: PLACE, Trait.ORGANISATION: ORGANISATION, Trait.PERSON: PERSON}
 _LINKS = {"of", "for", "and", "the", "&", "de", "del", "da", "van", "von", "bin", "al"}
 _WORD = re.compile(r"[^\s,]+")
+_CAPITALISED = re.compile(r" ?[A-Z][a-z]")
 
 
 def _any(words: str | Sequence[str]) -> str:
     return f"(?:{'|'.join(words.split() if isinstance(words, str) else words)})"
 
 
-_JOBS = _any("教练 导演 演员 歌手 球星 选手 作家 记者 前锋 中场 后卫 门将 CEO")
+_JOBS = "教练 导演 演员 歌手 球星 选手 作家 记者 前锋 中场 后卫 门将 CEO · • ・"
 _CHINESE_BODIES = _any(
     "公司 集团 银行 大学 学院 中学 小学 医院 研究院 研究所 科学院 协会 学会 委员会 基金会 俱乐部"
     " 联合会 法院 检察院 政府 证券 航空 电视台 日报 晚报 时报 通讯社 出版社 总局 管理局 公安局"
@@ -52,15 +60,29 @@ _SURNAMES = _ALSO_WORDS + (
 )
 
 
+class _Cue(NamedTuple):
+    kind: str
+    votes: int
+    pattern: re.Pattern[str]
+
+
+class _Cues(NamedTuple):
+    before: list[_Cue]
+    after: list[_Cue]
+    # Most uses have no cue, which these tell at once.
+    endings_before: tuple[str, ...]
+    any_after: re.Pattern[str]
+
+
 @cache
-def _cues() -> list[tuple[bool, re.Pattern[str], str, int]]:
-    """Whether it stands before the name, the pattern, the kind and its votes."""
+def _cues() -> _Cues:
     roles = _any([role.title() for role in listed(Trait.ROLE) if role.isascii()])
-    jobs = _any([*(role for role in listed(Trait.ROLE) if not role.isascii()), _JOBS])
+    jobs = [*(role for role in listed(Trait.ROLE) if not role.isascii()), *_JOBS.split()]
+    endings = " ", "\n", "位于", "抵达", "前往", *jobs
     before = [
         (rf"\b(?:{roles}|Mr|Mrs|Ms|Dr|coach|spokesman|spokeswoman|actor|actress)\.? $", PERSON, 2),
         (rf"\b{_any([name.title() for name in listed(Trait.GIVEN_NAME)])} $", PERSON, 2),
-        (rf"(?:{jobs}|[·•・])$", PERSON, 2),
+        (rf"{_any(jobs)}$", PERSON, 2),
         (r"(?:位于|抵达|\b(?:near|northern|southern|eastern|western|downtown) )$", PLACE, 2),
         (r"\b(?:city|town|village|province|state|island|suburb|capital) of $", PLACE, 2),
         (r"(?:前往|\bin )$", PLACE, 1),
@@ -74,28 +96,39 @@ def _cues() -> list[tuple[bool, re.Pattern[str], str, int]]:
         (r"[省市县](?![场值])|境内|警方|-based\b", PLACE, 2),
         (rf", {_any([*map(re.escape, listed(Trait.PLACE))])}(?:\.|,? [a-z(-])", PLACE, 1),
     ]
-    return [(cue in before, re.compile(cue[0]), *cue[1:]) for cue in before + after]
+    return _Cues(
+        [_Cue(kind, votes, re.compile(pattern)) for pattern, kind, votes in before],
+        [_Cue(kind, votes, re.compile(pattern)) for pattern, kind, votes in after],
+        endings,
+        re.compile(_any([pattern for pattern, _, _ in after])),
+    )
 
 
 def guess_kinds(names: Sequence[str], texts: Sequence[str]) -> list[str]:
     """Each name's kind, or "" for none of the three. Each has a text where it may stand."""
-    words = [[] if _is_chinese(name) else _WORD.findall(name) for name in names]
-    of_words = iter(traits_of(keys_of([w.rstrip(".") for each in words for w in each])).tolist())
+    keys = keys_of(names)
+    of_chinese = iter(_facts_of_chinese(names, keys))
+    words = {name: _WORD.findall(name) for name in names if not _is_chinese(name)}
+    distinct = list({word for each in words.values() for word in each})
+    of_words = traits_of(keys_of([word.rstrip(".") for word in distinct])).tolist()
+    word_traits = dict(zip(distinct, of_words, strict=True))
     kinds = []
-    stems = _listed_parts([name[:-2] for name in names])
-    facts = traits_of(keys_of(names)).tolist(), _listed_parts(names), stems, words
-    for name, text, traits, part, stem, own in zip(names, texts, *facts, strict=True):
-        spelt = [(word, next(of_words)) for word in own]
-        # Who and apple are not WHO and Apple.
-        is_short = name.isascii() and (len(name) < 4 or name.islower())
-        known = [trait for trait in _KNOWN if traits & trait]
-        if known and (not is_short or name in listed(known[0])):
-            kinds.append(_KNOWN[known[0]])
-        elif _is_chinese(name):
-            kinds.append(_of_chinese(name, traits, part, stem, text))
+    for name, text, traits in zip(names, texts, traits_of(keys).tolist(), strict=True):
+        facts = None if name in words else next(of_chinese)
+        if traits & Trait.NAME and (kind := _of_known(name, traits)):
+            kinds.append(kind)
+        elif facts:
+            kinds.append(_of_chinese(name, traits, facts, text))
         else:
-            kinds.append(_of_spelt(name, spelt, text))
+            kinds.append(_of_spelt(name, [(word, word_traits[word]) for word in words[name]], text))
     return kinds
+
+
+def _of_known(name: str, traits: int) -> str:
+    """Who and apple are not WHO and Apple."""
+    trait = next(trait for trait in _KNOWN if traits & trait)
+    is_short = name.isascii() and (len(name) < 4 or name.islower())
+    return _KNOWN[trait] if not is_short or name in listed(trait) else ""
 
 
 def _of_spelt(name: str, words: list[tuple[str, int]], text: str) -> str:
@@ -126,18 +159,17 @@ def _of_spelt(name: str, words: list[tuple[str, int]], text: str) -> str:
     return "" if is_word else _elected(votes)
 
 
-def _of_chinese(name: str, traits: int, part: int | None, stem: int | None, text: str) -> str:
-    """`part` is its part of speech in the dictionary, and `stem` that of all but its ending."""
-    if traits & COMMON or (part or 0) > lexicon.PROPER:
+def _of_chinese(name: str, traits: int, facts: _Facts, text: str) -> str:
+    part, stem, as_chinese, as_foreign = facts
+    if traits & COMMON or part > lexicon.PROPER:
         return ""
     if _CHINESE_BODY.search(name):  # but 影视公司 is any that makes films
-        is_any = (stem or 0) > lexicon.PROPER
-        return "" if is_any and (part is None or name.endswith("公司")) else ORGANISATION
+        is_any = stem > lexicon.PROPER
+        return "" if is_any and (part < 0 or name.endswith("公司")) else ORGANISATION
     if not (spelling := _ALL_HAN.fullmatch(name)):
         return ""
     if spelling["dotted"]:
         return PERSON
-    as_chinese, as_foreign = _odds_of_a_name(name)
     if part == lexicon.ORGANISATION and name[-1] in "局部院委会队厂社团军署所校厅行":
         return ORGANISATION
     if part == lexicon.PLACE and (len(name) == 2 or as_foreign > 0 or name[-1] in _LANDMARKS):
@@ -154,24 +186,26 @@ def _of_chinese(name: str, traits: int, part: int | None, stem: int | None, text
     return _elected(votes)
 
 
-def _votes(name: str, text: str) -> Counter[str]:
+def _votes(name: str, text: str) -> dict[str, int]:
     """A weak cue votes once, however often it comes: firms have "said" after them too."""
-    met: Counter[tuple[int, str, int]] = Counter()
+    cues, met = _cues(), list[_Cue]()
     for start, stop in islice(_uses(name, text), MOST_USES):
         before, after = text[max(start - _REACH, 0) : start], text[stop : stop + _REACH]
-        goes_on = re.match(r" ?[A-Z][a-z]", after)  # what stands before is about another word
-        for number, (is_before, cue, kind, count) in enumerate(_cues()):
-            if cue.search(before) and not goes_on if is_before else cue.match(after):
-                met[number, kind, count] += 1
-    votes: Counter[str] = Counter()
-    for (_, kind, count), times in met.items():
-        votes[kind] += count * times if count >= _ENOUGH else count
+        # If the name goes on, what stands before is about another word.
+        if before.endswith(cues.endings_before) and not _CAPITALISED.match(after):
+            met += [cue for cue in cues.before if cue.pattern.search(before)]
+        if cues.any_after.match(after):
+            met += [cue for cue in cues.after if cue.pattern.match(after)]
+    votes = {PERSON: 0, ORGANISATION: 0, PLACE: 0}
+    for place, cue in enumerate(met):
+        if cue.votes >= _ENOUGH or cue not in met[:place]:
+            votes[cue.kind] += cue.votes
     return votes
 
 
-def _elected(votes: Counter[str]) -> str:
-    kind, count = max(votes.items(), key=lambda vote: vote[1], default=("", 0))
-    return kind if count >= _ENOUGH and 3 * count > 2 * votes.total() else ""
+def _elected(votes: dict[str, int]) -> str:
+    kind = max(votes, key=votes.__getitem__)
+    return kind if votes[kind] >= _ENOUGH and 3 * votes[kind] > 2 * sum(votes.values()) else ""
 
 
 def _uses(name: str, text: str) -> Iterator[tuple[int, int]]:
@@ -182,22 +216,21 @@ def _uses(name: str, text: str) -> Iterator[tuple[int, int]]:
             yield start, start + len(form)
 
 
-def _listed_parts(names: Sequence[str]) -> list[int | None]:
-    if not any(map(_is_chinese, names)):
-        return [None] * len(names)
-    known = lexicon.dictionary()
-    numbers = known.index.number(keys_of(names)).tolist()
-    return [int(known.parts[number]) if number >= 0 else None for number in numbers]
-
-
-def _odds_of_a_name(name: str) -> tuple[float, float]:
-    """Rough log odds that its characters spell a Chinese person's name, and a foreign name."""
-    known, codes = lexicon.dictionary(), [*map(ord, name)]
-    spelling, plain = known.spelling[codes], known.in_words[codes].sum()
-    chinese = (
-        spelling[0, 1, 0] + spelling[1:, 1, 1].sum() - plain + {2: 3, 3: 5}.get(len(name), -99)
-    )
-    return float(chinese), float(spelling[:, 2, 1].sum() - plain - 5)
+def _facts_of_chinese(names: Sequence[str], keys: Array) -> list[_Facts]:
+    """Of those names that are Chinese."""
+    if not (rows := [row for row, name in enumerate(names) if _is_chinese(name)]):
+        return []
+    known, names = lexicon.dictionary(), [names[row] for row in rows]
+    numbers = map(known.index.number, (keys[rows], keys_of([name[:-2] for name in names])))
+    parts, stems = (np.where(each >= 0, known.parts[each], -1) for each in numbers)
+    codes, bounds = code_points(names)
+    firsts, sizes = bounds[:-1], np.diff(bounds)
+    spelling = known.spelling.take(codes, 0, mode="clip")
+    spelling[firsts, 1, 1] = spelling[firsts, 1, 0]
+    odds = spelling[:, 1:, 1] - known.in_words.take(codes, mode="clip")[:, None]
+    chinese, foreign = np.add.reduceat(odds, firsts).T
+    chinese += np.select([sizes == 2, sizes == 3], [3, 5], -99)
+    return list(zip(*(each.tolist() for each in (parts, stems, chinese, foreign - 5)), strict=True))
 
 
 def _is_chinese(name: str) -> bool:

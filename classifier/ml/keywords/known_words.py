@@ -10,12 +10,14 @@ from classifier.ml.arrays import Array
 from classifier.ml.keywords.spans import KeyTable, NameIndex, keys_of
 from classifier.ml.text.lexicon import all_topics
 
+_BITS = [1 << place for place in range(13)]
+
 
 class Trait:
     """A bit for each list, in the file's order, and one for the words of the topics' lexicon."""
 
-    VERB, MODIFIER, NOUN, ROLE, DATE, PEOPLE, GIVEN_NAME, BODY, LANDMARK = 1 << np.arange(9)
-    PLACE, ORGANISATION, PERSON, TOPICAL = 1 << np.arange(9, 13)
+    VERB, MODIFIER, NOUN, ROLE, DATE, PEOPLE, GIVEN_NAME, BODY, LANDMARK = _BITS[:9]
+    PLACE, ORGANISATION, PERSON, TOPICAL = _BITS[9:]
     NAME = PLACE | ORGANISATION | PERSON
 
 

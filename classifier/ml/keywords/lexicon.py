@@ -148,7 +148,7 @@ def _cut_chinese(passages: Passages) -> tuple[Array, Array, Array]:
     order = np.flatnonzero(passages.runs[starts] == passages.runs[stops - 1])
     order = order[np.argsort(starts[order], kind="stable")]
     numbers = numbers[order]
-    spelling = known.spelling[passages.folded]
+    spelling = known.spelling.take(passages.folded, 0)
     spelling[passages.kinds != SIGN, 1:] = _NEVER
     spelling[np.diff(passages.runs, prepend=-1) > 0, 1:, 1] = _NEVER
     best = np.append(0.0, np.full(count, -np.inf))

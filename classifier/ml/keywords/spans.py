@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.ml.arrays import Array
+from classifier.ml.kernels.keywords import find_keys
 from classifier.ml.kernels.layout import HASH, KIND, START, STOP
 from classifier.ml.text.characters import KIND_BITS, SIGN, character_table, code_points
 from classifier.ml.text.features import split_units
@@ -98,18 +99,16 @@ class KeyTable:
         self.keys = keys
         # Keys are spread evenly, so their top bits say within a place or two where each is.
         bits = len(keys).bit_length() + 1
-        self._shift = np.uint64(64 - bits)
+        self._shift = 64 - bits
         sizes = np.bincount((keys >> self._shift).astype(np.int64), minlength=1 << bits)
         self._firsts = (sizes.cumsum() - sizes).astype(np.int32)
         self._padded = np.append(keys, np.uint64((1 << 64) - 1))
 
     def find(self, keys: Array) -> Array:
         """Each key's place, or -1."""
-        places = self._firsts[(keys >> self._shift).view(np.int64)].astype(np.int64)
-        places += self._padded[places] < keys
-        behind = np.flatnonzero(self._padded[places] < keys)
-        places[behind] = np.searchsorted(self.keys, keys[behind])
-        return np.where(self._padded[places] == keys, places, -1)
+        places = np.empty(len(keys), np.int64)
+        find_keys(self._padded, self._firsts, self._shift, keys, places)
+        return places
 
 
 class NameIndex:
@@ -137,9 +136,11 @@ class NameIndex:
         found = []
         for length in range(1, LONGEST + 1):
             places = self._table.find(passages.keys(starts, starts + length))
-            whole = np.flatnonzero(self._numbers[places] >= 0)
-            found.append((starts[whole], starts[whole] + length, self._numbers[places[whole]]))
-            starts = starts[(places >= 0) & (starts + length < limits[starts])]
+            begun = np.flatnonzero(places >= 0)
+            starts, numbers = starts[begun], self._numbers[places[begun]]
+            whole = np.flatnonzero(numbers >= 0)
+            found.append((starts[whole], starts[whole] + length, numbers[whole]))
+            starts = starts[starts + length < limits[starts]]
             if not len(starts):
                 break
         return Spans(*map(np.concatenate, zip(*found, strict=True)))

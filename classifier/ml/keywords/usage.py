@@ -266,7 +266,7 @@ def _top_products(left: csr_array, right: csr_array, most: int) -> csr_array:
     """The largest entries of each row of `left @ right`, largest first."""
     count, width = left.shape[0], right.shape[1]
     columns, values = np.zeros((count, most), np.int32), np.zeros((count, most), np.float32)
-    room = np.zeros(width + 1, np.float32), np.empty(width + 1, np.int32)
+    room = np.zeros(width + 1, np.float32), np.empty(width + 1, np.uint32)
     top_products(_arrays(left), _arrays(right), *room, columns, values)
     kept = values > 0
     starts = np.append(0, kept.sum(1).cumsum()).astype(np.int32)
