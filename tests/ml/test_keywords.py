@@ -210,6 +210,17 @@ def test_names_are_found_wherever_a_slow_search_finds_them():
     assert len(set(zip(starts, stops, strict=True))) == sum(uses)
 
 
+def test_an_out_of_fold_answer_knows_the_other_stories_tags_and_not_its_own():
+    texts = [text for text, _ in TAGGED] * 2
+    tags = [[*names, f"only{row}"] for row, (_, names) in enumerate(TAGGED)] * 2
+    model = KeywordModel.fit(texts, tags, groups=[*range(len(TAGGED))] * 2, out_of_fold=True)
+    assert len(model.unseen) == len(texts)
+    for (name, topic, own), found in zip(tags, model.unseen, strict=True):
+        assert {name, topic} <= {one.name for one in found if one.chosen}
+        assert own not in {one.name for one in found}
+    assert not KeywordModel.fit(texts[:15], tags[:15], out_of_fold=True).unseen
+
+
 def test_top_products_are_those_of_the_whole_product():
     random = np.random.default_rng(2)
     left, right = (random.random((20, 20)) * (random.random((20, 20)) < 0.3) for _ in range(2))

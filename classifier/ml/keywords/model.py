@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise, product
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -34,6 +34,7 @@ _MOST_CHOSEN = 100
 _ARCHIVE_CHARACTERS = 4_000_000
 _RANKED_CHARACTERS = 600_000  # of the tagged texts that teach the ranker
 _RANKED_TEXTS = 6000
+_RUNNERS_UP = 10  # in an out-of-fold answer
 _ABSENT = -5.0  # the salience of a term that is not in the text
 _SHARE_OF_BEST = 0.3  # with no tags, how likely a keyword must be beside its text's first
 _LONG_SHOT = 0.03  # the chance below which a runner-up is not worth showing
@@ -62,6 +63,16 @@ class _Offer(NamedTuple):
     figures: Array  # [F, m]
 
 
+class _Fold(NamedTuple):
+    """Some tagged texts, and the candidates of those among them that teach the ranker."""
+
+    rows: Array
+    usage: Usage  # of the other folds
+    figures: Array
+    salience: Array
+    truth: Array
+
+
 @dataclass(frozen=True)
 class KeywordModel:
     terms: Terms
@@ -70,6 +81,8 @@ class KeywordModel:
     ranker: Ranker | None = None
     threshold: float = 0.17
     lists: WordLists = NO_LISTS
+    # If `fit` was asked for them: each tagged text's answer, made without its tags. Not saved.
+    unseen: Sequence[list[Keyword]] = ()
 
     # As a `TextClassifier` says of itself: no work on a text is worth storing for it.
     recipe = RECIPE
@@ -86,12 +99,13 @@ class KeywordModel:
         lists: WordLists = NO_LISTS,
         groups: Iterable[int] | None = None,
         seed: int = 0,
+        out_of_fold: bool = False,
         progress: Progress = lambda share: None,
     ) -> Self:
         """`keywords` has a list for each text. Any of the inputs may be empty.
 
         Texts that share a number in `groups` stay in one fold. `progress(share)` is called
-        between steps, and may raise to cancel.
+        between steps, and may raise to cancel. `out_of_fold` fills `unseen`, given enough tags.
         """
         texts, given = inputs.text_list(texts), [inputs.text_list(names) for names in keywords]
         if len(texts) != len(given):
@@ -102,29 +116,37 @@ class KeywordModel:
             lists.with_dictionary(list(terms)), given, as_listed=len(texts) < FEWEST_TAGGED
         )
         ranked = _sample(texts, _RANKED_CHARACTERS, random)[:_RANKED_TEXTS]
-        others = [*np.delete(np.array(texts, object), ranked), *inputs.text_list(untagged)]
-        archived = lists.without_muted(
-            [others[row] for row in _sample(others, _ARCHIVE_CHARACTERS, random)]
-        )
-        model = cls(known, Archive.learn([*(texts[row] for row in ranked), *archived]), lists=lists)
-        progress(0.15)
+        every = np.array([*texts, *inputs.text_list(untagged)], object)
+        others = np.delete(np.arange(len(every)), ranked)
+        drawn = others[_sample(every[others].tolist(), _ARCHIVE_CHARACTERS, random)]
+        archived = [*every[ranked], *lists.without_muted(every[drawn].tolist())]
+        model = cls(known, Archive.learn(archived), lists=lists)
+        fitting = _part(progress, 0, 0.5 if out_of_fold else 1)
+        fitting(0.15)
         if len(texts) < FEWEST_TAGGED or not any(given):
             return model
         numbers = known.number(list(chain.from_iterable(given)))
         owners = np.repeat(np.arange(len(texts)), list(map(len, given)))
         tags = ones(owners[numbers >= 0], numbers[numbers >= 0], shape=(len(texts), len(known)))
-        tagged = Tagged.read(texts, tags, known, lambda share: progress(0.15 + 0.25 * share))
-        folds = _folds(len(texts), groups, random)
-        return model._taught(texts, tagged, ranked, folds, seed, progress)
+        tagged = Tagged.read(texts, tags, known, _part(fitting, 0.15, 0.4))
+        numbers = _folds(len(texts), groups, random)
+        folds = []
+        for number in range(FOLDS):
+            folds.append(model._fold(texts, tagged, numbers == number, ranked))
+            fitting(0.4 + 0.35 * len(folds) / FOLDS)
+        if not any(fold.truth.any() for fold in folds):
+            return model
+        model = model._taught(tagged, folds, tags[ranked].nnz, seed, _part(fitting, 0.75, 0.95))
+        if not out_of_fold:
+            return model
+        in_archive = np.isin(np.arange(len(texts)), np.append(ranked, drawn))
+        unseen = model._out_of_fold(texts, folds, in_archive, seed, _part(progress, 0.5, 1))
+        return replace(model, unseen=unseen)
 
     def answer(self, texts: Iterable[str], runners_up: int = 0) -> list[list[Keyword]]:
         """Each text's keywords, the likeliest first, and then up to so many others."""
-        answers = []
-        for part in batches(self.lists.without_muted(inputs.text_list(texts))):
-            names, chances, chosen, ends = self._choose(Reading(part), runners_up)
-            keywords = list(map(Keyword, names, chances.tolist(), chosen.tolist()))
-            answers += [keywords[start:stop] for start, stop in pairwise(ends)]
-        return answers
+        parts = batches(self.lists.without_muted(inputs.text_list(texts)))
+        return [found for part in parts for found in self._answer(part, runners_up)]
 
     def predict(self, texts: Iterable[str]) -> list[list[str]]:
         """The names of the chosen keywords alone."""
@@ -170,34 +192,56 @@ class KeywordModel:
     def _barred_keys(self) -> Array:
         return self.lists.barred_keys(self.terms.terms)
 
-    def _taught(
-        self, texts: list[str], tagged: Tagged, ranked: Array, folds: Array, seed: int,
-        progress: Progress,
-    ) -> Self:  # fmt: skip
+    def _fold(self, texts: list[str], tagged: Tagged, inside: Array, ranked: Array) -> _Fold:
         """The ranker sees each text as it would a new one: by the tags of the other folds."""
-        taught = []
-        for fold in range(FOLDS):
-            usage = Usage.learn(tagged, np.flatnonzero(folds != fold))
-            rows, done = ranked[folds[ranked] == fold], 0
-            for reading in map(Reading, batches([texts[row] for row in rows])):
-                offer, truth = self._offer(reading, usage, tagged.tags[rows[done:]])
-                taught.append((offer.figures, offer.salience, truth))
-                done += reading.count
-            progress(0.4 + 0.07 * (fold + 1))
-        figures, salience, truth = (np.hstack(part) for part in zip(*taught, strict=True))
-        taught.clear()  # the figures can take 200 MB
-        if not truth.any():
-            return self
-        ranker = Ranker.learn(figures, salience, truth, seed, lambda x: progress(0.75 + 0.2 * x))
-        chances = ranker.chances(figures, salience)
-        threshold = _best_threshold(chances, truth, tagged.tags[ranked].nnz)
-        usage = Usage.learn(tagged, np.arange(len(texts)))
+        usage, rows = Usage.learn(tagged, np.flatnonzero(~inside)), ranked[inside[ranked]]
+        taught, done = [], 0
+        for reading in map(Reading, batches([texts[row] for row in rows])):
+            offer, truth = self._offer(reading, usage, 1, tagged.tags[rows[done:]])
+            taught.append((offer.figures, offer.salience, truth))
+            done += reading.count
+        return _Fold(np.flatnonzero(inside), usage, *map(np.hstack, zip(*taught, strict=True)))
+
+    def _taught(
+        self, tagged: Tagged, folds: list[_Fold], tag_count: int, seed: int, progress: Progress
+    ) -> Self:
+        ranker = _ranker(folds, seed, progress)
+        chances = np.hstack([ranker.chances(fold.figures, fold.salience) for fold in folds])
+        threshold = _best_threshold(chances, np.hstack([fold.truth for fold in folds]), tag_count)
+        usage = Usage.learn(tagged, np.arange(tagged.tags.shape[0]))
         return replace(self, usage=usage, ranker=ranker, threshold=threshold)
 
+    def _out_of_fold(
+        self, texts: list[str], folds: list[_Fold], in_archive: Array, seed: int, progress: Progress
+    ) -> list[list[Keyword]]:
+        """By the tags of the other folds, and a ranker that the other half of the folds taught."""
+        halves = folds[::2], folds[1::2]
+        for half in halves:
+            count = sum(len(fold.rows) for fold in half)
+            if count < FEWEST_TAGGED or not any(fold.truth.any() for fold in half):
+                return []
+        found: dict[int, list[Keyword]] = {}
+        for half, other in zip(halves, halves[::-1], strict=True):
+            ranker = _ranker(other, seed, lambda _: progress(len(found) / len(texts)))
+            for fold, own in product(half, (0, 1)):
+                model = replace(self, usage=fold.usage, ranker=ranker)
+                rows = fold.rows[in_archive[fold.rows] == own].tolist()
+                waiting = iter(rows)
+                for part in filter(None, batches([texts[row] for row in rows])):
+                    answers = model._answer(part, _RUNNERS_UP, own)
+                    found.update(zip(islice(waiting, len(part)), answers, strict=True))
+                    progress(len(found) / len(texts))
+        return [found[row] for row in range(len(texts))]
+
+    def _answer(self, texts: Sequence[str], runners_up: int, own: int = 0) -> list[list[Keyword]]:
+        names, chances, chosen, ends = self._choose(Reading(texts), runners_up, own)
+        keywords = list(map(Keyword, names, chances.tolist(), chosen.tolist()))
+        return [keywords[start:stop] for start, stop in pairwise(ends)]
+
     def _offer(
-        self, reading: Reading, usage: Usage | None, tags: csr_array | None = None
+        self, reading: Reading, usage: Usage | None, own: int, tags: csr_array | None = None
     ) -> tuple[_Offer, Array]:
-        """With the `tags` of these texts, which are in the archive: and which are right."""
+        """`own` is 1 if the archive has these texts. With their `tags`: and which are right."""
         mentions = self.terms.find(reading.passages)
         is_known = self.terms.listed[mentions.numbers]
         if usage:
@@ -209,7 +253,7 @@ class KeywordModel:
             allowed &= ~self.lists.in_dictionary_word(reading.passages, found)
             found = Candidates(*(column[allowed] for column in found))
         listed = np.append(self.terms.listed, False)[found.terms]
-        salience, of_text = describe(reading, found, self.archive, int(tags is not None), listed)
+        salience, of_text = describe(reading, found, self.archive, own, listed)
         owners, terms, count = found.owners, found.terms, len(salience)
         figures = np.zeros((0, count), np.float32)
         if usage:
@@ -230,10 +274,10 @@ class KeywordModel:
         return _Offer(owners, terms, found.starts, found.stops, salience, figures), truth
 
     def _choose(
-        self, reading: Reading, runners_up: int
+        self, reading: Reading, runners_up: int, own: int = 0
     ) -> tuple[list[str], Array, Array, list[int]]:
         """The columns of `Keyword` for all the texts, and the n + 1 places where texts meet."""
-        offer, _ = self._offer(reading, self.usage)
+        offer, _ = self._offer(reading, self.usage, own)
         if self.ranker:
             count, figures = len(offer.starts), offer.figures
             chances = np.append(
@@ -264,6 +308,16 @@ class KeywordModel:
         spelt = iter(reading.passages.spell(offer.starts[new], offer.stops[new]))
         names = [self.terms.names[term] if term >= 0 else next(spelt) for term in terms.tolist()]
         return names, chances[rows], chosen[shown], ends.tolist()
+
+
+def _ranker(folds: list[_Fold], seed: int, progress: Progress) -> Ranker:
+    _, _, figures, salience, truth = zip(*folds, strict=True)
+    share = len(folds) / FOLDS
+    return Ranker.learn(figures, np.hstack(salience), np.hstack(truth), seed, progress, share)
+
+
+def _part(progress: Progress, start: float, stop: float) -> Progress:
+    return lambda share: progress(start + (stop - start) * share)
 
 
 def _gather(terms: list[Term], given: list[list[str]], as_listed: bool) -> Terms:

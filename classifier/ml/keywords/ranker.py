@@ -1,5 +1,6 @@
 """A small network that turns a candidate's figures into a correction of its salience."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Self
@@ -46,27 +47,34 @@ class Ranker:
     @classmethod
     @one_blas_thread()
     def learn(
-        cls, figures: Array, salience: Array, truth: Array, seed: int, progress: Progress
-    ) -> Self:
-        """Logistic loss, by AdamW with a rate that falls to nothing."""
+        cls, parts: Sequence[Array], salience: Array, truth: Array, seed: int, progress: Progress,
+        share: float = 1,
+    ) -> Self:  # fmt: skip
+        """Logistic loss, by AdamW with a rate that falls to nothing.
+
+        The figures come in `parts` of [F, m], since all together can take 200 MB. Given only a
+        `share` of the candidates, it sees each as often as it would among them all.
+        """
         random = np.random.default_rng(seed)
         trust = _HALF_TRUST / (_HALF_TRUST + float(truth.sum()))
         base = (1 - trust) * float(logit((truth.sum() + 1) / (len(truth) + 2)))
         offsets = trust * salience + base
-        centre, deviations = figures.mean(1), np.array([figure.std() for figure in figures])
+        figures = map(np.concatenate, zip(*parts, strict=True))
+        centre, deviations = np.array([(each.mean(), each.std()) for each in figures]).T
         scale = deviations + np.float32(0.1)
-        rows = np.ones((len(truth), len(figures) + 1), np.float32)
-        np.subtract(figures.T, centre, out=rows[:, :-1])
+        rows = np.ones((len(truth), len(centre) + 1), np.float32)
+        np.concatenate([part.T for part in parts], out=rows[:, :-1])
+        rows[:, :-1] -= centre
         rows[:, :-1] /= scale
         flat = np.zeros((rows.shape[1] + 1) * _HIDDEN, np.float32)
         gradient, speed, size = np.zeros((3, len(flat)), np.float32)
         hidden, output = flat[_HIDDEN:].reshape(-1, _HIDDEN), flat[:_HIDDEN]
         hidden[:] = random.normal(0, 0.1, hidden.shape)
-        steps = int(np.clip(_EPOCHS * len(rows) // _BATCH, 100, _MOST_STEPS))
+        steps = int(np.clip(_EPOCHS * len(rows) // _BATCH, 100, share * _MOST_STEPS))
         decay = min(0.05 + _DECAY / (truth.sum() + 1), 0.4)
         for step in range(1, steps + 1):
             batch = random.integers(len(rows), size=_BATCH)
-            given = rows[batch]
+            given = rows.take(batch, 0)
             active = np.maximum(given @ hidden, 0)
             errors = expit(offsets[batch] + active @ output) - truth[batch]
             gradient[:_HIDDEN] = errors @ active

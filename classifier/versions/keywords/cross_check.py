@@ -13,14 +13,16 @@ from classifier.versions.suspects import MOST_SUSPECTS
 from classifier.versions.training.cross_validation import CrossCheck
 from classifier.versions.training.examples import Examples
 
+NAMED_AT_ONCE = 20_000  # texts. They share most of their keywords, and each is looked up once
+
 
 def cross_check(
-    field: Field, tagged: Examples, tags: Sequence[list[int]], found: list[list[Keyword]]
+    field: Field, tagged: Examples, tags: Sequence[list[int]], found: Sequence[list[Keyword]]
 ) -> CrossCheck:
     """`found` has the keywords and runners-up for each of `tagged`, and `tags` its label ids."""
     stored: list[StoredAnswer] = []
     offered: list[dict[int | str, float]] = []
-    for rows in batches(range(len(tagged))):
+    for rows in batches(range(len(tagged)), NAMED_AT_ONCE):
         answers = in_labels(field, tagged.texts[rows].tolist(), [found[row] for row in rows])
         stored += stored_keywords(answers)
         offered += [

@@ -5,7 +5,7 @@ import numpy as np
 from classifier.errors import gettext_noop
 from classifier.jobs.runner import Progress
 from classifier.ml.arrays import Array
-from classifier.ml.keywords.model import FEWEST_TAGGED, RECIPE, Keyword, KeywordModel
+from classifier.ml.keywords.model import RECIPE, KeywordModel
 from classifier.models import Evaluation, Method, Origin, Version
 from classifier.predictions.out_of_fold import Learnt
 from classifier.versions.comparison import Bench
@@ -17,8 +17,6 @@ from classifier.versions.training.cross_validation import CrossCheck
 from classifier.versions.training.drafts import Draft, store_learnt
 from classifier.versions.training.project_data import ProjectData
 
-RUNNERS_UP = 10
-
 
 class KeywordLearner:
     """Fits models on a field's documents."""
@@ -28,7 +26,9 @@ class KeywordLearner:
         self.vocabulary = Vocabulary.read(project_data.field)
         self.tags = self.vocabulary.tags_of(project_data.tagged.ids.tolist())
 
-    def fit(self, rows: Array, untagged: Array, progress: Progress) -> KeywordModel:
+    def fit(
+        self, rows: Array, untagged: Array, progress: Progress, out_of_fold: bool = False
+    ) -> KeywordModel:
         return KeywordModel.fit(
             self.project_data.tagged.texts[rows],
             self.vocabulary.names([self.tags[row] for row in np.flatnonzero(rows)]),
@@ -37,21 +37,16 @@ class KeywordLearner:
             lists=word_lists(self.project_data.field),
             groups=self.project_data.groups[rows],
             seed=self.seed,
+            out_of_fold=out_of_fold,
             progress=progress,
         )
 
-    def cross_check(self, progress: Progress) -> CrossCheck:
-        """Each half of the tagged documents is answered by a model of the other half."""
-        data, tagged = self.project_data, self.project_data.tagged
-        found: list[list[Keyword]] = [[] for _ in range(len(tagged))]
-        halves = data.groups % 2 == 0, data.groups % 2 == 1
-        if min(half.sum() for half in halves) >= FEWEST_TAGGED:
-            for start, half in zip((0, 0.5), halves, strict=True):
-                model = self.fit(~half, data.untagged.texts, progress.part(start, start + 0.5))
-                answers = model.answer(tagged.texts[half], RUNNERS_UP)
-                for row, keywords in zip(np.flatnonzero(half), answers, strict=True):
-                    found[row] = keywords
-        return cross_check(data.field, tagged, self.tags, found)
+    def fit_all(self, progress: Progress) -> tuple[KeywordModel, CrossCheck]:
+        data = self.project_data
+        everything = np.ones(len(data.tagged), bool)
+        model = self.fit(everything, data.untagged.texts, progress, out_of_fold=True)
+        found = model.unseen or [[] for _ in everything]
+        return model, cross_check(data.field, data.tagged, self.tags, found)
 
 
 def draft_keywords(bench: Bench, seed: int, files: NewFiles, progress: Progress) -> Draft:
@@ -59,8 +54,8 @@ def draft_keywords(bench: Bench, seed: int, files: NewFiles, progress: Progress)
     field, tagged = project_data.field, project_data.tagged
     learner = KeywordLearner(project_data, seed)
     version = Version(field=field, recipe=RECIPE, document_count=len(tagged))
-    everything, untagged = np.ones(len(tagged), bool), project_data.untagged.texts
-    held, evaluation = split.held if split else ~everything, None
+    untagged = project_data.untagged.texts
+    held, evaluation = split.held if split else np.zeros(len(tagged), bool), None
     if split and (held & tagged.unbiased).any():
         step = progress.part(0, 0.3, gettext_noop("Checking on held-out documents"))
         apart = untagged[project_data.untagged_apart_from(held)]
@@ -68,16 +63,13 @@ def draft_keywords(bench: Bench, seed: int, files: NewFiles, progress: Progress)
         version.holdout, version.check_file = split.share, files.write(check.save)
         evaluation = keyword_report(bench, check, bench.fair_rows(), files, step.part(0.9, 1))
 
-    step = progress.part(0.3, 0.6, gettext_noop("Learning from all tags"))
-    model = learner.fit(everything, untagged, step)
+    step = progress.part(0.3, 0.95, gettext_noop("Learning from all tags"))
+    model, found = learner.fit_all(step)
     version.file = files.write(model.save)
     version.settings = {"seed": seed, "uploads": project_data.upload_ids, "untagged": len(untagged)}
     if not split and (rows := bench.fair_rows()).any():
-        step = progress.part(0.6, 0.65, gettext_noop("Scoring on the test datasets"))
+        step = progress.part(0.95, 1, gettext_noop("Scoring on the test datasets"))
         evaluation = keyword_report(bench, model, rows, files, step)
-    found = learner.cross_check(
-        progress.part(0.65, 1, gettext_noop("Finding out when it can be sure"))
-    )
     learnt = Learnt(tagged.ids, tagged.digests, held)
     version.training_set_file = store_learnt(learnt, files, found.unseen)
     learner.vocabulary.take_notes(tagged.texts.tolist(), learner.tags)

@@ -18,7 +18,7 @@ def fresh_ranking(field: Field, progress: Progress) -> list[Any]:
     """As a training would rank them, but no version is made."""
     project_data = read_project_data(field, progress.part(0, 0.1))
     if field.takes_keywords:
-        return KeywordLearner(project_data).cross_check(progress.part(0.1, 1)).ranking
+        return KeywordLearner(project_data).fit_all(progress.part(0.1, 1))[1].ranking
     require_two_labels(project_data)
     learner = Learner.prepare(project_data, partial(new_classifier, field), progress.part(0.1, 0.2))
     fitted = learner.fit(np.ones(len(project_data.tagged), bool), progress.part(0.2, 0.6))
