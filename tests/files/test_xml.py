@@ -212,3 +212,12 @@ def test_a_caption_in_newsml_1_is_no_story(rows_in):
     )
     picture, story = rows_in("a.xml", f"<NewsML>{items}</NewsML>")
     assert ("a picture" in str(picture.problem), story.text) == (True, "Won.")
+
+
+def test_xinhuas_cnml(rows_in):
+    item = """<Item><MetaInfo><DescriptionMetaGroup><Titles><HeadLine>央行降准</HeadLine></Titles>
+    <SubjectCodes><SubjectCode><MainCode><Name>财经</Name></MainCode></SubjectCode></SubjectCodes>
+    </DescriptionMetaGroup></MetaInfo><Contents><ContentItem>
+    <DataContent><![CDATA[<p>今天宣布。</p>]]></DataContent></ContentItem></Contents></Item>"""
+    (row,) = rows_in("a.xml", f"<CNML><Envelop/><Items>{item}</Items></CNML>")
+    assert (row.title, row.text, row.labels) == ("央行降准", "今天宣布。", ["财经"])

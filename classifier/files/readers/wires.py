@@ -1,4 +1,4 @@
-"""What news agencies send: NewsML-G2, the older NewsML 1, and NITF."""
+"""What news agencies send: NewsML-G2, the older NewsML 1, NITF, and Xinhua's CNML."""
 
 import re
 from base64 import b64decode
@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 from classifier.errors import UserError, gettext_noop
 from classifier.files.labels import flat_cell
 from classifier.files.readers.streams import TextFile
-from classifier.files.readers.xml_stream import elements, local_name, paragraphs, words
+from classifier.files.readers.xml_stream import Ancestry, elements, local_name, paragraphs, words
 from classifier.files.rows import ROLES
 from classifier.files.tables import Records, Table
 from classifier.files.text import plain_text
@@ -19,7 +19,7 @@ from classifier.files.writers.ninjs import topic_code, withdrawal
 
 Item = dict[str, Any]
 _SIGNATURE = re.compile(
-    r"<(?:\w+:)?(?:nitf|NewsML)[\s>]|[\"']http://iptc\.org/std/nar/|<newsMessage[\s>]"
+    r"<(?:\w+:)?(?:nitf|NewsML|CNML)[\s>]|[\"']http://iptc\.org/std/nar/|<newsMessage[\s>]"
 )
 _HEADER = [*ROLES, "byline", "keywords", "names", "language", "embargoed"]
 # Subjects that are places, people or organisations, rather than topics. The last is Reuters' place.
@@ -71,10 +71,16 @@ class _Wire:
         return _highest(map(_version, self._items()))
 
     def _items(self) -> Iterator[Element]:
-        for _, element in elements(self.text, lambda path: local_name(path[-1].tag) in _READERS):
+        for _, element in elements(self.text, _is_item):
             for inner in element.iter():
                 inner.tag = local_name(inner.tag)
             yield element
+
+
+def _is_item(path: Ancestry) -> bool:
+    """Outside CNML, an <Item> is only a wrapper."""
+    tag = local_name(path[-1].tag)
+    return tag in _READERS and (tag != "Item" or local_name(path[0].tag) == "CNML")
 
 
 def _highest(versions: Iterable[tuple[str, int]]) -> dict[str, int]:
@@ -190,6 +196,17 @@ def _nitf(item: Element) -> Item:
     }
 
 
+def _cnml(item: Element) -> Item:
+    return {
+        "title": words(item.find(".//Titles/HeadLine")),
+        "text": _first(map(_story, item.iter("DataContent"))),
+        "label": [words(code.find("Name")) for code in item.iterfind(".//SubjectCode/MainCode")],
+        "date": words(item.find(".//FirstCreateTime")),
+        "byline": words(item.find(".//Creators//FullName")),
+        "keywords": list(map(words, item.iterfind(".//Keywords/Keyword"))),
+    }
+
+
 def _story(body: Element) -> str:
     """Without its pictures' captions, and without the header, where agencies list its subjects."""
     if body.get("encoding", "").endswith("base64"):
@@ -226,4 +243,4 @@ def _first(values: Iterable[str]) -> str:
     return next(filter(None, values), "")
 
 
-_READERS = {"newsItem": _newsml_g2, "NewsItem": _newsml_1, "nitf": _nitf}
+_READERS = {"newsItem": _newsml_g2, "NewsItem": _newsml_1, "nitf": _nitf, "Item": _cnml}
