@@ -63,7 +63,10 @@ def _month(day: date) -> int:
 
 
 def period_of(field: Field, first: date | None, last: date | None) -> Period:
-    """Left out, the last day is that of the newest story so far, and the length is 30 days."""
+    """Left out, the last day is that of the newest story so far, and the length is 30 days.
+
+    A younger archive begins with its first story, so that no chart is mostly empty.
+    """
     if not all(EARLIEST <= day <= LATEST for day in (first, last) if day):
         raise UserError(gettext_noop("A day must be in the years 1800 to 2200."))
     if not last:
@@ -72,7 +75,12 @@ def period_of(field: Field, first: date | None, last: date | None) -> Period:
         last = max(timezone.localdate(newest), first or EARLIEST)
     if first and first > last:
         raise UserError(gettext_noop("The period ends before it begins. Swap the two days."))
-    return Period(first or last - (USUAL_DAYS - 1) * DAY, last)
+    if not first:
+        first = last - (USUAL_DAYS - 1) * DAY
+        dates = taggings_until(field, last).order_by("dated_at").values_list("dated_at", flat=True)
+        if oldest := dates.first():
+            first = max(first, timezone.localdate(oldest))
+    return Period(first, last)
 
 
 def taggings_until(field: Field, last: date) -> QuerySet[Tagging]:

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from classifier.bulk import batches
-from classifier.coverage.counts import Contributor, Stories, contributors
+from classifier.coverage.counts import Contributor, Pairs, Stories, contributors
 from classifier.coverage.estimates import Estimate, estimate
 from classifier.coverage.periods import Period
 from classifier.coverage.rising import Story, rising_stories
+from classifier.files.writers.excel_parts import Share
 from classifier.files.writers.tables import write_workbook
 from classifier.models import Field, Label
 from classifier.models.documents import AUTOMATIC
@@ -34,6 +35,8 @@ class Row(NamedTuple):
     margin: float | None
     estimated_before: float | None
     margin_before: float | None
+    # The label above it, whose figures include its own.
+    parent: str
 
 
 class Figures:
@@ -99,7 +102,9 @@ class Coverage:
             key=lambda pk: (-(shares or {}).get(pk, 0), -now.labels[pk], -before.labels[pk], pk),
         )[:most]
         listed = Label.objects.listed(self.field).values_list("pk", "name")
-        names = {pk: name for some in batches(ids) for pk, name in listed.filter(pk__among=some)}
+        parents = now.all.parents
+        named = batches({*ids, *parents.values()})
+        names = {pk: name for some in named for pk, name in listed.filter(pk__among=some)}
         return [
             Row(
                 pk,
@@ -111,10 +116,16 @@ class Coverage:
                 now.margins.get(pk),
                 None if earlier is None else earlier.get(pk, 0),
                 None if earlier is None else before.margins.get(pk),
+                names.get(parents.get(pk, 0), ""),
             )
             for pk in ids
             if pk in names
         ]
+
+    @property
+    def goes_by_answers(self) -> bool:
+        """Tags say little of a period that mostly has none."""
+        return bool(self.now.estimate) and self.now.untagged > self.now.stories / 2
 
     def contributors(self, by: str, most: int | None = None) -> list[Contributor]:
         return contributors(self.now.all, self.before.all, by, most)
@@ -145,28 +156,33 @@ class Coverage:
     def write(self, path: Path) -> None:
         stories, rows = self.now.all, self.rows()
         charted, days = rows[:MOST_COLUMNS], [_("First day"), _("Last day")]
+
+        def over_time(pairs: Pairs) -> list[list[Any]]:
+            return [
+                [*days, *(row.name for row in charted)],
+                *(
+                    [*part, *(counts[row.label_id] for row in charted)]
+                    for part, counts in stories.over_time(pairs).items()
+                ),
+            ]
+
         sheets: dict[str, list[Any]] = {
             _("Labels"): [
                 [
                     *(_("Label"), _("Stories"), _("Period before"), _("Tagged by the model")),
-                    *(_("Estimated share"), _("Margin"), _("Estimated share before"), _("Margin")),
+                    *(_("Estimated share"), _("Margin"), _("Estimated share before")),
+                    *(_("Margin before"), _("Parent label")),
                 ],
-                *([*row[1:5], *(share and round(share, 4) for share in row[5:])] for row in rows),
+                *([*row[1:5], *map(_share, row[5:9]), row.parent] for row in rows),
             ],
             _("Periods"): [
                 [*days, _("Stories"), _("Tagged by the model"), _("Untagged")],
                 *(
-                    [*map(str, one.period), one.stories, one.by_model, one.untagged]
+                    [*one.period, one.stories, one.by_model, one.untagged]
                     for one in (self.now, self.before)
                 ),
             ],
-            _("Over time"): [
-                [*days, *(row.name for row in charted)],
-                *(
-                    [*map(str, part), *(counts[row.label_id] for row in charted)]
-                    for part, counts in stories.over_time(stories.tags).items()
-                ),
-            ],
+            _("Over time"): over_time(stories.tags),
             _("Rising"): [
                 [_("Words"), _("Stories")],
                 *(
@@ -175,6 +191,8 @@ class Coverage:
                 ),
             ],
         }
+        if self.goes_by_answers:
+            sheets[_("The model’s answers over time")] = over_time(stories.answers)
         for by in stories.columns_in_use():
             title = {"source": _("Source"), "author": _("Author")}[by]
             sheets[title] = [
@@ -185,3 +203,7 @@ class Coverage:
                 ),
             ]
         write_workbook(path, sheets)
+
+
+def _share(share: float | None) -> Share | None:
+    return None if share is None else Share(round(share, 4))

@@ -46,11 +46,13 @@ def coverage_page(request: Request, field: Field) -> HttpResponse:
         return render(request, "coverage/coverage.html", {"problem": translated(error)}, status=400)
     report = Coverage(field, period)
     now, rows = report.now, report.rows(ROWS + 1)
-    rows = [row._replace(name=shown_name(field, row.name)) for row in rows]
+    rows = [
+        row._replace(name=shown_name(field, row.name), parent=shown_name(field, row.parent))
+        for row in rows
+    ]
     columns, asked = now.all.columns_in_use(), form.checked()["by"]
     by = asked if asked in columns else next(iter(columns), "")
-    # Tags say little of a period that mostly has none.
-    by_answers = bool(now.estimate) and now.untagged > now.stories / 2
+    by_answers = report.goes_by_answers
     context = {
         "period": period,
         "days": _query(period),
@@ -65,6 +67,7 @@ def coverage_page(request: Request, field: Field) -> HttpResponse:
         "by_answers": by_answers,
         "charts": _charts((_answered if by_answers else _tagged)(report, rows), now.all.parts),
         "stories": [_rising(report, story) for story in report.rising[:STORIES]],
+        "later_half": "" if report.before.stories else _later_half(period),
         "keywords_field": rising.keywords_field(field),
         "columns": columns,
         "by": by,
@@ -120,12 +123,18 @@ def _query(period: Period) -> str:
     return urlencode({"first": period.first, "last": period.last})
 
 
+def _later_half(period: Period) -> str:
+    half = period.days // 2
+    return _query(Period(period.last - (half - 1) * DAY, period.last)) if half else ""
+
+
 def _shortcuts(period: Period) -> list[tuple[str, str]]:
     """Up to the last day that is shown."""
     last = period.last
-    month = last.replace(day=1)
+    month, sunday = last.replace(day=1), last - last.isoweekday() % 7 * DAY
     return [
         (gettext("7 days"), _query(Period(last - 6 * DAY, last))),
+        (gettext("Monday to Sunday"), _query(Period(sunday - 6 * DAY, sunday))),
         (f"{month:%Y-%m}", _query(Period(month, (month + 31 * DAY).replace(day=1) - DAY))),
         (str(last.year), _query(Period(month.replace(month=1), last.replace(month=12, day=31)))),
     ]
@@ -175,20 +184,26 @@ def _series(
 
 
 def _charts(series: list[Series], parts: list[Period]) -> list[dict[str, Any]]:
-    """All to one scale. The level is the period before's, for a whole bar."""
+    """The labels share one scale, which a heap of untagged stories must not flatten.
+
+    The level is the period before's, for a whole bar.
+    """
     period = Period(parts[0].first, parts[-1].last)
     width, share = 100 / len(parts), max(part.days for part in parts) / period.before.days
-    heights = (max(one.before * share, *one.counts.values()) for one in series)
-    scale = BAR_HEIGHT / max(heights, default=1)
+
+    def scale(one: Series) -> float:
+        alike = (other for other in series if other is one or "untagged" not in other.filter)
+        return BAR_HEIGHT / max(max(own.before * share, *own.counts.values()) for own in alike)
 
     def bars(one: Series) -> list[dict[str, Any]]:
+        unit = scale(one)
         return [
             {
                 "part": part,
                 "count": count,
                 "query": part.filter(**one.filter).query_string,
                 "x": f"{(place + 0.1) * width:.2f}%",
-                "y": BAR_HEIGHT - (height := max(round(count * scale), 1)),
+                "y": BAR_HEIGHT - (height := max(round(count * unit), 1)),
                 "height": height,
             }
             for place, (part, count) in enumerate(one.counts.items())
@@ -197,12 +212,13 @@ def _charts(series: list[Series], parts: list[Period]) -> list[dict[str, Any]]:
     return [
         {
             "name": one.name,
+            "is_untagged": "untagged" in one.filter,
             "total": sum(one.counts.values()),
             "query": period.filter(**one.filter).query_string,
             "bars": bars(one),
             "width": f"{0.8 * width:.2f}%",
             "before": one.before,
-            "level": BAR_HEIGHT - round(one.before * share * scale),
+            "level": BAR_HEIGHT - round(one.before * share * scale(one)),
         }
         for one in series
     ]

@@ -223,12 +223,37 @@ def test_the_workbook(project, outbreak, admin, client_of):
     book = openpyxl.load_workbook(io.BytesIO(b"".join(response.streaming_content)))
     labels, _, over_time, rising, sources, authors = (list(sheet.values) for sheet in book)
     assert labels[1][:4] == ("体育", 10, 20, 0)
-    assert over_time[-1] == ("2020-03-31", "2020-03-31", 10, 10, 10)
+    assert over_time[-1] == (datetime(2020, 3, 31), datetime(2020, 3, 31), 10, 10, 10)
     assert (rising[1][1], sources[1][:3], authors[1][:4]) == (
         20,
         ("新华社", 20, 60),
         ("李 & 王", 30, 0, 10),
     )
+
+
+def test_a_first_week_with_hardly_a_tag(project, admin, client_of):
+    client, sport = client_of(admin), make_label(project, "体育")
+    sport.parent = make_label(project, "新闻")
+    sport.save()
+    make_version(project)
+    stories(project, 1, "体育", on(3, 2))
+    answered(project, 3, sport, on(3, 7))
+    page = client.get(PAGE)
+    assert page.context["period"] == (date(2020, 3, 2), date(2020, 3, 7))
+    assert 'href="?first=2020-03-05&amp;last=2020-03-07">Compare' in page.content.decode()
+    assert "新闻 ›</span> 体育" in page.content.decode()
+    assert ("Monday to Sunday", "first=2020-02-24&last=2020-03-01") in page.context["shortcuts"]
+    book = openpyxl.load_workbook(io.BytesIO(b"".join(client.get(f"{PAGE}workbook/"))))
+    row = next(row for row in book["Labels"] if row[0].value == "体育")
+    assert (row[4].value, row[4].number_format, row[8].value) == (1, "0.00%", "新闻")
+    assert list(book["The model’s answers over time"].values)[-1][2:] == (3, 3)
+
+
+def test_untagged_stories_do_not_flatten_the_charts(project, admin, client_of):
+    stories(project, 2, "体育", on(3, 2))
+    stories(project, 40, None, on(3, 2))
+    charts = client_of(admin).get(PAGE).context["charts"]
+    assert [chart["bars"][0]["height"] for chart in charts] == [56, 56]
 
 
 def test_overview_tells_of_a_new_subject_until_it_has_a_label(project, outbreak, admin, client_of):

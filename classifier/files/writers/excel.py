@@ -22,7 +22,7 @@ from classifier.files.columns.values import width
 from classifier.files.guards import continued_name
 from classifier.files.labels import flat_cell
 from classifier.files.tables import cell_text, column_letter
-from classifier.files.writers.excel_parts import MAIN, Style, package_parts
+from classifier.files.writers.excel_parts import MAIN, Share, Style, package_parts
 
 CELL_UNITS = 32_767  # Of UTF-16.
 SHEET_ROWS = 1_048_576
@@ -128,6 +128,8 @@ def _number(cell: Any) -> str:
     """The rest of the <c> element, for a value that Excel can hold exactly as a number."""
     if isinstance(cell, bool):
         return f' t="b"><v>{cell:d}</v>'
+    if isinstance(cell, Share):
+        return f' s="{Style.PERCENT}"><v>{cell}</v>'
     if isinstance(cell, int | float):
         return f"><v>{cell}</v>" if abs(cell) < 10**_EXACT_DIGITS and math.isfinite(cell) else ""
     if isinstance(cell, datetime) and not cell.tzinfo and cell.date() >= _FIRST_DAY:

@@ -19,6 +19,11 @@ class Style(IntEnum):
     DATE = 3
     TIME = 4
     DURATION = 5
+    PERCENT = 6
+
+
+class Share(float):
+    """A cell that shows as a percentage."""
 
 
 _STYLES = (
@@ -30,11 +35,11 @@ _STYLES = (
     '<fill><patternFill patternType="gray125"/></fill></fills>'
     '<borders count="1"><border><left/><right/><top/><bottom/><diagonal/></border></borders>'
     '<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs>'
-    '<cellXfs count="6">'
+    '<cellXfs count="7">'
     + "".join(
         f'<xf numFmtId="{number}" fontId="0" fillId="0" borderId="0" xfId="0" '
         f'applyNumberFormat="1" quotePrefix="{place == Style.QUOTED:d}"/>'
-        for place, number in enumerate((0, 0, 164, 165, 21, 46))
+        for place, number in enumerate((0, 0, 164, 165, 21, 46, 10))
     )
     + '</cellXfs><cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/>'
     "</cellStyles></styleSheet>"
