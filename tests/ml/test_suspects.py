@@ -5,6 +5,7 @@ from scipy.special import softmax
 from classifier.ml import TextClassifier
 from classifier.ml.evaluation.label_errors import Tagged, find_suspects
 from classifier.ml.evaluation.label_noise import estimate_noise
+from classifier.ml.keywords import suspects as keyword_suspects
 from tests.support.factories import TOPICS, news
 
 
@@ -36,3 +37,12 @@ def test_many_slips_are_found_and_a_lone_label_or_an_empty_text_does_no_harm(rec
     suggested = model.classes_[found.suggested[:41][first].argmax(1)]
     assert suggested.tolist() == [true[row] for row in found.rows[:41][first]]
     assert len(found.rows) == len(texts) - 1
+
+
+def test_another_texts_keywords_rank_above_a_good_list_that_lacks_one():
+    given = [["NBA", "骑士"], ["草书", "狂草"]]
+    offered = [{"NBA": 0.6, "骑士": 0.5, "詹姆斯": 0.95}, {"陈冠希": 0.8}]
+    assert keyword_suspects.find_suspects(given, offered, 2) == [
+        (1, ["草书", "狂草", "陈冠希"], True),
+        (0, ["NBA", "骑士", "詹姆斯"], True),
+    ]

@@ -21,6 +21,8 @@ def find_suspects(
     The model misses many good ones, so a given keyword looks wrong only if it is not offered here,
     stands beside none of this text's others elsewhere, and is seldom missed where it is given:
     (its other misses + 2 * all keywords' share of misses) / (its other uses + 2).
+    A text ranks by the (1 + n)th root of its least likely choice, where n of its keywords are
+    offered: each shows that its tags were meant for this text, and made with care.
     """
     rows_of = defaultdict(list)
     for row, keys in enumerate(given):
@@ -43,5 +45,6 @@ def find_suspects(
         if (least := min(likely.values(), default=1)) < _LISTED:
             mended = [key for key, chance in likely.items() if chance <= max(least, _DISPUTED)]
             better = [key for key in (*keys, *mended) if (key in keys) != (key in mended)]
-            found.append((least, row, better))
-    return [(row, better, least <= _DISPUTED) for least, row, better in sorted(found)[:most]]
+            rank = least ** (1 / (1 + len(keys) - len(unoffered[row])))
+            found.append((rank, row, better, least <= _DISPUTED))
+    return [(row, better, disputed) for _, row, better, disputed in sorted(found)[:most]]
