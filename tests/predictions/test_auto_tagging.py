@@ -94,6 +94,13 @@ def test_the_target_moves_the_threshold(trained, admin_client):
     assert admin_client.get(url).context["outlook"].target == 0.905
 
 
+def test_the_figures_refresh_until_the_model_has_tagged(trained, admin_client):
+    url = reverse("auto-tagging", args=[trained.slug])
+    assert 'hx-select="#figures"' in admin_client.post(url, {"target": 90}, follow=True).text
+    run_jobs()
+    assert 'hx-select="#figures"' not in admin_client.get(url).text
+
+
 def test_it_takes_only_what_no_person_has_a_claim_on(trained, editor):
     free, held, lapsed, flagged, tagged, untagged = arrive(trained, 6)
     arrive(trained, 1, sample_key=0.05)

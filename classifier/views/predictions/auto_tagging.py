@@ -10,7 +10,8 @@ from django.views.decorators.http import require_POST
 from classifier.access import Request, field_view
 from classifier.forms.predictions import AutoTaggingForm
 from classifier.forms.stale import locks_project
-from classifier.models import Document, Field, Origin, Role, TaggingThreshold
+from classifier.jobs.follow_up import SCORING_KEY
+from classifier.models import Document, Field, Job, Origin, Role, TaggingThreshold
 from classifier.predictions import releasing
 from classifier.predictions.audits import (
     Period,
@@ -57,6 +58,9 @@ def auto_tagging_page(request: Request, field: Field) -> HttpResponse:
         "least": TaggingThreshold.objects.filter(field=field).first(),
         "batches": waiting_batches(field),
         "tagged": Document.objects.of(field).filter(origin=Origin.MODEL).count(),
+        "is_tagging": field.project.jobs.filter(
+            concurrency_key=SCORING_KEY.format(project=field.project_id), state__in=Job.OPEN
+        ).exists(),
         "waiting": waiting_audits(field).count(),
         "periods": periods,
         "checked": checked,
