@@ -14,7 +14,7 @@ from classifier.errors import UserError, gettext_noop
 from classifier.models import Field, Label, Threshold, Version
 from classifier.models.cached_sql import cached_object, cached_rows
 from classifier.predictions.loaded_models import load_keyword_model, load_model
-from classifier.projects.keywords import guess_missing_kinds
+from classifier.projects.keywords import guess_missing_kinds, keywords_named
 from classifier.projects.label_lookup import labels_by_name
 
 if TYPE_CHECKING:
@@ -68,7 +68,8 @@ class Answerer:
             return [False] * len(answers)
         return ((answers.confidence.astype(float) >= self.threshold) & answers.may_be_sure).tolist()
 
-    def stored(self, answers: Answers) -> list[StoredAnswer]:
+    def stored_answers(self, texts: Sequence[str]) -> list[StoredAnswer]:
+        answers = self.answer(texts)
         columns = self.chosen_labels(answers), answers.confidence.tolist(), answers.doubts
         return [
             ([label.pk for label in labels], confidence, bool(doubt), None)
@@ -115,8 +116,9 @@ class KeywordAnswerer(Answerer):
             for each in cast("KeywordAnswers", answers).chances
         ]
 
-    def stored(self, answers: Answers) -> list[StoredAnswer]:
-        return stored_keywords(cast("KeywordAnswers", answers))
+    def stored_answers(self, texts: Sequence[str]) -> list[StoredAnswer]:
+        found = cast("KeywordModel", self.model).answer(texts)
+        return stored_keywords(self.field, texts, found)[0]
 
     def chances(self, answers: Answers) -> Sequence[list[Chance]]:
         """Each label has its kind, if need be a guess."""
@@ -159,21 +161,28 @@ def in_labels(field: Field, texts: Sequence[str], found: list[list[Keyword]]) ->
     return KeywordAnswers.of(texts, found, chances)
 
 
-def stored_keywords(answers: KeywordAnswers) -> list[StoredAnswer]:
-    """A keyword that is no label yet is stored by its name."""
+def stored_keywords(
+    field: Field, texts: Sequence[str], found: Sequence[list[Keyword]]
+) -> tuple[list[StoredAnswer], list[dict[int | str, float]]]:
+    """And each text's chances, with its runners-up. One that is no label yet goes by its name."""
     from classifier.ml.confidence.thresholds import sure_enough
+    from classifier.ml.keywords.model import confidence_of
 
-    chosen = ([one for one in each if one.chosen] for each in answers.chances)
-    columns = chosen, answers.confidence.tolist(), answers.doubts
-    return [
-        (
-            [one.label.pk or one.label.name for one in each],
-            confidence,
-            bool(doubt),
-            sure_enough(one.probability for one in each),
-        )
-        for each, confidence, doubt in zip(*columns, strict=True)
-    ]
+    named = keywords_named(field, (one.name for each in found for one in each))
+    keys = {name: keyword.pk or keyword.name for name, keyword in named.items()}
+    stored: list[StoredAnswer] = []
+    offered = []
+    for text, each in zip(texts, found, strict=True):
+        chances, given = dict[int | str, float](), []
+        for name, probability, chosen in each:
+            if (key := keys.get(name)) and key not in chances:
+                chances[key] = probability
+                if chosen:
+                    given.append(key)
+        sure = sure_enough(map(chances.__getitem__, given))
+        stored.append((given, confidence_of(each), not text.strip(), sure))
+        offered.append(chances)
+    return stored, offered
 
 
 def answerer(field: Field, version: Version | None = None) -> Answerer:

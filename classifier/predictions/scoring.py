@@ -124,8 +124,8 @@ def _score_batch(works: list[_Work], ids: list[int]) -> None:
 def _answers(live: Answerer, texts: dict[int, str]) -> dict[int, StoredAnswer]:
     if not texts:
         return {}
-    answers = live.answer(prepared_texts(live.model, list(texts), list(texts.values())))
-    return dict(zip(texts, live.stored(answers), strict=True))
+    prepared = prepared_texts(live.model, list(texts), list(texts.values()))
+    return dict(zip(texts, live.stored_answers(prepared), strict=True))
 
 
 def _top_label(label_ids: list[Any]) -> int | None:

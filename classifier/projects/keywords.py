@@ -20,11 +20,26 @@ from classifier.projects.label_names import require_unused, set_other_names
 COMPLETIONS = 8
 
 
-def as_labels(field: Field, lists: Sequence[Sequence[str]]) -> list[list[Label]]:
-    """Each list's keywords as they stand today, less the retired. A new one is not saved."""
-    by_name = labels_by_name(field, (name for names in lists for name in names))
-    found = (dict.fromkeys(by_name[name] for name in names) for names in lists)
-    return [[label for label in each if not label.retired] for each in found]
+class Named(NamedTuple):
+    """A keyword, for work on so many that a `Label` for each would take most of the time."""
+
+    pk: int | None  # none if it is no label yet
+    name: str
+
+
+def keywords_named(field: Field, names: Iterable[str]) -> dict[str, Named]:
+    """Each name's keyword as it stands today. A retired one is left out."""
+    keys = {name: label_key(name) for name in dict.fromkeys(names)}
+    today = [Coalesce(f"merged_into__{column}", column) for column in ("id", "name")]
+    by_key: dict[str, Named | None] = {}
+    for batch in batches(sorted(set(keys.values()))):
+        rows = Label.objects.filter(field=field, key__among=batch, pending_in=None).order_by()
+        for key, pk, name, retired in rows.values_list(
+            "key", *today, Coalesce("merged_into__retired", "retired")
+        ):
+            by_key[key] = None if retired else Named(pk, name)
+    found = ((name, by_key.setdefault(key, Named(None, name))) for name, key in keys.items())
+    return {name: keyword for name, keyword in found if keyword}
 
 
 def guess_missing_kinds(lists: Sequence[Sequence[Label]], texts: Sequence[str]) -> None:

@@ -38,10 +38,12 @@ def find_suspects(
     for row, (keys, chances) in enumerate(zip(given, offered, strict=True)):
         likely = {key: 1 - chance for key, chance in chances.items() if key not in keys}
         for key in unoffered[row]:
-            uses, beside = rows_of[key], set(keys) - {key}
-            others = (given[other] for other in uses[-_MOST_COMPARED:] if other != row)
-            if len(uses) > 1 and all(map(beside.isdisjoint, others)):
-                likely[key] = (misses[key] - 1 + prior) / (len(uses) - 1 + _PRIOR_USES)
+            uses = rows_of[key]
+            chance = (misses[key] - 1 + prior) / (len(uses) - 1 + _PRIOR_USES)
+            if len(uses) > 1 and chance < _LISTED:
+                others = (given[other] for other in uses[-_MOST_COMPARED:] if other != row)
+                if all(map((set(keys) - {key}).isdisjoint, others)):
+                    likely[key] = chance
         if (least := min(likely.values(), default=1)) < _LISTED:
             mended = [key for key, chance in likely.items() if chance <= max(least, _DISPUTED)]
             better = [key for key in (*keys, *mended) if (key in keys) != (key in mended)]

@@ -2,33 +2,22 @@
 
 from collections.abc import Sequence
 
-from classifier.bulk import batches
 from classifier.ml.confidence.thresholds import Sample
 from classifier.ml.keywords.model import Keyword
 from classifier.ml.keywords.suspects import find_suspects
 from classifier.models import Field
-from classifier.predictions.answers import in_labels, stored_keywords
-from classifier.predictions.out_of_fold import StoredAnswer, UnseenKeywords
+from classifier.predictions.answers import stored_keywords
+from classifier.predictions.out_of_fold import UnseenKeywords
 from classifier.versions.suspects import MOST_SUSPECTS
 from classifier.versions.training.cross_validation import CrossCheck
 from classifier.versions.training.examples import Examples
-
-NAMED_AT_ONCE = 20_000  # texts. They share most of their keywords, and each is looked up once
 
 
 def cross_check(
     field: Field, tagged: Examples, tags: Sequence[list[int]], found: Sequence[list[Keyword]]
 ) -> CrossCheck:
     """`found` has the keywords and runners-up for each of `tagged`, and `tags` its label ids."""
-    stored: list[StoredAnswer] = []
-    offered: list[dict[int | str, float]] = []
-    for rows in batches(range(len(tagged)), NAMED_AT_ONCE):
-        answers = in_labels(field, tagged.texts[rows].tolist(), [found[row] for row in rows])
-        stored += stored_keywords(answers)
-        offered += [
-            {label.pk or label.name: chance for label, chance, _ in each}
-            for each in answers.chances
-        ]
+    stored, offered = stored_keywords(field, tagged.texts.tolist(), found)
     claims = [
         (chance, keyword in tags[row], place > 0)
         for row in tagged.unbiased.nonzero()[0].tolist()

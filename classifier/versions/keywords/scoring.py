@@ -15,8 +15,8 @@ from classifier.ml.arrays import Array
 from classifier.ml.evaluation.outcomes import Outcomes
 from classifier.ml.keywords import scores
 from classifier.ml.keywords.model import KeywordModel, confidence_of
-from classifier.models import Evaluation, Field, Label, Method, Tag
-from classifier.projects.keywords import as_labels
+from classifier.models import Evaluation, Field, Method, Tag
+from classifier.projects.keywords import keywords_named
 from classifier.versions.evaluation.new_reports import evaluation_of
 from classifier.versions.keywords.vocabulary import word_lists
 from classifier.versions.stored_files import NewFiles
@@ -68,14 +68,15 @@ def score(
             answers = model.answer(batch)
             lists += [[keyword.name for keyword in found] for found in answers]
             confidence += map(confidence_of, answers)
-    labels = as_labels(field, lists)
-    by_name: dict[str, Label] = {label.name: label for label in chain.from_iterable(labels)}
-    names = word_lists(field).allowed([[label.name for label in each] for each in labels])
+    today = keywords_named(field, chain.from_iterable(lists))
+    ids = {name: pk for pk, name in today.values()}
+    named = (dict.fromkeys(today[name].name for name in each if name in today) for each in lists)
+    names = word_lists(field).allowed(list(map(list, named)))
     truth, *said = batches(names, count)
     columns = scores.commonest(truth, *said)
     sides = zip(said, np.reshape(confidence, (-1, count)), strict=True)
     return Scored(
-        [{"id": by_name[name].pk, "name": name} for name in columns],
+        [{"id": ids[name], "name": name} for name in columns],
         [scores.outcomes_of(keys, truth, *side, columns) for side in sides],
     )
 
