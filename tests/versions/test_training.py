@@ -4,8 +4,11 @@ import pytest
 from django.core.files.storage import default_storage
 
 from classifier.errors import UserError
+from classifier.jobs import runner, workers
+from classifier.jobs.queueing import cancel_job, startable_ids
 from classifier.ml import TextClassifier
 from classifier.models import Document, Job, Label, Origin, Tag
+from classifier.projects.fields import add_field
 from classifier.tags.changes import tag_document
 from classifier.tags.merging import merge_label
 from classifier.versions import promotion, stored_files
@@ -318,3 +321,20 @@ def test_advice_names_thin_labels_and_pairs_that_people_dispute(project, admin, 
     advice = " ".join(advice.text for advice in before)
     assert "天气 has too few tags" in advice
     assert "people disagreed on them 3 times" in advice
+
+
+@pytest.mark.parametrize("end", ["fails", "is cancelled", "kills its worker"])
+def test_a_training_starts_however_the_one_before_it_ends(project, admin, end):
+    first = start_training(project.first_field, None)
+    second = start_training(add_field(project, admin, "话题"), None, follows=first)
+    assert startable_ids(Job.Queue.LONG) == [first.pk]
+    if end == "fails":
+        assert runner.run(runner.claim(first.pk), job.train).state == "failed"
+    elif end == "is cancelled":
+        cancel_job(first)
+    else:
+        for _ in range(workers.MAX_DEATHS):
+            assert runner.claim_next(Job.Queue.LONG) == first
+            Job.objects.update(heartbeat_at=datetime.now(UTC) - timedelta(minutes=1))
+            workers.release_stale_jobs()
+    assert startable_ids(Job.Queue.LONG) == [second.pk]
