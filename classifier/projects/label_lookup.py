@@ -83,7 +83,7 @@ def labels_by_name(field: Field, names: Iterable[str]) -> dict[str, Label]:
     """Each name's label today, which may be retired. Where there is none, one that is not saved."""
     keys = {name: label_key(name) for name in dict.fromkeys(names)}
     by_key: dict[str, Label] = {}
-    for batch in batches(set(keys.values())):
+    for batch in batches(sorted(set(keys.values()))):
         by_key |= _as_today(field, Q(key__among=batch, pending_in=None), "key")
     for name, key in keys.items():
         if key not in by_key:

@@ -119,7 +119,7 @@ class Usage:
 
         is_term = found.terms >= 0
         owners, terms = found.owners[is_term], found.terms[is_term]
-        _, mentioned, both = self.term_counts[:, terms]
+        _, mentioned, both = self.term_counts.take(terms, 1)
         trust = (both + 0.3) / (mentioned + 1) * (1 - 0.7 * found.in_term[is_term])
         joined = _top_products(_matrix(trust, owners, terms, shape), self.companions, _COMPANIONS)
 
@@ -134,7 +134,7 @@ class Usage:
             spread[rows] = values
             return spread
 
-        tagged, mentioned, both = self.term_counts[:, terms[rows]]
+        tagged, mentioned, both = self.term_counts.take(terms[rows], 1)
         vote, close_vote, join = (
             _entries(matrix, owners[rows], terms[rows]) for matrix in (votes, close_votes, joined)
         )
@@ -160,7 +160,8 @@ class Usage:
         """How often each candidate's first and last words were seen, and seen in a tag."""
         places = self.clue_table.find(reading.words.keys)
         seen, in_tags = np.zeros((2, len(places)))
-        seen[places >= 0], in_tags[places >= 0] = self.clue_counts[:, places[places >= 0]]
+        known = np.flatnonzero(places >= 0)
+        seen[known], in_tags[known] = self.clue_counts.take(places[known], 1)
         ends = reading.word_at[found.starts], reading.word_at[found.stops - 1]
         figures = np.log1p(seen), np.log((in_tags + 0.2) / (seen + 1))
         return [figure[words] for figure in figures for words in ends]

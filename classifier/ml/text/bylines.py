@@ -19,6 +19,7 @@ _ROLE = rf"(?:{_WORK} (?i:by)|\bB[Yy]:?|(?:Editor|Author|Reporter):)"
 _CHINESE = re.compile(rf"{_HAN_ROLE}[：:/|｜ \u3000]*{_HAN_NAMES}{_HAN_END}")
 _ENGLISH = re.compile(rf"{_ROLE} +({_NAME}(?:(?:, | and | AND | & ){_NAME})*)")
 _OUTSIDE_A_SENTENCE = re.compile(rf"(?<![\w,] ){_ENGLISH.pattern}")  # not "Sued By Jane Okoro"
+_ANY_NAME = re.compile(_NAME)
 _BETWEEN_CHINESE = re.compile("[ \u3000、/]+")
 _BETWEEN_ENGLISH = re.compile(", | and | AND | & ")
 
@@ -33,7 +34,9 @@ def without_credits(text: str) -> str:
     """With a bar in place of each credit near its ends."""
     if len(text) > 2 * EDGE:
         return without_credits(text[:EDGE]) + text[EDGE:-EDGE] + without_credits(text[-EDGE:])
-    return _OUTSIDE_A_SENTENCE.sub("|", _CHINESE.sub("|", text))
+    text = _CHINESE.sub("|", text)
+    # Looking for an English credit is slow, and Chinese seldom has a name that could be in one.
+    return _OUTSIDE_A_SENTENCE.sub("|", text) if _ANY_NAME.search(text) else text
 
 
 def find_bylines(edges: Sequence[str], most: int = 200) -> list[tuple[str, int]]:
