@@ -203,3 +203,12 @@ def test_tags_that_nearly_all_have_a_label_keep_the_likeliest(empty_sets):
     texts, labels = topic_texts(400, seed=1)
     sets = [[]] * empty_sets + only(labels, *"ABCD")[empty_sets:]
     assert all(TextClassifier().fit(texts, sets).predict(topic_texts(400, seed=2)[0]))
+
+
+def test_a_name_alone_finds_the_long_texts_that_are_about_it():
+    rng = random.Random(0)
+    texts = [" ".join(f"w{rng.randrange(3000)}" for _ in range(900)) for _ in range(200)]
+    texts[:20] = [text + " zeppelin" * 3 for text in texts[:20]]
+    names = dict.fromkeys(["Zeppelin", "Sport"], "")
+    model = TextClassifier().fit([], [], texts, names, multi_label=True)
+    assert model.predict(texts) == [["Zeppelin"]] * 20 + [[]] * 180

@@ -36,6 +36,8 @@ _OWN_SMOOTHING = 8.0
 _NO_EVIDENCE = -5.0  # a label's log odds in a text that says nothing for it
 _SEED_ODDS = 29.0  # what its seed words add, for each unit of their value in the text,
 _NEIGHBOUR_ODDS = 13.0  # and what a feature adds whose other texts all have the label
+_STRONGEST_ODDS = 8.0  # what seed words add at least, in the long text that has most of them
+_SHORT_TEXT = 50  # features
 
 
 class Spread(NamedTuple):
@@ -85,7 +87,12 @@ class OneVsRestPropagation(_Propagation):
         scales = _SEED_ODDS / (seeds.power(2).sum(0) + 1) ** 0.25
         seeds = (seeds @ sparse.diags_array(scales)).astype(np.float32)
         super().__init__(vocabulary, rows, seeds, _OWN_SMOOTHING)
-        self._truth, self._seed_scores = truth, (as_sparse(rows) @ self._seeds).toarray()
+        scores = (as_sparse(rows) @ self._seeds).toarray()
+        # One word is a small part of a long text, so a name alone would find none of them.
+        dilution = np.sqrt(np.median(rows.features) / _SHORT_TEXT)
+        raised = np.minimum(_STRONGEST_ODDS / (scores.max(0) + 1e-9), dilution).clip(1)
+        self._seeds = (self._seeds @ sparse.diags_array(raised, dtype="f")).tocsr()
+        self._truth, self._seed_scores = truth, scores * raised.astype(np.float32)
 
     def spread(self, left_out: Array, unknown: Array) -> Spread:
         """Learn without the tags in `left_out` [n], or the seed words of `unknown` labels [K]."""
