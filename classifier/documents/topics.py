@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import F, Q, QuerySet
 
 from classifier.models import Field, Label, Topic, TopicDocument
-from classifier.models.cached_sql import cached_rows
+from classifier.models.cached_sql import cached_rows_by_id
 
 ENOUGH_TAGS = 20
 
@@ -19,15 +19,15 @@ def members(field: Field, topic_id: int) -> QuerySet[TopicDocument]:
 
 def topic_label(field: Field, document_id: int) -> Label | None:
     """The label last made of one of the document's topics, until tags can teach it to a model."""
-    for label_id, merged_into in _made_labels(field.pk, document_id):
+    for label_id, merged_into in _made_labels(document_id, field.pk):
         label = Label.objects.active(field).filter(pk=merged_into or label_id).first()
         if label and label.tags.all()[:ENOUGH_TAGS].count() < ENOUGH_TAGS:
             return label
     return None
 
 
-@cached_rows
-def _made_labels(field_id: int, document_id: int) -> QuerySet[Any]:
+@cached_rows_by_id
+def _made_labels(document_id: int, field_id: int) -> QuerySet[Any]:
     own = TopicDocument.objects.filter(document=document_id)
     topics = Topic.objects.filter(
         Q(pk__in=own.values("topic")) | Q(pk__in=own.values("topic__joined_into")),

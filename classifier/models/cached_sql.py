@@ -34,14 +34,28 @@ def _kept(make: Callable[..., T]) -> Callable[..., T]:
 def cached_rows(build: Callable[..., QuerySet[Any]]) -> Callable[..., list[Any]]:
     """Gives tuples as the database has them: JSON is text, and a SQLite boolean may be 0 or 1."""
     statement = _kept(lambda *arguments: _sql_of(build(*arguments)))
+    return lambda *arguments: _rows(*statement(*arguments))
 
-    def run(*arguments: Hashable) -> list[Any]:
-        sql, values = statement(*arguments)
-        with connection.cursor() as cursor:
-            cursor.execute(sql, values)
-            return cursor.fetchall()
+
+def cached_rows_by_id(build: Callable[..., QuerySet[Any]]) -> Callable[..., list[Any]]:
+    """As `cached_rows`, but the first argument is an id, and the SQL serves for every id."""
+    statement = _kept(lambda *rest: _sql_of(build(_ANY_ID, *rest)))
+
+    def run(pk: int, *rest: Hashable) -> list[Any]:
+        sql, values = statement(*rest)
+        return _rows(sql, _with_id(values, pk))
 
     return run
+
+
+def _rows(sql: str, values: Any) -> list[Any]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, values)
+        return cursor.fetchall()
+
+
+def _with_id(values: Any, pk: int | None) -> list[Any]:
+    return [pk if value == _ANY_ID else value for value in values]
 
 
 def cached_objects(build: Callable[..., QuerySet[M]]) -> Callable[..., list[M]]:
@@ -66,7 +80,7 @@ def _lookup(matches: QuerySet[M]) -> Callable[[int | None], list[M]]:
 
     def run(pk: int | None) -> list[M]:
         with connection.cursor() as cursor:
-            cursor.execute(sql, [pk if value == _ANY_ID else value for value in values])
+            cursor.execute(sql, _with_id(values, pk))
             make = _maker(matches.model, tuple(column[0] for column in cursor.description))
             return list(map(make, cursor.fetchall()))
 

@@ -15,7 +15,7 @@ from classifier.events import record
 from classifier.jobs.follow_up import SCORING_KEY
 from classifier.jobs.queueing import JobKind, start_job
 from classifier.models import Audit, Document, Event, Field, Job, Label, Rule, RuleMatch, Tag
-from classifier.models.cached_sql import cached_rows
+from classifier.models.cached_sql import cached_rows_by_id
 from classifier.projects.keywords import keyword_ids
 from classifier.projects.labels import take_turn
 from classifier.tags.rule_matching import matching
@@ -156,7 +156,7 @@ def rules_behind(field: Field, document_id: int, tags: Collection[int | str] = (
 
     With one label, only the first.
     """
-    ids = [pk for (pk,) in _matched(field.pk, document_id)]
+    ids = [pk for (pk,) in _matched(document_id, field.pk)]
     rules = listed_rules(field).filter(pk__in=ids).order_by("pk") if ids else ()
 
     def has_say(rule: Rule) -> bool:
@@ -169,6 +169,6 @@ def rules_behind(field: Field, document_id: int, tags: Collection[int | str] = (
     return usable if field.multi_label else usable[:1]
 
 
-@cached_rows
-def _matched(field_id: int, document_id: int) -> QuerySet[Any]:
+@cached_rows_by_id
+def _matched(document_id: int, field_id: int) -> QuerySet[Any]:
     return RuleMatch.objects.filter(document=document_id, rule__field=field_id).values_list("rule")
