@@ -43,7 +43,8 @@ def seconds_to_matrix(command: list[str], file: Path, names: list[str], page: Pa
         page.wait_for_selector(".matrix")
         seconds = time.perf_counter() - start
         assert server.process.is_running() and "体育" in page.inner_text(".matrix")
-        assert f"{ARTICLES:,} added" in page.inner_text("main")
+        counts = re.search(r"([\d,]+) added, (\d+) repeated", page.inner_text("main")).groups()
+        assert sum(int(count.replace(",", "")) for count in counts) == ARTICLES
         return seconds
 
 
