@@ -1,6 +1,6 @@
 """API calls skip the pages' middleware: they have no session, language, cookie or form.
 
-It would add a quarter of a millisecond or more to a call of about one, which is not quite twice as
+It would add a quarter of a millisecond or more to a call of about one, which is just twice as
 fast as Annif (`benchmarks.api one`). Middleware that the API needs too goes above this one in
 MIDDLEWARE.
 """
