@@ -30,9 +30,8 @@ from classifier.models.documents import model_input
 from classifier.predictions.answers import (
     Answerer,
     KeywordAnswerer,
-    add_fields,
+    answer_in_all_fields,
     answerer,
-    cutting_once,
     get_version,
 )
 from classifier.predictions.explanations import deciding_words
@@ -123,10 +122,7 @@ def classify(request: Call, slug: str, body: Texts) -> HttpResponse:
 def _results(
     field: TagField, model: Answerer, texts: list[str], body: Texts
 ) -> list[dict[str, Any]]:
-    with cutting_once(field):
-        answers = model.answer(texts)
-        results = model.results(answers)
-        add_fields(field, texts, results)
+    answers, results = answer_in_all_fields(field, model, texts)
     if body.top and isinstance(model, KeywordAnswerer):
         for result, chances in zip(results, model.answer(texts, body.top).chances, strict=True):
             result["top"] = [
@@ -158,10 +154,7 @@ def classify_link(request: Call, slug: str, body: Link) -> dict[str, Any]:
     model = answerer(field)
     with about("url"):
         title, text = map(plain_text, fetch_article(body.url))
-    texts = [model_input(title, text)]
-    with cutting_once(field):
-        [result] = model.results(model.answer(texts))
-        add_fields(field, texts, [result])
+    _, [result] = answer_in_all_fields(field, model, [model_input(title, text)])
     return result | {"version": model.version.number, "title": title, "text": text}
 
 

@@ -24,10 +24,9 @@ from classifier.models import Field, Job, Version
 from classifier.models.documents import model_input
 from classifier.predictions.answers import (
     Answerer,
-    add_fields,
+    answer_in_all_fields,
     answerer,
     answerers_beside,
-    cutting_once,
     get_version,
 )
 
@@ -75,9 +74,7 @@ def answer_rows(
     every_row = noting_unread(read(source, replace(choices, label=""), progress, notes), notes)
     for rows in text_batches(every_row, lambda row: len(row.text)):
         texts = [model_input(row.title, row.text) for row in rows]
-        with cutting_once(model.version.field):
-            results = model.results(model.answer(texts))
-            add_fields(model.version.field, texts, results)
+        _, results = answer_in_all_fields(model.version.field, model, texts)
         for row, result in zip(rows, results, strict=True):
             if row.problem and row.problem is not EMPTY:
                 result["problem"] = gettext(row.problem.template) % row.problem.values

@@ -217,13 +217,20 @@ def cutting_once(field: Field) -> AbstractContextManager[None]:
     return sharing_features() if len(field.project.all_fields) > 1 else nullcontext()
 
 
-def add_fields(field: Field, texts: Sequence[str], results: list[dict[str, Any]]) -> None:
-    """Give each of `field`'s results its `fields`: the answer of every field that has one."""
-    others = {name: one.results(one.answer(texts)) for name, one in answerers_beside(field).items()}
+def answer_in_all_fields(
+    field: Field, model: Answerer, texts: Sequence[str]
+) -> tuple[Answers, list[dict[str, Any]]]:
+    """`model` answers for `field`. Each result's `fields` has every field that can answer."""
+    with cutting_once(field):
+        answers = model.answer(texts)
+        results = model.results(answers)
+        beside = answerers_beside(field)
+        others = {name: one.results(one.answer(texts)) for name, one in beside.items()}
     for row, result in enumerate(results):
         result["fields"] = {field.name: result.copy()}
         for name, theirs in others.items():
             result["fields"][name] = theirs[row]
+    return answers, results
 
 
 def _chosen(answers: Answers, of_columns: Sequence[T]) -> list[list[T]]:
