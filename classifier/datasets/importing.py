@@ -31,7 +31,7 @@ from classifier.jobs.runner import Progress, Stopped
 from classifier.models import Dataset, Document, Event, Field, Job
 from classifier.projects.fields import publish_field
 from classifier.tags.samples import can_start_from_names, can_train
-from classifier.versions.requests import start_training
+from classifier.versions.requests import start_trainings
 
 IMPORT = JobKind("import", gettext_noop("Import"), concurrency_key=CONCURRENCY_KEY)
 KEYWORDS_KEPT = 100
@@ -138,15 +138,16 @@ def _publish(triage: Triage, progress: Progress) -> dict[str, Any]:
     retagged = _give_tags(dataset, [one.field for one in brought], user)
     result = _result(triage)
     with_tags = [one.field for one in brought if one.labels.used]
-    training = None
+    to_train = []
     for field in project.fields.all() if progress.job.arguments.get("train") else ():
         has_new_tags = field in with_tags and (
             dataset.added or dataset.is_test or field in retagged
         )
         needs_first = dataset.added and not field.live_id
         if (has_new_tags and can_train(field)) or (needs_first and can_start_from_names(field)):
-            training = start_training(field, user, after_upload=True, follows=training)
-            result.setdefault("training_job", training.pk)
+            to_train.append(field)
+    if trainings := start_trainings(to_train, user):
+        result["training_job"] = trainings[0].pk
     transaction.on_commit(refresh_statistics, robust=True)
     start_scoring(project)
     progress.finish(_abridged(result, [one.field for one in brought]))

@@ -31,7 +31,7 @@ from classifier.models.documents import BY_EDITORS
 from classifier.projects.announcing import announce_deleted
 from classifier.tags.changes import withdraw_imported
 from classifier.tags.samples import can_train
-from classifier.versions.requests import start_training
+from classifier.versions.requests import start_trainings
 
 UNDO = JobKind("undo-upload", gettext_noop("Undo an upload"), concurrency_key=CONCURRENCY_KEY)
 
@@ -73,10 +73,7 @@ def undo_upload(job: Job, progress: Progress) -> dict[str, Any]:
     counts = {"removed": len(leaving), "kept": kept}
     record(project, job.user, Event.Kind.DATASETS, template, name=dataset.name, **counts)
     start_job(TIDY, project, None)
-    training = None
-    for field in project.all_fields:
-        if field.live_id and can_train(field):
-            training = start_training(field, job.user, after_upload=True, follows=training)
+    start_trainings((one for one in project.all_fields if one.live_id and can_train(one)), job.user)
     start_scoring(project)
     return progress.finish({"url": dataset.get_absolute_url(), **counts})
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import IO, Any
 
@@ -65,6 +66,15 @@ def start_training(
     causes = {"automatic": automatic, "after_upload": after_upload}
     arguments = training_arguments(recipe, **options) | {c: True for c in causes if causes[c]}
     return start_job(TRAIN, field, user, arguments, follows=follows)
+
+
+def start_trainings(fields: Iterable[Field], user: User | None) -> list[Job]:
+    """After documents came or went. They run in turn, so that they share the texts' features."""
+    jobs: list[Job] = []
+    for field in fields:
+        last = jobs[-1] if jobs else None
+        jobs.append(start_training(field, user, after_upload=True, follows=last))
+    return jobs
 
 
 def start_training_all(field: Field, user: User) -> Job:

@@ -27,7 +27,7 @@ from classifier.jobs.runner import Progress
 from classifier.models import Job, TagChange, WordPressSite, WordPressWrite
 from classifier.tags.bulk_changes import last_tag_change
 from classifier.tags.samples import can_train
-from classifier.versions.requests import start_training
+from classifier.versions.requests import start_trainings
 
 SYNC = JobKind(
     "wordpress", queue=Job.Queue.NETWORK, concurrency_key="wordpress-{project}", housekeeping=True
@@ -229,11 +229,9 @@ def _store(
 def _end_scan(site: WordPressSite) -> None:
     if not site.has_archive:
         transaction.on_commit(refresh_statistics, robust=True)
-        training, user = None, site.dataset.user
         for field in site.fields.values():
             field.refresh_from_db()
-            if can_train(field):
-                training = start_training(field, user, after_upload=True, follows=training)
+        start_trainings(filter(can_train, site.fields.values()), site.dataset.user)
     _note(site, scan_route="", has_archive=True, unrecorded_since=None)
     if site.posts.filter(unsent=True).update(revision=None):
         _note(site, last_change=0)
