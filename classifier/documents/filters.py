@@ -237,11 +237,9 @@ def column_choices(project: Project) -> list[str]:
     """The other columns of two documents from each of its latest datasets."""
     ready = project.datasets.filter(state=Dataset.State.READY).order_by("-pk")
     # In the order of an index on the dataset. By id, PostgreSQL walks the whole table for each.
-    own = Document.objects.filter(dataset=OuterRef("pk")).order_by("outside_id").values("pk")
+    own = Document.objects.filter(dataset=OuterRef("pk")).order_by("outside_id").values("extra")
     ends = ready.values_list(Subquery(own[:1]), Subquery(own.reverse()[:1]))[:100]
-    sample = Document.objects.filter(pk__in=[pk for pair in ends for pk in pair if pk])
-    extras = sample.values_list("extra", flat=True)
-    return sorted({name for extra in extras for name in extra})
+    return sorted({name for pair in ends for extra in pair for name in extra or ()})
 
 
 def people_choices(project: Project) -> list[tuple[int, str]]:

@@ -198,7 +198,7 @@ def test_the_list_counts_and_its_queries_do_not_grow(project, viewer, client_of)
         with CaptureQueriesContext(connection) as queries:
             assert client.get(LIST, {"q": "，"}).context["rows"]
         counts.append(len(queries))
-    assert counts[0] == counts[1] <= 18
+    assert counts[0] == counts[1] <= 17
     assert client.get(f"{LIST}count/").text.strip() == "153 documents"
 
 
